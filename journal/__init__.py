@@ -1,0 +1,1 @@
+"""A checksummed append-only log, and multi-file transactions on top of it."""

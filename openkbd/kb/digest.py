@@ -1,0 +1,52 @@
+"""What prepare learns from one document. Every page is rendered from these.
+
+All strings are plain text on one line: escaping them is the renderer's job.
+"""
+
+from msgspec import Struct
+
+MAX_WEIGHT = 1000
+
+
+class Quote(Struct, frozen=True, omit_defaults=True):
+    """One whole sentence of the document."""
+
+    text: str
+    place: str = ""  # a section heading, or "page 3"
+    defines: bool = False  # it says what the term is, so it can open the term's page
+
+
+class Term(Struct, frozen=True, omit_defaults=True):
+    """A concept or an entity, with this document's evidence for it."""
+
+    name: str
+    weight: int  # up to MAX_WEIGHT: how much this document has to say, comparable across documents
+    quotes: tuple[Quote, ...] = ()  # best first
+    type: str = ""  # entities only: "person", "organization", "place", ..., "other"
+    aliases: tuple[str, ...] = ()  # other names that this document gives it
+    incidental: bool = False  # found, but too slight to count towards a page
+
+
+class Digest(Struct, frozen=True, omit_defaults=True):
+    """It depends on the document's content alone: not on its name, nor on other documents."""
+
+    compiler: str  # name and version, such as "embedded/1"
+    title: str = ""  # empty if the document has none
+    description: str = ""  # one sentence, for the index
+    summary: tuple[Quote, ...] = ()  # in document order
+    concepts: tuple[Term, ...] = ()  # best first
+    entities: tuple[Term, ...] = ()  # best first
+
+
+class Converted(Struct, frozen=True, omit_defaults=True):
+    """A document as Markdown."""
+
+    markdown: str
+    title: str = ""  # from trustworthy metadata or front matter
+    images: dict[str, bytes] = {}  # by file name; linked as ![alt](IMAGE_SCHEME + file name)
+    warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
+    date: str = ""  # ISO 8601, if the document states one
+
+
+# Where an image lives depends on the document's name, which only the committer knows.
+IMAGE_SCHEME = "openkbd-image:"

@@ -1,0 +1,1 @@
+"""Turn one file into Markdown and a digest, without looking at the knowledge base."""
