@@ -1,0 +1,186 @@
+"""The one door to the file system, narrow enough for tests to put a simulated disk behind it."""
+
+import contextlib
+import os
+import posixpath
+from collections.abc import Collection, Iterable
+from typing import Protocol
+
+from journal import syscalls
+
+# Past this many files, one flush of the whole file system is cheaper than one flush each.
+MOST_SINGLE_FLUSHES = 48
+
+
+class Disk(Protocol):
+    """Paths are relative to one root, which is "". No change is durable until it is flushed."""
+
+    def read(self, path: str, offset: int = 0) -> bytes | None:
+        """Return a file's bytes from `offset` on, or None if there is no such file."""
+
+    def size(self, path: str) -> int | None:
+        """Return a file's length, or None if there is no such file."""
+
+    def names(self, folder: str) -> list[str]:
+        """Return a folder's entries, sorted. A missing folder has none."""
+
+    def create(self, path: str, data: bytes) -> None:
+        """Make a file hold exactly `data`."""
+
+    def write(self, path: str, offset: int, data: bytes) -> None:
+        """Write into an existing file."""
+
+    def append(self, path: str, data: bytes) -> None:
+        """Add to the end of a file, creating it if need be."""
+
+    def truncate(self, path: str, size: int) -> None: ...
+
+    def move(self, source: str, target: str) -> None:
+        """Rename, raising FileExistsError rather than replace anything."""
+
+    def exchange(self, first: str, second: str) -> bool:
+        """Swap two files atomically. Return False if the file system cannot."""
+
+    def unlink(self, path: str) -> None: ...
+
+    def mkdir(self, folder: str) -> None: ...
+
+    def rmdir(self, folder: str) -> None: ...
+
+    def flush(self, path: str) -> None:
+        """Make a file's bytes, or a folder's entries, durable."""
+
+    def flush_everything(self) -> bool:
+        """Make every change durable. Return False if the system cannot vouch for that."""
+
+
+def barrier(disk: Disk, paths: Collection[str]) -> None:
+    """Return once these files and folders would survive a power cut."""
+    if len(paths) > MOST_SINGLE_FLUSHES and disk.flush_everything():
+        return
+    for path in paths:
+        disk.flush(path)
+
+
+def folders_above(paths: Iterable[str]) -> list[str]:
+    """Return every folder that holds one of `paths`, the root included, parents first."""
+    folders: set[str] = set()
+    for path in paths:
+        while path and (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
+    return sorted(folders)
+
+
+def make_folders_for(disk: Disk, paths: Iterable[str]) -> None:
+    for folder in filter(None, folders_above(paths)):
+        with contextlib.suppress(FileExistsError):
+            disk.mkdir(folder)
+
+
+def empty_folder(disk: Disk, folder: str) -> None:
+    """Delete everything below `folder`."""
+    for name in disk.names(folder):
+        path = posixpath.join(folder, name)
+        try:
+            disk.unlink(path)
+        except (IsADirectoryError, PermissionError):  # macOS answers EPERM for a folder
+            empty_folder(disk, path)
+            disk.rmdir(path)
+
+
+def save(disk: Disk, path: str, data: bytes, *, scratch: str) -> None:
+    """Create a file whole and durably, by way of the path `scratch`."""
+    disk.create(scratch, data)
+    disk.flush(scratch)
+    disk.move(scratch, path)
+    disk.flush(posixpath.dirname(path))
+
+
+class RealDisk:
+    """The file system below `root`."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self._prefix = os.path.join(root, "")
+        self._root_descriptor: int | None = None
+
+    def close(self) -> None:
+        if self._root_descriptor is not None:
+            os.close(self._root_descriptor)
+            self._root_descriptor = None
+
+    def read(self, path: str, offset: int = 0) -> bytes | None:
+        try:
+            with open(self._prefix + path, "rb", buffering=0, opener=_open_plain_file) as file:
+                if offset:
+                    file.seek(offset)
+                return file.readall()
+        except FileNotFoundError:
+            return None
+
+    def size(self, path: str) -> int | None:
+        try:
+            return os.stat(self._prefix + path).st_size
+        except FileNotFoundError:
+            return None
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(self._prefix + folder))
+        except FileNotFoundError:
+            return []
+
+    def create(self, path: str, data: bytes) -> None:
+        if self._root_descriptor is None:
+            # syncfs reports only the write-back errors that came after its descriptor was opened.
+            self._root_descriptor = os.open(self._prefix, os.O_RDONLY)
+        self._write(path, os.O_CREAT | os.O_TRUNC, 0, data)
+
+    def write(self, path: str, offset: int, data: bytes) -> None:
+        self._write(path, 0, offset, data)
+
+    def append(self, path: str, data: bytes) -> None:
+        self._write(path, os.O_CREAT | os.O_APPEND, 0, data)
+
+    def truncate(self, path: str, size: int) -> None:
+        os.truncate(self._prefix + path, size)
+
+    def move(self, source: str, target: str) -> None:
+        syscalls.rename_new(self._prefix + source, self._prefix + target)
+
+    def exchange(self, first: str, second: str) -> bool:
+        return syscalls.exchange(self._prefix + first, self._prefix + second)
+
+    def unlink(self, path: str) -> None:
+        os.unlink(self._prefix + path)
+
+    def mkdir(self, folder: str) -> None:
+        os.mkdir(self._prefix + folder)
+
+    def rmdir(self, folder: str) -> None:
+        os.rmdir(self._prefix + folder)
+
+    def flush(self, path: str) -> None:
+        descriptor = os.open(self._prefix + path, os.O_RDONLY)
+        try:
+            syscalls.full_fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def flush_everything(self) -> bool:
+        return self._root_descriptor is not None and syscalls.syncfs(self._root_descriptor)
+
+    def _write(self, path: str, flags: int, offset: int, data: bytes) -> None:
+        descriptor = os.open(self._prefix + path, os.O_WRONLY | flags, 0o666)
+        try:
+            if offset:
+                os.lseek(descriptor, offset, os.SEEK_SET)
+            rest = memoryview(data)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
+        finally:
+            os.close(descriptor)
+
+
+def _open_plain_file(path: str, flags: int) -> int:
+    # Renaming a symbolic link would not move what it points to, and a FIFO would block forever.
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)

@@ -1,0 +1,200 @@
+"""Moving a transaction's files into place, or back. Every step is safe to repeat.
+
+A target is *old*, *new* or *foreign* (someone else changed it). Nothing here overwrites a file:
+what leaves a target goes to staging, so both directions stay open until the transaction ends,
+and whatever turns out to be foreign is found there afterwards.
+"""
+
+import contextlib
+import errno
+import hashlib
+import posixpath
+
+from journal.disk import Disk, barrier, folders_above, make_folders_for
+from journal.records import Addition, Change, Intent
+
+
+def fingerprint(data: bytes | None) -> bytes | None:
+    return None if data is None else hashlib.sha256(data).digest()[:16]
+
+
+def slot_path(staging: str, transaction: int, index: int) -> str:
+    return f"{staging}/{transaction}-{index}"
+
+
+class Placement:
+    """The files of one Intent. `transaction` is the sequence number that its frame starts at."""
+
+    def __init__(
+        self,
+        disk: Disk,
+        intent: Intent,
+        transaction: int,
+        *,
+        staging: str,
+        rescued: str,
+        permanent: frozenset[str],
+    ) -> None:
+        self._disk = disk
+        self._intent = intent
+        self._staging = staging
+        self._rescue_prefix = f"{rescued}/{transaction}-"
+        self._permanent = permanent
+        steps = [
+            (change, slot_path(staging, transaction, index))
+            for index, change in enumerate(intent.changes)
+        ]
+        # New files, then replaced ones, then deletions: nothing refers to a file that is absent.
+        self._steps = sorted(steps, key=lambda step: (step[0].new is None, step[0].old is not None))
+        self.kept: list[str] = []
+        self.rescued: list[str] = []
+        self.leftovers: list[str] = []  # what `apply` displaced into staging
+
+    def apply(self) -> None:
+        """Place files that were staged just now, and so need not be looked for."""
+        for change, slot in self._steps:
+            found = None if change.old is None else self._fingerprint(change.path)
+            displaced = self._place(change, slot, slot if change.new else None, found)
+            if displaced is None:
+                continue
+            # A save that came after the look above is now in staging.
+            if change.shared and self._fingerprint(displaced) not in (change.old, change.new):
+                displaced = self._swap(change.path, slot, displaced) or displaced
+                self.kept.append(change.path)
+                self._rescue_if_foreign(change, displaced)
+            elif not change.shared and found != change.old:
+                self._rescue_if_foreign(change, displaced)
+            self.leftovers.append(displaced)
+        for addition in self._intent.additions:
+            self._disk.append(addition.path, addition.data)
+        self._finish()
+
+    def can_replay(self) -> bool:
+        """Say whether every new file is intact, in staging or in place."""
+        return all(
+            change.new is None or self._find(change.new, change.path, slot, _spare(slot))
+            for change, slot in self._steps
+        )
+
+    def replay(self) -> None:
+        self.kept = []
+        for change, slot in self._steps:
+            self._settle(change, slot, change.new)
+        for addition in self._intent.additions:
+            self._complete_addition(addition)
+        self._finish(recovering=True)
+
+    def roll_back(self) -> None:
+        self.kept = []
+        for addition in self._intent.additions:
+            if self._holds_part_of(addition):
+                self._disk.truncate(addition.path, addition.offset)
+        for change, slot in reversed(self._steps):
+            self._settle(change, slot, change.old)
+        self._finish(recovering=True)
+
+    def _settle(self, change: Change, slot: str, wanted: bytes | None) -> None:
+        """Bring one target to `wanted`, from whatever state an interruption left."""
+        for held in (slot, _spare(slot)):
+            self._rescue_if_foreign(change, held)
+        found = self._fingerprint(change.path)
+        if found == wanted:
+            return
+        source = wanted and self._find(wanted, slot, _spare(slot))
+        if wanted is None or source:
+            if displaced := self._place(change, slot, source or None, found):
+                self._rescue_if_foreign(change, displaced)
+        elif change.shared:
+            self.kept.append(change.path)
+        elif found is not None and found == change.new:
+            raise OSError(errno.ENOENT, "its earlier version is gone from staging", change.path)
+
+    def _place(
+        self, change: Change, slot: str, source: str | None, found: bytes | None
+    ) -> str | None:
+        """Put `source` (None: nothing) at the target. Return a staged file left to look at."""
+        if found is None:
+            if source is None or self._move_in(source, change.path):
+                return None
+            found = self._fingerprint(change.path)
+        if change.shared and found not in (change.old, change.new):
+            self.kept.append(change.path)
+            return source
+        return self._swap(change.path, slot, source)
+
+    def _swap(self, target: str, slot: str, source: str | None) -> str | None:
+        """Replace `target` by `source`, and return where its content went."""
+        away = _spare(slot) if source == slot else slot
+        with contextlib.suppress(FileNotFoundError):
+            if source is not None and self._disk.exchange(source, target):
+                return source
+        with contextlib.suppress(FileNotFoundError):
+            self._disk.unlink(away)  # at most a second copy of the old or the new content
+        displaced: str | None = away
+        try:
+            self._disk.move(target, away)
+        except FileNotFoundError:
+            displaced = None
+        if source is not None and not self._move_in(source, target):
+            raise FileExistsError(errno.EEXIST, "another program keeps writing it", target)
+        return displaced
+
+    def _move_in(self, source: str, target: str) -> bool:
+        try:
+            try:
+                self._disk.move(source, target)
+            except FileNotFoundError:
+                make_folders_for(self._disk, [target])
+                self._disk.move(source, target)
+        except FileExistsError:
+            return False
+        return True
+
+    def _rescue_if_foreign(self, change: Change, held: str) -> None:
+        found = self._fingerprint(held)
+        if found is not None and found not in (change.old, change.new):
+            path = f"{self._rescue_prefix}{found[:4].hex()}-{posixpath.basename(change.path)}"
+            self._move_in(held, path)
+            self.rescued.append(path)
+
+    def _holds_part_of(self, addition: Addition) -> bool:
+        """Say whether all that follows the offset is the addition, whole or torn."""
+        tail = self._disk.read(addition.path, addition.offset) or b""
+        return 0 < len(tail) <= len(addition.data) and all(
+            found in (wanted, 0) for found, wanted in zip(tail, addition.data, strict=False)
+        )
+
+    def _complete_addition(self, addition: Addition) -> None:
+        if self._holds_part_of(addition):
+            self._disk.write(addition.path, addition.offset, addition.data)
+        elif self._disk.size(addition.path) == addition.offset or addition.data not in (
+            self._disk.read(addition.path) or b""
+        ):
+            self._disk.append(addition.path, addition.data)
+
+    def _finish(self, *, recovering: bool = False) -> None:
+        """Drop emptied folders, and make the result durable."""
+        if recovering:  # an earlier attempt may have rescued files too
+            folder, prefix = posixpath.split(self._rescue_prefix)
+            names = self._disk.names(folder)
+            self.rescued = [f"{folder}/{name}" for name in names if name.startswith(prefix)]
+        appended = [addition.path for addition in self._intent.additions]
+        targets = [change.path for change in self._intent.changes]
+        folders = folders_above([*targets, *appended, *self.rescued, f"{self._staging}/"])
+        for folder in reversed(folders):
+            if folder not in self._permanent and not self._disk.names(folder):
+                with contextlib.suppress(FileNotFoundError):
+                    self._disk.rmdir(folder)
+        present = [path for path in appended + folders if self._disk.size(path) is not None]
+        barrier(self._disk, present)
+
+    def _fingerprint(self, path: str) -> bytes | None:
+        return fingerprint(self._disk.read(path))
+
+    def _find(self, wanted: bytes, *paths: str) -> str | None:
+        return next((path for path in paths if self._fingerprint(path) == wanted), None)
+
+
+def _spare(slot: str) -> str:
+    """Where a displaced file waits, on file systems that cannot exchange two names."""
+    return f"{slot}.old"

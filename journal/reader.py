@@ -1,0 +1,107 @@
+"""Reading a log. It changes nothing, and is safe beside a live writer."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from journal import frames
+from journal.disk import Disk
+from journal.errors import JournalDamaged, NewerFormat, UnknownPosition
+from journal.frames import Frame, Position
+from journal.records import Abort, Commit, Intent, Record
+
+
+class Entry(NamedTuple):
+    seq: int
+    record: Record
+
+
+class LogReader:
+    """One pass over a log. The attributes describe the log as far as the pass has come."""
+
+    def __init__(self, disk: Disk, folder: str, record_type: Any) -> None:
+        """`record_type` is the union of the caller's own records."""
+        self._disk = disk
+        self.folder = folder
+        self._decoder = msgspec.msgpack.Decoder(list[record_type | Intent | Commit | Abort])
+        self.end = frames.START
+        self.settled = frames.START  # like `end`, but never inside a transaction
+        self.last_frame: Frame | None = None
+        self.torn_tail = b""
+        self.open_transaction: list[Entry] = []  # the Intent is last
+
+    def ends_at(self, position: Position) -> bool:
+        """Say cheaply, without reading it, whether the log has grown past `position`."""
+        size = self._disk.size(frames.segment_path(self.folder, position.segment))
+        return size == position.offset and self._segments()[-1] == position.segment
+
+    def entries(self, after: Position | None = None) -> Iterator[Entry]:
+        """Yield what took effect. An aborted transaction shows only as its Intent and Abort."""
+        for frame in self.frames(after):
+            entries = self.decode(frame)
+            first, last = entries[0].record, entries[-1].record
+            if bool(self.open_transaction) != isinstance(first, Commit | Abort):
+                raise self._damage(frame.start, "a transaction without its start or end")
+            if isinstance(last, Intent):
+                self.open_transaction = entries
+                continue
+            yield from self.open_transaction[0 if isinstance(first, Commit) else -1 :]
+            yield from entries
+            self.open_transaction = []
+            self.settled = frame.end
+
+    def frames(self, after: Position | None = None) -> Iterator[Frame]:
+        """Yield the frames past `after`. The whole segment that holds it is checked."""
+        segments = self._segments()
+        if frames.START.segment not in segments:
+            raise self._damage(Position(frames.START.segment, 0, 0, 0), "the file is missing")
+        wanted = after or frames.START
+        reached = False
+        remaining = [segment for segment in segments if segment >= wanted.segment]
+        for segment in remaining:
+            data = self._open_segment(segment, continues=segment != remaining[0])
+            while True:
+                if not reached and self.end == wanted:
+                    reached, self.settled = True, wanted
+                if (frame := frames.decode_frame(data, self.end)) is None:
+                    break
+                self.end, self.last_frame = frame.end, frame
+                if reached:
+                    yield frame
+            self.torn_tail = data[self.end.offset :]
+            if self.torn_tail and (
+                segment != segments[-1] or frames.has_later_frame(data, self.end)
+            ):
+                raise self._damage(self.end, "a bad checksum")
+        if not reached:
+            raise UnknownPosition(wanted)
+
+    def decode(self, frame: Frame) -> list[Entry]:
+        try:
+            records = self._decoder.decode(frame.payload)
+        except msgspec.DecodeError as error:
+            # Its checksum holds, so these are the very bytes that some writer meant.
+            raise NewerFormat(f"a record that this release does not know ({error})") from error
+        return [Entry(seq, record) for seq, record in enumerate(records, frame.start.seq + 1)]
+
+    def _segments(self) -> list[int]:
+        names = filter(frames.SEGMENT_NAME.fullmatch, self._disk.names(self.folder))
+        return [int(name.partition(".")[0]) for name in names]
+
+    def _open_segment(self, segment: int, *, continues: bool) -> bytes:
+        data = self._disk.read(frames.segment_path(self.folder, segment)) or b""
+        header = frames.decode_segment_header(data)
+        if header is None:
+            raise self._damage(Position(segment, 0, 0, 0), "a bad header")
+        version, start = header
+        if version > frames.FORMAT_VERSION:
+            raise NewerFormat(f"journal format {version}")
+        if start.segment != segment or (continues and start != frames.next_segment(self.end)):
+            raise self._damage(self.end, "records are missing after this point")
+        self.end = start
+        return data
+
+    def _damage(self, where: Position, problem: str) -> JournalDamaged:
+        path = frames.segment_path(self.folder, where.segment)
+        return JournalDamaged(path, where.offset, problem)

@@ -1,0 +1,213 @@
+"""A log and the files that it governs: the commit protocol, and recovery.
+
+    stage, barrier  ->  Intent, flush  ->  place, barrier  ->  Commit, flush
+
+An Intent is always ended before anything else is logged. A rollback moves files back rather than
+destroying them, so it needs no free space and no record of its own: until the Abort is durable,
+recovery may still go either way.
+"""
+
+import contextlib
+import posixpath
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from journal import frames
+from journal.disk import Disk, barrier, empty_folder, folders_above, make_folders_for, save
+from journal.errors import DirtyRollback
+from journal.frames import Position
+from journal.placement import Placement
+from journal.reader import LogReader
+from journal.records import Abort, Commit, Ending, Intent, Record
+from journal.transaction import Transaction
+from journal.writer import SEGMENT_SIZE, LogWriter, start_segment
+
+
+class Recovery(Struct):
+    """What a recovery did, or in a dry run would do."""
+
+    interrupted: list[Record] = []  # the caller's records in the open transaction
+    replayed: int = 0
+    rolled_back: int = 0
+    torn_bytes: int = 0
+    stray_files: int = 0
+    kept: list[str] = []
+    rescued: list[str] = []
+
+
+class Store:
+    """The caller ensures a single writer, and calls `recover` before writing."""
+
+    _log: LogWriter
+
+    def __init__(
+        self,
+        disk: Disk,
+        home: str,
+        record_type: Any,
+        *,
+        folders: Sequence[str] = (),
+        segment_size: int = SEGMENT_SIZE,
+    ) -> None:
+        """Keep the log below `home`. Other folders than `folders` go when they become empty."""
+        self.disk = disk
+        self._record_type = record_type
+        self._segment_size = segment_size
+        self._folder, self._staging, self._rescued = (
+            f"{home}/{name}" for name in ("journal", "staging", "rescued")
+        )
+        permanent = (self._folder, self._staging, self._rescued, *folders)
+        self._permanent = frozenset(folders_above(f"{folder}/" for folder in permanent))
+
+    @property
+    def position(self) -> Position:
+        return self._log.end
+
+    def reader(self) -> LogReader:
+        return LogReader(self.disk, self._folder, self._record_type)
+
+    def exists(self) -> bool:
+        return any(map(frames.SEGMENT_NAME.fullmatch, self.disk.names(self._folder)))
+
+    def create(self) -> None:
+        """Start an empty log."""
+        self._make_folders()
+        start_segment(self.disk, self._folder, frames.START)
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Log records that change no file, durably."""
+        self._log.append(records)
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """Collect files. Log nothing else until `commit`, which comes after the block."""
+        transaction = Transaction(self.disk, self._staging, self.position.seq + 1)
+        try:
+            yield transaction
+            if transaction.intent.changes:
+                transaction.flush()
+        except BaseException:
+            transaction.discard()
+            raise
+
+    def commit(self, transaction: Transaction, records: Sequence[Record]) -> Ending:
+        """Make the files and the records take effect together. An OSError means neither did."""
+        intent = transaction.intent
+        if not intent.changes and not intent.additions:
+            if records:
+                self._log.append(records)
+            return Commit([], [])
+        self._log.append([*records, intent])
+        placement = self._placement(intent, transaction.number)
+        try:
+            placement.apply()
+        except OSError:
+            self._roll_back(placement)
+            with contextlib.suppress(OSError):
+                for name in self.disk.names(self._staging):
+                    if name.startswith(f"{transaction.number}-"):
+                        self.disk.unlink(f"{self._staging}/{name}")
+            raise
+        ending = Commit(placement.kept, placement.rescued)
+        self._log.append([ending])
+        for path in placement.leftovers:
+            with contextlib.suppress(OSError):  # the commit stands; recovery clears the rest
+                self.disk.unlink(path)
+        return ending
+
+    def recover(
+        self,
+        checkpoint: Position | None = None,
+        *,
+        prefer_rollback: bool = False,
+        dry_run: bool = False,
+    ) -> Recovery:
+        """Cut off a torn tail, end an open transaction and clear staging. Safe to kill and repeat.
+
+        `checkpoint` is a position known to be durable. Older segments are not read.
+        """
+        reader = self.reader()
+        for _ in reader.entries(checkpoint):
+            pass
+        recovery = Recovery(torn_bytes=len(reader.torn_tail))
+        placement = None
+        if reader.open_transaction:
+            *recovery.interrupted, intent = (entry.record for entry in reader.open_transaction)
+            assert isinstance(intent, Intent)
+            placement = self._placement(intent, reader.open_transaction[0].seq)
+        else:
+            recovery.stray_files = len(self.disk.names(self._staging))
+
+        if not dry_run:
+            if placement is None:
+                empty_folder(self.disk, self._staging)  # first, since it may be what fills the disk
+            if reader.end != checkpoint or any(self.disk.size(f) is None for f in self._permanent):
+                self._make_folders()
+            recovery.rescued += self._secure_tail(reader, durable=reader.end == checkpoint)
+            self._log = LogWriter(self.disk, self._folder, reader.end, self._segment_size)
+        if placement is not None:
+            replayed = not prefer_rollback and self._replay(placement, dry_run=dry_run)
+            recovery.replayed, recovery.rolled_back = int(replayed), int(not replayed)
+            if not dry_run:
+                if not replayed:
+                    self._roll_back(placement)
+                empty_folder(self.disk, self._staging)
+            recovery.kept = placement.kept
+            recovery.rescued += placement.rescued
+        return recovery
+
+    def _replay(self, placement: Placement, *, dry_run: bool) -> bool:
+        try:
+            if not placement.can_replay():
+                return False
+            if dry_run:
+                return True
+            placement.replay()
+        except OSError:
+            return False
+        self._log.append([Commit(placement.kept, placement.rescued)])
+        return True
+
+    def _roll_back(self, placement: Placement) -> None:
+        try:
+            placement.roll_back()
+        except OSError as error:
+            raise DirtyRollback(error) from error
+        self._log.append([Abort(placement.kept, placement.rescued)])
+
+    def _secure_tail(self, reader: LogReader, *, durable: bool) -> list[str]:
+        """Make what was read durable, and move a torn tail out. Return where that went."""
+        if not durable and (frame := reader.last_frame) is not None:
+            # After a failed flush the kernel may show a frame that it no longer means to write.
+            path = frames.segment_path(self._folder, frame.start.segment)
+            records = frame.end.seq - frame.start.seq
+            data, _ = frames.encode_frame(frame.start, bytes(frame.payload), records)
+            self.disk.write(path, frame.start.offset, data)
+            self.disk.flush(path)
+        if not reader.torn_tail:
+            return []
+        name = f"torn-tail-{reader.end.seq}-{zlib.crc32(reader.torn_tail):08x}.bin"
+        rescued = posixpath.join(self._rescued, name)
+        if self.disk.size(rescued) is None:
+            save(self.disk, rescued, reader.torn_tail, scratch=f"{self._folder}/next.tmp")
+        path = frames.segment_path(self._folder, reader.end.segment)
+        self.disk.truncate(path, reader.end.offset)
+        self.disk.flush(path)
+        return [rescued]
+
+    def _make_folders(self) -> None:
+        make_folders_for(self.disk, (f"{folder}/" for folder in self._permanent if folder))
+        barrier(self.disk, sorted(self._permanent))
+
+    def _placement(self, intent: Intent, transaction: int) -> Placement:
+        return Placement(
+            self.disk,
+            intent,
+            transaction,
+            staging=self._staging,
+            rescued=self._rescued,
+            permanent=self._permanent,
+        )

@@ -1,0 +1,52 @@
+"""Appending to a log."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from journal import frames
+from journal.disk import Disk, save
+from journal.errors import LogFailed
+from journal.frames import Position
+from journal.records import Record
+
+# Every start checks the newest segment, so this bounds the cost of starting.
+SEGMENT_SIZE = 4 * 2**20
+
+
+class LogWriter:
+    """Appends at `end`. After one failure it refuses for good.
+
+    A flush that failed may have dropped the data while a second one would succeed, so it is
+    never retried: recovery reads what is there and decides.
+    """
+
+    def __init__(self, disk: Disk, folder: str, end: Position, segment_size: int) -> None:
+        self._disk = disk
+        self._folder = folder
+        self._segment_size = segment_size
+        self._failure: OSError | None = None
+        self.end = end
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Write one frame, and return once it is durable."""
+        if self._failure is not None:
+            raise LogFailed(self._failure)
+        payload = msgspec.msgpack.encode(records)
+        try:
+            if self.end.offset >= self._segment_size:
+                self.end = frames.next_segment(self.end)
+                start_segment(self._disk, self._folder, self.end)
+            frame, end = frames.encode_frame(self.end, payload, len(records))
+            path = frames.segment_path(self._folder, end.segment)
+            self._disk.write(path, self.end.offset, frame)
+            self._disk.flush(path)
+        except OSError as error:
+            self._failure = error
+            raise LogFailed(error) from error
+        self.end = end
+
+
+def start_segment(disk: Disk, folder: str, start: Position) -> None:
+    path = frames.segment_path(folder, start.segment)
+    save(disk, path, frames.encode_segment_header(start), scratch=f"{folder}/next.tmp")
