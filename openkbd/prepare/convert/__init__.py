@@ -1,0 +1,51 @@
+"""The bytes of one file, as Markdown. Nothing here writes a file or uses the network."""
+
+from importlib import import_module
+from pathlib import Path
+
+from openkbd.kb.digest import Converted
+from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
+
+__all__ = ["CONVERTER_VERSION", "MAX_FILE_BYTES", "ConversionError", "convert", "format_of"]
+
+# Raise it whenever the same bytes would convert differently.
+CONVERTER_VERSION = 1
+
+# A format is a module of this package with `read(data, draft) -> str`, imported on first use.
+_EXTENSIONS = {
+    "markdown": "md markdown mdown mkd mdx qmd rmd",
+    "text": "txt text",
+    "rst": "rst",
+    "json": "json jsonl ndjson",
+    "csv": "csv tsv",
+    "html": "html htm xhtml",
+    "mail": "eml mht mhtml",
+    "notebook": "ipynb",
+    "pdf": "pdf",
+    "office": "doc docx docm dotx rtf odt ppt pps pptx pptm ppsx odp xls xlsx xlsm xlsb ods epub",
+}
+_FORMATS = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
+
+
+def format_of(file_name: str) -> str | None:
+    """Return the format that the name's extension stands for, or None if it is unsupported."""
+    _, dot, extension = file_name.rpartition(".")
+    return _FORMATS.get(extension.lower()) if dot else None
+
+
+def convert(data: bytes, format: str, *, folder: Path | None = None) -> Converted:
+    """Convert a document, or raise ConversionError.
+
+    Images that it refers to are read from `folder` and below it, and from nowhere else.
+    """
+    if not data:
+        raise ConversionError("the file is empty; add some text or remove it")
+    if len(data) > MAX_FILE_BYTES:
+        raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
+    draft = Draft(folder)
+    try:
+        return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
+    except RecursionError:
+        raise ConversionError("the file is nested too deeply; save a simpler copy") from None

@@ -1,0 +1,45 @@
+"""What a converter gathers beside the text: title, date, images and warnings."""
+
+import re
+from pathlib import Path
+
+from openkbd.kb.digest import Converted
+from openkbd.prepare.convert.characters import clean
+from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.images import Images
+from openkbd.prepare.convert.syntax import one_line
+
+_MAX_WARNINGS = 50
+_MAX_LINE = 300  # characters of a title or a warning
+_WORD = re.compile(r"[^\W_]")
+
+
+class Draft:
+    def __init__(self, folder: Path | None) -> None:
+        self.title = ""
+        self.date = ""
+        self.warnings: list[str] = []
+        self.images = Images(folder, self.warnings.append)
+
+    def finish(self, markdown: str) -> Converted:
+        """Hold the result of every format to the same conventions."""
+        markdown = clean(markdown).rstrip().lstrip("\n")
+        if not _WORD.search(markdown):
+            raise ConversionError("the file holds no text; add some or remove it")
+        if markdown.startswith("---"):
+            markdown = "\n" + markdown  # a rule on the first line would open front matter
+        warnings = list(dict.fromkeys(map(_short_line, self.warnings)))
+        if len(warnings) > _MAX_WARNINGS:
+            warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more warnings"]
+        return Converted(
+            markdown + "\n",
+            title=_short_line(self.title),
+            images=self.images.linked_from(markdown),
+            warnings=tuple(warnings),
+            date=self.date,
+        )
+
+
+def _short_line(text: str) -> str:
+    line = one_line(clean(text))
+    return line if len(line) <= _MAX_LINE else line[: _MAX_LINE - 1] + "…"

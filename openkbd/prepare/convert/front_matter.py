@@ -1,0 +1,40 @@
+"""A note's own front matter: it gives the title and date, and stays visible as a code block."""
+
+import re
+import tomllib
+from contextlib import suppress
+from datetime import date
+
+import yaml
+
+from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.syntax import fence
+
+_BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,65536}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
+_FIELD = re.compile(r"^[\w-]+ *[:=]", re.MULTILINE)
+# The base loader builds only strings, so `title: 1.10` and `title: no` stay as written.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def absorb(text: str, draft: Draft) -> str:
+    block = _BLOCK.match(text)
+    if block is None:
+        return text
+    source, body = block[2], text[block.end() :].lstrip("\n")
+    if not source.strip():
+        return body
+    if not _FIELD.search(source):
+        return text  # prose between two rules
+    language = "yaml" if block[1] == "---" else "toml"
+    try:
+        fields = yaml.load(source, _LOADER) if language == "yaml" else tomllib.loads(source)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError):
+        fields = None
+    if not isinstance(fields, dict):
+        draft.warnings.append(f"the front matter is not valid {language.upper()}; read as text")
+        return f"{source}\n{body}"
+    values = {key.lower(): str(v) for key, v in fields.items() if isinstance(v, str | date)}
+    draft.title = values.get("title", "")
+    with suppress(ValueError):  # other spellings, such as 01/02/2024, can be read two ways
+        draft.date = date.fromisoformat(values.get("date", "")[:10]).isoformat()
+    return f"{fence(source, language)}\n\n{body}"

@@ -1,0 +1,96 @@
+"""The images of one document: finding their bytes, and naming them safely."""
+
+import binascii
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote, unquote_to_bytes
+
+from openkbd.kb.digest import IMAGE_SCHEME
+from openkbd.prepare.convert.limits import MAX_IMAGE_BYTES, MB
+from openkbd.prepare.convert.syntax import escape, one_line
+
+# What a browser shows, by extension. Content decides, so no other kind of file gets copied.
+_SIGNATURE = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)"
+    rb"|(?P<bmp>BM....\0\0\0\0)|(?P<avif>....ftypavif)|(?P<ico>\0\0\1\0)"
+    rb"|(?P<svg>(?:\xef\xbb\xbf)?\s*(?:<[?!].{0,4000}?)?<svg\b)",
+    re.DOTALL,
+)
+_LINKED_NAME = re.compile(rf"\]\({IMAGE_SCHEME}([\w.-]+)")
+_REMOTE = re.compile(r"(?:https?:)?//", re.IGNORECASE)
+_UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_]+")
+_TOO_MUCH = f"images past the limit of {MAX_IMAGE_BYTES // MB} MB were left out"
+
+
+class Images:
+    """Methods return Markdown: a link that works, or else the description and a warning."""
+
+    def __init__(self, folder: Path | None, warn: Callable[[str], None]) -> None:
+        self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
+        self._folder = folder
+        self._warn = warn
+        self._names: dict[bytes, str] = {}
+        self._taken: set[str] = set()
+        self._room = MAX_IMAGE_BYTES
+
+    def embed(self, data: bytes, alt: str = "", stem: str = "") -> str:
+        alt = escape(one_line(alt))
+        name = self._names.get(data) or self._store(data, stem)
+        return f"![{alt}]({IMAGE_SCHEME}{name})" if name else alt
+
+    def follow(self, reference: str, alt: str = "") -> str | None:
+        """Embed what a URL refers to. Return None for one on the web, which is never fetched."""
+        if reference in self.attached:
+            return self.embed(self.attached[reference], alt)
+        if _REMOTE.match(reference):
+            return None
+        try:
+            if reference.startswith("data:"):
+                return self.embed(_inline_data(reference), alt)
+            path = self._locate(reference)
+            if path.stat().st_size > self._room:
+                raise ValueError(_TOO_MUCH)
+            return self.embed(path.read_bytes(), alt, path.stem)
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._warn(f'the image "{reference[:100]}" was left out: {str(cause).lower()}')
+            return escape(one_line(alt))
+
+    def linked_from(self, markdown: str) -> dict[str, bytes]:
+        linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()
+        return {name: data for data, name in self._names.items() if name in linked}
+
+    def _locate(self, reference: str) -> Path:
+        if self._folder is not None:
+            folder = Path(os.path.realpath(self._folder))
+            as_url = unquote(re.split("[?#]", reference)[0]).replace("\\", "/")
+            for spelling in (as_url, reference):
+                path = Path(os.path.realpath(folder / spelling))
+                if not os.path.isabs(spelling) and path.is_relative_to(folder) and path.is_file():
+                    return path
+        raise ValueError("it is not a file in the document's folder or below it")
+
+    def _store(self, data: bytes, stem: str) -> str | None:
+        kind = _SIGNATURE.match(data)
+        if kind is None:
+            self._warn("an image in a format that browsers cannot show was left out")
+            return None
+        if len(data) > self._room:
+            self._warn(_TOO_MUCH)
+            return None
+        self._room -= len(data)
+        number = len(self._names) + 1
+        stem = _UNSAFE_IN_NAME.sub("-", stem)[:80].strip("-") or f"img_{number:03}"
+        while stem.lower() in self._taken:
+            stem += f"-{number}"
+        self._taken.add(stem.lower())
+        name = self._names[data] = f"{stem}.{kind.lastgroup}"
+        return name
+
+
+def _inline_data(url: str) -> bytes:
+    header, _, payload = url.partition(",")
+    data = unquote_to_bytes(payload)
+    return binascii.a2b_base64(data + b"==") if header.endswith(";base64") else data

@@ -1,0 +1,57 @@
+"""Markdown: kept as written, apart from its front matter and its images."""
+
+import html
+import re
+
+from openkbd.prepare.convert import front_matter
+from openkbd.prepare.convert.decoding import decode
+from openkbd.prepare.convert.draft import Draft
+
+# Code and comments are matched only to step over them. No branch looks past the next place where
+# it could start again, which keeps the search linear.
+_CODE_OR_IMAGE = re.compile(
+    r"""
+      ^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+) (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
+    | (?P<ticks>`++) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
+    | <!-- (?:(?!<!--)(?s:.))*? -->
+    | \\[!`<\\]
+    | !\[\[ (?P<embed>[^\[\]|\n]+\.(?i:png|jpe?g|gif|webp|bmp|avif|svg)) (?:\|[^\[\]\n]*+)? \]\]
+    | !\[ (?P<alt>(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+) \]
+      (?: \( \s*+ (?: <(?P<bracketed>[^<>\n]*+)> | (?P<url>(?:[^()\n"]++|\([^()\n]*+\))*+) )
+             \s*+ (?:"[^"\n]*+"\s*+)? \)
+        | \[ (?P<label>[^\[\]\n]*+) \] )?
+    | (?P<tag><(?i:img)\s[^<>]*+>)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:[ \t]*(?:<([^<>\n]+)>|(\S+))", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"""\s(src|alt)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+_QUOTED_TITLE = re.compile(r"\s'[^']*'$")
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_IMAGE_START = re.compile(r"!\[|<img\s", re.IGNORECASE)
+
+
+def read(data: bytes, draft: Draft) -> str:
+    return with_images(front_matter.absorb(decode(data), draft), draft)
+
+
+def with_images(markdown: str, draft: Draft) -> str:
+    """Take in the images that the text refers to, and point its links at them."""
+    if "![" not in markdown and not ("<" in markdown and _IMAGE_START.search(markdown)):
+        return markdown
+    defined = {label.lower(): a or b for label, a, b in reversed(_DEFINITION.findall(markdown))}
+
+    def relink(match: re.Match[str]) -> str:
+        alt = _ESCAPED.sub(r"\1", match["alt"] or "")
+        if match["tag"]:
+            found = _ATTRIBUTE.findall(match["tag"])
+            attributes = {name.lower(): html.unescape("".join(value)) for name, *value in found}
+            url, alt = attributes.get("src"), attributes.get("alt", "")
+        elif target := match["embed"] or match["bracketed"] or match["url"]:
+            url = _ESCAPED.sub(r"\1", _QUOTED_TITLE.sub("", target.strip()))
+        else:
+            url = defined.get((match["label"] or alt).lower())
+        linked = draft.images.follow(url, alt) if url else None
+        return match[0] if linked is None else linked
+
+    return _CODE_OR_IMAGE.sub(relink, markdown)
