@@ -3,12 +3,96 @@
 import re
 import unicodedata
 
+MAX_SLUG_BYTES = 100
+
+_SIGNS = re.compile(r"(?<=[^\W\d_])(?:\++|#)(?!\w)|['’]")
+_IRREGULAR_PLURALS = {
+    "appendices": "appendix",
+    "bacteria": "bacterium",
+    "buses": "bus",
+    "calves": "calf",
+    "children": "child",
+    "corpora": "corpus",
+    "crises": "crisis",
+    "criteria": "criterion",
+    "feet": "foot",
+    "fungi": "fungus",
+    "gases": "gas",
+    "geese": "goose",
+    "halves": "half",
+    "indices": "index",
+    "knives": "knife",
+    "leaves": "leaf",
+    "lenses": "lens",
+    "lives": "life",
+    "matrices": "matrix",
+    "men": "man",
+    "mice": "mouse",
+    "nuclei": "nucleus",
+    "phenomena": "phenomenon",
+    "quizzes": "quiz",
+    "shelves": "shelf",
+    "stimuli": "stimulus",
+    "teeth": "tooth",
+    "theses": "thesis",
+    "vertices": "vertex",
+    "wives": "wife",
+    "wolves": "wolf",
+    "women": "woman",
+}
+# Without the final s, each of these is another word.
+_NOT_PLURALS = frozenset({"aids", "corps", "https", "news"})
+# Spelling cannot tell "caches" from "matches", so both numbers lose what might be an ending.
+_NUMBER_ENDING = re.compile(
+    r"""(?:
+        (?<=..[^s])s                          # trait-s
+      | (?:(?<=ss|ch|sh)|(?<=..[xzoi]))es?    # class-es, cach-e, box-es, movi-e
+      | (?<=..[aiu])ses?                      # viru-ses, as viru-s
+      | (?<=..[yeo])s[ei]s | (?<=..[yeo])se   # analy-sis, analy-ses
+    )$""",
+    re.VERBOSE,
+)
+
 
 def slug(name: str) -> str:
     """Return the file name for a term's page, or "" if it has no letters or digits."""
-    return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    if not text.isalnum():
+        text = "-".join(_words(_SIGNS.sub(_spell_sign, text)))
+    return text.encode()[:MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")
 
 
 def term_key(name: str) -> str:
     """Return what all spellings of a term share. It depends on `slug(name)` alone."""
-    return slug(name).replace("-", "").removesuffix("s")
+    head, of, rest = slug(name).partition("-of-")
+    return _without_number(head) + ("of" + _without_number(rest) if of else "")
+
+
+def regular_form(word: str) -> str:
+    """Return the singular of an irregular English plural, and any other word unchanged."""
+    return _IRREGULAR_PLURALS.get(word, word)
+
+
+def _spell_sign(sign: re.Match[str]) -> str:
+    return " sharp" if sign[0] == "#" else " plus" * sign[0].count("+")
+
+
+def _words(text: str) -> list[str]:
+    if text.isascii():
+        return re.findall(r"[a-z0-9]+", text)
+    kept = [" "]
+    for char in text:
+        # Indic scripts and Thai write their vowels as marks, which `\w` would drop.
+        is_mark = kept[-1] != " " and unicodedata.category(char) in ("Mn", "Mc")
+        kept.append(char if char.isalnum() or is_mark else " ")
+    return "".join(kept).split()
+
+
+def _without_number(words: str) -> str:
+    start, hyphen, last = words.rpartition("-")
+    # A hyphen between digits stays, or version 1.12 would be version 11.2.
+    joined = re.sub(r"(?<!\d)-|-(?!\d)", "", start + hyphen + regular_form(last))
+    if joined in _NOT_PLURALS:
+        return joined
+    stem = _NUMBER_ENDING.sub("", joined)
+    return stem[:-1] + "i" if len(stem) > 2 and stem[-1] == "y" else stem

@@ -1,0 +1,110 @@
+"""The steps from a document to its digest."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from openkbd.kb.digest import Converted, Digest, Term
+from openkbd.kb.terms import term_key
+from openkbd.prepare.embedded import ranking
+from openkbd.prepare.embedded.acronyms import merge_acronyms
+from openkbd.prepare.embedded.candidates import Candidate
+from openkbd.prepare.embedded.document import Document, read_document
+from openkbd.prepare.embedded.entities import group_names
+from openkbd.prepare.embedded.evidence import choose_quotes, readability
+from openkbd.prepare.embedded.names import NameFinder
+from openkbd.prepare.embedded.phrases import find_phrases, name_phrase
+from openkbd.prepare.embedded.summary import summarise
+
+COMPILER = "embedded/1"
+
+MAX_ENTITIES = 100
+MAX_NAME_CHARS = 100
+MAX_ALIASES = 5
+
+
+class _Choice(NamedTuple):
+    candidate: Candidate
+    standing: ranking.Standing
+    deserves_page: bool
+
+
+def compile_digest(converted: Converted) -> Digest:
+    """Return the title, key sentences, concepts and entities of one document."""
+    document = read_document(converted)
+    phrases, names = _candidates(document)
+    taken: set[str] = set()
+    entities = list(_choose(document, names, ranking.entity_deserves_page, taken))
+    concepts = list(_choose(document, phrases, ranking.concept_deserves_page, taken))
+
+    scores = list(map(readability, document.sentences))
+    main = [choice for choice in concepts + entities if choice.deserves_page] or concepts[:5]
+    description, summary = summarise(
+        document,
+        [(choice.candidate, choice.standing.weight) for choice in main],
+        {choice.standing.definition for choice in main if choice.standing.definition is not None},
+        scores,
+    )
+    return Digest(
+        COMPILER,
+        document.title,
+        description,
+        summary,
+        tuple(_term(document, choice, scores) for choice in concepts),
+        tuple(_term(document, choice, scores) for choice in entities),
+    )
+
+
+def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
+    """Return the best phrases and the best names, each named and in order."""
+    mentions = NameFinder(document).find()
+    entities = group_names(document, mentions)
+    proper = {e.words[0].lower for e in entities.values() if len(e.words) == 1} | {
+        e.words[-1].lower for e in entities.values() if e.type == "person"
+    }
+    phrases = find_phrases(document, mentions)
+    merge_acronyms(document, entities, phrases)
+    # A term written both with and without capitals is what it more often is.
+    for key in [key for key in entities if key in phrases]:
+        if len(entities[key].mentions) > len(phrases[key].mentions):
+            entities[key].absorb(phrases.pop(key), as_alias=False)
+        else:
+            phrases[key].absorb(entities.pop(key), as_alias=False)
+    best = heapq.nlargest(
+        10 + 2 * ranking.page_quota(document) if document.chars > ranking.SHORT_CHARS else 15,
+        phrases.values(),
+        key=lambda phrase: ranking.concept_score(document, phrase),
+    )
+    for phrase in best:
+        phrase.name = name_phrase(document, phrase, proper)
+    return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=ranking.entity_score)
+
+
+def _choose(
+    document: Document,
+    candidates: list[Candidate],
+    deserves_page: Callable[[Document, Candidate, ranking.Standing], bool],
+    taken: set[str],
+) -> Iterator[_Choice]:
+    quota = ranking.page_quota(document)
+    for candidate in candidates:
+        key = term_key(candidate.name)
+        if key and key not in taken and len(candidate.name) <= MAX_NAME_CHARS:
+            taken.add(key)
+            standing = ranking.assess(document, candidate)
+            has_page = quota > 0 and deserves_page(document, candidate, standing)
+            quota -= has_page
+            yield _Choice(candidate, standing, has_page)
+
+
+def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
+    candidate, standing, deserves_page = choice
+    limit = 2 if deserves_page else 1
+    return Term(
+        candidate.name,
+        standing.weight,
+        choose_quotes(document, candidate, standing.definition, scores, limit),
+        candidate.type,
+        tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
+        incidental=not deserves_page,
+    )

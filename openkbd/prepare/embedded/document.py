@@ -1,0 +1,168 @@
+"""A document as a title and tagged sentences, without what is not its own prose."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sentencex  # type: ignore[import-untyped]
+
+from openkbd.kb.digest import Converted
+from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
+from openkbd.prepare.embedded.inline import clip, to_plain
+from openkbd.prepare.embedded.languages import detect
+from openkbd.prepare.embedded.tokens import Language, Word
+
+MAX_QUOTE_CHARS = 400
+MAX_TITLE_CHARS = 150
+# Of a longer document the compiler reads about this much, spread evenly over it.
+MAX_READ_CHARS = 1_500_000
+
+_REFERENCES = re.compile(
+    r"[\d. ]*(?:references|bibliography|works cited|literature cited|further reading|footnotes"
+    r"|external links|literatur(?:verzeichnis)?|références|bibliographie|referencias|参考文献):?",
+    re.IGNORECASE,
+)
+_CITATION = re.compile(r"\b(?:1[5-9]|20)\d\d\b|https?:|\bpp?\. ?\d|\b[A-Z]\.")
+_BOILERPLATE = re.compile(
+    r"©|copyright (?:\(c\)|\d)|all rights reserved|permission (?:is hereby|to make digital)"
+    r"|(?:site|we) uses? cookies|subscribe to (?:our|the|my)|to unsubscribe|click here"
+    r"|skip to (?:main )?content|is licensed under|\.{5}|(?:\. ){5}|\[applause\]|\[laughter\]"
+)
+_FURNITURE = re.compile(
+    r"[\d. ]*(?:abstract|introduction|(?:table of )?contents|summary|overview|preface"
+    r"|(?:chapter|part|page|sheet|slide|section) ?\w{0,4})[.:]?",
+    re.IGNORECASE,
+)
+_STOP = re.compile(r"[.!?。！？؟।][\"'”’»)」]*$")
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str
+    place: str
+    kind: Kind
+    words: list[Word]
+    tags: str
+    stressed: list[str]  # the parts in italics or bold
+    opens_block: bool
+    is_whole: bool  # prose from its capital to its full stop, and short enough to quote
+
+
+class Document(NamedTuple):
+    title: str
+    language: Language
+    sentences: list[Sentence]  # the title comes first, if there is one
+    chars: int
+
+
+class _Passage(NamedTuple):
+    kind: Kind
+    text: str
+    place: str
+    stressed: list[str]
+
+
+def read_document(converted: Converted) -> Document:
+    passages = list(_passages(converted.markdown))
+    passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
+    title = " ".join(to_plain(converted.title[:1000]).text.split()) or _title(passages)
+    if title:
+        body = [passage for passage in passages if passage.text != title]
+        passages = [_Passage(Kind.HEADING, title, "", []), *body]
+    step = len(passages) // 8 + 1
+    language = detect(" ".join(passage.text[:600] for passage in passages[::step])[:2000])
+    sentences = [sentence for passage in passages for sentence in _sentences(passage, language)]
+    chars = sum(len(passage.text) for passage in passages)
+    return Document(_label(title), language, sentences, chars)
+
+
+def _sample(markdown: str) -> Iterator[Block]:
+    """Yield every block of a document of ordinary size, and evenly spaced runs of a huge one."""
+    run = MAX_READ_CHARS // 50
+    period = max(run, len(markdown) // 50)
+    position = 0
+    for block in read_blocks(markdown):
+        if position % period < run:
+            yield block
+        elif block.kind is Kind.HEADING:
+            yield block._replace(markdown="")  # what follows is no longer in the last section
+        position += len(block.markdown)
+
+
+def _passages(markdown: str) -> Iterator[_Passage]:
+    heading = ""
+    in_references = False
+    for kind, source, page in _sample(markdown):
+        if kind is Kind.ASIDE:
+            source = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", source[:MAX_QUOTE_CHARS])
+        text, stressed, linked_chars = to_plain(source)
+        is_label = kind is Kind.PROSE and len(text) < 80 and not _STOP.search(text)
+        if kind is Kind.HEADING and len(text) > 2 * MAX_TITLE_CHARS:
+            kind = Kind.PROSE
+        elif is_label and stressed == [text]:
+            kind = Kind.HEADING
+        if (kind is Kind.HEADING or is_label) and _REFERENCES.fullmatch(text):
+            in_references = True
+        elif kind is Kind.HEADING:
+            in_references = False
+        if kind is Kind.HEADING:
+            heading = _label(text)
+        elif linked_chars > 0.8 * len(text) or (in_references and _CITATION.search(text)):
+            kind = Kind.ASIDE
+        if text:
+            yield _Passage(kind, text, page or heading, stressed)
+
+
+def _title(passages: list[_Passage]) -> str:
+    """Return the heading that opens the document, or a first line that serves as one."""
+    for passage in passages[:5]:
+        if passage.kind is Kind.HEADING:
+            return (
+                ""
+                if _FURNITURE.fullmatch(passage.text) and passage is not passages[0]
+                else passage.text
+            )
+        if len(passage.text) > MAX_TITLE_CHARS or _STOP.search(passage.text):
+            break
+    if len(passages) < 2 or passages[0].kind is not Kind.PROSE:
+        return ""
+    line = passages[0].text
+    is_title = len(line) <= MAX_TITLE_CHARS and line[0].isalnum() and line[-1] not in ",:;"
+    return line if is_title and not _STOP.search(line) and ". " not in line else ""
+
+
+def _label(text: str) -> str:
+    return clip(text.replace("`", ""), MAX_TITLE_CHARS)
+
+
+def _sentences(passage: _Passage, language: Language) -> Iterator[Sentence]:
+    is_prose = passage.kind is Kind.PROSE
+    parts = _split(passage.text, language.code) if is_prose else [passage.text]
+    for index, text in enumerate(parts):
+        words = [] if _BOILERPLATE.search(text.lower()) else language.words(text)
+        is_whole = (
+            is_prose
+            and len(words) >= 4
+            and len(text) <= MAX_QUOTE_CHARS
+            and not text[0].islower()
+            and text[0] not in ",;:.)]"
+            and bool(_STOP.search(text[-4:]))
+        )
+        stressed = [part for part in passage.stressed if part in text]
+        tags = language.tags(words)
+        yield Sentence(
+            text, passage.place, passage.kind, words, tags, stressed, not index, is_whole
+        )
+
+
+def _split(text: str, code: str) -> Iterator[str]:
+    pending = ""
+    for part in sentencex.segment(code, text):
+        pending += part
+        if pending.count("`") % 2 == 0:  # else the stop was inside inline code
+            if pending.strip():
+                yield pending.strip()
+            pending = ""
+    if pending:
+        yield pending.replace("`", "").strip()

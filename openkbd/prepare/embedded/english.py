@@ -1,0 +1,127 @@
+"""Parts of speech for English, from word lists, endings and neighbours."""
+
+import re
+from functools import lru_cache
+
+from openkbd.kb.terms import regular_form, term_key
+from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
+from openkbd.prepare.embedded.words import ENGLISH as LISTS
+
+# Where a word is in two lists, the later one wins.
+_TAGS = {
+    word: tag
+    for section, tag in {
+        "common nouns": "N",
+        "vague nouns": "N",
+        "not adjectives": "N",
+        "verbs": "V",
+        "nouns or verbs": "X",
+        "irregular pasts": "E",
+        "adjectives": "A",
+        "weak modifiers": "W",
+        "other function words": "F",
+        "objects": "O",
+        "auxiliaries": "B",
+        "before verbs": "M",
+        "prepositions": "P",
+        "determiners": "D",
+    }.items()
+    for word in LISTS[section]
+} | {"to": "T"}
+_VERBS = LISTS["verbs"] | LISTS["nouns or verbs"]
+_ADJECTIVE = re.compile(r"..(?:[ai]ble|ous|ful|less|ive|ic|ical|[iu]al|[eo]nal|[nr]tal|ural|ular)$")
+_VERB = re.compile(r"...(?:izes?|ify|ifies)$")
+_IDENTIFIER = re.compile(r"`[A-Za-z]{2,20}`")
+
+_VERB_IN_CONTEXT = re.compile(
+    r"""(?<=M)[NXSs] | (?<=MF)[NXSs] | (?<=O)S   # we test, will not scale, it returns
+      | (?<=T)X(?![NsS]P) | (?<=T)[NA](?=[DO])   # to test, to parse the
+      | (?<![DAW])[XSG](?=[DOW])                 # checks the
+      | (?<=[NXKC])S(?=[NXAsSEGKCT])             # the compiler checks types
+      | (?<=[sS])[XG]                            # programs use
+      | (?<=B)G | (?<=BF)G                       # is running
+      | (?<=[NXsSKC])E(?![NXsS])                 # the results obtained
+      | ^X(?=[AKC])                              # Use simple words
+    """,
+    re.VERBOSE,
+)
+_NOUN_IN_CONTEXT = re.compile(r"(?<=[DA])V(?=[NXsS])")
+
+
+def singular(noun: str) -> str:
+    """Return the singular of a noun, or the noun if it has none."""
+    lower = noun.lower()
+    if regular_form(lower) != lower:
+        return regular_form(lower)
+    if noun[-1:] == "s" and noun[:-1].isupper() and len(noun) > 2:
+        return noun[:-1]
+    if len(noun) < 4 or lower in LISTS["plural only"] or not re.search(r"[^sui]s$", noun):
+        return noun
+    if lower.endswith("ics") and lower[:-1] not in LISTS["not adjectives"]:
+        return noun
+    if lower[:-1] in LISTS["singular in e"]:
+        return noun[:-1]
+    if lower.endswith("ies"):
+        return noun[:-3] + "y"
+    if lower.endswith(("yses", "theses", "gnoses")):
+        return noun[:-2] + "is"
+    adds_es = re.search(r"(?:ss|x|zz|ch|sh|o|[^aeo]us|ias)es$", lower)
+    return noun[:-2] if adds_es else noun[:-1]
+
+
+def is_listed(word: Word) -> bool:
+    """Tell whether this is everyday English, in any inflection."""
+    if word.tag in "GE":
+        return word.lower in _TAGS or _is_verb_form(word.lower)
+    return word.lower in _TAGS or singular(word.lower) in _TAGS
+
+
+def _is_verb_form(lower: str) -> bool:
+    root = lower.removesuffix("ing").removesuffix("ed")
+    return not _VERBS.isdisjoint((root, root + "e", root[:-1], root[:-1] + "y"))
+
+
+def _tag(token: str, lower: str) -> str:
+    if lower in _TAGS:
+        return "N" if len(token) > 1 and token.isupper() and lower in ("us", "it") else _TAGS[lower]
+    if not is_word(token) or len(token) == 1:
+        return "C" if _IDENTIFIER.fullmatch(token) else "."
+    if lower.endswith(("n't", "'ll", "'d")):
+        return "M"
+    if lower.endswith(("'re", "'ve", "'m")):
+        return "B"
+    if "-" in lower:
+        last = lower.rpartition("-")[2]
+        tag = _tag(last, last)
+        return tag if tag in "NsG" else {"X": "N", "S": "s"}.get(tag, "A")
+    if (base := singular(lower)) != lower:
+        return "V" if _VERB.search(lower) else {"V": "V", "X": "S"}.get(_TAGS.get(base, ""), "s")
+    if len(lower) > 4 and lower.endswith(("ly", "ing")):
+        return "F" if lower.endswith("ly") else "G"
+    if len(lower) > 3 and lower.endswith("ed"):
+        return "E"
+    return "V" if _VERB.search(lower) else "A" if _ADJECTIVE.search(lower) else "N"
+
+
+@lru_cache(CACHED_WORDS)
+def _word(token: str) -> Word:
+    lower = token.lower().replace("’", "'")
+    tag = _tag(token, lower)
+    if tag == "C":
+        return Word(token[1:-1], lower[1:-1], lower[1:-1], tag, False)
+    capital = token != token.lower() and is_word(token)
+    is_term = tag != "." or capital
+    return Word(token, lower, term_key(lower) if is_term else lower, tag, capital)
+
+
+def _words(text: str) -> list[Word]:
+    return list(map(_word, TOKEN.findall(text)))
+
+
+def _tags(words: list[Word]) -> str:
+    return _VERB_IN_CONTEXT.sub("V", _NOUN_IN_CONTEXT.sub("N", own_tags(words)))
+
+
+_PHRASE = re.compile(r"[AEG]*+[ANXKCGE]{0,6}(?:[sS](?=N))?(?:[NXsS]|(?<=[NXA])G)|G(?<![BTMV]G)")
+
+ENGLISH = Language("en", _words, _tags, _PHRASE, singular)

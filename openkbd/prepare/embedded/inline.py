@@ -1,0 +1,80 @@
+"""Inline Markdown and HTML to plain text. Code keeps single backticks."""
+
+import html
+import re
+from typing import NamedTuple
+
+# Every repeat is bounded, so an unclosed mark costs a constant, not the rest of the block.
+_TARGET = r"(?:\((?:[^()]|\([^()]{0,200}+\)){0,2000}+\)|\[[^\[\]]{0,100}+\])"
+_MARKUP = re.compile(
+    rf"""(?=[\\`!\[<*_~&{{])(?:
+        \\(?P<escaped>[!-/:-@\[-`{{-~])
+      | (?P<ticks>`{{1,3}}+)(?P<code>.{{1,300}}?)(?P=ticks)
+      | !\[[^\]]{{0,500}}+\]{_TARGET}
+      | \\?\[(?:\^[^\]]{{1,40}}+|\d{{1,3}}(?:[,–-]\ ?\d{{1,3}}){{0,9}}\\?)\](?![(\[][^\d])
+      | \[\[(?:[^\]|]{{1,200}}+\|)?(?P<wikilink>[^\]]{{1,200}}+)\]\]
+      | \[(?P<link>(?:\\.|[^\[\]]|\[[^\[\]]{{0,200}}+\]){{0,500}}+)\]{_TARGET}
+      | <(?P<address>(?:https?://|[\w.]{{1,64}}@)[^\s<>]{{1,500}}+)>
+      | <!--.{{0,1000}}?-->
+      | (?P<gap></?(?:br|p|div|li|td|th|tr|h\d)\b[^<>]{{0,500}}+>)
+      | </?[a-z][a-z0-9]{{0,20}}(?:\s[^<>]{{0,500}}+|/)?>
+      | (?P<mark>\*{{1,3}}+|(?<!\w)_{{1,3}}+)(?=\S)(?P<stressed>.{{1,400}}?)(?<![\s\\])(?P=mark)
+        (?!(?<=_)\w)
+      | (?P<entity>&\#?\w{{1,30}};)
+      | \{{\#[\w-]{{1,100}}\}} | ~~ | \*\* | `
+    )""",
+    re.VERBOSE,
+)
+_TERMINAL_ESCAPE = r"\x1b\[[\d;]{0,30}[A-Za-z]"
+_INVISIBLE = re.compile(
+    rf"{_TERMINAL_ESCAPE}|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
+)
+_CITED = re.compile(r"\\\[\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\\?\]")
+_GAP_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
+_MAX_NESTING = 4
+
+
+class Plain(NamedTuple):
+    text: str
+    stressed: list[str]  # what was in italics or bold
+    linked_chars: int
+
+
+def to_plain(markdown: str) -> Plain:
+    """Return the text on one line, with what its markup said about it."""
+    stressed: list[str] = []
+    links: list[str] = []
+
+    def strip(text: str, depth: int) -> str:
+        return _MARKUP.sub(lambda m: replace(m, depth + 1), text) if depth < _MAX_NESTING else text
+
+    def replace(match: re.Match[str], depth: int) -> str:
+        part = match.lastgroup
+        text = match[part] if part else ""
+        if part == "code":
+            code = text.replace("`", "").strip()
+            return f"`{code}`" if code else ""
+        if part in ("link", "stressed"):
+            text = strip(text, depth)
+            (links if part == "link" else stressed).append(text)
+            return text
+        if part == "entity":
+            text = html.unescape(text)
+        return " " if part == "gap" else text.replace("`", "'")
+
+    text = strip(_CITED.sub("", markdown), 0)
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", text)
+    return Plain(_GAP_BEFORE_STOP.sub("", " ".join(text.split())), stressed, sum(map(len, links)))
+
+
+def clip(text: str, limit: int) -> str:
+    """Shorten text to `limit` characters, between words where it can, and say so."""
+    if len(text) <= limit:
+        return text
+    start = text[: limit - 1]
+    if " " in start[limit // 2 :]:
+        start = start.rpartition(" ")[0]
+    if start.count("`") % 2:
+        start = "".join(start.rsplit("`", 1))
+    return start.rstrip(" ,;:") + "…"

@@ -1,0 +1,119 @@
+"""Which language a text is in, and how to read those other than English.
+
+Their libraries take longer to load than a document takes to compile, so each loads on first use.
+"""
+
+import re
+from functools import cache, lru_cache
+
+from openkbd.prepare.embedded.english import ENGLISH
+from openkbd.prepare.embedded.tokens import (
+    CACHED_WORDS,
+    FUNCTION_TAGS,
+    TOKEN,
+    Language,
+    Word,
+    is_word,
+    own_tags,
+)
+
+_HAN = re.compile("[\u3400-\u9fff]")
+_KANA = re.compile("[\u3040-\u30ff]")
+_ELISION = re.compile(r"\b([cdjlmnst]|qu|dell|all|nell|un)['’](?=\w)", re.IGNORECASE)
+_ROMANCE = ("ca", "es", "fr", "it", "pt", "ro")
+_CANDIDATES = (
+    *_ROMANCE,
+    *("ar", "bg", "cs", "da", "de", "el", "et", "fa", "fi", "he", "hi", "hr", "hu", "id", "ko"),
+    *("lt", "lv", "nl", "no", "pl", "ru", "sk", "sl", "sv", "tr", "uk"),
+)
+_CHINESE_NAMES = {"nr": "person", "nrt": "other", "nrfg": "person", "ns": "place"} | {
+    "nt": "organization"
+}
+_CHINESE_TAGS = {"n": "N", "nz": "N", "vn": "N", "eng": "N", "l": "N", "v": "V", "b": "A"}
+
+
+def detect(sample: str) -> Language:
+    """Return the language whose script or function words the sample uses most."""
+    if not sample.isascii():
+        han, kana = len(_HAN.findall(sample)), len(_KANA.findall(sample))
+        if han + kana > len(re.findall(r"[^\W\d]", sample)) / 4:
+            return _japanese() if kana > han / 10 else _chinese()
+    words = [word for word in ENGLISH.words(sample) if word.tag != "."]
+    english = [word.lower for word in words if word.tag in FUNCTION_TAGS]
+    if len(english) >= len(words) / 4 and len(set(english)) >= min(8, len(words) / 5):
+        return ENGLISH
+    # Distinct words count, since a frequent one such as "a" or "in" is in many languages.
+    distinct = {word.lower for word in words if len(word.lower) > 1}
+    hits, code = max((len(distinct & _stopwords(code)), code) for code in _CANDIDATES)
+    is_foreign = hits > max(len(set(english)), len(distinct) / 10, 1)
+    return _spaced(code) if is_foreign else ENGLISH
+
+
+@cache
+def _stopwords(code: str) -> frozenset[str]:
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords(code))
+
+
+@cache
+def _spaced(code: str) -> Language:
+    """Any word that is not a function word may be a noun: repetition has to decide."""
+    import Stemmer  # type: ignore[import-not-found]
+
+    stopwords = _stopwords(code)
+    has_stemmer = code not in ("bg", "he", "hr", "ko", "lv", "sk", "sl", "uk")
+    stem = Stemmer.Stemmer(code).stemWord if has_stemmer else str
+
+    @lru_cache(CACHED_WORDS)
+    def word(token: str) -> Word:
+        lower = token.lower()
+        capital = token != lower and is_word(token)
+        if code in _ROMANCE and lower in ("de", "di"):
+            tag = "L"
+        elif lower in stopwords:
+            tag = "F"
+        elif not is_word(token) or len(token) < (2 if code == "ko" else 3):
+            tag = "."
+        else:
+            tag = "A" if code == "de" and not capital else "N"
+        return Word(token, lower, stem(lower), tag, capital)
+
+    def words(text: str) -> list[Word]:
+        return list(map(word, TOKEN.findall(_ELISION.sub(r"\1 ", text))))
+
+    phrase = re.compile("N" if code == "de" else "N+(?:LN+)?")
+    return Language(code, words, own_tags, phrase, capitalises_nouns=code == "de")
+
+
+@cache
+def _chinese() -> Language:
+    import rjieba
+
+    stopwords = _stopwords("zh")
+
+    def word(token: str, part: str) -> Word:
+        is_term = len(token) > 1 and is_word(token) and token not in stopwords
+        tag = _CHINESE_TAGS.get(part, "F") if is_term else "."
+        name_type = _CHINESE_NAMES.get(part, "") if is_term else ""
+        return Word(token, token.lower(), token.lower(), tag, False, name_type)
+
+    def words(text: str) -> list[Word]:
+        return [word(token, part) for token, part in rjieba.tag(text)]
+
+    # A verb beside a noun often completes a term, as in 机器学习.
+    return Language("zh", words, own_tags, re.compile("A?N+(?:V(?!N)|VN(?!N))?"), space="")
+
+
+@cache
+def _japanese() -> Language:
+    """Nouns are written in kanji and katakana, and the grammar between them in hiragana."""
+    token = re.compile(r"([\u3400-\u9fff々\u30a1-\u30fa\u30fc]{2,20}|[A-Za-z]{2,20})|[ぁ-ゟ]+|\S")
+
+    def words(text: str) -> list[Word]:
+        return [
+            Word(match[0], match[0].lower(), match[0].lower(), "N" if match[1] else "F", False)
+            for match in token.finditer(text)
+        ]
+
+    return Language("ja", words, own_tags, re.compile("N"), space="")

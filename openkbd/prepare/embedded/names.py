@@ -1,0 +1,208 @@
+"""Where a document uses proper names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from openkbd.prepare.embedded.blocks import Kind
+from openkbd.prepare.embedded.candidates import Mention, key_of
+from openkbd.prepare.embedded.document import Document, Sentence
+from openkbd.prepare.embedded.english import is_listed
+from openkbd.prepare.embedded.tokens import FUNCTION_TAGS, Word
+from openkbd.prepare.embedded.words import ENGLISH, NAMES
+
+MAX_NAME_WORDS = 8
+
+_HEADS = NAMES["organization"] | NAMES["place"] | NAMES["event"] | NAMES["work"]
+_KNOWN = NAMES["places"] | NAMES["given names"] | NAMES["peoples"]
+_OPENERS = frozenset(':"“‘(—–•|.!?;[«„-')
+_NOUN_ENDING = re.compile(r"(?:[ts]ion|ment|ness|ity|ship|ism|ogy|sis|[ae]nce|ure|phy|ics)$")
+
+
+class NameFinder:
+    """Capitals mark a name, unless its position or a title's style explains them."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._is_english = document.language.code == "en"
+        self._capitals = [
+            [index for index, word in enumerate(sentence.words) if word.capital]
+            for sentence in document.sentences
+        ]
+        self._styled = list(map(_is_styled, document.sentences, self._capitals))
+        self._lower = Counter(
+            [w.lower for s in document.sentences for w in s.words if not w.capital]
+        )
+        self._upper = Counter(
+            sentence.words[index].lower
+            for sentence, capitals, styled in zip(
+                document.sentences, self._capitals, self._styled, strict=True
+            )
+            if not styled
+            for index in capitals
+            if not _opens(sentence.words, index)
+        )
+
+    def find(self) -> list[Mention]:
+        sentences = self._document.sentences
+        if not self._document.language.space:
+            return [
+                Mention(number, index, index + 1)
+                for number, sentence in enumerate(sentences)
+                for index, word in enumerate(sentence.words)
+                if word.name_type
+            ]
+        plain = [
+            Mention(number, start, end)
+            for number, sentence in enumerate(sentences)
+            if self._capitals[number] and not self._styled[number]
+            for start, end in self._in_prose(sentence.words, self._capitals[number])
+        ]
+        known = {key_of(sentences[number].words[start:end]) for number, start, end in plain}
+        styled = [
+            Mention(number, start, end)
+            for number, sentence in enumerate(sentences)
+            if self._styled[number]
+            for start, end in self._in_title(sentence.words, self._capitals[number], known)
+        ]
+        return sorted(plain + styled)
+
+    def _in_prose(self, words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
+        for start, end in _runs(words, capitals):
+            if _opens(words, start) and not self._opener_is_name(words[start], end - start):
+                start += 1
+            while start < end and not words[start].capital:
+                start += 1
+            start = _after_titles(words, start, end)
+            if 0 < end - start <= MAX_NAME_WORDS and self._is_name(words, start, end):
+                yield start, end
+
+    def _in_title(
+        self, words: list[Word], capitals: list[int], known: set[str]
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the longest stretches that the prose, or the word lists, show to be names."""
+        covered = 0
+        for start in capitals:
+            if start < covered or words[start].tag in FUNCTION_TAGS:
+                continue
+            for end in range(min(len(words), start + MAX_NAME_WORDS), start, -1):
+                span = words[start:end]
+                if span[-1].capital and (key_of(span) in known or self._reads_as_name(span)):
+                    covered = end
+                    yield start, end
+                    break
+
+    def _reads_as_name(self, span: list[Word]) -> bool:
+        if len(span) > 3 or not all(word.capital for word in span):
+            return False
+        if " ".join(word.lower for word in span) in NAMES["places"]:
+            return True
+        if len(span) == 1 or any(self._lower[w.lower] or is_listed(w) for w in span[1:]):
+            return False
+        return span[0].lower in NAMES["given names"]
+
+    def _opener_is_name(self, word: Word, length: int) -> bool:
+        lower = word.lower
+        if word.tag in FUNCTION_TAGS and not self._upper[lower] > self._lower[lower] + 1:
+            return False
+        if self._upper[lower] > self._lower[lower] or not word.text[1:].islower():
+            return True
+        if lower in _KNOWN:
+            return length > 1 or not self._lower[lower]
+        if length > 1:
+            return word.tag in "NA" or self._upper[lower] > 0 or lower in ("new", "great", "united")
+        is_ordinary = self._lower[lower] or is_listed(word) or _NOUN_ENDING.search(lower)
+        return self._is_english and word.tag == "N" and "-" not in lower and not is_ordinary
+
+    def _is_name(self, words: list[Word], start: int, end: int) -> bool:
+        first = words[start]
+        if self._document.language.capitalises_nouns:
+            return first.lower in _KNOWN or first.text.isupper() or end - start > 1
+        if end - start > 1:
+            return not all(word.lower in NAMES["calendar"] for word in words[start:end])
+        lower = first.lower.rstrip(".")
+        if len(lower) == 1:
+            return first.text == "C" and not _opens(words, start)
+        if lower in NAMES["calendar"] or lower in NAMES["titles"] or first.tag in FUNCTION_TAGS:
+            return False
+        if "-" in lower and first.tag == "A" and first.text[1:].islower():
+            return False
+        # "Figure 3" and "Chapter 12" point into the document.
+        return self._document.language.singular(lower) not in ENGLISH["vague nouns"]
+
+
+def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
+    """Tell Title Case and ALL CAPITALS, in which a capital means nothing."""
+    if len(capitals) < (1 if sentence.kind is Kind.HEADING else 4):
+        return False
+    if sentence.text.isupper():
+        return True
+    if sentence.kind is Kind.ROW or sentence.is_whole:
+        return False
+    return not any(word.tag in "NsXSVAGE" and not word.capital for word in sentence.words)
+
+
+def _opens(words: list[Word], index: int) -> bool:
+    return index == 0 or words[index - 1].text in _OPENERS
+
+
+def _runs(words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
+    """Yield runs of capitalised words, joined across the small words that names hold."""
+    start = end = 0
+    for index in capitals:
+        word = words[index]
+        if word.lower == "i" or word.lower.startswith("i'"):
+            continue
+        if word.lower in NAMES["calendar"] and word.lower not in NAMES["given names"]:
+            continue
+        if end and (index == end or (index - end < 3 and _joins(words, start, end, index))):
+            end = index + 1
+            continue
+        if end:
+            yield start, end
+        start, end = index, index + 1
+    if end:
+        yield start, end
+
+
+def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
+    gap = [word.lower for word in words[end:following]]
+    left, right = words[end - 1], words[following]
+    if left.tag in FUNCTION_TAGS or right.tag in FUNCTION_TAGS:
+        return False
+    if gap == ["&"] or NAMES["particles"].issuperset(gap):
+        return True
+    if gap in (["of"], ["of", "the"]):
+        is_opener = end - start == 1 and _opens(words, start)
+        return left.lower in _HEADS or (
+            not is_opener and (is_listed(left) or left.lower in ("states", *NAMES["titles"]))
+        )
+    if gap in (["for"], ["on"]):
+        return left.lower in NAMES["organization"] and right.lower not in _KNOWN
+    if gap == ["'s"]:
+        return right.lower in _HEADS and end - start == 1 and left.lower not in NAMES["places"]
+    if gap == ["and"] and left.lower not in _HEADS and left.lower not in _KNOWN:
+        is_department = words[start].lower in NAMES["organization"] and is_listed(left)
+        closes = following + 1 < len(words) and words[following + 1].lower in _HEADS
+        return is_department or (end - start == 1 and is_listed(left) and closes)
+    return False
+
+
+def _after_titles(words: list[Word], start: int, end: int) -> int:
+    """Return where the name starts in "Prime Minister Jane Doe", or `end` if there is none."""
+    if start >= end or words[end - 1].lower in _HEADS:
+        return start
+    for index in range(end - 1, start - 1, -1):
+        if is_title(words[index]):
+            rest = words[index + 1 : end]
+            if not rest:
+                return start if words[start].lower in NAMES["given names"] else end
+            if not rest[0].capital:
+                return start
+            is_person = rest[0].lower in NAMES["given names"] or not is_listed(rest[0])
+            return index + 1 if is_person or words[index].text.endswith(".") else start
+    return start
+
+
+def is_title(word: Word) -> bool:
+    return word.lower.rstrip(".") in NAMES["titles"]

@@ -1,0 +1,60 @@
+"""Words, and the one-letter tags that let a regular expression find phrases among them.
+
+N noun        s plural noun    A adjective   G -ing form   E past form    V verb
+X noun or verb, S with -s      W weak modifier             C inline code  K part of a name
+D determiner  P preposition    T "to"        M comes before a verb        B auxiliary
+O object      F other function word          L links two nouns            . anything else
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+FUNCTION_TAGS = "DPTMBOFL"
+
+
+class Word(NamedTuple):
+    text: str
+    lower: str
+    stem: str  # shared by the word's inflections
+    tag: str
+    capital: bool  # it has a capital letter
+    name_type: str = ""  # set where the language's own tagger recognises names
+
+
+class Language(NamedTuple):
+    code: str
+    words: Callable[[str], list[Word]]
+    tags: Callable[[list[Word]], str]  # one for each word, in the light of its neighbours
+    phrase: re.Pattern[str]  # over tags: a noun phrase
+    singular: Callable[[str], str] = str
+    space: str = " "
+    capitalises_nouns: bool = False
+
+
+# `\w` lacks the combining marks of Hebrew, Arabic and the Indic scripts.
+_LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
+TOKEN = re.compile(
+    rf"""[a-z]++(?=[ ,])
+      | `[^`]+`
+      | (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@[\w.-]+
+      | (?:[A-Za-z]\.){{2,}} | (?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Sen|Gov|Rev)\.(?=\ \w)
+      | [Ll]et['’]s\b | ['’]s\b
+      | {_LETTERS}+(?:(?:[-&]|\.(?=[a-z\d])|['’](?!s\b)){_LETTERS}+)*(?:\+\+|\#(?!\w))?
+      | \S""",
+    re.VERBOSE,
+)
+MAX_WORD_CHARS = 40
+# Enough for the vocabulary of a long book; it bounds a long-lived worker's memory.
+CACHED_WORDS = 1 << 15
+
+_NOT_A_WORD = re.compile(r"[_@/]|^\W|^[\d.,-]+(?:st|nd|rd|th|s)?$|^\d+-")
+
+
+def is_word(token: str) -> bool:
+    """Tell words from numbers, signs, addresses and identifiers."""
+    return len(token) <= MAX_WORD_CHARS and (token.isalpha() or not _NOT_A_WORD.search(token))
+
+
+def own_tags(words: list[Word]) -> str:
+    return "".join([word.tag for word in words])
