@@ -7,10 +7,11 @@ from openkbd.kb.digest import Converted
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
-from openkbd.prepare.convert.syntax import one_line
+from openkbd.prepare.convert.syntax import letters, one_line
 
 _MAX_WARNINGS = 50
 _MAX_LINE = 300  # characters of a title or a warning
+_OPENING = 600  # characters
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -21,13 +22,24 @@ class Draft:
         self.warnings: list[str] = []
         self.images = Images(folder, self.warnings.append)
 
+    def suggest_title(self, title: str, markdown: str) -> None:
+        """Believe metadata only if the opening says the same: it often comes from a template."""
+        if len(letters(title)) > 3 and letters(title) in letters(markdown[:_OPENING]):
+            self.title = title
+
     def finish(self, markdown: str) -> Converted:
         """Hold the result of every format to the same conventions."""
         markdown = clean(markdown).rstrip().lstrip("\n")
         if not _WORD.search(markdown):
-            raise ConversionError("the file holds no text; add some or remove it")
+            why = f" ({_short_line(self.warnings[0])})" if self.warnings else ""
+            raise ConversionError(f"the file holds no text{why}; add some or remove it")
         if markdown.startswith("---"):
             markdown = "\n" + markdown  # a rule on the first line would open front matter
+        if "\ufffd" in markdown:
+            self.warnings.append("some characters could not be read, and show as \ufffd")
+        if self.images.missing:
+            names = ", ".join(dict.fromkeys(self.images.missing))
+            self.warnings.append(f"images not found in the document's folder or below it: {names}")
         warnings = list(dict.fromkeys(map(_short_line, self.warnings)))
         if len(warnings) > _MAX_WARNINGS:
             warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more warnings"]

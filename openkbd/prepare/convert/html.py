@@ -1,21 +1,80 @@
-"""Web pages."""
+"""Web pages, without their menus and buttons."""
+
+import codecs
+import html
+import re
+from contextlib import suppress
+from datetime import date
 
 import html_to_markdown
 
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.markdown import with_images
+from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
 
+_FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
+_PERMALINKS = "a.headerlink a.hash-link"
 _OPTIONS = html_to_markdown.ConversionOptions(
     extract_metadata=False,
     compact_tables=True,
+    escape_asterisks=True,
+    # The library's own clean-up would also drop forms and the header that holds the title.
     preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+    exclude_selectors=[*_FURNITURE.split(), *_PERMALINKS.split()],
 )
+# A declaration that can be read as ASCII cannot be right about UTF-16.
+_CHARSET = re.compile(
+    rb"""<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=[\s"']*+(?!utf-?16|unicode)([\w-]+)""",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
+_PUBLISHED = re.compile(
+    r"""<meta\s(?=[^<>]*(?:published_time|datePublished|["'](?:dc\.)?date["']))"""
+    r"""[^<>]*content=["']?(\d{4}-[01]\d-[0-3]\d)""",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
+_CODE_OR_PAGE_LINK = re.compile(
+    CODE + r"| (?<!!)\[(?P<label>[^\[\]\n]*)\]\(\#[^()\n]*\)", re.VERBOSE | re.MULTILINE
+)
+_LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
+_HEAD = 200_000  # characters
 
 
 def read(data: bytes, draft: Draft) -> str:
-    return to_markdown(decode(data), draft)
+    charset = None if data.startswith(codecs.BOM_UTF8) else _CHARSET.search(data, 0, _HEAD)
+    page = decode(data, charset[1].decode().lower() if charset else "")
+    markdown = to_markdown(page, draft)
+    draft.title = _title(page, markdown)
+    if published := _PUBLISHED.search(page, 0, _HEAD):
+        with suppress(ValueError):
+            draft.date = date.fromisoformat(published[1]).isoformat()
+    return markdown
 
 
 def to_markdown(page: str, draft: Draft) -> str:
-    return with_images(html_to_markdown.convert(page, _OPTIONS).content or "", draft)
+    try:
+        result = html_to_markdown.convert(page, _OPTIONS)
+    except html_to_markdown.ConversionError:
+        raise ConversionError("the page could not be read as HTML; save it again") from None
+    draft.warnings += [warning.message for warning in result.warnings]
+    markdown = _CODE_OR_PAGE_LINK.sub(_label, escape_tags(result.content or ""))
+    return with_images(markdown, draft)
+
+
+def _label(link: re.Match[str]) -> str:
+    """Anchors do not survive, so only the words stay; a permalink's "#" has none."""
+    if link["label"] is None:
+        return link[0]
+    return link["label"] if letters(link["label"]) else ""
+
+
+def _title(page: str, markdown: str) -> str:
+    """The <title>, without the site's name where a heading shows which part that is."""
+    found = _TITLE.search(page, 0, _HEAD)
+    title = html.unescape(found[1]) if found else ""
+    headings = [_LINK.sub(r"\1", heading) for heading in _HEADING.findall(markdown, 0, _HEAD)]
+    shared = [text for text in headings if text.strip() in title and 3 * len(text) > len(title)]
+    return max(shared, key=len, default=title)

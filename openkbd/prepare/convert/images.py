@@ -29,6 +29,7 @@ class Images:
 
     def __init__(self, folder: Path | None, warn: Callable[[str], None]) -> None:
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
+        self.missing: list[str] = []
         self._folder = folder
         self._warn = warn
         self._names: dict[bytes, str] = {}
@@ -49,20 +50,24 @@ class Images:
         try:
             if reference.startswith("data:"):
                 return self.embed(_inline_data(reference), alt)
-            path = self._locate(reference)
-            if path.stat().st_size > self._room:
-                raise ValueError(_TOO_MUCH)
-            return self.embed(path.read_bytes(), alt, path.stem)
-        except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            self._warn(f'the image "{reference[:100]}" was left out: {str(cause).lower()}')
-            return escape(one_line(alt))
+            if path := self._locate(reference):
+                return self._embed_file(path, alt)
+            self.missing.append(reference)
+        except OSError as error:
+            self._warn(f"the image {reference} could not be read: {error.strerror}")
+        except ValueError:
+            self._warn("a damaged image was left out")
+        return escape(one_line(alt))
+
+    @property
+    def full(self) -> bool:
+        return self._room == 0
 
     def linked_from(self, markdown: str) -> dict[str, bytes]:
         linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()
         return {name: data for data, name in self._names.items() if name in linked}
 
-    def _locate(self, reference: str) -> Path:
+    def _locate(self, reference: str) -> Path | None:
         if self._folder is not None:
             folder = Path(os.path.realpath(self._folder))
             as_url = unquote(re.split("[?#]", reference)[0]).replace("\\", "/")
@@ -70,7 +75,13 @@ class Images:
                 path = Path(os.path.realpath(folder / spelling))
                 if not os.path.isabs(spelling) and path.is_relative_to(folder) and path.is_file():
                     return path
-        raise ValueError("it is not a file in the document's folder or below it")
+        return None
+
+    def _embed_file(self, path: Path, alt: str) -> str:
+        if path.stat().st_size > MAX_IMAGE_BYTES:
+            self._warn(_TOO_MUCH)
+            return escape(one_line(alt))
+        return self.embed(path.read_bytes(), alt, path.stem)
 
     def _store(self, data: bytes, stem: str) -> str | None:
         kind = _SIGNATURE.match(data)
@@ -79,6 +90,7 @@ class Images:
             return None
         if len(data) > self._room:
             self._warn(_TOO_MUCH)
+            self._room = 0
             return None
         self._room -= len(data)
         number = len(self._names) + 1

@@ -6,15 +6,12 @@ import re
 from openkbd.prepare.convert import front_matter
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.syntax import CODE
 
-# Code and comments are matched only to step over them. No branch looks past the next place where
-# it could start again, which keeps the search linear.
 _CODE_OR_IMAGE = re.compile(
-    r"""
-      ^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+) (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
-    | (?P<ticks>`++) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
+    CODE
+    + r"""
     | <!-- (?:(?!<!--)(?s:.))*? -->
-    | \\[!`<\\]
     | !\[\[ (?P<embed>[^\[\]|\n]+\.(?i:png|jpe?g|gif|webp|bmp|avif|svg)) (?:\|[^\[\]\n]*+)? \]\]
     | !\[ (?P<alt>(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+) \]
       (?: \( \s*+ (?: <(?P<bracketed>[^<>\n]*+)> | (?P<url>(?:[^()\n"]++|\([^()\n]*+\))*+) )

@@ -2,7 +2,6 @@
 
 import binascii
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,16 +22,15 @@ def read(data: bytes, draft: Draft) -> str:
         notebook = json.loads(decode(data))
         metadata = notebook.get("metadata", {})
         draft.title = _text(metadata.get("title", ""))
-        language = re.sub(r"[^\w+#-]", "", metadata.get("language_info", {}).get("name", ""))
         cells = (
             cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]
         )
-        return paragraphs(block for cell in cells for block in _cell(cell, language, draft))
+        return paragraphs(block for cell in cells for block in _cell(cell, draft))
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConversionError("the notebook is damaged; open it in Jupyter and save it") from None
 
 
-def _cell(cell: Node, language: str, draft: Draft) -> Iterator[str]:
+def _cell(cell: Node, draft: Draft) -> Iterator[str]:
     source = _text(cell.get("source") or cell.get("input", ""))
     if cell["cell_type"] == "heading":
         yield f"{'#' * min(cell.get('level', 1), 6)} {source}"
@@ -41,7 +39,7 @@ def _cell(cell: Node, language: str, draft: Draft) -> Iterator[str]:
         draft.images.attached = {f"attachment:{name}": _image(b) for name, b in attachments}
         yield with_images(source, draft)
     elif source.strip():
-        yield fence(source, language if cell["cell_type"] == "code" else "")
+        yield fence(source)
     for output in cell.get("outputs", ()):
         yield _output(output, draft)
 

@@ -1,36 +1,51 @@
 """Reading scanned pages with tesseract, if it is installed."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pypdfium2  # type: ignore[import-untyped]
 
 from openkbd.prepare.convert.errors import ConversionError
-from openkbd.prepare.convert.syntax import escape, one_line, paragraphs
+from openkbd.prepare.convert.layout import reflow
 
 HOW_TO_INSTALL = "install tesseract (apt install tesseract-ocr, or brew install tesseract)"
 
 _SCALE = 200 / 72  # 200 dots per inch
 _MAX_SIDE = 5000  # pixels
+_PATIENCE_S = 120  # for one page
+_MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
+_LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
 
 
-def available() -> bool:
-    return shutil.which("tesseract") is not None
+def installed_languages() -> str:
+    """Return the languages to read with, or "" if there is no tesseract."""
+    if shutil.which("tesseract") is None:
+        return ""
+    names = sorted(set(_LANGUAGE.findall(_tesseract("--list-langs"))) - {"osd", "equ"})
+    return "+".join(names) if 0 < len(names) <= _MAX_LANGUAGES else "eng"
 
 
-def read_page(page: pypdfium2.PdfPage) -> str:
+def read_page(page: pypdfium2.PdfPage, languages: str) -> str:
     bitmap = page.render(scale=min(_SCALE, _MAX_SIDE / max(page.get_size())), grayscale=True)
     picture = b"P5 %d %d 255\n" % (bitmap.stride, bitmap.height) + bytes(bitmap.buffer)
-    # Mode 1 also finds which way up the page is. Documents already run in parallel: one thread.
-    command = ["tesseract", "stdin", "stdout", "--psm", "1"]
-    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    # Mode 1 also finds which way up the page is.
+    text = _tesseract("stdin", "stdout", "-l", languages, "--psm", "1", picture=picture)
+    return reflow(text)
+
+
+def _tesseract(*arguments: str, picture: bytes = b"") -> str:
     try:
         run = subprocess.run(
-            command, input=picture, capture_output=True, env=environment, check=True
+            ["tesseract", *arguments],
+            input=picture,
+            capture_output=True,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # documents already run in parallel
+            timeout=_PATIENCE_S,
+            check=True,
         )
-    except (OSError, subprocess.CalledProcessError):
+    except (OSError, subprocess.SubprocessError):
         reason = "tesseract failed on a scanned page; check that it runs and has its language data"
         raise ConversionError(reason, passing=True) from None
-    text = run.stdout.decode(errors="replace")
-    return paragraphs(escape(one_line(paragraph)) for paragraph in text.split("\n\n"))
+    return run.stdout.decode(errors="replace")

@@ -1,15 +1,48 @@
 """Office, OpenDocument, RTF and EPUB files, told apart by their content."""
 
+import re
+
 import anydoc
 
+from openkbd.prepare.convert import package
+from openkbd.prepare.convert.blocks import Writer
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 
+_DAMAGED = "the document is damaged or cut short; open it and save a new copy"
+_CONTAINER = (b"PK", b"\xd0\xcf\x11\xe0")
+_WEB_PAGE = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
+
 
 def read(data: bytes, draft: Draft) -> str:
+    package.check_expansion(data)
+    kind = anydoc.format_from_bytes(data)
+    if kind == "pdf":
+        raise ConversionError("the file is really a PDF; rename it to end in .pdf")
+    if kind is None and not data.startswith(_CONTAINER):
+        return _read_export(data, draft)
     try:
-        return anydoc.to_markdown_bytes(data, anydoc.format_from_bytes(data) or "docx")
+        # A locked file does not show its kind, but any parser of the family sees the lock.
+        document = anydoc.to_document(data, kind or "docx")
     except anydoc.EncryptedError:
         raise ConversionError("the document needs a password; save an unlocked copy") from None
+    except anydoc.ResourceLimitError as error:
+        limit = error.limit.removeprefix("max_").replace("_", " ")
+        raise ConversionError(f"the document is over the limit on {limit}; split it") from None
     except anydoc.ConvertError:
-        raise ConversionError("the document is damaged; open it and save a new copy") from None
+        raise ConversionError(_DAMAGED) from None
+    markdown = Writer(document, draft.images).markdown()
+    draft.suggest_title(package.title(data), markdown)
+    draft.warnings += package.omissions(data)
+    return markdown
+
+
+def _read_export(data: bytes, draft: Draft) -> str:
+    """Many programs export a web page under the name .doc or .xls."""
+    from openkbd.prepare.convert import html, mail
+
+    if b"MIME-Version:" in data[:1000]:
+        return mail.read(data, draft)
+    if _WEB_PAGE.search(data, 0, 4000):
+        return html.read(data, draft)
+    raise ConversionError("the content is not what the extension says; rename it or save it again")

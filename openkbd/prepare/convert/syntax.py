@@ -1,10 +1,28 @@
 """Writing Markdown in which a document's text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-_INLINE_MARKUP = re.compile(r"[*`\[\]]|\\(?![\w ])|<(?=[A-Za-z/!?])|~(?=~)|&(?=#?\w+;)|\b_|_\b")
+_INLINE_MARKUP = re.compile(
+    r"""[*`\[\]\\<~&_]  # one character class first, which the engine scans for quickly
+    (?: (?<=[*`\[\]]) | (?<=\\)(?![^\W_]|\ ) | (?<=<)(?=[A-Za-z/!?]) | (?<=~)(?=~)
+      | (?<=&)(?=\#?\w+;) | (?<=_)(?:(?<!\w_)|(?!\w)) )""",
+    re.VERBOSE,
+)
 _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *$))", re.MULTILINE)
+# A pattern that must leave code alone starts with this, to step over it. No branch looks past
+# the next place where it could start again, which keeps a search linear.
+CODE = r"""
+      ^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+) (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
+    | (?P<ticks>`++) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
+    | \\[!`<\[\\]
+"""
+_CODE_OR_TAG = re.compile(
+    CODE + r"| \]\(< | <(?:br>|https?:|mailto:) | (?P<tag><)(?=[A-Za-z/!?])",
+    re.VERBOSE | re.MULTILINE,
+)
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_URL_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in " \n()<>"}
 _BACKTICKS = re.compile(r"`+")
 
 
@@ -15,6 +33,13 @@ def escape(text: str) -> str:
 def escape_line_starts(text: str) -> str:
     """Keep the lines of a paragraph from being read as headings, lists or quotations."""
     return _BLOCK_MARKUP.sub(r"\2\\", text)
+
+
+def escape_tags(markdown: str) -> str:
+    """Mend a library's Markdown, in which text that looks like HTML would act as HTML."""
+    if "<" not in markdown:
+        return markdown
+    return _CODE_OR_TAG.sub(lambda match: "\\<" if match["tag"] else match[0], markdown)
 
 
 def one_line(text: str) -> str:
@@ -33,25 +58,16 @@ def code_span(code: str) -> str:
 
 
 def link(label: str, url: str) -> str:
-    return f"[{label}]({url.translate({32: '%20', 40: '%28', 41: '%29'})})"
+    return f"[{label}]({url.translate(_URL_ESCAPES)})"
 
 
-def table(rows: Iterable[Sequence[str]], width: int) -> str:
-    """The first row is the header. Only it is padded, as readers fill out the other rows."""
-    remaining = iter(rows)
-    header = next(remaining)
-    lines = [_table_row([*header, *[""] * (width - len(header))]), _table_row(["---"] * width)]
-    lines.extend(map(_table_row, remaining))
-    return "\n".join(lines)
+def letters(text: str) -> str:
+    """What is left of a text without its markup, spacing and case, for comparing."""
+    return _NOT_LETTERS.sub("", text).casefold()
 
 
 def paragraphs(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks))
-
-
-def _table_row(cells: Sequence[str]) -> str:
-    joined = " | ".join([cell.replace("|", "\\|") for cell in cells])
-    return "| " + joined.replace("\n", "<br>") + " |"
 
 
 def _longest_backticks(text: str) -> int:
