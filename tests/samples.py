@@ -34,7 +34,7 @@ def pdf_picture(width=612, height=792):
     return f"q {width} 0 0 {height} 0 0 cm /Picture Do Q "
 
 
-def pdf(drawings, *, trailer=""):
+def pdf(drawings, *, info="", trailer=""):
     """A PDF with one page for each string of drawing operators."""
 
     def stream(body, entries=""):
@@ -56,6 +56,8 @@ def pdf(drawings, *, trailer=""):
             " /Resources << /Font << /Font 3 0 R >> /XObject << /Picture 4 0 R >> >> >>"
         )
         objects.append(stream(drawing))
+    objects.append(f"<< {info} >>")
+    trailer += f" /Info {len(objects)} 0 R"
     out = io.StringIO()
     out.write("%PDF-1.4\n")
     table = f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"

@@ -15,14 +15,14 @@ from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
 
 _FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
-_PERMALINKS = "a.headerlink a.hash-link"
+_SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
 _OPTIONS = html_to_markdown.ConversionOptions(
     extract_metadata=False,
     compact_tables=True,
     escape_asterisks=True,
     # The library's own clean-up would also drop forms and the header that holds the title.
     preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
-    exclude_selectors=[*_FURNITURE.split(), *_PERMALINKS.split()],
+    exclude_selectors=[*_FURNITURE.split(), *_SHORTCUTS.split()],
 )
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(

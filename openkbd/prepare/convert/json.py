@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.syntax import escape, fence, one_line
@@ -25,12 +26,13 @@ def read(data: bytes, draft: Draft) -> str:
     except json.JSONDecodeError as error:
         draft.warnings.append(f"line {error.lineno} is not valid JSON; the file is shown as it is")
         return fence(text, "json")
-    return "\n".join(_outline(values[0] if len(values) == 1 else values, ""))
+    records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    return "\n\n---\n\n".join("\n".join(_outline(record, "")) for record in records)
 
 
 def _outline(value: object, indent: str) -> Iterator[str]:
     if isinstance(value, tuple):
-        members = ((f"- {escape(one_line(key))}:", member) for key, member in value)
+        members = ((f"- {_scalar(key)}:", member) for key, member in value)
     elif isinstance(value, list):
         members = (("-", member) for member in value)
     else:
@@ -49,4 +51,4 @@ def _outline(value: object, indent: str) -> Iterator[str]:
 
 
 def _scalar(value: object) -> str:
-    return escape(one_line(value)) if isinstance(value, str) else json.dumps(value)
+    return escape(one_line(clean(value))) if isinstance(value, str) else json.dumps(value)

@@ -10,6 +10,10 @@ _UNSPACED = "\u3001-\u30ff\u4e00-\u9fff\uff01-\uff5e"  # Chinese and Japanese
 _STRAY_SPACE = re.compile(f" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
 _SENTENCE_END = re.compile(r"(?<=[.!?؟:])\s*\n")
 _HEADING_LENGTH = 200
+_SPACED_HEADING = 30  # a heading this short fits on one line, so its spaces are meant
+# PDFs give the two letters of a lam-alef ligature backwards. After the article's alef that is
+# certain, since no Arabic word has two alefs in a row.
+_BACKWARD_LIGATURE = re.compile("\u0627([\u0622\u0623\u0625\u0627])\u0644")
 
 
 def reflow(text: str) -> str:
@@ -20,6 +24,7 @@ def reflow(text: str) -> str:
 
 def reflow_unmarked(text: str) -> str:
     """The same for lines with no blank ones: a paragraph ends where a line ends a sentence."""
+    text = _BACKWARD_LIGATURE.sub("\u0627\u0644\\1", text)
     return reflow(_SENTENCE_END.sub("\n\n", text))
 
 
@@ -38,7 +43,7 @@ def mend(markdown: str, outline: Mapping[str, int]) -> str:
         elif block[:1].islower() and blocks and _is_unfinished(blocks[-1]):
             blocks[-1].append(block)
             continue
-        elif not block.startswith("#"):
+        elif not block.startswith("#") or len(block) > _SPACED_HEADING:
             block = _STRAY_SPACE.sub("", block)
         blocks.append([block])
     return paragraphs(map(" ".join, blocks))

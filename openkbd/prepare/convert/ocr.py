@@ -16,6 +16,8 @@ _SCALE = 200 / 72  # 200 dots per inch
 _MAX_SIDE = 5000  # pixels
 _PATIENCE_S = 120  # for one page
 _MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
+# By default tesseract doubts its own finding on a page with few lines, and reads it upside down.
+_ANY_WAY_UP = ("--psm", "1", "-c", "min_orientation_margin=2")
 _LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
 
 
@@ -30,8 +32,7 @@ def installed_languages() -> str:
 def read_page(page: pypdfium2.PdfPage, languages: str) -> str:
     bitmap = page.render(scale=min(_SCALE, _MAX_SIDE / max(page.get_size())), grayscale=True)
     picture = b"P5 %d %d 255\n" % (bitmap.stride, bitmap.height) + bytes(bitmap.buffer)
-    # Mode 1 also finds which way up the page is.
-    text = _tesseract("stdin", "stdout", "-l", languages, "--psm", "1", picture=picture)
+    text = _tesseract("stdin", "stdout", "-l", languages, *_ANY_WAY_UP, picture=picture)
     return reflow(text)
 
 

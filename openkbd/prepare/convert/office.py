@@ -10,7 +10,12 @@ from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 
 _DAMAGED = "the document is damaged or cut short; open it and save a new copy"
-_CONTAINER = (b"PK", b"\xd0\xcf\x11\xe0")
+_TOO_OLD = "the document is damaged, has no text or is older than Office 97; save a new copy"
+_ZIP, _OLE = b"PK", b"\xd0\xcf\x11\xe0"
+_LIMITS = {  # anydoc's own, which cannot be set
+    "max_xml_nodes": "a sheet or text, 2 million XML nodes (about 650,000 cells)",
+    "max_entry_bytes": "one unpacked part, 128 MiB",
+}
 _WEB_PAGE = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
 
 
@@ -19,7 +24,7 @@ def read(data: bytes, draft: Draft) -> str:
     kind = anydoc.format_from_bytes(data)
     if kind == "pdf":
         raise ConversionError("the file is really a PDF; rename it to end in .pdf")
-    if kind is None and not data.startswith(_CONTAINER):
+    if kind is None and not data.startswith((_ZIP, _OLE)):
         return _read_export(data, draft)
     try:
         # A locked file does not show its kind, but any parser of the family sees the lock.
@@ -27,11 +32,14 @@ def read(data: bytes, draft: Draft) -> str:
     except anydoc.EncryptedError:
         raise ConversionError("the document needs a password; save an unlocked copy") from None
     except anydoc.ResourceLimitError as error:
-        limit = error.limit.removeprefix("max_").replace("_", " ")
-        raise ConversionError(f"the document is over the limit on {limit}; split it") from None
+        limit = _LIMITS.get(error.limit, "size or nesting")
+        advice = "split it, or save a large sheet as CSV"
+        raise ConversionError(f"the document is over the limit on {limit}; {advice}") from None
     except anydoc.ConvertError:
-        raise ConversionError(_DAMAGED) from None
+        raise ConversionError(_TOO_OLD if data.startswith(_OLE) else _DAMAGED) from None
     markdown = Writer(document, draft.images).markdown()
+    if not markdown and data.startswith(_OLE):
+        raise ConversionError(_TOO_OLD)
     draft.suggest_title(package.title(data), markdown)
     draft.warnings += package.omissions(data)
     return markdown

@@ -14,7 +14,15 @@ from openkbd.prepare.convert.limits import MAX_EXPANDED_BYTES, MB
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _METADATA = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
 _TITLE = re.compile(r"<dc:title\b[^<>]*>([^<]+)")
-_SHEET_OR_SLIDE = re.compile(r"(?:xl/worksheets|ppt/slides)/(\w+)\.xml")
+_SHEET_SLIDE_OR_CHAPTER = re.compile(r"(?:xl/worksheets|ppt/slides)/\w+\.xml|.*\.x?html")
+# What anydoc passes over without a word: the part, a sign of it there, and the warning.
+_SKIPPED = (
+    ("xl/worksheets/", rb"<(?:row|col) [^<>]*hidden=.[1t]", "hidden rows or columns"),
+    ("xl/drawings/", rb"<a:t>", "text boxes"),
+    ("xl/comments", rb"<comment ", "comments"),
+    ("word/comments.xml", rb"<w:comment ", "comments"),
+    ("word/document.xml", rb"<w:altChunk ", "inserted documents"),
+)
 _HIDDEN_SHEET = re.compile(
     r"""<(?:\w+:)?sheet\s(?=[^<>]*state=.(?:h|veryH)idden)[^<>]*name=(["'])(.*?)\1"""
 )
@@ -41,13 +49,24 @@ def omissions(data: bytes) -> Iterator[str]:
     archive = _open(data)
     for sheet in _hidden_sheets(archive) if archive else _hidden_xls_sheets(data):
         yield f'the hidden sheet "{sheet}" was left out'
-    if archive:
-        for part in filter(None, map(_SHEET_OR_SLIDE.fullmatch, archive.namelist())):
-            try:
-                with archive.open(part[0]) as xml:
-                    expat.ParserCreate().ParseFile(xml)
-            except (expat.ExpatError, LookupError, *_UNREADABLE):
-                yield f"{part[1]} is damaged, so some or all of it was left out"
+    if archive is None:
+        return
+    for name in archive.namelist():
+        if _SHEET_SLIDE_OR_CHAPTER.fullmatch(name) and not _is_well_formed(_part(archive, name)):
+            yield f"the part {name} is damaged, so its text may be missing"
+        for prefix, sign, what in _SKIPPED:
+            if name.startswith(prefix) and re.search(sign, _part(archive, name)):
+                yield f"{what} were left out"
+
+
+def _is_well_formed(xml: bytes) -> bool:
+    parser = expat.ParserCreate()
+    parser.UseForeignDTD()  # allows HTML's entities, and loads nothing
+    try:
+        parser.Parse(xml, True)
+    except (expat.ExpatError, LookupError, ValueError):
+        return False
+    return True
 
 
 def _hidden_sheets(archive: zipfile.ZipFile) -> Iterator[str]:
@@ -70,8 +89,12 @@ def _open(data: bytes) -> zipfile.ZipFile | None:
         return None
 
 
-def _text(archive: zipfile.ZipFile, name: str) -> str:
+def _part(archive: zipfile.ZipFile, name: str) -> bytes:
     try:
-        return archive.read(name).decode(errors="replace")
+        return archive.read(name)
     except (KeyError, *_UNREADABLE):
-        return ""
+        return b""
+
+
+def _text(archive: zipfile.ZipFile, name: str) -> str:
+    return _part(archive, name).decode(errors="replace")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import liteparse
 import pypdfium2  # type: ignore[import-untyped]
 
-from openkbd.prepare.convert import layout, ocr
+from openkbd.prepare.convert import figures, layout, ocr
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_PAGES
@@ -17,7 +17,6 @@ from openkbd.prepare.convert.syntax import escape_tags, letters, paragraphs
 
 _BATCH = 250  # pages laid out at once, which bounds memory
 _STAMP = 100  # letters: a scan may carry this much real text, such as a page number
-_MIN_IMAGE_SIDE = 32  # pixels: smaller ones are bullets and rules
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _IMAGE_LINK = re.compile(r"!\[\]\((img_[\w.]+)\)")
 _EMPTY_FENCE = re.compile(r"\A```\w*\s*```\s*\Z")
@@ -30,19 +29,19 @@ class _Page(NamedTuple):
 
 
 def read(data: bytes, draft: Draft) -> str:
+    data = data[max(0, data.find(b"%PDF-", 0, 1024)) :]  # readers allow junk before the header
     with closing(_open(data)) as document:
         pages = list(_survey(document, draft))
         texts = _read_scans(document, pages, draft)
         outline = _outline(document)
-        title = document.get_metadata_value("Title")
+        remaining = [page for page in pages if page.number not in texts]
+        for start in range(0, len(remaining), _BATCH):
+            for number, text in _lay_out(data, document, remaining[start : start + _BATCH], draft):
+                texts[number] = layout.mend(text, outline[number])
+        markdown = paragraphs(f"<!-- page {n} -->\n{texts[n]}".rstrip() for n in sorted(texts))
+        draft.suggest_title(document.get_metadata_value("Title"), markdown)
         if document.count_attachments():
             draft.warnings.append("the PDF's attachments were not read; add them as files")
-    remaining = [page for page in pages if page.number not in texts]
-    for start in range(0, len(remaining), _BATCH):
-        for number, text in _lay_out(data, remaining[start : start + _BATCH], draft):
-            texts[number] = layout.mend(text, outline[number])
-    markdown = paragraphs(f"<!-- page {n} -->\n{texts[n]}".rstrip() for n in sorted(texts))
-    draft.suggest_title(title, markdown)
     return markdown
 
 
@@ -98,7 +97,7 @@ def _read_scans(
         if not readable:
             reason = f"the PDF is a scan and needs OCR; {ocr.HOW_TO_INSTALL}"
             raise ConversionError(reason, passing=True)
-        draft.warnings.append(f"OCR is needed, so {ocr.HOW_TO_INSTALL}, to read {_named(scans)}")
+        draft.warnings.append(f"OCR is needed for {_named(scans)}; {ocr.HOW_TO_INSTALL}")
     elif not readable:
         cause = "OCR found no text in the PDF" if scans else "the PDF holds no text"
         raise ConversionError(f"{cause}; get a copy with legible text")
@@ -108,7 +107,12 @@ def _read_scans(
 
 
 def _named(pages: list[_Page]) -> str:
-    return f"page{'s' * (len(pages) > 1)} " + ", ".join(str(page.number) for page in pages)
+    """Such as "pages 2-5, 9"."""
+    numbers = {page.number for page in pages}
+    firsts = sorted(number for number in numbers if number - 1 not in numbers)
+    lasts = sorted(number for number in numbers if number + 1 not in numbers)
+    runs = (f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
+    return f"page{'s' * (len(pages) > 1)} {', '.join(runs)}"
 
 
 def _outline(document: pypdfium2.PdfDocument) -> defaultdict[int, dict[str, int]]:
@@ -120,7 +124,9 @@ def _outline(document: pypdfium2.PdfDocument) -> defaultdict[int, dict[str, int]
     return levels
 
 
-def _lay_out(data: bytes, pages: list[_Page], draft: Draft) -> Iterator[tuple[int, str]]:
+def _lay_out(
+    data: bytes, document: pypdfium2.PdfDocument, pages: list[_Page], draft: Draft
+) -> Iterator[tuple[int, str]]:
     parser = liteparse.LiteParse(
         ocr_enabled=False,  # its own OCR would download language data
         output_format="markdown",
@@ -139,12 +145,17 @@ def _lay_out(data: bytes, pages: list[_Page], draft: Draft) -> Iterator[tuple[in
         draft.warnings.append("a damaged image was left out")
     laid_out = {page.page_num: _EMPTY_FENCE.sub("", page.markdown) for page in result.pages}
     images = {image.name: image for image in result.images}
+    linked: dict[str, str] = {}
 
     def relink(link: re.Match[str]) -> str:
         image = images.get(link[1])
-        if image is None or min(image.width, image.height) < _MIN_IMAGE_SIDE:
+        if image is None or min(image.width, image.height) < figures.MIN_SIDE:
             return ""
-        return draft.images.embed(image.bytes, stem=image.id.replace("_", "_img"))
+        original = image.duplicate_of or image.id  # a logo may be on every page
+        if original not in linked:
+            picture = figures.sharpest(image, document)
+            linked[original] = draft.images.embed(picture, stem=image.id.replace("_", "_img"))
+        return linked[original]
 
     for page in pages:
         yield page.number, _IMAGE_LINK.sub(relink, _best_text(page, laid_out.get(page.number, "")))

@@ -14,7 +14,7 @@ _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *
 # the next place where it could start again, which keeps a search linear.
 CODE = r"""
       ^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+) (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
-    | (?P<ticks>`++) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
+    | (?P<ticks>`(?<!``)`*+) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
     | \\[!`<\[\\]
 """
 _CODE_OR_TAG = re.compile(

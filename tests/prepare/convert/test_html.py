@@ -1,0 +1,45 @@
+import pytest
+
+from openkbd.prepare.convert import convert
+from tests.samples import png
+
+
+def test_a_page_loses_its_menus_and_its_title_loses_the_site():
+    page = b"""<title>Spring tides | Harbour News</title>
+        <meta property="article:published_time" content="2024-03-05T10:00:00Z">
+        <nav><a href="/">Home</a></nav><script>track()</script>
+        <header><h1>Spring tides <a href="#top">#</a></h1></header>
+        <form><p>See <a href="#below">below</a>.</p><button>Share</button></form>"""
+    result = convert(page, "html")
+    assert result.markdown.split() == ["#", "Spring", "tides", "See", "below."]
+    assert (result.title, result.date) == ("Spring tides", "2024-03-05")
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "text"),
+    [
+        ("ISO-8859-2", "iso-8859-2", "łódź"),
+        ("iso-8859-1", "cp1252", "it’s €5"),
+        ("iso-8859-1", "utf-8-sig", "it’s €5"),
+        ("utf-8", "utf-16", "it’s €5"),
+        ("utf-16", "utf-8", "it’s €5"),
+        ("no-such-charset", "utf-8", "it’s €5"),
+    ],
+)
+def test_a_declared_charset_is_honoured_where_it_can_be_true(declared, saved_as, text):
+    page = f'<meta charset="{declared}"><p>{text}</p>'
+    assert convert(page.encode(saved_as), "html").markdown == text + "\n"
+
+
+def test_tags_shown_as_text_stay_text_and_code_stays_code():
+    page = b"<p>Use &lt;script&gt; or <code>&lt;b&gt;</code></p><pre>&lt;i&gt; f[0](#1)</pre>"
+    assert convert(page, "html").markdown == "Use \\<script> or `<b>`\n\n```\n<i> f[0](#1)\n```\n"
+
+
+def test_the_images_of_a_saved_page_are_taken_in(tmp_path):
+    (tmp_path / "page files").mkdir()
+    (tmp_path / "page files/map (1).png").write_bytes(png())
+    page = b'<p>Here <img src="page files/map (1).png" alt="Map"></p>'
+    result = convert(page, "html", folder=tmp_path)
+    assert result.markdown == "Here ![Map](openkbd-image:map-1.png)\n"
+    assert result.images == {"map-1.png": png()}

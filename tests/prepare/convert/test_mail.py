@@ -1,0 +1,56 @@
+from email.message import EmailMessage
+
+import pytest
+
+from openkbd.prepare.convert import convert
+from tests.samples import png
+
+
+def letter(subject, body):
+    message = EmailMessage()
+    message["Subject"] = subject
+    message.set_content(body)
+    return message
+
+
+def test_the_envelope_gives_title_and_date():
+    message = letter("Café plans", "We open at dawn.")
+    message["From"] = "Zoë <zoe@example.org>"
+    message["Date"] = "Tue, 05 Mar 2024 10:00:00 +0100"
+    result = convert(bytes(message), "mail")
+    assert (result.title, result.date) == ("Café plans", "2024-03-05")
+    assert result.markdown == (
+        "# Café plans\n\n- From: Zoë \\<zoe@example.org>\n"
+        "- Date: Tue, 05 Mar 2024 10:00:00 +0100\n\nWe open at dawn.\n"
+    )
+
+
+def test_the_rich_version_is_read_with_its_images():
+    message = letter("Map", "Plain")
+    message.add_alternative('<p>Rich <img src="cid:m@x" alt="Map"></p>', subtype="html")
+    message.get_payload(1).add_related(png(), "image", "png", cid="<m@x>")
+    result = convert(bytes(message), "mail")
+    assert result.markdown == "# Map\n\nRich ![Map](openkbd-image:img_001.png)\n"
+    assert result.images == {"img_001.png": png()}
+
+
+def test_a_forwarded_message_is_read_and_an_attachment_is_named():
+    message = letter("Fwd", "See these.")
+    message.add_attachment(letter("First", "The original."))
+    message.add_attachment(b"%PDF", "application", "pdf", filename="dues é.pdf")
+    result = convert(bytes(message), "mail")
+    assert result.markdown == "# Fwd\n\nSee these.\n\n## First\n\nThe original.\n"
+    assert result.warnings[0].startswith('the attachment "dues é.pdf" was not read')
+
+
+@pytest.mark.parametrize(
+    ("parameter", "encoding"),
+    [("; charset=iso-8859-2", "iso-8859-2"), ("", "utf-8"), ("; charset=unknown-8bit", "utf-8")],
+)
+def test_the_body_is_read_in_its_charset(parameter, encoding):
+    data = f"Content-Type: text/plain{parameter}\r\nDate: soon\r\n\r\nłódź".encode(encoding)
+    assert convert(data, "mail").markdown.endswith("\nłódź\n")
+
+
+def test_a_subject_in_raw_utf_8_is_read():
+    assert convert("Subject: Café\n plans\n\nBody".encode(), "mail").title == "Café plans"

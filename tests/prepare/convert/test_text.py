@@ -1,0 +1,121 @@
+"""Text as people save it, and the conventions that hold for every format."""
+
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import openkbd.prepare.convert as converters
+from openkbd.prepare.convert import ConversionError, convert, format_of
+
+NOTE = "# Le café\n\nLe café où nous étions hier a fermé à cause de la grève.\n"
+EXTENSIONS = ["md", "txt", "rst", "json", "csv", "html", "eml", "ipynb", "pdf", "docx"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("a.MD", "markdown"), ("a.b.Pdf", "pdf"), ("a.exe", None), ("md", None), ("a.md~", None)],
+)
+def test_the_extension_decides_the_format(name, expected):
+    assert format_of(name) == expected
+
+
+def test_importing_loads_no_converter_library():
+    program = "import sys, openkbd.prepare.convert; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    libraries = {"anydoc", "chardet", "html_to_markdown", "liteparse", "pypdfium2", "yaml"}
+    assert not libraries & set(loaded)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *(NOTE.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
+        NOTE.replace("\n", "\r\n").encode(),
+        NOTE.replace("\n", "\r").encode(),
+        unicodedata.normalize("NFD", NOTE).encode(),
+        f"\n\n{NOTE}\n\x1a".encode(),
+    ],
+)
+def test_a_note_converts_the_same_however_it_was_saved(saved):
+    assert convert(saved, "markdown") == convert(NOTE.encode(), "markdown")
+    assert convert(saved, "markdown").markdown == NOTE
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("├── a\n│   └── b\n", "utf-8"),
+        ("5 € ± ½\n", "utf-8"),
+        ("# coding: latin-1\ncafé\n", "utf-8"),
+        ("It’s a “good” plan – we said. The price is £5.\n", "cp1252"),
+        ("Вчера мы обсуждали новый план работы.\n", "cp1251"),
+        ("今日は会議で新しい計画について話しました。\n", "shift_jis"),
+        ("今日は会議で新しい計画について話しました。\n", "iso2022_jp"),
+        ("我们昨天讨论了新的工作计划。\n", "gbk"),
+    ],
+)
+def test_common_encodings_are_recognised(text, encoding):
+    assert convert(text.encode(encoding), "text").markdown == text
+
+
+def test_the_first_accent_may_come_late_in_a_file():
+    assert convert(b"word " * 100_000 + "café".encode(), "text").markdown.endswith(" café\n")
+
+
+def test_terminal_escapes_and_controls_are_removed():
+    log = "\x1b[31mred\x1b[0m \x1b]0;title\x07text\u202e\x0cnext"
+    assert convert(log.encode(), "text").markdown == "red text\nnext\n"
+
+
+def test_tags_in_plain_text_stay_visible():
+    assert convert(b"if a < b use <div>", "text").markdown == "if a < b use \\<div>\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"", "is empty"), (b" \r\n\t", "no text"), (bytes(range(256)) * 4, "binary data")],
+)
+def test_a_file_without_text_is_refused_with_the_cause(data, cause):
+    with pytest.raises(ConversionError, match=cause) as refusal:
+        convert(data, "markdown")
+    assert not refusal.value.passing
+
+
+def test_a_file_over_the_size_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(converters, "MAX_FILE_BYTES", 10)
+    with pytest.raises(ConversionError, match="over the limit"):
+        convert(b"eleven long", "text")
+
+
+PIECES = [
+    "---\n",
+    "a: b\n",
+    "![",
+    "](",
+    ")",
+    "<p>",
+    "&#27;",
+    '"',
+    ",",
+    "`",
+    "\r",
+    "\x1b",
+    "e\u0301",
+]
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@settings(max_examples=40, deadline=None)
+@given(st.binary() | st.lists(st.sampled_from(PIECES) | st.text()).map("".join).map(str.encode))
+def test_any_bytes_give_clean_markdown_or_a_reason(extension, data):
+    try:
+        text = convert(data, format_of(f"a.{extension}")).markdown
+    except ConversionError as error:
+        text = str(error)
+    assert unicodedata.is_normalized("NFC", text)
+    assert not text.startswith("---")
+    assert {c for c in text if unicodedata.category(c) in ("Cc", "Cs")} <= {"\n", "\t"}
