@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 MAX_SLUG_BYTES = 100
 
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _SIGNS = re.compile(r"(?<=[^\W\d_])(?:\++|#)(?!\w)|['’]")
+# A hyphen between digits stays, or version 1.12 would be version 11.2.
+_HYPHEN = re.compile(r"-(?:(?<!\d-)|(?!\d))")
 _IRREGULAR_PLURALS = {
     "appendices": "appendix",
     "bacteria": "bacterium",
@@ -62,6 +66,7 @@ def slug(name: str) -> str:
     return text.encode()[:MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")
 
 
+@lru_cache(1 << 14)
 def term_key(name: str) -> str:
     """Return what all spellings of a term share. It depends on `slug(name)` alone."""
     head, of, rest = slug(name).partition("-of-")
@@ -79,7 +84,7 @@ def _spell_sign(sign: re.Match[str]) -> str:
 
 def _words(text: str) -> list[str]:
     if text.isascii():
-        return re.findall(r"[a-z0-9]+", text)
+        return _ASCII_WORD.findall(text)
     kept = [" "]
     for char in text:
         # Indic scripts and Thai write their vowels as marks, which `\w` would drop.
@@ -90,9 +95,9 @@ def _words(text: str) -> list[str]:
 
 def _without_number(words: str) -> str:
     start, hyphen, last = words.rpartition("-")
-    # A hyphen between digits stays, or version 1.12 would be version 11.2.
-    joined = re.sub(r"(?<!\d)-|-(?!\d)", "", start + hyphen + regular_form(last))
+    joined = _HYPHEN.sub("", start + hyphen + regular_form(last))
     if joined in _NOT_PLURALS:
         return joined
-    stem = _NUMBER_ENDING.sub("", joined)
+    ending = _NUMBER_ENDING.search(joined, len(joined) - 3)
+    stem = joined[: ending.start()] if ending else joined
     return stem[:-1] + "i" if len(stem) > 2 and stem[-1] == "y" else stem

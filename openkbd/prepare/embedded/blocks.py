@@ -13,7 +13,7 @@ class Kind(Enum):
     HEADING = "heading"
     PROSE = "prose"
     ROW = "row"
-    ASIDE = "aside"  # code, front matter and citations: read only if there is nothing else
+    ASIDE = "aside"  # code, comments and citations: read only if there is nothing else
 
 
 class Block(NamedTuple):
@@ -51,9 +51,9 @@ def read_blocks(markdown: str) -> Iterator[Block]:
         raw = match[0]
         line = raw.lstrip("> \t\n").rstrip()
         if closer:
-            if line.startswith(closer) or (closer == "-->" and closer in line):
+            if _closes(line, closer):
                 closer = ""
-            elif line and closer != "-->":
+            elif line:
                 yield Block(Kind.ASIDE, line, page)
             continue
         structure = _STRUCTURE.match(line)
@@ -86,6 +86,12 @@ def read_blocks(markdown: str) -> Iterator[Block]:
                 paragraph, size = [], 0
     if paragraph:
         yield Block(Kind.PROSE, " ".join(paragraph), page)
+
+
+def _closes(line: str, closer: str) -> bool:
+    if closer == "-->":
+        return closer in line
+    return line.startswith(closer) and not line.strip(closer[0])
 
 
 def _stands_alone(paragraph: list[str], following: str) -> bool:

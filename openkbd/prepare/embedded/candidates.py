@@ -1,7 +1,8 @@
 """What a document says of one possible term."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from openkbd.prepare.embedded.tokens import Word
 
@@ -12,8 +13,7 @@ class Mention(NamedTuple):
     end: int
 
 
-@dataclass(slots=True)
-class Candidate:
+class Candidate(Struct, gc=False):
     words: list[Word]
     name: str = ""
     mentions: list[Mention] = field(default_factory=list)

@@ -2,7 +2,9 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import partial
+
+from msgspec import Struct
 
 from openkbd.kb.digest import Converted, Digest, Term
 from openkbd.kb.terms import term_key
@@ -10,20 +12,22 @@ from openkbd.prepare.embedded import ranking
 from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
-from openkbd.prepare.embedded.entities import group_names
+from openkbd.prepare.embedded.entities import group_names, proper_words
 from openkbd.prepare.embedded.evidence import choose_quotes, readability
 from openkbd.prepare.embedded.names import NameFinder
-from openkbd.prepare.embedded.phrases import find_phrases, name_phrase
+from openkbd.prepare.embedded.phrases import complete_phrase, find_phrases, name_phrase
 from openkbd.prepare.embedded.summary import summarise
 
 COMPILER = "embedded/1"
 
+MIN_CONCEPTS = 12
+MAX_CONCEPTS = 50
 MAX_ENTITIES = 100
 MAX_NAME_CHARS = 100
 MAX_ALIASES = 5
 
 
-class _Choice(NamedTuple):
+class _Choice(Struct, frozen=True):
     candidate: Candidate
     standing: ranking.Standing
     deserves_page: bool
@@ -59,9 +63,7 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
     """Return the best phrases and the best names, each named and in order."""
     mentions = NameFinder(document).find()
     entities = group_names(document, mentions)
-    proper = {e.words[0].lower for e in entities.values() if len(e.words) == 1} | {
-        e.words[-1].lower for e in entities.values() if e.type == "person"
-    }
+    proper = proper_words(entities)
     phrases = find_phrases(document, mentions)
     merge_acronyms(document, entities, phrases)
     # A term written both with and without capitals is what it more often is.
@@ -70,12 +72,12 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
             entities[key].absorb(phrases.pop(key), as_alias=False)
         else:
             phrases[key].absorb(entities.pop(key), as_alias=False)
-    best = heapq.nlargest(
-        10 + 2 * ranking.page_quota(document) if document.chars > ranking.SHORT_CHARS else 15,
-        phrases.values(),
-        key=lambda phrase: ranking.concept_score(document, phrase),
-    )
+    limit = min(MAX_CONCEPTS, MIN_CONCEPTS + document.chars // 700)
+    ranked = sorted(phrases.values(), key=partial(ranking.concept_score, document), reverse=True)
+    # Single words rank low as keyphrases, yet a recurring one may deserve a page.
+    best = ranked[:limit] + [p for p in ranked[limit : 2 * limit] if ranking.is_recurring_word(p)]
     for phrase in best:
+        complete_phrase(document, phrase)
         phrase.name = name_phrase(document, phrase, proper)
     return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=ranking.entity_score)
 
@@ -98,13 +100,13 @@ def _choose(
 
 
 def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
-    candidate, standing, deserves_page = choice
-    limit = 2 if deserves_page else 1
+    candidate, standing = choice.candidate, choice.standing
+    limit = 2 if choice.deserves_page else 1
     return Term(
         candidate.name,
         standing.weight,
         choose_quotes(document, candidate, standing.definition, scores, limit),
         candidate.type,
         tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
-        incidental=not deserves_page,
+        incidental=not choice.deserves_page,
     )

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import sentencex  # type: ignore[import-untyped]
+from msgspec import Struct
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
 from openkbd.prepare.embedded.inline import clip, to_plain
 from openkbd.prepare.embedded.languages import detect
 from openkbd.prepare.embedded.tokens import Language, Word
+from openkbd.prepare.embedded.words import ENGLISH
 
 MAX_QUOTE_CHARS = 400
 MAX_TITLE_CHARS = 150
@@ -24,21 +24,15 @@ _REFERENCES = re.compile(
     re.IGNORECASE,
 )
 _CITATION = re.compile(r"\b(?:1[5-9]|20)\d\d\b|https?:|\bpp?\. ?\d|\b[A-Z]\.")
-_BOILERPLATE = re.compile(
-    r"©|copyright (?:\(c\)|\d)|all rights reserved|permission (?:is hereby|to make digital)"
-    r"|(?:site|we) uses? cookies|subscribe to (?:our|the|my)|to unsubscribe|click here"
-    r"|skip to (?:main )?content|is licensed under|\.{5}|(?:\. ){5}|\[applause\]|\[laughter\]"
-)
 _FURNITURE = re.compile(
     r"[\d. ]*(?:abstract|introduction|(?:table of )?contents|summary|overview|preface"
-    r"|(?:chapter|part|page|sheet|slide|section) ?\w{0,4})[.:]?",
+    r"|(?:chapter|part|page|slide|section|sheet|feuil|hoja|tabelle) ?(?:\d+|[ivxl]+)?)[.:]?",
     re.IGNORECASE,
 )
 _STOP = re.compile(r"[.!?。！？؟।][\"'”’»)」]*$")
 
 
-@dataclass(slots=True)
-class Sentence:
+class Sentence(Struct, frozen=True, gc=False):
     text: str
     place: str
     kind: Kind
@@ -49,29 +43,29 @@ class Sentence:
     is_whole: bool  # prose from its capital to its full stop, and short enough to quote
 
 
-class Document(NamedTuple):
+class Document(Struct, frozen=True):
     title: str
     language: Language
     sentences: list[Sentence]  # the title comes first, if there is one
     chars: int
 
 
-class _Passage(NamedTuple):
+class _Passage(Struct, frozen=True):
     kind: Kind
     text: str
     place: str
-    stressed: list[str]
+    stressed: list[tuple[int, int]]
 
 
 def read_document(converted: Converted) -> Document:
     passages = list(_passages(converted.markdown))
     passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
-    title = " ".join(to_plain(converted.title[:1000]).text.split()) or _title(passages)
+    title = to_plain(converted.title[:1000]).text or _title(passages)
     if title:
         body = [passage for passage in passages if passage.text != title]
         passages = [_Passage(Kind.HEADING, title, "", []), *body]
-    step = len(passages) // 8 + 1
-    language = detect(" ".join(passage.text[:600] for passage in passages[::step])[:2000])
+    step = len(passages) // 6 + 1
+    language = detect(" ".join(passage.text[:400] for passage in passages[::step])[:1000])
     sentences = [sentence for passage in passages for sentence in _sentences(passage, language)]
     chars = sum(len(passage.text) for passage in passages)
     return Document(_label(title), language, sentences, chars)
@@ -100,7 +94,7 @@ def _passages(markdown: str) -> Iterator[_Passage]:
         is_label = kind is Kind.PROSE and len(text) < 80 and not _STOP.search(text)
         if kind is Kind.HEADING and len(text) > 2 * MAX_TITLE_CHARS:
             kind = Kind.PROSE
-        elif is_label and stressed == [text]:
+        elif is_label and stressed == [(0, len(text))]:
             kind = Kind.HEADING
         if (kind is Kind.HEADING or is_label) and _REFERENCES.fullmatch(text):
             in_references = True
@@ -118,18 +112,14 @@ def _title(passages: list[_Passage]) -> str:
     """Return the heading that opens the document, or a first line that serves as one."""
     for passage in passages[:5]:
         if passage.kind is Kind.HEADING:
-            return (
-                ""
-                if _FURNITURE.fullmatch(passage.text) and passage is not passages[0]
-                else passage.text
-            )
+            return "" if _FURNITURE.fullmatch(passage.text) else passage.text
         if len(passage.text) > MAX_TITLE_CHARS or _STOP.search(passage.text):
             break
     if len(passages) < 2 or passages[0].kind is not Kind.PROSE:
         return ""
     line = passages[0].text
     is_title = len(line) <= MAX_TITLE_CHARS and line[0].isalnum() and line[-1] not in ",:;"
-    return line if is_title and not _STOP.search(line) and ". " not in line else ""
+    return line if is_title and not (_STOP.search(line) or _FURNITURE.fullmatch(line)) else ""
 
 
 def _label(text: str) -> str:
@@ -138,22 +128,31 @@ def _label(text: str) -> str:
 
 def _sentences(passage: _Passage, language: Language) -> Iterator[Sentence]:
     is_prose = passage.kind is Kind.PROSE
-    parts = _split(passage.text, language.code) if is_prose else [passage.text]
-    for index, text in enumerate(parts):
-        words = [] if _BOILERPLATE.search(text.lower()) else language.words(text)
+    is_filler = len(ENGLISH["filler"].intersection(passage.text.split())) > 2
+    has_boilerplate = _is_boilerplate(passage.text)
+    end = 0
+    for text in _split(passage.text, language.code) if is_prose else [passage.text]:
+        is_noise = is_filler or (has_boilerplate and _is_boilerplate(text))
+        words = [] if is_noise else language.words(text)
         is_whole = (
             is_prose
             and len(words) >= 4
             and len(text) <= MAX_QUOTE_CHARS
             and not text[0].islower()
-            and text[0] not in ",;:.)]"
+            and text[0] not in ",;:.)]*"
             and bool(_STOP.search(text[-4:]))
         )
-        stressed = [part for part in passage.stressed if part in text]
+        start = passage.text.find(text, end)
+        end = start + len(text)
+        stressed = [passage.text[i:j] for i, j in passage.stressed if start <= i < end]
         tags = language.tags(words)
         yield Sentence(
-            text, passage.place, passage.kind, words, tags, stressed, not index, is_whole
+            text, passage.place, passage.kind, words, tags, stressed, not start, is_whole
         )
+
+
+def _is_boilerplate(text: str) -> bool:
+    return any(map(text.lower().__contains__, ENGLISH["boilerplate"]))
 
 
 def _split(text: str, code: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from openkbd.kb.terms import regular_form, term_key
+from openkbd.kb.terms import regular_form
 from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
 from openkbd.prepare.embedded.words import ENGLISH as LISTS
 
@@ -29,51 +29,57 @@ _TAGS = {
     for word in LISTS[section]
 } | {"to": "T"}
 _VERBS = LISTS["verbs"] | LISTS["nouns or verbs"]
-_ADJECTIVE = re.compile(r"..(?:[ai]ble|ous|ful|less|ive|ic|ical|[iu]al|[eo]nal|[nr]tal|ural|ular)$")
-_VERB = re.compile(r"...(?:izes?|ify|ifies)$")
+_ADJECTIVE_ENDINGS = (
+    *("able", "ible", "ous", "ful", "less", "ive", "ic", "ical", "ial", "ual"),
+    *("enal", "onal", "ntal", "rtal", "ural", "ular"),
+)
+_VERB_ENDINGS = ("ize", "ify")
+_ADDS_ES = re.compile(r"(?:ss|x|zz|ch|sh|o|[^aeo]us|ias)es$")
 _IDENTIFIER = re.compile(r"`[A-Za-z]{2,20}`")
 
 _VERB_IN_CONTEXT = re.compile(
-    r"""(?<=M)[NXSs] | (?<=MF)[NXSs] | (?<=O)S   # we test, will not scale, it returns
-      | (?<=T)X(?![NsS]P) | (?<=T)[NA](?=[DO])   # to test, to parse the
+    r"""(?=[NXSsAGE])(?:
+        (?<=M)[NXSs] | (?<=MF)[NXSs] | (?<=O)S   # we test, will not scale, it returns
+      | (?<=T)X(?![NXsSG][PB.]) | (?<=T)[NA](?=[DO])   # to test, to parse the
       | (?<![DAW])[XSG](?=[DOW])                 # checks the
       | (?<=[NXKC])S(?=[NXAsSEGKCT])             # the compiler checks types
       | (?<=[sS])[XG]                            # programs use
-      | (?<=B)G | (?<=BF)G                       # is running
+      | (?<=B)[GE] | (?<=BF)[GE]                 # is running, has studied
       | (?<=[NXsSKC])E(?![NXsS])                 # the results obtained
       | ^X(?=[AKC])                              # Use simple words
-    """,
+    )""",
     re.VERBOSE,
 )
-_NOUN_IN_CONTEXT = re.compile(r"(?<=[DA])V(?=[NXsS])")
+_NOUN_IN_CONTEXT = re.compile(r"V(?<=[DA]V)(?=[NXsS])")
 
 
 def singular(noun: str) -> str:
     """Return the singular of a noun, or the noun if it has none."""
     lower = noun.lower()
-    if regular_form(lower) != lower:
-        return regular_form(lower)
-    if noun[-1:] == "s" and noun[:-1].isupper() and len(noun) > 2:
+    if (regular := regular_form(lower)) != lower:
+        return regular
+    if not noun.endswith("s"):
+        return noun
+    if len(noun) > 2 and noun[:-1].isupper():
         return noun[:-1]
-    if len(noun) < 4 or lower in LISTS["plural only"] or not re.search(r"[^sui]s$", noun):
+    if len(noun) < 4 or noun[-2] in "sui" or "." in noun or lower in LISTS["plural only"]:
         return noun
     if lower.endswith("ics") and lower[:-1] not in LISTS["not adjectives"]:
         return noun
-    if lower[:-1] in LISTS["singular in e"]:
+    if lower[-2] != "e" or lower[:-1] in LISTS["singular in e"]:
         return noun[:-1]
     if lower.endswith("ies"):
         return noun[:-3] + "y"
     if lower.endswith(("yses", "theses", "gnoses")):
         return noun[:-2] + "is"
-    adds_es = re.search(r"(?:ss|x|zz|ch|sh|o|[^aeo]us|ias)es$", lower)
-    return noun[:-2] if adds_es else noun[:-1]
+    return noun[:-2] if _ADDS_ES.search(lower) else noun[:-1]
 
 
 def is_listed(word: Word) -> bool:
     """Tell whether this is everyday English, in any inflection."""
     if word.tag in "GE":
         return word.lower in _TAGS or _is_verb_form(word.lower)
-    return word.lower in _TAGS or singular(word.lower) in _TAGS
+    return word.lower in _TAGS or word.stem in _TAGS
 
 
 def _is_verb_form(lower: str) -> bool:
@@ -83,8 +89,8 @@ def _is_verb_form(lower: str) -> bool:
 
 def _tag(token: str, lower: str) -> str:
     if lower in _TAGS:
-        return "N" if len(token) > 1 and token.isupper() and lower in ("us", "it") else _TAGS[lower]
-    if not is_word(token) or len(token) == 1:
+        return "N" if token in ("US", "IT", "WHO") else _TAGS[lower]
+    if not is_word(token) or len(token) == 1 or token.endswith("."):
         return "C" if _IDENTIFIER.fullmatch(token) else "."
     if lower.endswith(("n't", "'ll", "'d")):
         return "M"
@@ -94,13 +100,16 @@ def _tag(token: str, lower: str) -> str:
         last = lower.rpartition("-")[2]
         tag = _tag(last, last)
         return tag if tag in "NsG" else {"X": "N", "S": "s"}.get(tag, "A")
-    if (base := singular(lower)) != lower:
-        return "V" if _VERB.search(lower) else {"V": "V", "X": "S"}.get(_TAGS.get(base, ""), "s")
+    base = singular(lower)
+    if len(base) > 5 and base.endswith(_VERB_ENDINGS):
+        return "V"
+    if base != lower:
+        return {"V": "V", "X": "S"}.get(_TAGS.get(base, ""), "s")
     if len(lower) > 4 and lower.endswith(("ly", "ing")):
         return "F" if lower.endswith("ly") else "G"
     if len(lower) > 3 and lower.endswith("ed"):
         return "E"
-    return "V" if _VERB.search(lower) else "A" if _ADJECTIVE.search(lower) else "N"
+    return "A" if len(lower) > 4 and lower.endswith(_ADJECTIVE_ENDINGS) else "N"
 
 
 @lru_cache(CACHED_WORDS)
@@ -110,8 +119,8 @@ def _word(token: str) -> Word:
     if tag == "C":
         return Word(token[1:-1], lower[1:-1], lower[1:-1], tag, False)
     capital = token != token.lower() and is_word(token)
-    is_term = tag != "." or capital
-    return Word(token, lower, term_key(lower) if is_term else lower, tag, capital)
+    stem = singular(token).lower() if tag in "sSN" else lower
+    return Word(token, lower, stem.replace("-", "").replace(".", ""), tag, capital)
 
 
 def _words(text: str) -> list[Word]:
@@ -122,6 +131,6 @@ def _tags(words: list[Word]) -> str:
     return _VERB_IN_CONTEXT.sub("V", _NOUN_IN_CONTEXT.sub("N", own_tags(words)))
 
 
-_PHRASE = re.compile(r"[AEG]*+[ANXKCGE]{0,6}(?:[sS](?=N))?(?:[NXsS]|(?<=[NXA])G)|G(?<![BTMV]G)")
+_PHRASE = re.compile(r"[ANXKCGE]{0,8}(?:[sS](?=N))?(?:[NXsS]|(?<=[NXAG])G)|(?<![TMV])G")
 
 ENGLISH = Language("en", _words, _tags, _PHRASE, singular)

@@ -4,12 +4,14 @@ from collections import Counter, defaultdict
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed
+from openkbd.prepare.embedded.english import is_listed, singular
 from openkbd.prepare.embedded.names import is_title
 from openkbd.prepare.embedded.tokens import Word
 from openkbd.prepare.embedded.words import NAMES
 
 _PLACE_PREFIXES = ("lake", "mount", "mt.", "cape", "port", "fort", "gulf", "isle", "river")
+# By key: the names that initials alone would not match.
+_USUAL_NAMES = {"usa": "unitedstate", "unitedstateofamerica": "unitedstate", "ussr": "sovietunion"}
 _PERSONAL = ("said", "says", "who", "wrote", "married", "died")
 
 
@@ -25,8 +27,18 @@ def group_names(document: Document, mentions: list[Mention]) -> dict[str, Candid
     for entity in entities.values():
         entity.name = _usual_spelling(document, entity)
         entity.type = _type(document, entity)
+    _merge_variants(entities)
     _merge_people(entities)
+    for entity in entities.values():
+        if entity.type == "person":
+            _set_aside_eponyms(document, entity)
     return entities
+
+
+def proper_words(entities: dict[str, Candidate]) -> set[str]:
+    """Return the stems of the words that keep their capital inside a phrase."""
+    names = (e for e in entities.values() if len(e.words) == 1 or e.type == "person")
+    return {entity.words[-1].stem for entity in names}
 
 
 def spell(words: list[Word]) -> str:
@@ -38,7 +50,8 @@ def _usual_spelling(document: Document, entity: Candidate) -> str:
         spell(document.sentences[number].words[start:end])
         for number, start, end in entity.mentions[:20]
     )
-    return max(spellings, key=lambda name: (not name.isupper(), spellings[name]))
+    name = max(spellings, key=lambda name: (not name.isupper(), spellings[name]))
+    return singular(name) if name[:-1].isupper() else name
 
 
 def _type(document: Document, entity: Candidate) -> str:
@@ -50,7 +63,9 @@ def _type(document: Document, entity: Candidate) -> str:
     if len(words) > 1:
         # The head of "Bank of England" comes before its preposition.
         end = next((i for i, word in enumerate(words) if i and word.tag in "PL"), len(words))
-        head = words[end - 1].lower
+        head = next((word.lower for word in words[end - 1 :: -1] if not word.text.isupper()), "")
+        if words[-1].stem in NAMES["legal forms"]:
+            return "organization"
         for kind in ("organization", "place", "event", "work"):
             if head in NAMES[kind]:
                 return kind
@@ -58,7 +73,7 @@ def _type(document: Document, entity: Candidate) -> str:
             return "place"
         has_initial = any(len(word.text) == 2 and word.text[1] == "." for word in words[:-1])
         if _could_be_person(words) and (words[0].lower in NAMES["given names"] or has_initial):
-            return "person"
+            return "other" if singular(head) in NAMES["event"] else "person"
     for number, start, end in entity.mentions[:20]:
         around = document.sentences[number].words
         before = [word.lower for word in around[max(0, start - 2) : start]]
@@ -82,28 +97,61 @@ def _could_be_person(words: list[Word]) -> bool:
     )
 
 
+def _merge_variants(entities: dict[str, Candidate]) -> None:
+    """Fold "Acme Inc" into "Acme", and a country's other names into its usual one."""
+    for key, entity in list(entities.items()):
+        if entity.words[-1].stem in NAMES["legal forms"]:
+            usual = entities.get(key_of(entity.words[:-1]))
+        else:
+            usual = entities.get(_USUAL_NAMES.get(key, ""))
+        if usual:
+            usual.absorb(entities.pop(key))
+            usual.type = entity.type
+
+
 def _merge_people(entities: dict[str, Candidate]) -> None:
     """Fold "Curie" and "Marie S. Curie" into "Marie Curie", unless there are two Curies."""
     by_surname: dict[str, list[str]] = defaultdict(list)
     for key, entity in entities.items():
-        words = entity.words
-        is_untyped_name = entity.type == "other" and not any(map(is_listed, words))
-        if (
-            len(words) > 1
-            and _could_be_person(words)
-            and (entity.type == "person" or is_untyped_name)
-        ):
-            by_surname[words[-1].stem].append(key)
+        if len(entity.words) > 1 and (entity.type == "person" or _is_full_name(entity, entities)):
+            by_surname[entity.words[-1].stem].append(key)
     for surname, keys in by_surname.items():
         if len({entities[key].words[0].lower for key in keys}) > 1:
             continue
-        shortest, *longer = sorted(keys, key=len)
+        shortest, *others = sorted(keys, key=len)
         person = entities[shortest]
         alone = entities.get(surname)
-        if alone and alone.type != "place" and alone.words[-1].lower == person.words[-1].lower:
-            longer.append(surname)
-        for key in longer:
-            other = entities.pop(key, None)
-            if other:
-                person.absorb(other)
-                person.type = "person" if other.type == "person" else person.type
+        if alone and alone.type != "place" and alone.name.lower() == person.words[-1].lower:
+            others.append(surname)
+        for other in map(entities.pop, others):
+            person.absorb(other)
+            person.type = "person" if other.type == "person" else person.type
+
+
+def _is_full_name(entity: Candidate, entities: dict[str, Candidate]) -> bool:
+    """Tell whether an untyped name is introduced in full, and later called by its last word."""
+    words = entity.words
+    alone = entities.get(words[-1].stem)
+    return (
+        entity.type == "other"
+        and _could_be_person(words)
+        and alone is not None
+        and entity.mentions[0] < alone.mentions[0]
+        and words[0].stem not in entities
+        and words[0].lower not in NAMES["peoples"]
+        and all(
+            w.text.istitle() and w.tag != "." and not is_listed(w) for w in (words[0], words[-1])
+        )
+    )
+
+
+def _set_aside_eponyms(document: Document, person: Candidate) -> None:
+    """A sentence about "the Fourier transform" says little of Joseph Fourier."""
+    own: list[Mention] = []
+    eponyms: list[Mention] = []
+    for mention in person.mentions:
+        following = document.sentences[mention.sentence].tags[mention.end : mention.end + 1]
+        is_eponym = mention.end - mention.start == 1 and following in ("N", "X", "s")
+        (eponyms if is_eponym else own).append(mention)
+    if own and document.language.code == "en":
+        person.mentions, person.nested = own, eponyms

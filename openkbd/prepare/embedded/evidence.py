@@ -7,36 +7,19 @@ from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
 from openkbd.prepare.embedded.inline import clip
+from openkbd.prepare.embedded.words import ENGLISH
 
 _MENTIONS_WEIGHED = 40
-_ARTICLES = (
-    {"a", "an", "the"}
-    | {"der", "die", "das", "ein", "eine", "le", "la", "les", "l", "un"}
-    | {"une", "el", "los", "una", "il", "o", "de", "het", "een"}
-)
-_COPULAS = {"is", "are", "was", "were", "refers", "refer", "means", "denotes"} | {
-    "ist",
-    "sind",
-    "war",
-    "est",
-    "sont",
-    "es",
-    "son",
-    "è",
-    "é",
-    "är",
-    "jest",
-    "—",
-    "是",
-    "是一种",
-    "とは",
-}
-_DEFINITION = re.compile(
+_ARTICLES = ENGLISH["articles"]
+_IS_A = re.compile(
     r"(?:is|are|was|were) (?:an?|the|one of the|any|defined as) "
     r"(?!(?:same|only|best|most|first step|good|great|bit|lot|little|very|key|next|following)\b)"
     r"|refers? to |means (?!that)|denotes "
-    r"|(?:ist|sind|war|est|sont|es|son|è|é|är|is) (?:ein|die|der|das|un|l[aeo]|el|il|um|e[ne]|ett)"
-    r"|jest |— |是|とは"
+)
+_IS_A_ELSEWHERE = re.compile(
+    r"(?:ist|sind|war|est|sont|était|es|son|fue|è|sono|é|são|är|er|is) "
+    r"(?:eine?|der|die|das|un[aeo]?|l[aeo]?|les|el|il|uma?|[ao]|e[nt]|ett|een|de|het) "
+    r"|jest |— |是 |是一|とは"
 )
 _NAMING = ("called", "termed", "known as", "referred to as", "defined as")
 _LEANS_ON_CONTEXT = re.compile(
@@ -44,9 +27,8 @@ _LEANS_ON_CONTEXT = re.compile(
     r"|Or|Also|However|Instead|Otherwise|Therefore|Thus|Again|Finally|Similarly|Such|Both|Let|Yet"
     r"|For (?:example|instance)|In (?:this case|other words|addition|contrast)|Note|Recall|Thank)\b"
 )
-_POINTS_ELSEWHERE = re.compile(
-    r"[A-Z][a-z]+\.? \d+[-.]\d|(?:Figure|Fig\.|Table|Chapter|Section) \d|://"
-)
+_NUMBERED_PARTS = ("Figure", "Fig\\.", "Table", "Listing", "Chapter", "Section", "Equation")
+_POINTS_ELSEWHERE = re.compile(rf" (?=\d)(?:{'|'.join(f'(?<={p} )' for p in _NUMBERED_PARTS)})")
 
 
 def readability(sentence: Sentence) -> float:
@@ -57,7 +39,7 @@ def readability(sentence: Sentence) -> float:
     score = 1.0
     if _LEANS_ON_CONTEXT.match(text):
         score *= 0.5
-    if _POINTS_ELSEWHERE.search(text):
+    if "://" in text or _POINTS_ELSEWHERE.search(text):
         score *= 0.4
     if text[-1] in "?!" or text[0] in '"“(' or text.count("“") != text.count("”"):
         score *= 0.5
@@ -76,53 +58,71 @@ def is_stressed(sentence: Sentence, mention: Mention) -> bool:
     return any(part == text or part.startswith(f"{text} (") for part in sentence.stressed)
 
 
-def defines(sentence: Sentence, mention: Mention, *, is_name: bool) -> bool:
-    """Tell whether the sentence says what the mentioned term is."""
-    _, start, end = mention
-    words = sentence.words
-    if not sentence.is_whole or sentence.text.endswith("?"):
-        return False
-    if start > 1 and not sentence.stressed and "E" not in sentence.tags[max(0, start - 4) : start]:
-        return False
-    stressed = is_stressed(sentence, mention)
-    before = [word.lower for word in words[max(0, start - 4) : start]]
-    article = before.pop() if before and before[-1] in _ARTICLES else ""
-    if " ".join(before).endswith(_NAMING):
-        return (
-            stressed
-            or (not is_name and "called" not in before)
-            or "is" in before
-            or "are" in before
-        )
-    if before and not (stressed and before[-1] == ","):
-        return False
-    after = [word.lower for word in words[end : end + 20]]
-    for opener, closer in ("()", ",,"):
-        if after[:1] == [opener] and closer in after[1:]:
-            after = after[after.index(closer, 1) + 1 :]
-    if not after:
-        return False
-    if stressed:
-        return after[0] in _COPULAS or sentence.tags[end] in "VSM"
-    # "The answer is a…" speaks of one answer, and "the sextant is an…" of them all.
-    is_particular = article == "the" and after[1:2] == ["the"]
-    if not is_name and (is_particular or after[0] in ("was", "were")):
-        return False
-    if after[0] == "are" and not article and len(words) > end + 2:
-        return sentence.tags[end + 1] in "sS" or bool(_DEFINITION.match(" ".join(after)))
-    return after[0] in _COPULAS and bool(_DEFINITION.match(" ".join(after)))
-
-
 def find_definition(document: Document, term: Candidate) -> int | None:
     """Return the number of the sentence that defines the term best, if any does."""
-    found = [
-        (not is_stressed(sentence, mention), mention.start > 1, mention.sentence)
-        for mention in term.mentions[:_MENTIONS_WEIGHED]
-        if defines(
-            sentence := document.sentences[mention.sentence], mention, is_name=bool(term.type)
-        )
-    ]
+    found = []
+    for mention in term.mentions[:_MENTIONS_WEIGHED]:
+        sentence = document.sentences[mention.sentence]
+        if not sentence.is_whole or sentence.text.endswith("?"):
+            continue
+        if term.type == "person" and mention.end - mention.start < min(2, len(term.words)):
+            continue  # a person is introduced by full name
+        stressed = is_stressed(sentence, mention)
+        if _is_subject(sentence, mention, stressed=stressed):
+            if _says_what(document, mention, stressed=stressed, is_name=bool(term.type)):
+                found.append((not stressed, 0, mention.sentence))
+        elif _is_named(sentence, mention, stressed=stressed, is_name=bool(term.type)):
+            found.append((not stressed, 1, mention.sentence))
     return min(found)[-1] if found else None
+
+
+def _is_subject(sentence: Sentence, mention: Mention, *, stressed: bool) -> bool:
+    if mention.start > 3 and not stressed:
+        return False
+    before = [word.lower for word in sentence.words[: mention.start]]
+    if before and (before[-1] in _ARTICLES or (stressed and before[-1] in ("his", "her", "its"))):
+        before.pop()
+    return (
+        not before or before[-1] == "'s" or (before[-1] == "," and (stressed or before[0] == "in"))
+    )
+
+
+def _says_what(document: Document, mention: Mention, *, stressed: bool, is_name: bool) -> bool:
+    """Tell whether what follows a sentence's subject says what it is."""
+    number, start, end = mention
+    words, tags = document.sentences[number].words, document.sentences[number].tags
+    rest = [word.lower for word in words[end : end + 24]]
+    for opener, closer in ("()", ",,"):
+        if rest[:1] == [opener] and closer in rest[1:]:
+            skipped = rest.index(closer, 1) + 1
+            rest, end = rest[skipped:], end + skipped
+    if len(rest) < 3:
+        return False
+    if document.language.code != "en":
+        return bool(_IS_A_ELSEWHERE.match(" ".join(rest)))
+    if stressed and tags[end] in "BVSM" and not is_name:
+        return True
+    has_the = start > 0 and words[start - 1].lower == "the"
+    # "The answer is the…" and "the plan was a…" speak of one case, not of the idea.
+    if not is_name and (rest[0] in ("was", "were") or (has_the and rest[1] == "the")):
+        return False
+    if rest[0] == "are" and not has_the and re.match("[ANX]{0,2}[sS]", tags[end + 1 :]):
+        return True
+    return bool(_IS_A.match(" ".join(rest)))
+
+
+def _is_named(sentence: Sentence, mention: Mention, *, stressed: bool, is_name: bool) -> bool:
+    """Tell whether the sentence describes something, then gives it this name."""
+    _, start, end = mention
+    if is_name and not stressed:
+        return False
+    if stressed and [word.lower for word in sentence.words[end : end + 2]] == [",", "which"]:
+        return True
+    before = [word.lower for word in sentence.words[max(0, start - 5) : start]]
+    lead = " ".join(word for word in before if word not in _ARTICLES)
+    if lead.endswith("called") and not stressed:  # functions and people are called too
+        return lead.endswith(("is called", "are called"))
+    return lead.endswith(_NAMING)
 
 
 def choose_quotes(

@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 # Every repeat is bounded, so an unclosed mark costs a constant, not the rest of the block.
@@ -29,20 +30,24 @@ _TERMINAL_ESCAPE = r"\x1b\[[\d;]{0,30}[A-Za-z]"
 _INVISIBLE = re.compile(
     rf"{_TERMINAL_ESCAPE}|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
 )
-_CITED = re.compile(r"\\\[\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\\?\]")
+# Citation numbers as converters escape them, and a transcript's stage directions.
+_INTERRUPTION = re.compile(
+    r"\\\[\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\\?\]"
+    r"|\\?[\[(](?i:applause|laughter|laughs|inaudible|crosstalk)\.?\\?[\])]"
+)
 _GAP_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
 _MAX_NESTING = 4
+_STRESS = "\x01"  # brackets emphasis until the text has its final length
 
 
 class Plain(NamedTuple):
     text: str
-    stressed: list[str]  # what was in italics or bold
+    stressed: list[tuple[int, int]]  # the spans that were in italics or bold
     linked_chars: int
 
 
 def to_plain(markdown: str) -> Plain:
     """Return the text on one line, with what its markup said about it."""
-    stressed: list[str] = []
     links: list[str] = []
 
     def strip(text: str, depth: int) -> str:
@@ -54,18 +59,21 @@ def to_plain(markdown: str) -> Plain:
         if part == "code":
             code = text.replace("`", "").strip()
             return f"`{code}`" if code else ""
-        if part in ("link", "stressed"):
-            text = strip(text, depth)
-            (links if part == "link" else stressed).append(text)
-            return text
+        if part == "link":
+            links.append(strip(text, depth))
+            return links[-1]
+        if part == "stressed":
+            return _STRESS + strip(text, depth).replace(_STRESS, "").strip() + _STRESS
         if part == "entity":
-            text = html.unescape(text)
+            text = _INVISIBLE.sub("", html.unescape(text))
         return " " if part == "gap" else text.replace("`", "'")
 
-    text = strip(_CITED.sub("", markdown), 0)
-    if not text.isprintable():
-        text = _INVISIBLE.sub("", text)
-    return Plain(_GAP_BEFORE_STOP.sub("", " ".join(text.split())), stressed, sum(map(len, links)))
+    text = markdown if markdown.isprintable() else _INVISIBLE.sub("", markdown)
+    text = strip(_INTERRUPTION.sub("", text), 0).replace(_STRESS * 2, "")
+    parts = _GAP_BEFORE_STOP.sub("", " ".join(text.split())).split(_STRESS)
+    edges = list(accumulate(map(len, parts)))
+    stressed = list(zip(edges[::2], edges[1::2], strict=False))
+    return Plain("".join(parts), stressed, sum(map(len, links)))
 
 
 def clip(text: str, limit: int) -> str:

@@ -6,10 +6,9 @@ Their libraries take longer to load than a document takes to compile, so each lo
 import re
 from functools import cache, lru_cache
 
-from openkbd.prepare.embedded.english import ENGLISH
+from openkbd.prepare.embedded.english import ENGLISH, is_listed
 from openkbd.prepare.embedded.tokens import (
     CACHED_WORDS,
-    FUNCTION_TAGS,
     TOKEN,
     Language,
     Word,
@@ -17,8 +16,6 @@ from openkbd.prepare.embedded.tokens import (
     own_tags,
 )
 
-_HAN = re.compile("[\u3400-\u9fff]")
-_KANA = re.compile("[\u3040-\u30ff]")
 _ELISION = re.compile(r"\b([cdjlmnst]|qu|dell|all|nell|un)['’](?=\w)", re.IGNORECASE)
 _ROMANCE = ("ca", "es", "fr", "it", "pt", "ro")
 _CANDIDATES = (
@@ -26,27 +23,31 @@ _CANDIDATES = (
     *("ar", "bg", "cs", "da", "de", "el", "et", "fa", "fi", "he", "hi", "hr", "hu", "id", "ko"),
     *("lt", "lv", "nl", "no", "pl", "ru", "sk", "sl", "sv", "tr", "uk"),
 )
-_CHINESE_NAMES = {"nr": "person", "nrt": "other", "nrfg": "person", "ns": "place"} | {
-    "nt": "organization"
+_CHINESE_NAMES = {
+    "nr": "person",
+    "nrfg": "person",
+    "ns": "place",
+    "nt": "organization",
+    "nrt": "other",
 }
 _CHINESE_TAGS = {"n": "N", "nz": "N", "vn": "N", "eng": "N", "l": "N", "v": "V", "b": "A"}
 
 
 def detect(sample: str) -> Language:
     """Return the language whose script or function words the sample uses most."""
-    if not sample.isascii():
-        han, kana = len(_HAN.findall(sample)), len(_KANA.findall(sample))
-        if han + kana > len(re.findall(r"[^\W\d]", sample)) / 4:
+    if max(sample, default="") >= "\u3040":
+        han = sum("\u3400" <= char <= "\u9fff" for char in sample)
+        kana = sum("\u3040" <= char <= "\u30ff" for char in sample)
+        if han + kana > sum(map(str.isalpha, sample)) / 4:
             return _japanese() if kana > han / 10 else _chinese()
     words = [word for word in ENGLISH.words(sample) if word.tag != "."]
-    english = [word.lower for word in words if word.tag in FUNCTION_TAGS]
-    if len(english) >= len(words) / 4 and len(set(english)) >= min(8, len(words) / 5):
-        return ENGLISH
     # Distinct words count, since a frequent one such as "a" or "in" is in many languages.
-    distinct = {word.lower for word in words if len(word.lower) > 1}
-    hits, code = max((len(distinct & _stopwords(code)), code) for code in _CANDIDATES)
-    is_foreign = hits > max(len(set(english)), len(distinct) / 10, 1)
-    return _spaced(code) if is_foreign else ENGLISH
+    distinct = {word.lower: word for word in words if len(word.lower) > 1}
+    english = sum(map(is_listed, distinct.values()))
+    if english >= 0.3 * len(distinct):
+        return ENGLISH
+    hits, code = max((len(distinct.keys() & _stopwords(code)), code) for code in _CANDIDATES)
+    return _spaced(code) if hits > max(english, len(distinct) / 10, 1) else ENGLISH
 
 
 @cache
@@ -82,7 +83,7 @@ def _spaced(code: str) -> Language:
     def words(text: str) -> list[Word]:
         return list(map(word, TOKEN.findall(_ELISION.sub(r"\1 ", text))))
 
-    phrase = re.compile("N" if code == "de" else "N+(?:LN+)?")
+    phrase = re.compile("N" if code == "de" else "N{1,6}(?:LN{1,3})?")
     return Language(code, words, own_tags, phrase, capitalises_nouns=code == "de")
 
 
@@ -102,7 +103,7 @@ def _chinese() -> Language:
         return [word(token, part) for token, part in rjieba.tag(text)]
 
     # A verb beside a noun often completes a term, as in 机器学习.
-    return Language("zh", words, own_tags, re.compile("A?N+(?:V(?!N)|VN(?!N))?"), space="")
+    return Language("zh", words, own_tags, re.compile("A?N{1,6}(?:V(?!N)|VN(?!N))?"), space="")
 
 
 @cache

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
 
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Mention, key_of
@@ -15,6 +17,7 @@ MAX_NAME_WORDS = 8
 
 _HEADS = NAMES["organization"] | NAMES["place"] | NAMES["event"] | NAMES["work"]
 _KNOWN = NAMES["places"] | NAMES["given names"] | NAMES["peoples"]
+_NUMBERED = NAMES["event"] | NAMES["given names"]
 _OPENERS = frozenset(':"“‘(—–•|.!?;[«„-')
 _NOUN_ENDING = re.compile(r"(?:[ts]ion|ment|ness|ity|ship|ism|ogy|sis|[ae]nce|ure|phy|ics)$")
 
@@ -43,6 +46,11 @@ class NameFinder:
             if not _opens(sentence.words, index)
         )
 
+    @cached_property
+    def _surnames(self) -> set[str]:
+        pairs = (pair for sentence in self._document.sentences for pair in pairwise(sentence.words))
+        return {last.lower for first, last in pairs if first.lower in NAMES["given names"]}
+
     def find(self) -> list[Mention]:
         sentences = self._document.sentences
         if not self._document.language.space:
@@ -69,13 +77,14 @@ class NameFinder:
 
     def _in_prose(self, words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
         for start, end in _runs(words, capitals):
-            if _opens(words, start) and not self._opener_is_name(words[start], end - start):
+            if _opens(words, start) and not self._opener_is_name(words, start, end):
                 start += 1
-            while start < end and not words[start].capital:
+            while start < end and not _may_start_name(words, start, end):
                 start += 1
             start = _after_titles(words, start, end)
             if 0 < end - start <= MAX_NAME_WORDS and self._is_name(words, start, end):
-                yield start, end
+                is_unit = words[end - 1].lower in NAMES["organization"]
+                yield start - (is_unit and _follows_ordinal(words, start)), end
 
     def _in_title(
         self, words: list[Word], capitals: list[int], known: set[str]
@@ -87,48 +96,57 @@ class NameFinder:
                 continue
             for end in range(min(len(words), start + MAX_NAME_WORDS), start, -1):
                 span = words[start:end]
-                if span[-1].capital and (key_of(span) in known or self._reads_as_name(span)):
+                if span[-1].capital and (key_of(span) in known or self._reads_as_name(span, known)):
                     covered = end
                     yield start, end
                     break
 
-    def _reads_as_name(self, span: list[Word]) -> bool:
+    def _reads_as_name(self, span: list[Word], known: set[str]) -> bool:
         if len(span) > 3 or not all(word.capital for word in span):
             return False
         if " ".join(word.lower for word in span) in NAMES["places"]:
             return True
         if len(span) == 1 or any(self._lower[w.lower] or is_listed(w) for w in span[1:]):
             return False
-        return span[0].lower in NAMES["given names"]
+        first = span[0]
+        is_unfamiliar = first.tag == "N" and not (self._lower[first.lower] or is_listed(first))
+        has_surname = span[-1].stem in known and first.stem not in known
+        return first.lower in NAMES["given names"] or (is_unfamiliar and has_surname)
 
-    def _opener_is_name(self, word: Word, length: int) -> bool:
+    def _opener_is_name(self, words: list[Word], start: int, end: int) -> bool:
+        word, length = words[start], end - start
         lower = word.lower
-        if word.tag in FUNCTION_TAGS and not self._upper[lower] > self._lower[lower] + 1:
+        if word.tag in FUNCTION_TAGS:
             return False
         if self._upper[lower] > self._lower[lower] or not word.text[1:].islower():
             return True
-        if lower in _KNOWN:
+        if lower in _KNOWN or lower.endswith("."):
             return length > 1 or not self._lower[lower]
         if length > 1:
             return word.tag in "NA" or self._upper[lower] > 0 or lower in ("new", "great", "united")
         is_ordinary = self._lower[lower] or is_listed(word) or _NOUN_ENDING.search(lower)
-        return self._is_english and word.tag == "N" and "-" not in lower and not is_ordinary
+        # What looks plural but takes a singular verb, as in "Athens is", is a name.
+        takes_singular = end < len(words) and words[end].lower.endswith("s")
+        is_noun = word.tag == "N" or (word.tag == "s" and takes_singular)
+        return self._is_english and is_noun and "-" not in lower and not is_ordinary
 
     def _is_name(self, words: list[Word], start: int, end: int) -> bool:
         first = words[start]
         if self._document.language.capitalises_nouns:
-            return first.lower in _KNOWN or first.text.isupper() or end - start > 1
+            is_known = first.lower in _KNOWN or first.lower in self._surnames
+            return is_known or first.text.isupper() or end - start > 1
         if end - start > 1:
-            return not all(word.lower in NAMES["calendar"] for word in words[start:end])
+            is_label = first.lower in ENGLISH["vague nouns"] and len(words[start + 1].text) < 3
+            return end - start > 2 or not is_label  # as in "Appendix B"
         lower = first.lower.rstrip(".")
         if len(lower) == 1:
             return first.text == "C" and not _opens(words, start)
         if lower in NAMES["calendar"] or lower in NAMES["titles"] or first.tag in FUNCTION_TAGS:
             return False
-        if "-" in lower and first.tag == "A" and first.text[1:].islower():
+        if "-" in lower and first.tag == "A":
             return False
         # "Figure 3" and "Chapter 12" point into the document.
-        return self._document.language.singular(lower) not in ENGLISH["vague nouns"]
+        return first.stem not in ENGLISH["vague nouns"]
 
 
 def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
@@ -139,6 +157,8 @@ def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
         return True
     if sentence.kind is Kind.ROW or sentence.is_whole:
         return False
+    if sentence.kind is Kind.HEADING and capitals == [0]:
+        return True
     return not any(word.tag in "NsXSVAGE" and not word.capital for word in sentence.words)
 
 
@@ -146,12 +166,25 @@ def _opens(words: list[Word], index: int) -> bool:
     return index == 0 or words[index - 1].text in _OPENERS
 
 
+def _may_start_name(words: list[Word], start: int, end: int) -> bool:
+    word = words[start]
+    if word.tag in FUNCTION_TAGS:
+        follows_stop = _opens(words, start) or words[start - 1].text.endswith(".")
+        return word.capital and end - start > 1 and not follows_stop
+    return word.capital
+
+
+def _follows_ordinal(words: list[Word], index: int) -> bool:
+    return index > 0 and bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", words[index - 1].text))
+
+
 def _runs(words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
     """Yield runs of capitalised words, joined across the small words that names hold."""
     start = end = 0
     for index in capitals:
         word = words[index]
-        if word.lower == "i" or word.lower.startswith("i'"):
+        is_numeral = 0 < index == end and words[index - 1].lower in _NUMBERED
+        if (word.lower == "i" and not is_numeral) or word.lower.startswith("i'"):
             continue
         if word.lower in NAMES["calendar"] and word.lower not in NAMES["given names"]:
             continue
@@ -170,7 +203,9 @@ def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
     left, right = words[end - 1], words[following]
     if left.tag in FUNCTION_TAGS or right.tag in FUNCTION_TAGS:
         return False
-    if gap == ["&"] or NAMES["particles"].issuperset(gap):
+    if gap == ["&"]:
+        return end - start == 1
+    if NAMES["particles"].issuperset(gap):
         return True
     if gap in (["of"], ["of", "the"]):
         is_opener = end - start == 1 and _opens(words, start)
@@ -182,9 +217,8 @@ def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
     if gap == ["'s"]:
         return right.lower in _HEADS and end - start == 1 and left.lower not in NAMES["places"]
     if gap == ["and"] and left.lower not in _HEADS and left.lower not in _KNOWN:
-        is_department = words[start].lower in NAMES["organization"] and is_listed(left)
-        closes = following + 1 < len(words) and words[following + 1].lower in _HEADS
-        return is_department or (end - start == 1 and is_listed(left) and closes)
+        closes = any(w.capital and w.lower in _HEADS for w in words[following + 1 : following + 3])
+        return is_listed(left) and (closes or words[start].lower in NAMES["organization"])
     return False
 
 
@@ -193,6 +227,8 @@ def _after_titles(words: list[Word], start: int, end: int) -> int:
     if start >= end or words[end - 1].lower in _HEADS:
         return start
     for index in range(end - 1, start - 1, -1):
+        if start < index < end - 1 and _follows_role(words[index - 1], words[index]):
+            return index
         if is_title(words[index]):
             rest = words[index + 1 : end]
             if not rest:
@@ -202,6 +238,13 @@ def _after_titles(words: list[Word], start: int, end: int) -> int:
             is_person = rest[0].lower in NAMES["given names"] or not is_listed(rest[0])
             return index + 1 if is_person or words[index].text.endswith(".") else start
     return start
+
+
+def _follows_role(role: Word, word: Word) -> bool:
+    """Tell "Engineer John Doe" from "Mary Ann Doe"."""
+    if word.lower not in NAMES["given names"] or not role.capital or role.lower in _KNOWN:
+        return False
+    return is_listed(role) or role.lower.endswith(("er", "or", "ist"))
 
 
 def is_title(word: Word) -> bool:

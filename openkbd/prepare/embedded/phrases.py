@@ -3,97 +3,125 @@
 from collections import defaultdict
 from functools import lru_cache
 
-from openkbd.prepare.embedded.candidates import Candidate, Mention
+from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.tokens import Word
+from openkbd.prepare.embedded.words import ENGLISH
 
 MAX_PHRASE_WORDS = 4
 
 
 def find_phrases(document: Document, names: list[Mention]) -> dict[str, Candidate]:
-    """Return each phrase with its mentions. A name may qualify a phrase but not end one."""
-    all_tags = [sentence.tags for sentence in document.sentences]
-    for number, start, end in names:
-        tags = all_tags[number]
-        all_tags[number] = (
-            tags[:start] + ("K" if end - start == 1 else ".") * (end - start) + tags[end:]
-        )
-
+    """Return each phrase with its mentions, whole and inside longer phrases."""
     phrases: dict[str, Candidate] = {}
-    parts: dict[str, list[Mention]] = defaultdict(list)
-    for number, (sentence, tags) in enumerate(zip(document.sentences, all_tags, strict=True)):
+    parts: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+    for number, tags in enumerate(_tags_around_names(document, names)):
+        words = document.sentences[number].words
+        stems = [word.stem for word in words]
         for match in document.language.phrase.finditer(tags):
             start, end = match.span()
-            if end - start > 1 and _is_verb(sentence.words, tags, start):
-                parts["".join([w.stem for w in sentence.words[start:end]])].append(
-                    Mention(number, start, end)
-                )
-                start += 1
-            stems = [word.stem for word in sentence.words[start:end]]
-            if len(stems) <= MAX_PHRASE_WORDS:
-                key = "".join(stems)
-                phrase = phrases.get(key)
-                if phrase is None:
-                    phrase = phrases[key] = Candidate(sentence.words[start:end])
-                phrase.mentions.append(Mention(number, start, end))
-            for first, last in _parts(len(stems)):
-                if tags[start + last - 1] in "NXsSGV" and tags[start + first] not in "LV":
-                    parts["".join(stems[first:last])].append(
-                        Mention(number, start + first, start + last)
-                    )
+            if end - start > 1:
+                for first, last in _parts(match[0]):
+                    span = (number, start + first, start + last)
+                    parts["".join(stems[start + first : start + last])].append(span)
+                if _starts_with_verb(words, tags, start):
+                    parts["".join(stems[start:end])].append((number, start, end))
+                    start += 1
+            if end - start <= MAX_PHRASE_WORDS:
+                key = "".join(stems[start:end])
+                if key not in phrases:
+                    phrases[key] = Candidate(words[start:end])
+                phrases[key].mentions.append(Mention(number, start, end))
 
-    for key, mentions in parts.items():
-        if key in phrases:
-            phrases[key].nested = mentions
-        elif len(mentions) > 1 and _has_varied_context(document, mentions):
-            number, start, end = mentions[0]
-            phrases[key] = Candidate(document.sentences[number].words[start:end], nested=mentions)
+    for key, spans in parts.items():
+        if key not in phrases and len(spans) > 1 and _has_varied_context(document, spans):
+            number, start, end = spans[0]
+            phrases[key] = Candidate(document.sentences[number].words[start:end])
+        if phrase := phrases.get(key):
+            whole = set(phrase.mentions)
+            phrase.nested = [Mention(*span) for span in spans if span not in whole]
     return phrases
+
+
+def complete_phrase(document: Document, phrase: Candidate) -> None:
+    """Widen "lading" to "bill of lading" if the document hardly uses it otherwise."""
+    wider: dict[str, list[Mention]] = defaultdict(list)
+    for number, start, end in phrase.mentions:
+        words = document.sentences[number].words
+        if start > 1 and words[start - 1].lower == "of" and words[start - 2].tag in "NXsS":
+            wider[words[start - 2].stem].append(Mention(number, start - 2, end))
+    for mentions in wider.values():
+        if len(mentions) > max(1, 0.7 * (len(phrase.mentions) + len(phrase.nested))):
+            number, start, end = mentions[0]
+            words = document.sentences[number].words[start:end]
+            if words[0].stem not in ENGLISH["vague nouns"]:
+                phrase.words, phrase.mentions, phrase.nested = words, mentions, []
+                return
 
 
 def name_phrase(document: Document, phrase: Candidate, proper: set[str]) -> str:
     """Return the phrase in the singular, with capitals only where they belong to the word."""
     language = document.language
-    forms = [
-        document.sentences[number].words[start:end]
-        for number, start, end in (phrase.mentions + phrase.nested)[:12]
+    words = _plainest_form(document, phrase)
+    texts = [
+        word.text if language.capitalises_nouns or _owns_capital(word, proper) else word.lower
+        for word in words
     ]
-    spellings = [language.space.join([word.lower for word in form]) for form in forms]
-    usual = max(spellings, key=lambda spelling: (spellings.count(spelling), -len(spelling)))
-    same = [form for form, spelling in zip(forms, spellings, strict=True) if spelling == usual]
-    texts = []
-    for uses in zip(*same, strict=False):
-        word = min(uses, key=lambda use: use.capital)
-        is_mixed = not word.text[1:].islower() and not (word.text.isupper() and is_listed(word))
-        keeps_case = language.capitalises_nouns or is_mixed or word.lower in proper
-        texts.append(word.text if keeps_case or not word.capital else word.lower)
-    return language.space.join([*texts[:-1], language.singular(texts[-1])])
+    head = texts.index("of") - 1 if "of" in texts[1:] else -1
+    texts[head] = language.singular(texts[head])
+    return language.space.join(texts)
 
 
-def _is_verb(words: list[Word], tags: str, start: int) -> bool:
-    """Tell "by writing tests" from "the writing desk"."""
-    return (
-        tags[start] in "GE"
-        and tags[start - 1 : start] not in ("D", "W")
-        and is_listed(words[start])
+def _plainest_form(document: Document, phrase: Candidate) -> list[Word]:
+    """Return the use with the fewest capitals and, where words inflect freely, letters."""
+    if document.language.code == "en" and not any(word.capital for word in phrase.words):
+        return phrase.words
+    key = key_of(phrase.words)
+    uses = (phrase.mentions + phrase.nested)[:10]
+    forms = [document.sentences[number].words[start:end] for number, start, end in uses]
+    return min(
+        [phrase.words, *(form for form in forms if key_of(form) == key)],  # not its acronym
+        key=lambda form: sum([100 * word.capital + len(word.text) for word in form]),
     )
 
 
-@lru_cache(16)
-def _parts(length: int) -> list[tuple[int, int]]:
+def _owns_capital(word: Word, proper: set[str]) -> bool:
+    if word.text.isupper():
+        return len(word.text) < 7 and not is_listed(word)
+    return word.tag == "C" or word.stem in proper or not word.text.replace("-", " ").istitle()
+
+
+def _tags_around_names(document: Document, names: list[Mention]) -> list[str]:
+    """A one-word name may qualify a phrase, as in "Markov chain", but no name ends one."""
+    tags = [sentence.tags for sentence in document.sentences]
+    for number, start, end in names:
+        mask = "K" if end - start == 1 else "." * (end - start)
+        tags[number] = tags[number][:start] + mask + tags[number][end:]
+    return tags
+
+
+def _starts_with_verb(words: list[Word], tags: str, start: int) -> bool:
+    """Tell "by writing tests" from "the writing desk"."""
+    has_determiner = start > 0 and tags[start - 1] in "DW"
+    return tags[start] in "GE" and not has_determiner and is_listed(words[start])
+
+
+@lru_cache(1024)
+def _parts(tags: str) -> list[tuple[int, int]]:
+    """Return the shorter spans of a phrase that could be phrases themselves."""
     return [
         (first, last)
-        for first in range(length)
-        for last in range(first + 1, min(length, first + MAX_PHRASE_WORDS) + 1)
-        if last - first < length
+        for first in range(len(tags))
+        for last in range(first + 1, min(len(tags), first + MAX_PHRASE_WORDS) + 1)
+        if last - first < len(tags) and tags[first] not in "LV" and tags[last - 1] in "NXsSGV"
     ]
 
 
-def _has_varied_context(document: Document, mentions: list[Mention]) -> bool:
+def _has_varied_context(document: Document, spans: list[tuple[int, int, int]]) -> bool:
     """A part of a phrase is a term itself only if it outlives that phrase."""
     before, after = set(), set()
-    for index, (number, start, end) in enumerate(mentions[:10]):
+    for index, (number, start, end) in enumerate(spans[:10]):
         sentence = document.sentences[number]
         tags = f".{sentence.tags}."
         before.add(sentence.words[start - 1].stem if tags[start] in "NXAGEC" else str(index))

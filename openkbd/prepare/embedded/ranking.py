@@ -1,22 +1,26 @@
 """Which terms matter most in a document, and which of them deserve a page."""
 
 import math
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from openkbd.kb.digest import MAX_WEIGHT
 from openkbd.prepare.embedded.blocks import Kind
-from openkbd.prepare.embedded.candidates import Candidate
+from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed, singular
+from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.evidence import find_definition, is_stressed
+from openkbd.prepare.embedded.names import is_title
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
 NOTE_CHARS = 700
 SHORT_CHARS = 4000
-_LENGTH_FACTOR = (0, 1, 4, 4.5, 3)
+_TECHNICAL_WORD_CHARS = 11
+_LONGEST_SIMPLE_WORD = {"de": 9, "nl": 9, "ja": 3, "zh": 3}
+_LENGTH_FACTORS = {1: 1.0, 2: 3.5, 3: 4.0, 4: 3.0}
 
 
-class Standing(NamedTuple):
+class Standing(Struct, frozen=True):
     """What a document does to show that a term is one of its subjects."""
 
     uses: int  # on its own
@@ -24,6 +28,7 @@ class Standing(NamedTuple):
     in_title: bool
     in_heading: bool
     stressed: bool
+    in_prose: bool  # rather than only in labels, lists and tables
     definition: int | None
 
     @property
@@ -35,7 +40,7 @@ class Standing(NamedTuple):
 
 def assess(document: Document, term: Candidate) -> Standing:
     sentences = document.sentences
-    in_title = in_heading = stressed = False
+    in_title = in_heading = stressed = in_prose = False
     for mention in term.mentions:
         sentence = sentences[mention.sentence]
         # With no title, a note's subject is what it opens with.
@@ -43,46 +48,28 @@ def assess(document: Document, term: Candidate) -> Standing:
         in_title |= mention.sentence == 0 and (bool(document.title) or opens_note)
         in_heading |= sentence.kind is Kind.HEADING
         stressed |= is_stressed(sentence, mention)
+        in_prose |= sentence.is_whole
     uses = len(term.mentions)
     definition = find_definition(document, term)
-    return Standing(uses, uses + len(term.nested), in_title, in_heading, stressed, definition)
+    return Standing(
+        uses, uses + len(term.nested), in_title, in_heading, stressed, in_prose, definition
+    )
 
 
 def concept_score(document: Document, phrase: Candidate) -> float:
     """Frequent, early and specific phrases come first."""
-    length = len(phrase.words)
-    if length == 1:
-        length += (
-            "-" in phrase.words[0].text
-            or len(phrase.words[0].text) > 3 * (not document.language.space) > 0
-        )
+    length = _length(document, phrase)
+    is_single = length == 1
+    uses = len(phrase.mentions) + len(phrase.nested) * (0.1 if is_single else 0.5)
     first = min(phrase.mentions[:1] + phrase.nested[:1]).sentence
-    count = len(phrase.mentions) + len(phrase.nested) * (P["n1"] if length == 1 else P["n2"])
-    score = count ** P["pow"] * (1 + P["pos"] / (1 + first / P["half"])) * P["len"][min(length, 4)]
-    if first == 0 and document.title:
-        score *= P["title"]
-    if phrase.aliases:
-        score *= P["alias"]
+    score = math.pow(uses, 0.8) * (1 + 3 / (1 + first / 5)) * _LENGTH_FACTORS[min(length, 4)]
+    if any(is_stressed(document.sentences[m.sentence], m) for m in phrase.mentions[:2]):
+        score *= 2
     if _is_vague(phrase):
-        score *= P["vague"] * (0.3 if length == 1 else 1)
-    elif all(map(is_listed, phrase.words)):
-        score *= P["common1"] if length == 1 else P["common2"]
+        return score * (0.2 if is_single else 0.6)
+    if all(map(is_listed, phrase.words)):
+        return score * (0.4 if is_single else 0.7)
     return score
-
-
-P = {
-    "n1": 0.2,
-    "n2": 0.6,
-    "pow": 1,
-    "pos": 2,
-    "half": 4,
-    "len": _LENGTH_FACTOR,
-    "title": 1.3,
-    "alias": 1.2,
-    "vague": 0.6,
-    "common1": 0.4,
-    "common2": 0.8,
-}
 
 
 def entity_score(entity: Candidate) -> float:
@@ -92,60 +79,98 @@ def entity_score(entity: Candidate) -> float:
     return score * (1.5 if entity.type != "other" else 1) * (1.3 if len(entity.words) > 1 else 1)
 
 
+def is_recurring_word(phrase: Candidate) -> bool:
+    uses = len(phrase.mentions) + len(phrase.nested)
+    return len(phrase.words) == 1 and uses > 1 and not is_listed(phrase.words[0])
+
+
 def page_quota(document: Document) -> int:
     """Return how many concepts, and how many entities, may count towards pages."""
-    return min(40, 4 + round(2.5 * math.sqrt(document.chars / 1000)))
+    return min(40, 9 + round(1.7 * math.sqrt(document.chars / 1000)))
 
 
 def concept_deserves_page(document: Document, phrase: Candidate, standing: Standing) -> bool:
-    uses, all_uses, in_title, in_heading, stressed, definition = standing
-    words = phrase.words
-    is_short = document.chars < SHORT_CHARS
-    is_introduced = bool(phrase.aliases) or (stressed and definition is not None)
-    if is_introduced and all_uses > 1 and not (len(words) == 1 and _is_vague(phrase)):
-        return True
-    if _is_vague(phrase) or words[0].lower in NAMES["peoples"]:
-        return in_title and all_uses > 2 and len(words) > 1
-    if len(words) > 1:
-        if in_title and (is_short or all_uses > 1):
-            return True
-        if all(map(is_listed, words)) and not is_short:
-            return uses >= 2 and all_uses >= 4 - (in_heading or stressed)
-        return all_uses >= (2 if is_short or in_heading or stressed else 3) and (
-            uses > 0 or is_short
+    is_introduced = bool(phrase.aliases) or (standing.stressed and standing.definition is not None)
+    if len(phrase.words) == 1:
+        if _is_vague(phrase):
+            return False
+        return (is_introduced and standing.all_uses > 1) or _word_is_subject(
+            document, phrase, standing
         )
+    if _is_vague(phrase) or phrase.words[0].lower in NAMES["peoples"]:
+        is_specific = phrase.words[0].tag == "N" and phrase.name.islower()
+        if is_specific and not is_listed(phrase.words[0]) and standing.uses > 3:
+            return True  # as "lookup table" is, though "table" is not
+        return is_introduced or (standing.in_title and standing.all_uses > 2)
+    return is_introduced or _phrase_is_subject(document, phrase, standing)
+
+
+def _phrase_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
+    if document.chars < SHORT_CHARS:
+        return standing.in_title or (standing.all_uses > 1 and phrase.words[0].tag != "C")
+    if standing.in_title and standing.all_uses > 1:
+        return True
+    if _is_instance(phrase):
+        return standing.in_heading and standing.all_uses > 2
+    needed = 3 + all(map(is_listed, phrase.words)) - (standing.in_heading or standing.stressed)
+    return standing.uses > 1 and standing.all_uses >= needed
+
+
+def _word_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
     is_note = document.chars < NOTE_CHARS
-    if is_listed(words[0]) or words[0].tag == "G":
-        return in_title and uses >= (2 if is_note else 4) and words[0].tag != "G"
-    if in_title or definition is not None:
-        return is_note or all_uses > 1
-    needed = (
-        2 if is_note else 3 if is_short or in_heading or stressed else 4 + document.chars // 8000
-    )
-    return uses >= min(needed, 12)
+    if is_listed(phrase.words[0]):
+        # An everyday word has to lead the title, not be a passing word in a long one.
+        leads_title = len(document.sentences[0].words) <= 4 or Mention(0, 0, 1) in phrase.mentions
+        return standing.in_title and leads_title and standing.uses >= (2 if is_note else 4)
+    if standing.in_title or standing.definition is not None:
+        return is_note or standing.all_uses > 1
+    is_short = document.chars < SHORT_CHARS
+    if is_note or (is_short and len(phrase.name) >= _TECHNICAL_WORD_CHARS):
+        needed, uses = 2, standing.all_uses
+    elif is_short or standing.in_heading or standing.stressed:
+        needed, uses = 3, standing.uses
+    else:
+        needed, uses = min(12, 4 + document.chars // 8000), standing.uses
+    return standing.in_prose and uses >= needed
 
 
 def entity_deserves_page(document: Document, entity: Candidate, standing: Standing) -> bool:
     if _is_description(entity):
-        return False
+        return standing.in_title and standing.uses > 2
     is_short = document.chars < SHORT_CHARS
     if standing.in_title or standing.definition is not None or entity.aliases:
         return True
     if len(entity.words) > 1:
-        return standing.uses > 1 or is_short or entity.type != "other"
+        return entity.type != "other" or (standing.in_prose and (standing.uses > 1 or is_short))
     if entity.type != "other":
         return standing.uses > 1 or (is_short and entity.type == "place")
-    return standing.uses >= (2 if is_short else 3)
+    return standing.in_prose and standing.uses >= (2 if is_short else 3)
+
+
+def _length(document: Document, phrase: Candidate) -> int:
+    """Count words, taking a compound that is written as one for two."""
+    if len(phrase.words) > 1:
+        return len(phrase.words)
+    text = phrase.words[0].text
+    longest_simple = _LONGEST_SIMPLE_WORD.get(document.language.code, math.inf)
+    return 1 + ("-" in text or len(text) > longest_simple)
 
 
 def _is_vague(phrase: Candidate) -> bool:
-    return singular(phrase.words[-1].lower) in ENGLISH["vague nouns"]
+    head = phrase.words[-1]
+    return head.stem in ENGLISH["vague nouns"] or (head.capital and is_title(head))
+
+
+def _is_instance(phrase: Candidate) -> bool:
+    """Tell "the `main` function" and "a Python program" from ideas that hold a name."""
+    first = phrase.name.split()[0]
+    return phrase.words[0].tag == "C" or (first != first.lower() and is_listed(phrase.words[-1]))
 
 
 def _is_description(entity: Candidate) -> bool:
     """Tell "French", "the Committee" or a bare first name from a name that stands on its own."""
     last = entity.words[-1]
-    if singular(last.lower) in NAMES["peoples"] and entity.type != "place":
+    if all(word.lower.removesuffix("s") in NAMES["peoples"] for word in entity.words):
         return True
     if len(entity.words) > 1 or entity.type == "place":
         return False

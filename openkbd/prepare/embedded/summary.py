@@ -63,7 +63,10 @@ def _opening(document: Document) -> tuple[str, tuple[Quote, ...]]:
     body = [sentence for sentence in document.sentences if sentence.kind is not Kind.HEADING]
     lines = [sentence for sentence in body if len(sentence.words) > 2] or body or document.sentences
     quotes = {sentence.text: quote(sentence) for sentence in lines[:3]}
-    return _describe(lines[0].text) if lines else "", tuple(quotes.values())
+    if not lines:
+        return "", ()
+    label = "Table: " if lines[0].kind is Kind.ROW else ""
+    return _describe(label + lines[0].text), tuple(quotes.values())
 
 
 def _fits(text: str) -> bool:

@@ -8,12 +8,13 @@ O object      F other function word          L links two nouns            . anyt
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 FUNCTION_TAGS = "DPTMBOFL"
 
 
-class Word(NamedTuple):
+class Word(Struct, frozen=True, gc=False):
     text: str
     lower: str
     stem: str  # shared by the word's inflections
@@ -22,7 +23,7 @@ class Word(NamedTuple):
     name_type: str = ""  # set where the language's own tagger recognises names
 
 
-class Language(NamedTuple):
+class Language(Struct, frozen=True):
     code: str
     words: Callable[[str], list[Word]]
     tags: Callable[[list[Word]], str]  # one for each word, in the light of its neighbours
@@ -35,10 +36,11 @@ class Language(NamedTuple):
 # `\w` lacks the combining marks of Hebrew, Arabic and the Indic scripts.
 _LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
 TOKEN = re.compile(
-    rf"""[a-z]++(?=[ ,])
+    rf"""et\ al\b | [A-Za-z]++(?=[ ,])
       | `[^`]+`
       | (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@[\w.-]+
-      | (?:[A-Za-z]\.){{2,}} | (?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Sen|Gov|Rev)\.(?=\ \w)
+      | [\w.-]{{1,64}}+(?:/[\w-]{{1,64}}+){{1,9}}\.[a-z]+
+      | (?:[A-Za-z]\.){{2,}} | [JS]r\. | (?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Gen|Sen|Gov|Rev)\.(?=\ \w)
       | [Ll]et['’]s\b | ['’]s\b
       | {_LETTERS}+(?:(?:[-&]|\.(?=[a-z\d])|['’](?!s\b)){_LETTERS}+)*(?:\+\+|\#(?!\w))?
       | \S""",
@@ -48,7 +50,7 @@ MAX_WORD_CHARS = 40
 # Enough for the vocabulary of a long book; it bounds a long-lived worker's memory.
 CACHED_WORDS = 1 << 15
 
-_NOT_A_WORD = re.compile(r"[_@/]|^\W|^[\d.,-]+(?:st|nd|rd|th|s)?$|^\d+-")
+_NOT_A_WORD = re.compile(r"[_@/]|^\W|^\d(?![A-Z]+$)|\d{4}|\d[a-f]+\d|^[a-z-]{2,}\.[a-z]")
 
 
 def is_word(token: str) -> bool:

@@ -1,0 +1,59 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Yesterday Marie Curie left for Poland.", {"Marie Curie": "person", "Poland": "place"}),
+        ("We met Prime Minister Zanele Okoro on Monday.", {"Zanele Okoro": "person"}),
+        ("We thank Engineer Paul Varga.", {"Paul Varga": "person"}),
+        ("It was Ludwig van Beethoven.", {"Ludwig van Beethoven": "person"}),
+        ("The Bank of England raised rates.", {"Bank of England": "organization"}),
+        ("Ask Paul Varga of Ohio.", {"Paul Varga": "person", "Ohio": "place"}),
+        ("Ask the Food and Drug Administration.", {"Food and Drug Administration": "organization"}),
+        ("Ask the Land and Water Trust Fund.", {"Land and Water Trust Fund": "organization"}),
+        ("We swam in Lake Orta after World War I.", {"Lake Orta": "place", "World War I": "event"}),
+        ("We write C++ and C# at Zorblat.", {"C++": "other", "C#": "other", "Zorblat": "other"}),
+        ("Kubernetes restarts containers.", {"Kubernetes": "other"}),
+        ("Mr. Speaker, see Figure 3. Although it rained, I went.", {}),
+        ("# Growing Better Tomatoes\n\nWater them well.", {}),
+    ],
+)
+def test_names_and_their_types(digest, text, expected):
+    assert {term.name: term.type for term in digest(text).entities} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "aliases"),
+    [
+        (
+            "Marie Curie won. Curie, or Marie S. Curie, won again.",
+            "Marie Curie",
+            ("Marie S. Curie", "Curie"),
+        ),
+        ("# Zanele Dlamini\n\nLast year Dlamini won.", "Zanele Dlamini", ("Dlamini",)),
+        (
+            "The World Health Organization (WHO) met. So WHO acted.",
+            "World Health Organization",
+            ("WHO",),
+        ),
+        ("The European Space Agency met. Then ESA acted.", "European Space Agency", ("ESA",)),
+        ("We sued Zorblat Inc last year, and Zorblat paid.", "Zorblat", ("Zorblat Inc",)),
+    ],
+)
+def test_names_of_one_thing_are_one_entity(digest, text, name, aliases):
+    assert [(term.name, term.aliases) for term in digest(text).entities] == [(name, aliases)]
+
+
+def test_a_shared_surname_joins_neither_person(pages):
+    found = pages("Marie Curie met Pierre Curie. Later Curie taught.")
+    assert found["Marie Curie"].aliases == found["Pierre Curie"].aliases == ()
+
+
+def test_a_thing_named_after_a_person_is_not_evidence_of_them(pages):
+    found = pages("The Fourier series is much used today. We owe it to the work of Joseph Fourier.")
+    assert found["Joseph Fourier"].quotes[0].text.endswith("Joseph Fourier.")
+
+
+def test_nationalities_and_bare_first_names_make_no_page(pages):
+    assert pages("We met Anna, who is French. Then Anna left, being French.") == {}

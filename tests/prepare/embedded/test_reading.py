@@ -1,0 +1,89 @@
+import pytest
+
+from openkbd.kb.digest import Converted
+from openkbd.prepare.embedded import compile_digest
+from openkbd.prepare.embedded.inline import clip, to_plain
+
+
+@pytest.mark.parametrize(
+    ("markdown", "text"),
+    [
+        ("A **bold** and _slanted_ [link](a_(b).html).", "A bold and slanted link."),
+        ("Call ``a*b*c`` on snake_case_name.", "Call `a*b*c` on snake_case_name."),
+        ("![a duck](d.png)Ducks<br>swim [1] well[^note].", "Ducks swim well."),
+        (r"2 \* 3 &lt; 7 <span class='x'>always</span>", "2 * 3 < 7 always"),
+        ("It is so. [Laughter] Yes. (Applause.)", "It is so. Yes."),
+        ("See [[page|the page]] or [this][ref].", "See the page or this."),
+        ("A \x1b[31mred\x07 ` tick", "A red tick"),
+    ],
+)
+def test_markup_is_removed(markdown, text):
+    assert to_plain(markdown).text == text
+
+
+def test_emphasis_is_located_in_the_plain_text():
+    plain = to_plain("A [keel](k.md) is not *the  keel*.")
+    assert [plain.text[start:end] for start, end in plain.stressed] == ["the keel"]
+
+
+def test_clipping_leaves_no_open_code_span():
+    assert clip("Run `make all the things` now", 20) == "Run make all the…"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "title"),
+    [
+        ("## The `tide` *table*\n\nTides rise.", "The tide table"),
+        ("Tides\n=====\n\nTides rise.", "Tides"),
+        ("Tides of the North Sea\nThe tide rises twice a day.", "Tides of the North Sea"),
+        ("```yaml\ntags: [a]\n```\n\n# Tides", "Tides"),
+        ("The tide rises.\n\n# Later heading", ""),
+        ("# 1 Introduction\n\nThe tide rises.", ""),
+    ],
+)
+def test_title(digest, markdown, title):
+    assert digest(markdown).title == title
+
+
+def test_a_title_from_metadata_wins():
+    assert compile_digest(Converted("# Site name\n\nText.", title="Tides")).title == "Tides"
+
+
+def test_the_summary_holds_only_whole_sentences_of_the_documents_own_prose(digest):
+    result = digest(
+        "```yaml\nnote: Front matter is not prose.\n```\n\n# Kilns\n\n"
+        "[Home](/) [About our kiln shop](/about)\n\n"
+        "Dr. Ito fires the\nkiln at dawn. Load the kiln as follows:\n\n"
+        "~~~\nThe kiln code is not prose.\n~~~\n\n<!--\nThe kiln comment is hidden.\n-->\n\n"
+        "> The kiln cools for two days.\n\nAll rights reserved by the kiln makers.\n\n"
+        "## References\n\n1. A history of the kiln was printed in 1990.\n"
+    )
+    assert [quote.text for quote in result.summary] == [
+        "Dr. Ito fires the kiln at dawn.",
+        "The kiln cools for two days.",
+    ]
+
+
+def test_a_section_called_references_may_be_prose(digest):
+    result = digest("# Memory\n\n## References\n\nA reference points to a value.")
+    assert result.description == "A reference points to a value."
+
+
+def test_filler_text_yields_no_terms(pages):
+    assert pages("Donec quis nulla vitae amet. Donec quis nulla vitae amet.") == {}
+
+
+@pytest.mark.parametrize(
+    ("markdown", "description"),
+    [
+        ("| Port | Depth |\n|---|---|\n| Oslo | 11 |", "Table: Port; Depth"),
+        ("```c\nint *a = *b;\n```", "int *a = *b;"),
+        ("# Only a title", "Only a title"),
+        ("word", "word"),
+        ("<!--\nAn unclosed comment.", "An unclosed comment."),
+    ],
+)
+def test_any_text_gets_a_summary(digest, markdown, description):
+    result = digest(markdown)
+    assert result.description == description
+    assert result.summary
