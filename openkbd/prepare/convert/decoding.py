@@ -8,8 +8,7 @@ import chardet
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 
-# A log copied from a terminal is full of these, and is text. ISO 2022's escapes must stay.
-_TERMINAL_CONTROL = re.compile(rb"[\x07\x08\x1a\x1b](?![$(])")
+_TERMINAL_CONTROL = re.compile(rb"[\x07\x08\x1a\x1b](?![$(])")  # but not ISO 2022's escapes
 # Programs give these labels to text in the larger character set, as browsers know.
 _SUPERSETS = {
     "iso-8859-1": "cp1252",
@@ -27,7 +26,9 @@ def decode(data: bytes, declared: str = "") -> str:
         with suppress(LookupError, ValueError):
             return clean(data.decode(_SUPERSETS.get(declared, declared)))
     guess = chardet.detect(
-        _TERMINAL_CONTROL.sub(b" ", data),
+        _masked(data),
+        encoding_era=~chardet.EncodingEra.MAINFRAME,
+        exclude_encodings=("hz", "utf-7"),  # extinct, and plain ASCII can look like them
         max_bytes=len(data) or 1,
         prefer_superset=True,
         compat_names=False,
@@ -35,3 +36,8 @@ def decode(data: bytes, declared: str = "") -> str:
     if guess["encoding"] is None:
         raise ConversionError("the file holds binary data, not text; save it as UTF-8 text")
     return clean(data.decode(guess["encoding"], errors="replace"))
+
+
+def _masked(data: bytes) -> bytes:
+    """Hide what makes chardet call a text binary: a log's escapes, or "BMW" as a bitmap's "BM"."""
+    return _TERMINAL_CONTROL.sub(b" ", b"  " + data[2:] if data[:2].isalnum() else data)

@@ -50,6 +50,8 @@ def test_a_note_converts_the_same_however_it_was_saved(saved):
     [
         ("├── a\n│   └── b\n", "utf-8"),
         ("5 € ± ½\n", "utf-8"),
+        ("BMI is a ratio.\n", "utf-8"),
+        ("Type ~{abcd~} here.\n", "utf-8"),
         ("# coding: latin-1\ncafé\n", "utf-8"),
         ("It’s a “good” plan – we said. The price is £5.\n", "cp1252"),
         ("Вчера мы обсуждали новый план работы.\n", "cp1251"),
