@@ -20,6 +20,7 @@ class Candidate(Struct, gc=False):
     nested: list[Mention] = field(default_factory=list)  # as part of a longer phrase
     aliases: list[str] = field(default_factory=list)
     type: str = ""  # empty for a concept
+    is_padded: bool = False  # a commoner term plus an everyday noun, as "hash table code" is
 
     def absorb(self, other: "Candidate", *, as_alias: bool = True) -> None:
         """Count another candidate's mentions as this one's."""

@@ -8,14 +8,26 @@ from msgspec import Struct
 
 from openkbd.kb.digest import Converted, Digest, Term
 from openkbd.kb.terms import term_key
-from openkbd.prepare.embedded import ranking
 from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
 from openkbd.prepare.embedded.entities import group_names, proper_words
 from openkbd.prepare.embedded.evidence import choose_quotes, readability
 from openkbd.prepare.embedded.names import NameFinder
-from openkbd.prepare.embedded.phrases import complete_phrase, find_phrases, name_phrase
+from openkbd.prepare.embedded.phrases import (
+    complete_phrase,
+    find_phrases,
+    mark_padding,
+    name_phrase,
+)
+from openkbd.prepare.embedded.ranking import concept_score, entity_score, is_recurring_word
+from openkbd.prepare.embedded.standing import (
+    Standing,
+    assess,
+    concept_deserves_page,
+    entity_deserves_page,
+    page_quota,
+)
 from openkbd.prepare.embedded.summary import summarise
 
 COMPILER = "embedded/1"
@@ -29,7 +41,7 @@ MAX_ALIASES = 5
 
 class _Choice(Struct, frozen=True):
     candidate: Candidate
-    standing: ranking.Standing
+    standing: Standing
     deserves_page: bool
 
 
@@ -38,8 +50,8 @@ def compile_digest(converted: Converted) -> Digest:
     document = read_document(converted)
     phrases, names = _candidates(document)
     taken: set[str] = set()
-    entities = list(_choose(document, names, ranking.entity_deserves_page, taken))
-    concepts = list(_choose(document, phrases, ranking.concept_deserves_page, taken))
+    entities = list(_choose(document, names, entity_deserves_page, taken))
+    concepts = list(_choose(document, phrases, concept_deserves_page, taken))
 
     scores = list(map(readability, document.sentences))
     main = [choice for choice in concepts + entities if choice.deserves_page] or concepts[:5]
@@ -73,27 +85,29 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
         else:
             phrases[key].absorb(entities.pop(key), as_alias=False)
     limit = min(MAX_CONCEPTS, MIN_CONCEPTS + document.chars // 700)
-    ranked = sorted(phrases.values(), key=partial(ranking.concept_score, document), reverse=True)
+    ranked = sorted(phrases.values(), key=partial(concept_score, document), reverse=True)
     # Single words rank low as keyphrases, yet a recurring one may deserve a page.
-    best = ranked[:limit] + [p for p in ranked[limit : 2 * limit] if ranking.is_recurring_word(p)]
+    best = ranked[:limit] + [p for p in ranked[limit : 2 * limit] if is_recurring_word(p)]
+    terms = phrases | entities
     for phrase in best:
+        mark_padding(phrase, terms)
         complete_phrase(document, phrase)
         phrase.name = name_phrase(document, phrase, proper)
-    return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=ranking.entity_score)
+    return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=entity_score)
 
 
 def _choose(
     document: Document,
     candidates: list[Candidate],
-    deserves_page: Callable[[Document, Candidate, ranking.Standing], bool],
+    deserves_page: Callable[[Document, Candidate, Standing], bool],
     taken: set[str],
 ) -> Iterator[_Choice]:
-    quota = ranking.page_quota(document)
+    quota = page_quota(document)
     for candidate in candidates:
         key = term_key(candidate.name)
         if key and key not in taken and len(candidate.name) <= MAX_NAME_CHARS:
             taken.add(key)
-            standing = ranking.assess(document, candidate)
+            standing = assess(document, candidate)
             has_page = quota > 0 and deserves_page(document, candidate, standing)
             quota -= has_page
             yield _Choice(candidate, standing, has_page)

@@ -65,7 +65,7 @@ def read_document(converted: Converted) -> Document:
         body = [passage for passage in passages if passage.text != title]
         passages = [_Passage(Kind.HEADING, title, "", []), *body]
     step = len(passages) // 6 + 1
-    language = detect(" ".join(passage.text[:400] for passage in passages[::step])[:1000])
+    language = detect(" ".join(passage.text[:300] for passage in passages[::step])[:800])
     sentences = [sentence for passage in passages for sentence in _sentences(passage, language)]
     chars = sum(len(passage.text) for passage in passages)
     return Document(_label(title), language, sentences, chars)

@@ -26,6 +26,7 @@ _MARKUP = re.compile(
     )""",
     re.VERBOSE,
 )
+_MAYBE_MARKUP = re.compile(r"[\\`\[(<*_~&{]")
 _TERMINAL_ESCAPE = r"\x1b\[[\d;]{0,30}[A-Za-z]"
 _INVISIBLE = re.compile(
     rf"{_TERMINAL_ESCAPE}|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
@@ -48,6 +49,8 @@ class Plain(NamedTuple):
 
 def to_plain(markdown: str) -> Plain:
     """Return the text on one line, with what its markup said about it."""
+    if markdown.isprintable() and not _MAYBE_MARKUP.search(markdown):
+        return Plain(_tidy(markdown), [], 0)
     links: list[str] = []
 
     def strip(text: str, depth: int) -> str:
@@ -70,10 +73,14 @@ def to_plain(markdown: str) -> Plain:
 
     text = markdown if markdown.isprintable() else _INVISIBLE.sub("", markdown)
     text = strip(_INTERRUPTION.sub("", text), 0).replace(_STRESS * 2, "")
-    parts = _GAP_BEFORE_STOP.sub("", " ".join(text.split())).split(_STRESS)
+    parts = _tidy(text).split(_STRESS)
     edges = list(accumulate(map(len, parts)))
     stressed = list(zip(edges[::2], edges[1::2], strict=False))
     return Plain("".join(parts), stressed, sum(map(len, links)))
+
+
+def _tidy(text: str) -> str:
+    return _GAP_BEFORE_STOP.sub("", " ".join(text.split()))
 
 
 def clip(text: str, limit: int) -> str:

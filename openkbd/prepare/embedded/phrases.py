@@ -1,6 +1,7 @@
 """The noun phrases of a document: its candidates for concepts."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
@@ -42,6 +43,14 @@ def find_phrases(document: Document, names: list[Mention]) -> dict[str, Candidat
             whole = set(phrase.mentions)
             phrase.nested = [Mention(*span) for span in spans if span not in whole]
     return phrases
+
+
+def mark_padding(phrase: Candidate, terms: Mapping[str, Candidate]) -> None:
+    *core, head = phrase.words
+    term = terms.get(key_of(core)) if core and is_listed(head) else None
+    # One plain word is no core: "tax cut" is not a padded "tax".
+    if term and (len(core) > 1 or term.type):
+        phrase.is_padded = len(term.mentions) + len(term.nested) > 1.5 * len(phrase.mentions)
 
 
 def complete_phrase(document: Document, phrase: Candidate) -> None:

@@ -36,14 +36,16 @@ class Language(Struct, frozen=True):
 # `\w` lacks the combining marks of Hebrew, Arabic and the Indic scripts.
 _LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
 TOKEN = re.compile(
-    rf"""et\ al\b | [A-Za-z]++(?=[ ,])
+    rf"""\ ?+(
+        et\ al\b | [A-Za-z]++(?=[ ,]) | ,
       | `[^`]+`
       | (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@[\w.-]+
       | [\w.-]{{1,64}}+(?:/[\w-]{{1,64}}+){{1,9}}\.[a-z]+
       | (?:[A-Za-z]\.){{2,}} | [JS]r\. | (?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Gen|Sen|Gov|Rev)\.(?=\ \w)
       | [Ll]et['’]s\b | ['’]s\b
       | {_LETTERS}+(?:(?:[-&]|\.(?=[a-z\d])|['’](?!s\b)){_LETTERS}+)*(?:\+\+|\#(?!\w))?
-      | \S""",
+      | \S
+    )""",
     re.VERBOSE,
 )
 MAX_WORD_CHARS = 40

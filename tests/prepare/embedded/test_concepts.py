@@ -35,6 +35,11 @@ def test_a_name_with_an_everyday_noun_is_not_an_idea(pages):
     assert set(pages(text + PADDING)) == {"hash table", "Python"}
 
 
+def test_a_term_padded_with_an_everyday_noun_is_no_second_page(pages):
+    text = "Fit a bilge pump. Open the bilge pump box. " * 2
+    assert set(pages(text)) == {"bilge pump"}
+
+
 def test_slight_phrases_are_listed_after_the_subject_as_incidental(digest):
     concepts = digest(
         "Tidal turbines need strong currents, sealed bearings and subsea cables. Marine growth,"

@@ -1,0 +1,124 @@
+"""How much a document has to say of a term, and whether that counts towards a page."""
+
+import math
+
+from msgspec import Struct
+
+from openkbd.kb.digest import MAX_WEIGHT
+from openkbd.prepare.embedded.blocks import Kind
+from openkbd.prepare.embedded.candidates import Candidate, Mention
+from openkbd.prepare.embedded.document import Document
+from openkbd.prepare.embedded.english import is_listed
+from openkbd.prepare.embedded.evidence import find_definition, is_stressed
+from openkbd.prepare.embedded.ranking import is_description, is_vague
+from openkbd.prepare.embedded.words import NAMES
+
+NOTE_CHARS = 700
+SHORT_CHARS = 4000
+_TECHNICAL_WORD_CHARS = 11
+
+
+class Standing(Struct, frozen=True):
+    """What a document does to show that a term is one of its subjects."""
+
+    uses: int  # on its own
+    all_uses: int  # within longer phrases too
+    in_title: bool
+    in_heading: bool
+    stressed: bool
+    in_prose: bool  # rather than only in labels, lists and tables
+    definition: int | None
+
+    @property
+    def weight(self) -> int:
+        points = (self.uses + self.all_uses) / 2 + 20 * self.in_title + 5 * self.in_heading
+        points += 5 * self.stressed + 10 * (self.definition is not None)
+        return round(MAX_WEIGHT * points / (points + 20))
+
+
+def assess(document: Document, term: Candidate) -> Standing:
+    sentences = document.sentences
+    in_title = in_heading = stressed = in_prose = False
+    for mention in term.mentions:
+        sentence = sentences[mention.sentence]
+        # With no title, a note's subject is what it opens with.
+        opens_note = document.chars < NOTE_CHARS and mention.start < 2 and len(term.words) > 1
+        in_title |= mention.sentence == 0 and (bool(document.title) or opens_note)
+        in_heading |= sentence.kind is Kind.HEADING
+        stressed |= is_stressed(sentence, mention)
+        in_prose |= sentence.is_whole
+    uses = len(term.mentions)
+    definition = find_definition(document, term)
+    return Standing(
+        uses, uses + len(term.nested), in_title, in_heading, stressed, in_prose, definition
+    )
+
+
+def page_quota(document: Document) -> int:
+    """Return how many concepts, and how many entities, may count towards pages."""
+    return min(40, 9 + round(1.7 * math.sqrt(document.chars / 1000)))
+
+
+def concept_deserves_page(document: Document, phrase: Candidate, standing: Standing) -> bool:
+    is_introduced = bool(phrase.aliases) or (standing.stressed and standing.definition is not None)
+    if len(phrase.words) == 1:
+        is_taken_up = is_introduced and standing.all_uses > 1
+        return not is_vague(phrase) and (
+            is_taken_up or _word_is_subject(document, phrase, standing)
+        )
+    if is_vague(phrase) or phrase.words[0].lower in NAMES["peoples"]:
+        is_specific = phrase.words[0].tag == "N" and phrase.name.islower()
+        if is_specific and not is_listed(phrase.words[0]) and standing.uses > 3:
+            return True  # as "lookup table" is, though "table" is not
+        return is_introduced or (standing.in_title and standing.all_uses > 2)
+    return is_introduced or _phrase_is_subject(document, phrase, standing)
+
+
+def _phrase_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
+    if phrase.is_padded and not standing.in_heading:
+        return False
+    if document.chars < SHORT_CHARS:
+        return standing.in_title or (standing.all_uses > 1 and phrase.words[0].tag != "C")
+    if standing.in_title and standing.all_uses > 1:
+        return True
+    if _is_instance(phrase):
+        return standing.in_heading and standing.all_uses > 2
+    needed = 3 + all(map(is_listed, phrase.words)) - (standing.in_heading or standing.stressed)
+    return standing.uses > 1 and standing.all_uses >= needed
+
+
+def _word_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
+    is_note = document.chars < NOTE_CHARS
+    if is_listed(phrase.words[0]):
+        # An everyday word has to lead the title, not be a passing word in a long one.
+        leads_title = len(document.sentences[0].words) <= 4 or Mention(0, 0, 1) in phrase.mentions
+        return standing.in_title and leads_title and standing.uses >= (2 if is_note else 4)
+    if standing.in_title or standing.definition is not None:
+        return is_note or standing.all_uses > 1
+    is_short = document.chars < SHORT_CHARS
+    if is_note or (is_short and len(phrase.name) >= _TECHNICAL_WORD_CHARS):
+        needed, uses = 2, standing.all_uses
+    elif is_short or standing.in_heading or standing.stressed:
+        needed, uses = 3, standing.uses
+    else:
+        needed, uses = min(12, 4 + document.chars // 8000), standing.uses
+    return standing.in_prose and uses >= needed
+
+
+def entity_deserves_page(document: Document, entity: Candidate, standing: Standing) -> bool:
+    if is_description(entity):
+        return standing.in_title and standing.uses > 2
+    is_short = document.chars < SHORT_CHARS
+    if standing.in_title or standing.definition is not None or entity.aliases:
+        return True
+    if len(entity.words) > 1:
+        return entity.type != "other" or (standing.in_prose and (standing.uses > 1 or is_short))
+    if entity.type != "other":
+        return standing.uses > 1 or (is_short and entity.type == "place")
+    return standing.in_prose and standing.uses >= (2 if is_short else 3)
+
+
+def _is_instance(phrase: Candidate) -> bool:
+    """Tell "the `main` function" and "a Python program" from ideas that hold a name."""
+    first = phrase.name.split()[0]
+    return phrase.words[0].tag == "C" or (first != first.lower() and is_listed(phrase.words[-1]))
