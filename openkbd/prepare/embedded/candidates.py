@@ -22,6 +22,10 @@ class Candidate(Struct, gc=False):
     type: str = ""  # empty for a concept
     is_padded: bool = False  # a commoner term plus an everyday noun, as "hash table code" is
 
+    @property
+    def all_uses(self) -> int:
+        return len(self.mentions) + len(self.nested)
+
     def absorb(self, other: "Candidate", *, as_alias: bool = True) -> None:
         """Count another candidate's mentions as this one's."""
         self.mentions = sorted({*self.mentions, *other.mentions})

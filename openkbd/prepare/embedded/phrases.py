@@ -50,7 +50,7 @@ def mark_padding(phrase: Candidate, terms: Mapping[str, Candidate]) -> None:
     term = terms.get(key_of(core)) if core and is_listed(head) else None
     # One plain word is no core: "tax cut" is not a padded "tax".
     if term and (len(core) > 1 or term.type):
-        phrase.is_padded = len(term.mentions) + len(term.nested) > 1.5 * len(phrase.mentions)
+        phrase.is_padded = term.all_uses > 1.5 * phrase.all_uses
 
 
 def complete_phrase(document: Document, phrase: Candidate) -> None:
@@ -61,7 +61,7 @@ def complete_phrase(document: Document, phrase: Candidate) -> None:
         if start > 1 and words[start - 1].lower == "of" and words[start - 2].tag in "NXsS":
             wider[words[start - 2].stem].append(Mention(number, start - 2, end))
     for mentions in wider.values():
-        if len(mentions) > max(1, 0.7 * (len(phrase.mentions) + len(phrase.nested))):
+        if len(mentions) > max(1, 0.7 * phrase.all_uses):
             number, start, end = mentions[0]
             words = document.sentences[number].words[start:end]
             if words[0].stem not in ENGLISH["vague nouns"]:

@@ -37,8 +37,7 @@ def entity_score(entity: Candidate) -> float:
 
 
 def is_recurring_word(phrase: Candidate) -> bool:
-    uses = len(phrase.mentions) + len(phrase.nested)
-    return len(phrase.words) == 1 and uses > 1 and not is_listed(phrase.words[0])
+    return len(phrase.words) == 1 and phrase.all_uses > 1 and not is_listed(phrase.words[0])
 
 
 def _length(document: Document, phrase: Candidate) -> int:

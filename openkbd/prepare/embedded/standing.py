@@ -49,9 +49,7 @@ def assess(document: Document, term: Candidate) -> Standing:
         in_prose |= sentence.is_whole
     uses = len(term.mentions)
     definition = find_definition(document, term)
-    return Standing(
-        uses, uses + len(term.nested), in_title, in_heading, stressed, in_prose, definition
-    )
+    return Standing(uses, term.all_uses, in_title, in_heading, stressed, in_prose, definition)
 
 
 def page_quota(document: Document) -> int:
