@@ -1,0 +1,81 @@
+"""A digest as the wiki sees it, after aliases and blocked terms have been applied."""
+
+import functools
+
+from msgspec import Struct
+
+from openkbd.kb.digest import Digest, Quote, Term
+from openkbd.kb.names import reading_order
+from openkbd.kb.records import Style
+from openkbd.kb.stored import Published
+from openkbd.kb.terms import slug, term_key
+
+NEAR_TERMS = 4
+
+
+class Mention(Struct, frozen=True, gc=False):
+    """One document's evidence for one term."""
+
+    term: str  # what all spellings share
+    page: str  # where this document would put the term's page
+    label: str
+    type: str  # empty for a concept
+    weight: int
+    quotes: tuple[Quote, ...]
+    aliases: tuple[str, ...]
+
+
+class Card:
+    def __init__(self, published: Published, vocabulary: "Vocabulary") -> None:
+        self.published = published
+        self.name = published.name
+        self.digest = published.content.digest()
+        self.title = self.digest.title or self.name.replace("-", " ").replace("_", " ").strip()
+        self.description = self.digest.description or self.title or self.name
+        self.mentions = vocabulary.mentions(self.digest)
+        self.reading_order = reading_order(published.rank, published.path)
+        self._near: dict[str, list[Mention]] = {}
+
+    def near(self, term: str) -> list[Mention]:
+        """Return the few terms that this document ties to `term`: in a sentence, or by weight."""
+        if term not in self._near:
+            text = " ".join(quote.text for quote in self.mentions[term].quotes).lower()
+            others = [mention for mention in self.mentions.values() if mention.term != term]
+            others.sort(key=lambda mention: (mention.label.lower() not in text, -mention.weight))
+            self._near[term] = others[:NEAR_TERMS]
+        return self._near[term]
+
+
+class Vocabulary:
+    """The style's say in which terms exist and what they are called."""
+
+    def __init__(self, style: Style) -> None:
+        self.min_sources = style.min_sources
+        self._blocked = {term_key(name) for name in style.blocked_terms}
+        self._renamed = {term_key(name): name for name in style.aliases.values()}
+        self._renamed |= {term_key(alias): name for alias, name in style.aliases.items()}
+
+    def mentions(self, digest: Digest) -> dict[str, Mention]:
+        """Return a digest's terms by key, heaviest first."""
+        found: dict[str, Mention] = {}
+        terms = [(term, "") for term in digest.concepts]
+        terms += [(term, term.type or "other") for term in digest.entities]
+        for term, kind in sorted(terms, key=lambda pair: -pair[0].weight):
+            if mention := self._mention(term, kind):
+                found.setdefault(mention.term, mention)
+        return found
+
+    def _mention(self, term: Term, kind: str) -> Mention | None:
+        own_key, _ = _spell(term.name)
+        label = self._renamed.get(own_key, term.name)
+        key, file_name = _spell(label)
+        if not key or own_key in self._blocked or key in self._blocked:
+            return None
+        page = f"{'entities' if kind else 'concepts'}/{file_name}"
+        aliases = term.aliases if key == own_key else (term.name, *term.aliases)
+        return Mention(key, page, label, kind, term.weight, term.quotes, aliases)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _spell(name: str) -> tuple[str, str]:
+    return term_key(name), slug(name)

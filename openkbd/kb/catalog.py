@@ -1,0 +1,295 @@
+"""The catalog: a disposable SQLite projection of the journal, and its checkpoint.
+
+`apply` is the only way that documents change here, so replaying the journal gives the same rows.
+The tables of terms are kept by `evidence.py`.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from journal import Position, Record
+from journal.records import Ending
+from openkbd.kb.names import name_key
+from openkbd.kb.records import (
+    Claimed,
+    Listed,
+    Outcome,
+    Queued,
+    Rank,
+    Released,
+    Repainted,
+    Run,
+    RunEnded,
+    Stamp,
+    State,
+    StopReason,
+    Style,
+    Styled,
+    Verdict,
+)
+
+T = TypeVar("T")
+
+# A catalog of any other version is thrown away and rebuilt.
+SCHEMA_VERSION = 1
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
+CREATE TABLE runs (run INTEGER PRIMARY KEY, request TEXT UNIQUE, record BLOB, stop_reason TEXT);
+CREATE INDEX open_runs ON runs (run) WHERE stop_reason IS NULL;
+CREATE TABLE documents (
+    path BLOB PRIMARY KEY, state TEXT, run INTEGER, position INTEGER, redo INTEGER,
+    settled TEXT, outcome TEXT, reason TEXT, name TEXT, published BLOB, hash BLOB,
+    passing INTEGER DEFAULT 0, failures INTEGER DEFAULT 0, owner_deaths INTEGER DEFAULT 0,
+    size INTEGER, modified INTEGER, changed INTEGER, rank_run INTEGER, rank_position INTEGER,
+    name_key TEXT
+) WITHOUT ROWID;
+CREATE INDEX by_state ON documents (state, size);
+CREATE UNIQUE INDEX by_name ON documents (name_key) WHERE name_key IS NOT NULL;
+CREATE INDEX by_content ON documents (published) WHERE published IS NOT NULL;
+CREATE INDEX by_stamp ON documents (modified, size) WHERE published IS NOT NULL;
+CREATE INDEX duplicates ON documents (hash) WHERE settled = 'duplicate';
+CREATE INDEX removed ON documents (hash) WHERE settled = 'removed';
+CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE cards (name TEXT UNIQUE, description TEXT, published BLOB);
+CREATE TABLE mentions (
+    term TEXT, weight INTEGER, name TEXT, PRIMARY KEY (term, weight DESC, name)
+) WITHOUT ROWID;
+CREATE TABLE spellings (
+    term TEXT, page TEXT, label TEXT, type TEXT, sources INTEGER,
+    PRIMARY KEY (term, page, label, type)
+) WITHOUT ROWID;
+CREATE TABLE terms (
+    term TEXT PRIMARY KEY, page TEXT, label TEXT, type TEXT, sources INTEGER, description TEXT
+) WITHOUT ROWID;
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+_COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
+    passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position"""
+
+
+class Document(Struct, frozen=True, gc=False):
+    """One row. The fields from `settled` on describe the last outcome, even while it is queued."""
+
+    path: bytes
+    state: State
+    run: int
+    position: int | None
+    redo: bool
+    settled: State | None
+    outcome: Verdict | None
+    reason: str | None
+    name: str | None
+    published: bytes | None
+    hash: bytes | None
+    passing: bool
+    failures: int  # in a row
+    owner_deaths: int  # while it was claimed, since its last outcome
+    size: int | None
+    modified: int
+    changed: int
+    rank_run: int | None
+    rank_position: int
+
+    @property
+    def pending(self) -> bool:
+        return self.state in ("queued", "claimed")
+
+    @property
+    def stamp(self) -> Stamp | None:
+        return None if self.size is None else (self.size, self.modified, self.changed)
+
+    @property
+    def rank(self) -> Rank | None:
+        return None if self.rank_run is None else (self.rank_run, self.rank_position)
+
+
+class Catalog:
+    """Changes are invisible to other processes until `commit`."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.db = connection
+
+    @classmethod
+    def create(cls, connection: sqlite3.Connection) -> Self:
+        connection.executescript(_SCHEMA)
+        return cls(connection)
+
+    def is_current_schema(self) -> bool:
+        return bool(self.db.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION)
+
+    def commit(self, position: Position) -> None:
+        """Call it only once the journal is durable up to `position`."""
+        self._set("position", position)
+        self.db.commit()
+
+    def close(self) -> None:
+        self.db.close()
+
+    # What the journal says, as far as `position`.
+
+    @property
+    def position(self) -> Position | None:
+        return self._get("position", Position)
+
+    @property
+    def style(self) -> Style:
+        return self._get("style", Style) or Style()
+
+    @property
+    def is_rendered(self) -> bool:
+        """Whether the pages follow `style`, as they do not in a new or salvaged base."""
+        return self._get("style", Style) is not None
+
+    @property
+    def listed(self) -> bool:
+        """Whether the index and the registry are up to date."""
+        return bool(self._get("listed", bool))
+
+    def stale_files(self) -> list[str]:
+        return [file for (file,) in self.db.execute("SELECT file FROM stale_files")]
+
+    def next_run(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(run), 0) + 1 FROM runs").fetchone()[0])
+
+    def runs(self, where: str, *values: object) -> list[Run]:
+        rows = self.db.execute(f"SELECT record FROM runs WHERE {where}", values)
+        return [msgspec.msgpack.decode(record, type=Run) for (record,) in rows]
+
+    def open_runs(self) -> list[Run]:
+        return self.runs("stop_reason IS NULL")
+
+    def stop_reason(self, run: int) -> StopReason | None:
+        row = self.db.execute("SELECT stop_reason FROM runs WHERE run = ?", (run,)).fetchone()
+        return row[0] if row else None
+
+    def queued_by(self, run: int) -> int:
+        query = "SELECT count(*) FROM documents WHERE state = 'queued' AND run = ?"
+        return int(self.db.execute(query, (run,)).fetchone()[0])
+
+    def counts(self) -> dict[State, int]:
+        return dict(self.db.execute("SELECT state, count(*) FROM documents GROUP BY state"))
+
+    def documents(self, where: str = "1", *values: object) -> Iterator[Document]:
+        rows = self.db.execute(f"SELECT {_COLUMNS} FROM documents WHERE {where}", values)
+        return (Document(*row) for row in rows)
+
+    def document(self, path: bytes) -> Document | None:
+        return next(self.documents("path = ?", path), None)
+
+    def in_state(self, state: State) -> list[Document]:
+        return list(self.documents("state = ?", state))
+
+    def below(self, prefix: bytes) -> Iterator[Document]:
+        """Yield the documents whose keys start with `prefix`: a folder's key and a slash."""
+        if not prefix:  # the root of the knowledge base, where keys are relative
+            return self.documents("path < ? OR path >= ?", b"/", b"0")
+        return self.documents("path >= ? AND path < ?", prefix, prefix[:-1] + b"0")
+
+    def named(self, name: str) -> Document | None:
+        key = name_key(name).encode(errors="replace").decode()  # typed text may not be UTF-8
+        return next(self.documents("name_key = ?", key), None)
+
+    def publisher(self, content: bytes) -> Document | None:
+        """Return the document that has these bytes in the wiki."""
+        return next(self.documents("published = ?", content), None)
+
+    def duplicates(self, content: bytes) -> list[Document]:
+        # The plus keeps SQLite from walking the index of states instead.
+        return list(
+            self.documents("hash = ? AND settled = 'duplicate' AND +state = settled", content)
+        )
+
+    def removed(self, content: bytes) -> list[Document]:
+        return list(self.documents("hash = ? AND settled = 'removed'", content))
+
+    def likely_origins(self, stamp: Stamp) -> list[bytes]:
+        """Return the hashes of published documents that a new file may have been moved from."""
+        rows = self.db.execute(
+            """SELECT published FROM documents
+               WHERE modified = ?2 AND size = ?1 AND published IS NOT NULL
+               UNION ALL SELECT published FROM documents WHERE state = 'missing' AND size = ?1
+               LIMIT 32""",
+            stamp[:2],
+        )
+        return [content for (content,) in rows]
+
+    # Following the journal.
+
+    def apply(self, records: Iterable[Record]) -> None:
+        execute = self.db.execute
+        for record in records:
+            match record:
+                case Queued(run, path, position, redo):
+                    execute(
+                        """INSERT INTO documents (path, state, run, position, redo)
+                           VALUES (?1, 'queued', ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                           SET state = iif(state = 'claimed', state, 'queued'),
+                               run = ?2, position = ?3, redo = max(redo, ?4)""",
+                        (path, run, position, redo),
+                    )
+                case Claimed(_, path, _):
+                    execute("UPDATE documents SET state = 'claimed' WHERE path = ?", (path,))
+                case Released(path, owner_died):
+                    execute(
+                        """UPDATE documents SET state = 'queued', owner_deaths = owner_deaths + ?
+                           WHERE path = ? AND state = 'claimed'""",
+                        (owner_died, path),
+                    )
+                case Outcome():
+                    self._settle(record)
+                case Run():
+                    row = (record.run, record.request, msgspec.msgpack.encode(record))
+                    execute("INSERT INTO runs VALUES (?, ?, ?, NULL)", row)
+                case RunEnded(run, stop_reason):
+                    execute("UPDATE runs SET stop_reason = ? WHERE run = ?", (stop_reason, run))
+                case Styled(style):
+                    self._set("style", style)
+                case Listed():
+                    self._set("listed", True)
+                case Ending(kept):
+                    rows = ((file,) for file in kept)
+                    self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
+                case Repainted(files):
+                    rows = ((file,) for file in files)
+                    self.db.executemany("DELETE FROM stale_files WHERE file = ?", rows)
+
+    def _settle(self, outcome: Outcome) -> None:
+        execute = self.db.execute
+        if outcome.moved_from is not None:
+            execute("DELETE FROM documents WHERE path = ?", (outcome.moved_from,))
+        before = execute(
+            "DELETE FROM documents WHERE path = ? RETURNING published, failures", (outcome.path,)
+        ).fetchall()
+        published, failures = before[0] if before else (None, 0)
+        if published != outcome.published or outcome.outcome in ("updated", "moved"):
+            self._set("listed", False)
+        if outcome.state is None:
+            return
+        execute(
+            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 19})",
+            (
+                *(outcome.path, outcome.state, outcome.run, None, False, outcome.state),
+                *(outcome.outcome, outcome.reason, outcome.name, outcome.published, outcome.hash),
+                *(outcome.passing, failures + 1 if outcome.outcome == "failed" else 0, 0),
+                *(outcome.stamp or (None, None, None)),
+                *(outcome.rank or (None, None)),
+                outcome.name and name_key(outcome.name),
+            ),
+        )
+
+    def _get(self, key: str, kind: type[T]) -> T | None:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        try:
+            return None if row is None else msgspec.json.decode(row[0], type=kind)
+        except (msgspec.DecodeError, TypeError) as error:
+            raise sqlite3.DatabaseError(f"unreadable {key}") from error
+
+    def _set(self, key: str, value: Any) -> None:
+        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, msgspec.json.encode(value)))

@@ -1,0 +1,27 @@
+"""Creating a knowledge base. Every step may be repeated, and the journal comes last."""
+
+from importlib import resources
+
+from journal import Store
+from journal.disk import barrier, folders_above, make_folders_for, save
+from openkbd.kb import layout
+
+
+def create(store: Store) -> None:
+    """Add whatever a knowledge base lacks, keeping the files that are there."""
+    templates = resources.files(__package__) / "templates"
+    files = {
+        layout.SETTINGS: (templates / "openkbd.toml").read_bytes(),
+        layout.page_file("AGENTS"): (templates / "AGENTS.md").read_bytes(),
+        layout.page_file("log"): b"# Operations Log\n\n",
+        layout.OPENKB_CONFIG: b"language: en\n",
+        layout.OPENKB_REGISTRY: b"{}\n",
+        layout.OPENKB_LOCK: b"",
+    }
+    scratch = f"{layout.STAGING}/new"
+    make_folders_for(store.disk, [*files, scratch])
+    for path, data in files.items():
+        if store.disk.size(path) is None:
+            save(store.disk, path, data, scratch=scratch)
+    barrier(store.disk, folders_above(files))
+    store.create()

@@ -1,0 +1,221 @@
+"""The catalog's index from terms to the documents that hold them.
+
+Whatever is read here depends only on the documents now published, never on their history, and
+costs the same however many documents hold a term.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+
+import msgspec
+from msgspec import Struct
+
+from openkbd.kb.cards import Card, Mention, Vocabulary
+from openkbd.kb.catalog import Catalog
+from openkbd.kb.stored import Published
+
+SHOWN_SOURCES = 12
+_CACHED_CARDS = 4096
+_decode_published = msgspec.msgpack.Decoder(Published).decode
+
+
+class Topic(Struct, frozen=True):
+    """A term that enough documents share to have a page."""
+
+    term: str
+    page: str
+    label: str
+    type: str
+    sources: int
+    description: str
+
+
+Row = tuple[Card, Mention]
+Spelling = tuple[str, str, str, str]  # term, page, label, type
+
+
+class Dirty(Struct):
+    """The pages whose inputs changed."""
+
+    documents: set[str] = set()  # by name
+    terms: set[str] = set()
+    dropped_pages: set[str] = set()
+
+
+class Evidence:
+    """It caches, so make a new one after a rollback or a change of style."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._db = catalog.db
+        self._vocabulary = Vocabulary(catalog.style)
+        self._card_of = functools.lru_cache(_CACHED_CARDS)(self._read_card)
+        self._topics: dict[str, Topic | None] = {}
+        self._rows: dict[str, list[Row]] = {}
+        self._cards: dict[str, Card | None] = {}
+
+    def card(self, name: str) -> Card | None:
+        if name not in self._cards:
+            row = self._db.execute("SELECT published FROM cards WHERE name = ?", (name,)).fetchone()
+            self._cards[name] = row and self._card_of(row[0])
+        return self._cards[name]
+
+    def topic(self, term: str) -> Topic | None:
+        if term not in self._topics:
+            row = self._db.execute("SELECT * FROM terms WHERE term = ?", (term,)).fetchone()
+            self._topics[term] = row and Topic(*row)
+        return self._topics[term]
+
+    def rows(self, term: str) -> list[Row]:
+        """Return the evidence that a term's page shows, best first."""
+        if term not in self._rows:
+            cards = self._holders(term, SHOWN_SOURCES)
+            self._rows[term] = [(card, card.mentions[term]) for card in cards]
+        return self._rows[term]
+
+    def names(self) -> list[str]:
+        return [name for (name,) in self._db.execute("SELECT name FROM cards ORDER BY name")]
+
+    def topics(self) -> Iterator[Topic]:
+        return (Topic(*row) for row in self._db.execute("SELECT * FROM terms ORDER BY term"))
+
+    def descriptions(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT name, description FROM cards"))
+
+    def forget(self) -> None:
+        """Drop what was looked up since the last change, to keep memory flat."""
+        self._topics, self._rows, self._cards = {}, {}, {}
+
+    def has_more_than(self, documents: int) -> bool:
+        query = "SELECT 1 FROM cards LIMIT 1 OFFSET ?"
+        return self._db.execute(query, (documents,)).fetchone() is not None
+
+    def reindex(self, check: Callable[[], None]) -> None:
+        """Index every card afresh, as a change of style needs."""
+        for table in ("mentions", "spellings", "terms"):
+            self._db.execute(f"DELETE FROM {table}")
+        for (encoded,) in self._db.execute("SELECT published FROM cards"):
+            check()
+            card = self._card_of(encoded)
+            self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+            self._tally(Counter(_spellings(card)))
+        for (term,) in self._db.execute("SELECT DISTINCT term FROM spellings").fetchall():
+            check()
+            self.forget()
+            self._store(term, self._elect(term))
+        self.forget()
+
+    def update(self, changes: Mapping[str, Published | None]) -> Dirty:
+        """Publish, replace or (given None) retract documents, by name."""
+        self.forget()
+        dirty = Dirty(documents=set(changes))
+        votes: Counter[Spelling] = Counter()
+        for name, published in changes.items():
+            if old := self.card(name):
+                self._retract(old)
+                votes.subtract(_spellings(old))
+            new = self._cards[name] = self._insert(published.without_text()) if published else None
+            if new:
+                votes.update(_spellings(new))
+        self._tally(votes)
+        for term in sorted({spelling[0] for spelling in votes}):
+            self._reconsider(term, dirty)
+        return dirty
+
+    def _tally(self, votes: Counter[Spelling]) -> None:
+        self._db.executemany(
+            """INSERT INTO spellings VALUES (?, ?, ?, ?, ?5)
+               ON CONFLICT DO UPDATE SET sources = sources + ?5""",
+            [(*spelling, change) for spelling, change in votes.items() if change],
+        )
+        self._db.executemany(
+            """DELETE FROM spellings
+               WHERE (term, page, label, type) = (?, ?, ?, ?) AND sources = 0""",
+            [spelling for spelling, change in votes.items() if change < 0],
+        )
+
+    def _insert(self, published: Published) -> Card:
+        encoded = msgspec.msgpack.encode(published)
+        card = self._card_of(encoded)
+        row = (card.name, card.description, encoded)
+        self._db.execute("INSERT INTO cards VALUES (?, ?, ?)", row)
+        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+        return card
+
+    def _retract(self, card: Card) -> None:
+        self._db.execute("DELETE FROM cards WHERE name = ?", (card.name,))
+        self._db.executemany(
+            "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?", _mention_rows(card)
+        )
+
+    def _reconsider(self, term: str, dirty: Dirty) -> None:
+        old = self.topic(term)
+        new = self._elect(term)
+        if new != old:
+            self._store(term, new)
+        dirty.terms.add(term)
+        if (old and old.page) == (new and new.page):
+            return
+        if old is not None:
+            dirty.dropped_pages.add(old.page)
+        # A page came, went or moved, so every link to it changes.
+        for card in self._holders(term):
+            dirty.documents.add(card.name)
+            dirty.terms.update(
+                other
+                for other in card.mentions
+                if any(mention.term == term for mention in card.near(other))
+            )
+
+    def _store(self, term: str, topic: Topic | None) -> None:
+        self._topics[term] = topic
+        if topic is None:
+            self._db.execute("DELETE FROM terms WHERE term = ?", (term,))
+        else:
+            row = msgspec.structs.astuple(topic)
+            self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def _elect(self, term: str) -> Topic | None:
+        """Let the documents vote on the term's page, label and type."""
+        pages: Counter[str] = Counter()
+        spellings = self._db.execute(
+            "SELECT page, label, type, sources FROM spellings WHERE term = ?", (term,)
+        ).fetchall()
+        for page, _, _, sources in spellings:
+            pages[page] += sources
+        if pages.total() < self._vocabulary.min_sources:
+            return None
+        winner = _most_common(pages)
+        labels: Counter[str] = Counter()
+        types: Counter[str] = Counter()
+        for page, label, kind, sources in spellings:
+            if page == winner:
+                labels[label] += sources
+                types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
+        label = _most_common(labels)
+        quotes = [quote for _, mention in self.rows(term) for quote in mention.quotes]
+        lead = next((quote for quote in quotes if quote.defines), quotes[0] if quotes else None)
+        description = lead.text if lead else label
+        return Topic(term, winner, label, _most_common(types), pages.total(), description)
+
+    def _holders(self, term: str, limit: int = -1) -> list[Card]:
+        names = self._db.execute(
+            "SELECT name FROM mentions WHERE term = ? ORDER BY weight DESC, name LIMIT ?",
+            (term, limit),
+        )
+        return [card for (name,) in names.fetchall() if (card := self.card(name))]
+
+    def _read_card(self, encoded: bytes) -> Card:
+        return Card(_decode_published(encoded), self._vocabulary)
+
+
+def _mention_rows(card: Card) -> list[tuple[str, int, str]]:
+    return [(mention.term, mention.weight, card.name) for mention in card.mentions.values()]
+
+
+def _spellings(card: Card) -> list[Spelling]:
+    return [(m.term, m.page, m.label, m.type) for m in card.mentions.values()]
+
+
+def _most_common(votes: Counter[str]) -> str:
+    return min(votes, key=lambda choice: (-votes[choice], len(choice), choice))

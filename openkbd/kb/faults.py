@@ -1,0 +1,56 @@
+"""Turning faults of the journal, the catalog and the disk into errors that say what to do."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+
+from journal import DirtyRollback, JournalDamaged, LogFailed, NewerFormat
+from openkbd.errors import DISK_FULL, Blocked, NeedsAttention, OpenkbdError, describe, is_disk_full
+from openkbd.kb.layout import Layout
+
+_LITTLE_SPACE = 2**20
+
+
+class CatalogDamaged(OpenkbdError):
+    pass
+
+
+@contextlib.contextmanager
+def explained(kb: Layout) -> Iterator[None]:
+    try:
+        yield
+    except JournalDamaged as error:
+        raise NeedsAttention(
+            f"{error}; restore it from a backup, or run `openkbd recover --salvage`"
+        ) from error
+    except NewerFormat as error:
+        raise NeedsAttention(
+            f"a newer openkbd wrote this knowledge base ({error}); upgrade openkbd"
+        ) from error
+    except (LogFailed, DirtyRollback) as error:
+        if is_disk_full(error.cause):
+            raise Blocked(DISK_FULL) from error
+        what = "the journal cannot be written"
+        if isinstance(error, DirtyRollback):
+            what = "a transaction can be neither finished nor undone"
+        raise NeedsAttention(
+            f"{what} ({_cause(error.cause)}); fix that, then run `openkbd recover`"
+        ) from error
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        space = os.statvfs(kb.root)
+        if code == sqlite3.SQLITE_FULL or space.f_bavail * space.f_frsize < _LITTLE_SPACE:
+            raise Blocked(DISK_FULL) from error
+        raise CatalogDamaged(f"the catalog is unusable ({error}); run `openkbd recover`") from error
+    except OSError as error:
+        if is_disk_full(error):
+            raise Blocked(DISK_FULL) from error
+        if isinstance(error, BrokenPipeError):  # our reader left, which is not the base's fault
+            raise
+        raise OpenkbdError(f"cannot use {kb.root} ({_cause(error)}); fix that first") from error
+
+
+def _cause(error: OSError) -> str:
+    file = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
+    return file + describe(error)

@@ -1,0 +1,108 @@
+"""Where things are in a knowledge base. Constants are relative to its root."""
+
+import os
+from pathlib import Path
+
+from openkbd.errors import UsageError
+
+SETTINGS = "openkbd.toml"
+RAW = "raw"
+WIKI = "wiki"
+OPENKB = ".openkb"
+OPENKB_CONFIG = f"{OPENKB}/config.yaml"
+OPENKB_REGISTRY = f"{OPENKB}/hashes.json"
+OPENKB_LOCK = f"{OPENKB}/ingest.lock"
+STATE = ".openkbd"
+DIGESTS = f"{STATE}/digests"
+REQUESTS = f"{STATE}/requests"
+RESCUED = f"{STATE}/rescued"
+STAGING = f"{STATE}/staging"
+CATALOG = f"{STATE}/catalog.db"
+LOCK = f"{STATE}/owner.lock"
+PROGRESS = f"{STATE}/progress.json"
+
+PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
+FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
+
+
+def digest_file(name: str) -> str:
+    return f"{DIGESTS}/{name}.digest"
+
+
+def digest_name(file: str) -> str | None:
+    is_digest = file.startswith(f"{DIGESTS}/") and file.endswith(".digest")
+    return file[len(DIGESTS) + 1 : -len(".digest")] if is_digest else None
+
+
+def page_file(page: str) -> str:
+    """A page is known by its link target, such as "concepts/ownership"."""
+    return f"{WIKI}/{page}.md"
+
+
+def page_of(file: str) -> str | None:
+    is_page = file.startswith(f"{WIKI}/") and file.endswith(".md")
+    return file[len(WIKI) + 1 : -len(".md")] if is_page else None
+
+
+def image_file(name: str, image: str) -> str:
+    return f"{WIKI}/{image_folder(name)}/{image}"
+
+
+def image_folder(name: str) -> str:
+    """Relative to the wiki, as OpenKB links to it."""
+    return f"sources/images/{name}"
+
+
+class Layout:
+    """One knowledge base on disk.
+
+    A document is known by its *key*: the bytes of its path, relative to the root if it lies
+    inside, so that the knowledge base can be moved.
+    """
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._prefix = os.path.join(os.fsencode(self.root), b"")
+
+    @classmethod
+    def find(cls, named: str | os.PathLike[str] | None) -> "Layout":
+        """Return the knowledge base at `named`, or else the nearest one above this folder."""
+        if named is not None:
+            if not (layout := cls(named)).exists():
+                raise UsageError(
+                    f"{layout.root} is not a knowledge base; create it with `openkbd init`"
+                )
+            return layout
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if (layout := cls(folder)).exists():
+                return layout
+        raise UsageError(
+            "there is no knowledge base here or above; run `openkbd init`, or give --kb-dir"
+        )
+
+    def exists(self) -> bool:
+        return self.path(STATE).is_dir() or self.path(OPENKB).is_dir()
+
+    def path(self, relative: str) -> Path:
+        return self.root / relative
+
+    def key(self, absolute: bytes) -> bytes:
+        return absolute.removeprefix(self._prefix)
+
+    def absolute(self, key: bytes) -> bytes:
+        return key if key.startswith(b"/") else self._prefix + key
+
+    def shown(self, key: bytes) -> str:
+        return os.fsdecode(self.absolute(key))
+
+    def locate(self, typed: str | os.PathLike[str]) -> bytes:
+        """Return the absolute path that a scan would give to what a person typed.
+
+        Links to folders are resolved. A link to a file is a document in its own right.
+        """
+        path = os.fsencode(typed)
+        if os.path.isdir(path):
+            return os.path.realpath(path)
+        folder, name = os.path.split(path.rstrip(b"/"))
+        return os.path.join(os.path.realpath(folder), name)

@@ -1,0 +1,41 @@
+"""Document names, by OpenKB's rules but unique on file systems that ignore case."""
+
+import hashlib
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from openkbd.kb.records import Rank
+
+# Leaves room within a 255-byte file name for a suffix, an extension and a rescue prefix.
+MAX_NAME_BYTES = 180
+
+
+def name_candidates(path: bytes) -> Iterator[str]:
+    """Yield the names that the document at `path` may take, best first."""
+    stem = os.path.splitext(os.path.basename(path))[0].decode(errors="replace")
+    name = re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFKC", stem))
+    name = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip("-") or "document"
+    yield name
+    name += "-" + hashlib.sha256(path).hexdigest()[:8]
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def name_key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name.casefold())
+
+
+def path_order(path: bytes) -> tuple[bytes, bytes]:
+    """Sort paths alike whether a file system stores their accents composed or not."""
+    if path.isascii():
+        return path, path
+    text = unicodedata.normalize("NFC", path.decode(errors="surrogateescape"))
+    return text.encode(errors="surrogateescape"), path
+
+
+def reading_order(rank: Rank | None, path: bytes) -> tuple[bool, Rank | None, tuple[bytes, bytes]]:
+    """Documents that were put in an order come first, in that order. The rest go by path."""
+    return rank is None, rank, path_order(path)

@@ -1,0 +1,129 @@
+"""What openkbd writes in the journal.
+
+Tags and field order are a stored format: add fields at the end, with defaults, and raise the
+journal's format version when an older release must not read past them.
+"""
+
+import os
+import time
+from typing import Literal
+
+from msgspec import Struct
+
+from journal import Record
+
+State = Literal["queued", "claimed", "committed", "duplicate", "failed", "missing", "removed"]
+Verdict = Literal["added", "updated", "moved", "skipped", "failed", "removed"]
+StopReason = Literal["drained", "max_docs", "token_budget", "interrupted", "blocked"]
+Stamp = tuple[int, int, int]  # size, and modification and change times in nanoseconds
+Rank = tuple[int, int]  # the run and position that put a document in reading order
+
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """The change time also betrays an edit that restored the size and modification time."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def trusted(stamp: Stamp) -> Stamp:
+    """Return the stamp, spoiled if a write in this very clock tick could leave it the same."""
+    size, modified, changed = stamp
+    tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+    return (size, modified, 0) if abs(time.time_ns() - changed) < tick else stamp
+
+
+class Style(Struct, frozen=True, omit_defaults=True):
+    """The settings that pages depend on."""
+
+    min_sources: int = 2
+    aliases: dict[str, str] = {}
+    blocked_terms: tuple[str, ...] = ()
+
+
+class RunOptions(Struct, frozen=True):
+    """The flags of one run, with settings and defaults filled in."""
+
+    timeout: float
+
+
+class Run(Record, frozen=True):
+    """The provenance that all of a run's records refer to."""
+
+    run: int
+    command: str
+    request: str | None
+    time: float
+    options: RunOptions
+
+
+class RunEnded(Record, frozen=True, tag="run_ended"):
+    run: int
+    stop_reason: StopReason
+    queued: int
+
+
+class Queued(Record, frozen=True):
+    run: int
+    path: bytes
+    position: int
+    redo: bool = False  # prepare it even if its bytes are already published
+
+
+class Claimed(Record, frozen=True):
+    run: int
+    path: bytes
+    attempt: int
+
+
+class Released(Record, frozen=True):
+    """A claim goes back to the queue."""
+
+    path: bytes
+    owner_died: bool
+
+
+class Outcome(Record, frozen=True):
+    """How a slot ended, and all that is then true of its document."""
+
+    run: int
+    path: bytes
+    outcome: Verdict
+    state: State | None  # None: the document is forgotten
+    reason: str | None = None
+    name: str | None = None  # held only while published
+    published: bytes | None = None  # SHA-256 of the version in the wiki
+    hash: bytes | None = None  # SHA-256 of the version last read
+    stamp: Stamp | None = None
+    rank: Rank | None = None
+    passing: bool = False  # a failure that the same bytes may not meet again
+    moved_from: bytes | None = None
+
+
+class Styled(Record, frozen=True):
+    """Every page now follows this style."""
+
+    style: Style
+
+
+class Listed(Record, frozen=True):
+    """The index and the registry now reflect every earlier record."""
+
+
+class Repainted(Record, frozen=True):
+    """Files that a transaction left as a person made them are now up to date."""
+
+    files: list[str]
+
+
+class Rescued(Record, frozen=True):
+    """A person's edit had to make way, and a copy was kept."""
+
+    file: str
+    copy: str
+
+
+AnyRecord = (
+    Run | RunEnded | Queued | Claimed | Released | Outcome | Styled | Listed | Repainted | Rescued
+)

@@ -1,0 +1,142 @@
+"""The state of a knowledge base, as `status`, `list` and `log` show it."""
+
+import os
+import typing
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from journal.reader import Entry
+from openkbd.kb import layout, snapshot
+from openkbd.kb.catalog import Document
+from openkbd.kb.faults import explained
+from openkbd.kb.names import path_order
+from openkbd.kb.progress import Progress, read_progress
+from openkbd.kb.records import State
+
+STATES: tuple[State, ...] = typing.get_args(State)
+SHOWN_FAILURES = 5
+
+
+class Failure(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+class Status(Struct, frozen=True):
+    path: str
+    owner: int | None
+    owner_command: str | None
+    needs_recovery: bool
+    counts: dict[State, int]
+    pages: int  # concepts and entities
+    preparing: list[str]
+    documents_per_second: float | None
+    seconds_left: float | None
+    watching: list[str]
+    unsupported: int
+    failures: list[Failure]  # the first few
+    alerts: list[str]
+
+
+class DocumentInfo(Struct, frozen=True):
+    path: str
+    name: str | None
+    state: State
+    hash: str | None
+    reason: str | None
+
+
+def status(kb: layout.Layout) -> Status:
+    return snapshot.read(kb, lambda view: _status(kb, view))
+
+
+def list_documents(kb: layout.Layout, state: State | None = None) -> list[DocumentInfo]:
+    def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
+        found = view.catalog.in_state(state) if state else view.catalog.documents()
+        return [_info(kb, d) for d in sorted(found, key=lambda d: path_order(d.path))]
+
+    return snapshot.read(kb, question)
+
+
+def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
+    """Yield the journal's records, or those about the document with this path or name."""
+    path = None if target is None else snapshot.read(kb, lambda view: _key(kb, view, target))
+    with explained(kb):
+        store = snapshot.open_store(kb)
+        if snapshot.is_blank(store):
+            return
+        checker = store.reader()
+        for _ in checker.frames():
+            pass
+        snapshot.make_durable(store, checker)
+        for entry in store.reader().entries():
+            if entry.seq > checker.end.seq:
+                return
+            paths = (getattr(entry.record, field, None) for field in ("path", "moved_from"))
+            if path is None or path in paths:
+                yield entry
+
+
+def _key(kb: layout.Layout, view: snapshot.Snapshot, target: str) -> bytes:
+    path = kb.key(kb.locate(target))
+    if view.catalog.document(path) is None and (named := view.catalog.named(target)):
+        return named.path
+    return path
+
+
+def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
+    catalog, owner = view.catalog, view.owner
+    counts = dict.fromkeys(STATES, 0) | catalog.counts()
+    progress = read_progress(kb)
+    if owner is None or owner.pid != progress.pid:
+        progress = Progress()
+    staging = kb.path(layout.STAGING)
+    is_interrupted = bool(
+        view.is_unsettled
+        or counts["claimed"]
+        or catalog.open_runs()
+        or catalog.stale_files()
+        or (staging.is_dir() and os.listdir(staging))
+    )
+    failed = catalog.documents("state = 'failed' LIMIT ?", SHOWN_FAILURES)
+    rate = progress.per_second if progress.remaining else None
+    return Status(
+        path=str(kb.root),
+        owner=owner.pid if owner else None,
+        owner_command=owner.command if owner else None,
+        needs_recovery=owner is None and is_interrupted,
+        counts=counts,
+        pages=catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0],
+        preparing=[kb.shown(path) for path in progress.preparing],
+        documents_per_second=rate,
+        seconds_left=round(progress.remaining / rate, 1) if rate else None,
+        watching=[kb.shown(path) for path in progress.folders],
+        unsupported=progress.unsupported,
+        failures=[Failure(kb.shown(d.path), d.reason or "") for d in failed],
+        alerts=progress.alerts + _advice(counts, is_idle=owner is None),
+    )
+
+
+def _advice(counts: dict[State, int], *, is_idle: bool) -> list[str]:
+    advice = []
+    if counts["missing"]:
+        advice.append(
+            f"{counts['missing']:,} missing: the files are gone or unavailable, and their pages "
+            "are kept; `openkbd remove --missing` confirms that they are gone for good"
+        )
+    if counts["queued"] and is_idle:
+        advice.append(f"{counts['queued']:,} queued: `openkbd resume` or the daemon takes them up")
+    return advice
+
+
+def _info(kb: layout.Layout, document: Document) -> DocumentInfo:
+    content = document.hash or document.published
+    reason = None if document.pending or document.state == "committed" else document.reason
+    return DocumentInfo(
+        kb.shown(document.path),
+        document.name,
+        document.state,
+        (content and content.hex()) or None,
+        reason,
+    )

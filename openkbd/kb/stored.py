@@ -1,0 +1,78 @@
+"""The files in `digests/`: everything that a document's pages are rendered from."""
+
+import struct
+import zlib
+
+import msgspec
+from msgspec import Struct
+
+from journal import Disk
+from openkbd.errors import NeedsAttention
+from openkbd.kb import layout
+from openkbd.kb.digest import Digest
+from openkbd.kb.records import Rank
+
+FORMAT_VERSION = 1
+_MAGIC = b"OKBDDGST"
+_HEADER = struct.Struct("<8sII")  # magic, version, CRC-32 of the rest
+_FAST = 1
+_decode_digest = msgspec.msgpack.Decoder(Digest).decode
+
+
+class DigestDamaged(NeedsAttention):
+    def __init__(self, name: str, problem: str) -> None:
+        self.problem = f"{layout.digest_file(name)} {problem}"
+        super().__init__(f"{self.problem}; restore it, or run `openkbd recover --salvage`")
+
+
+class Content(Struct, frozen=True, omit_defaults=True):
+    """What a worker made of a file. It packs the large parts, so the committer need not."""
+
+    format: str
+    converter: int
+    packed_digest: bytes
+    packed_text: bytes = b""
+    images: dict[str, bytes] = {}  # SHA-256 by file name; the images live in the wiki
+    warnings: tuple[str, ...] = ()
+
+    def digest(self) -> Digest:
+        return _decode_digest(zlib.decompress(self.packed_digest))
+
+    def text(self) -> str:
+        return zlib.decompress(self.packed_text).decode()
+
+
+class Published(Struct, frozen=True, omit_defaults=True):
+    """A document in the wiki. These alone are enough to rebuild a lost journal."""
+
+    name: str
+    path: bytes
+    hash: bytes
+    rank: Rank | None
+    content: Content
+
+    def encode(self) -> bytes:
+        body = msgspec.msgpack.encode(self)
+        return _HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(body)) + body
+
+    def without_text(self) -> "Published":
+        content = msgspec.structs.replace(self.content, packed_text=b"")
+        return msgspec.structs.replace(self, content=content)
+
+
+def read_published(disk: Disk, name: str) -> Published:
+    data = disk.read(layout.digest_file(name))
+    if data is None:
+        raise DigestDamaged(name, "is missing")
+    body = memoryview(data)[_HEADER.size :]
+    if not data.startswith(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(body))):
+        raise DigestDamaged(name, "is damaged")
+    return msgspec.msgpack.decode(body, type=Published)
+
+
+def pack_digest(digest: Digest) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(digest), _FAST)
+
+
+def pack_text(text: str) -> bytes:
+    return zlib.compress(text.encode(), _FAST)
