@@ -1,0 +1,1 @@
+"""Digests to page text. Nothing here touches the disk."""

@@ -1,0 +1,56 @@
+"""Keeping a document's text as text, wherever on a page it lands."""
+
+import functools
+import json
+import re
+
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+"
+)
+# Inline code stays code, unless a tool that ignores backticks would see a link or a tag in it.
+_MARKUP = re.compile(
+    r"""(?P<code>(?<!`)`(?:(?!\[\[|\]\]|<[!/]|<script|<\w+\s+\w+=)[^`])+`(?!`))
+      | [\\`*\[\]|<]
+      | (?<![^\W_])_ | _(?![^\W_])
+      | (?<!\S)\#(?=\w)
+      | &(?=\#?\w+;) | %(?=%) | =(?==) | ~(?=~) | \$(?![\d\s])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=-]))")
+_LABEL = str.maketrans({"[": "(", "]": ")", "|": "/", "<": "‹", ">": "›", "`": "", "\\": "/"})
+_FRONT_MATTER_TRAPS = re.compile(r"(?<=\[)\[|(?<=--)-|<")
+
+
+def one_line(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text).strip()
+
+
+@functools.lru_cache(maxsize=20_000)
+def prose(text: str) -> str:
+    """Return Markdown that shows as `text`, even at the start of a line."""
+    return _BLOCK_START.sub(r"\g<0>\\", _MARKUP.sub(_escape, one_line(text)), count=1)
+
+
+@functools.lru_cache(maxsize=20_000)
+def link(page: str, label: str) -> str:
+    """A wikilink's label knows no escapes, so what would end it is replaced."""
+    label = one_line(label).translate(_LABEL).replace("%%", "%").strip()
+    return f"[[{page}|{label}]]" if label else f"[[{page}]]"
+
+
+def field(value: object) -> str:
+    """Return a front-matter value: JSON on one line, which is also YAML."""
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    text = json.dumps(one_line(value), ensure_ascii=False)
+    return _FRONT_MATTER_TRAPS.sub(lambda trap: f"\\u{ord(trap[0]):04x}", text)
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match["code"] or ("&lt;" if match[0] == "<" else "\\" + match[0])

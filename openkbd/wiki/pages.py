@@ -1,0 +1,130 @@
+"""Source, summary, concept and entity pages."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from openkbd.kb import layout
+from openkbd.kb.cards import Card, Mention
+from openkbd.kb.digest import IMAGE_SCHEME, Quote
+from openkbd.kb.evidence import Row, Topic
+from openkbd.kb.stored import Published
+from openkbd.wiki.block import Generated
+from openkbd.wiki.escape import link, prose, shorten
+
+MOST_RELATED = 8
+
+# The front-matter keys that are ours, by folder.
+_OUR_KEYS = {
+    "summaries": ("type", "description", "doc_type", "full_text"),
+    "concepts": ("type", "sources", "description"),
+    "entities": ("type", "sources", "description"),
+}
+
+_IMAGE = re.compile(re.escape(IMAGE_SCHEME) + r"([\w.-]+)")
+
+FindTopic = Callable[[str], Topic | None]
+
+
+def our_keys(page: str) -> tuple[str, ...]:
+    return _OUR_KEYS.get(page.partition("/")[0], ())
+
+
+def source_page(published: Published) -> Generated:
+    text = published.content.text()
+    if images := published.content.images:
+        folder = layout.image_folder(published.name)
+        text = _IMAGE.sub(lambda m: f"{folder}/{m[1]}" if m[1] in images else m[0], text)
+    return Generated(text if text.endswith("\n") else text + "\n")
+
+
+def summary_page(card: Card, find_topic: FindTopic) -> Generated:
+    concepts: list[str] = []
+    entities: list[str] = []
+    for mention in card.mentions.values():
+        topic = find_topic(mention.term)
+        entry = link(topic.page, mention.label) if topic else prose(mention.label)
+        (entities if mention.type else concepts).append(entry)
+    parts = [
+        f"# {prose(card.title or card.name)}",
+        *_section("Key points", (_quoted(quote, card.title) for quote in card.digest.summary)),
+        *_section("Related Concepts", concepts),
+        *_section("Entities", entities),
+        *_section("Not read", map(prose, card.published.content.warnings)),
+        f"Full text: [[sources/{card.name}]]",
+    ]
+    fields = (
+        ("type", "Summary"),
+        ("description", _description(card.description)),
+        ("doc_type", "short"),
+        ("full_text", f"sources/{card.name}.md"),
+    )
+    return Generated("\n\n".join(parts) + "\n", fields)
+
+
+def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Generated:
+    """`rows` is the evidence to show, best first."""
+    parts = [f"# {prose(_capitalised(topic.label))}"]
+    for card, mention in rows:
+        if definition := next((quote for quote in mention.quotes if quote.defines), None):
+            parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(card)}")
+            break
+    aliases = {alias.lower(): alias for _, mention in reversed(rows) for alias in mention.aliases}
+    aliases.pop(topic.label.lower(), None)
+    if aliases:
+        parts.append(f"Also called {', '.join(map(prose, sorted(aliases.values())[:5]))}.")
+
+    shown = sorted(rows, key=lambda row: row[0].reading_order)
+    parts.append("## Related Documents")
+    parts += (_evidence(card, mention) for card, mention in shown)
+    if left_out := topic.sources - len(rows):
+        verb = "document mentions" if left_out == 1 else "documents mention"
+        parts.append(f"{left_out:,} more {verb} it.")
+    parts += _section("See also", _related(topic, rows, find_topic))
+
+    fields = (
+        ("type", topic.type.title() or "Concept"),
+        ("sources", [f"summaries/{card.name}.md" for card, _ in shown]),
+        ("description", _description(topic.description)),
+    )
+    return Generated("\n\n".join(parts) + "\n", fields)
+
+
+def _evidence(card: Card, mention: Mention) -> str:
+    lines = (f"\n- {_quoted(quote, card.title)}" for quote in mention.quotes)
+    return f"**{_source_link(card)}**" + ("\n" if mention.quotes else "") + "".join(lines)
+
+
+def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> list[str]:
+    votes: Counter[str] = Counter()
+    labels: dict[str, str] = {}
+    for card, _ in rows:
+        for mention in card.near(topic.term):
+            if other := find_topic(mention.term):
+                votes[other.page] += 1
+                labels.setdefault(other.page, mention.label)
+    return [link(page, labels[page]) for page, _ in votes.most_common(MOST_RELATED)]
+
+
+def _quoted(quote: Quote, title: str) -> str:
+    place = f" *({prose(quote.place)})*" if quote.place and quote.place != title else ""
+    return prose(quote.text) + place
+
+
+def _source_link(card: Card) -> str:
+    return link(f"summaries/{card.name}", card.title)
+
+
+def _section(heading: str, items: Iterable[str]) -> list[str]:
+    lines = "\n".join(f"- {item}" for item in items)
+    return [f"## {heading}", lines] if lines else []
+
+
+def _description(text: str) -> str:
+    return shorten(text.replace("`", "") or text)
+
+
+def _capitalised(label: str) -> str:
+    """Leave names such as "iPhone" and "std::fmt" as they are."""
+    first = label.split(" ", 1)[0].replace("-", "")
+    return label[:1].upper() + label[1:] if first.isalpha() and first.islower() else label
