@@ -1,0 +1,54 @@
+"""What passes between the owner and whatever prepares documents for it."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future
+from typing import Protocol
+
+from msgspec import Struct
+
+from openkbd.kb.records import Stamp
+from openkbd.kb.stored import Content
+
+
+class Job(Struct, frozen=True):
+    path: bytes
+    output: str  # the one file that the worker may write, in staging
+    timeout: float
+    known: list[bytes] = []  # hashes that need no conversion
+
+
+class Result(Struct, frozen=True):
+    """With neither `staged` nor an error, the bytes were known."""
+
+    hash: bytes | None = None
+    stamp: Stamp | None = None
+    staged: bool = False
+    error: str | None = None
+    passing: bool = False  # the same bytes may fare better later
+    blocked: bool = False  # the error is the machine's, not the document's
+
+
+class Prepared(Struct, frozen=True):
+    """The content of a job's output file."""
+
+    content: Content
+    images: dict[str, bytes]
+
+
+class Executor(Protocol):
+    """Runs jobs. Whatever goes wrong with one, its future gives a Result."""
+
+    @property
+    def width(self) -> int:
+        """How many jobs can run at once."""
+
+    def submit(self, job: Job, lane: int) -> Future[Result]:
+        """Jobs of one lane start in order, and lanes take turns."""
+
+    def cancel(self, futures: Iterable[Future[Result]]) -> None:
+        """Return once none of these jobs can write anything more."""
+
+    def warm_up(self, count: int = 1) -> None:
+        """Get ready for jobs that are likely to come."""
+
+    def close(self) -> None: ...
