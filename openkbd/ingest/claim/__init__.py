@@ -1,0 +1,1 @@
+"""Claim: taking up requests and documents, each exactly once."""

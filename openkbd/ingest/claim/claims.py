@@ -1,0 +1,133 @@
+"""Claims: a document belongs to one slot at a time, and the journal knows before work starts."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterable
+
+from openkbd.ingest.discover.plan import current_stamp, standing_line
+from openkbd.ingest.events import GONE, Line
+from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.ingest.slots import Slot
+from openkbd.kb import layout
+from openkbd.kb.catalog import Document
+from openkbd.kb.records import Claimed, Queued, Released
+from openkbd.prepare.job import Executor, Job, Result
+from openkbd.stop import Stop
+
+# A document that was in flight at this many deaths of the owner runs alone. The daemon, which is
+# restarted with nobody watching, gives it up after a few more.
+DEATHS_TO_RUN_ALONE = 2
+DEATHS_TO_GIVE_UP = 5
+KILLS_THE_OWNER = "openkbd died each time it worked on this file; check the memory, then retry"
+
+
+class Claims:
+    def __init__(self, ledger: Ledger, executor: Executor, stop: Stop) -> None:
+        self._ledger = ledger
+        self._executor = executor
+        self._stop = stop
+        self._held: set[bytes] = set()
+        self._alone: bytes | None = None
+        self._outputs = (f"{ledger.kb.path(layout.STAGING)}/claim-{n}" for n in itertools.count())
+
+    def claim_ahead(self, run: ActiveRun) -> None:
+        """Claim a run's next slots in order, as far as its gate has room, and start their work."""
+        jobs: list[tuple[Slot, list[bytes]]] = []
+        room = run.gate.room(self._executor.width)
+        while run.waiting and (run.waiting[0].line or (room and run.gate.has_space())):
+            slot = run.waiting[0]
+            if slot.line is None:
+                if not self._claim(run, slot, jobs):
+                    break
+                room -= 1
+            run.gate.enter(run.waiting.popleft())
+        self._ledger.flush()
+        for slot, known in jobs:
+            self.start(run, slot, known)
+
+    def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
+        slot.output, slot.result = next(self._outputs), None
+        job = Job(self._ledger.kb.absolute(slot.path), slot.output, run.options.timeout, known)
+        slot.future = self._executor.submit(job, lane=run.number)
+        slot.future.add_done_callback(self._stop.wake)
+
+    def finish(self, slots: Iterable[Slot]) -> None:
+        """Let go of slots that have their outcome."""
+        for slot in slots:
+            if slot.line is None:
+                self._held.discard(slot.path)
+            if slot.output is not None:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(slot.output)
+        if self._alone not in self._held:
+            self._alone = None
+
+    def release(self, slots: list[Slot]) -> None:
+        """Stop these slots' work, and note that they are back in the queue."""
+        self.drop(slots)
+        self._ledger.note([Released(slot.path, False) for slot in slots if slot.is_queued])
+
+    def drop(self, slots: list[Slot]) -> None:
+        self._executor.cancel([slot.future for slot in slots if slot.future])
+        self.finish(slots)
+
+    def _claim(self, run: ActiveRun, slot: Slot, jobs: list[tuple[Slot, list[bytes]]]) -> bool:
+        """Return False if the slot must wait for other claims to end."""
+        if slot.path in self._held or self._alone is not None:
+            return False
+        if slot.is_queued:
+            document = self._ledger.catalog.document(slot.path)
+            if document is None or not document.pending:  # another run got there first
+                slot.line = self._overtaken(run, slot, document)
+                if slot.line is not None:
+                    run.queued -= 1
+                    return True
+                self._ledger.note([Queued(run.number, slot.path, run.next_position(), slot.redo)])
+            deaths = document.owner_deaths if document else 0
+            if deaths >= DEATHS_TO_RUN_ALONE:
+                if self._held:
+                    return False
+                self._alone = slot.path
+            attempt = 1 + deaths + (document.failures if document else 0)
+            self._ledger.note([Claimed(run.number, slot.path, attempt)])
+            if deaths >= DEATHS_TO_GIVE_UP and run.command == "watch":
+                slot.result = Result(error=KILLS_THE_OWNER, passing=True)
+            elif document is not None and _is_back_unchanged(document, slot):
+                slot.result = Result(document.published, slot.stamp)
+            else:
+                jobs.append((slot, self._known_hashes(slot, document)))
+        self._held.add(slot.path)
+        return True
+
+    def _overtaken(self, run: ActiveRun, slot: Slot, document: Document | None) -> Line | None:
+        """Return the slot's outcome, if another run's has left it nothing to do."""
+        stamp = current_stamp(self._ledger.kb, slot.path)
+        if document is None:
+            return None if stamp else Line(slot.path, "skipped", None, GONE)
+        if document.state == "removed" and document.run > run.number:
+            return Line(slot.path, "skipped", None, "superseded by a later removal")
+        slot.redo |= document.state == "removed" and run.command == "add"
+        if slot.redo or document.stamp != stamp:
+            return None
+        if document.state == "failed":
+            return Line(slot.path, "failed", document.name, document.reason)
+        return standing_line(document)
+
+    def _known_hashes(self, slot: Slot, document: Document | None) -> list[bytes]:
+        """Guess at the content, so that a touch or a move costs a hash but no conversion."""
+        if slot.redo:
+            return []
+        known = self._ledger.catalog.likely_origins(slot.stamp) if slot.stamp else []
+        if document is not None and document.published is not None:
+            known.append(document.published)
+        elif document is not None and document.hash is not None and document.settled != "failed":
+            known.append(document.hash)
+        return known
+
+
+def _is_back_unchanged(document: Document, slot: Slot) -> bool:
+    """A volume that returns should not have to be read again."""
+    was_published = document.settled == "missing" and document.hash == document.published
+    return was_published and document.stamp == slot.stamp and not slot.redo

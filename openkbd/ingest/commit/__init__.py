@@ -1,0 +1,1 @@
+"""Commit: deciding names and duplicates, and publishing a group in one transaction."""

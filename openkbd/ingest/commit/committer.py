@@ -1,0 +1,166 @@
+"""The one writer of the wiki."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from openkbd.errors import DISK_FULL, Blocked, describe, is_disk_full
+from openkbd.ingest.commit.decide import Decisions
+from openkbd.ingest.commit.paint import Painter
+from openkbd.ingest.commit.render import Renderer
+from openkbd.ingest.events import Line
+from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.ingest.slots import Slot
+from openkbd.kb import layout, openkb
+from openkbd.kb.evidence import Evidence
+from openkbd.kb.records import Listed, Queued, Repainted, Style, Styled
+from openkbd.stop import Stop
+from openkbd.wiki.index import INDEX
+from openkbd.wiki.log import LOG_HEADING, log_entries
+
+# Up to this many documents, every transaction rewrites the index and the registry.
+SMALL_COLLECTION = 1000
+REPAINT_ATTEMPTS = 3
+
+
+class CommitFailed(Blocked):
+    """Nothing changed. One document or several may be at fault."""
+
+
+class Effects(Struct):
+    decided: int  # how many slots of the group have their outcome
+    lines: list[Line]
+    notices: list[str]
+
+
+class Committer:
+    def __init__(self, ledger: Ledger, stop: Stop) -> None:
+        self._ledger = ledger
+        self._catalog = ledger.catalog
+        self._stop = stop
+        self._notices: list[str] = []
+        self.drop_caches()
+
+    def commit(self, run: ActiveRun, group: list[Slot]) -> Effects:
+        """Commit the group in one transaction, as far as the first slot that is not prepared."""
+        decisions = Decisions(self._ledger, run.number)
+        decided = 0
+        with self._transaction() as painter:
+            while decided < len(group) and decisions.decide(group[decided]):
+                decided += 1
+                self._stop.check()
+            follow_ups = decisions.follow_ups
+            self._ledger.note([Queued(run.number, s.path, 0, s.redo) for s in follow_ups])
+            if decisions.editions.changes:
+                self._paint_changes(painter, decisions)
+        run.enqueue(follow_ups)
+        self.repaint()
+        return Effects(decided, decisions.lines, self.take_notices())
+
+    def repaint(self) -> None:
+        """Render again on top of the pages that people changed under a transaction."""
+        for _ in range(REPAINT_ATTEMPTS):
+            if not (files := self._catalog.stale_files()):
+                return
+            pages = [layout.page_of(file) for file in files]
+            try:
+                with self._transaction(interruptible=False) as painter:
+                    for page in pages:
+                        if page is not None and page.partition("/")[0] != INDEX:
+                            painter.page(page, self._renderer.page(page))
+                    self._paint_listing(painter)
+                    self._ledger.note([Repainted(files)])
+            except Blocked as failure:  # they stay on record, for the next commit to try
+                self._notices.append(str(failure))
+                return
+
+    def write_listing(self) -> None:
+        """Bring the index and the registry up to date, if they are not."""
+        if not self._catalog.listed:
+            with self._transaction() as painter:
+                self._paint_listing(painter)
+            self.repaint()
+
+    def render_all(self, style: Style) -> None:
+        """Render every page again, in one transaction."""
+        with self._transaction() as painter:
+            self._ledger.note([Styled(style)])
+            self.drop_caches()
+            self._evidence.reindex(self._stop.check)
+            for page in self._renderer.all_pages():
+                painter.page(page, self._renderer.page(page))
+            self._paint_listing(painter)
+        self.repaint()
+
+    def drop_caches(self) -> None:
+        self._evidence = Evidence(self._catalog)
+        self._renderer = Renderer(self._ledger.store.disk, self._catalog, self._evidence)
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def _paint_changes(self, painter: Painter, decisions: Decisions) -> None:
+        changes = decisions.editions.changes
+        for name, edition in changes.items():
+            old = self._evidence.card(name)
+            painter.document(name, edition, old.published.content.images if old else {})
+        dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
+        pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
+        pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
+        for page in sorted(pages):
+            painter.page(page, self._renderer.page(page))
+        if painter.dropped_a_page or not self._evidence.has_more_than(SMALL_COLLECTION):
+            self._paint_listing(painter)
+        if entries := log_entries(decisions.outcomes, time.localtime()):
+            painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
+
+    def _paint_listing(self, painter: Painter) -> None:
+        published = self._renderer.published()
+        for page, generated in self._renderer.index(published):
+            painter.page(page, generated)
+        old = self._ledger.store.disk.read(layout.OPENKB_REGISTRY)
+        entries = openkb.read_registry(old)
+        if entries is None:
+            painter.rescue(layout.OPENKB_REGISTRY, old or b"")
+        painter.file(layout.OPENKB_REGISTRY, openkb.registry(entries or {}, published), old=old)
+        self._ledger.note([Listed()])
+
+    @contextlib.contextmanager
+    def _transaction(self, *, interruptible: bool = True) -> Iterator[Painter]:
+        """Commit what the block paints and notes, or leave no trace of it."""
+        self._ledger.flush()
+        try:
+            try:
+                with self._ledger.store.transaction() as transaction:
+                    stop = self._stop if interruptible else Stop()
+                    yield (painter := Painter(self._ledger, transaction, stop))
+            except BaseException:
+                self._abandon()
+                raise
+            try:
+                ending = self._ledger.commit(transaction)
+            except OSError:
+                self._abandon()
+                raise
+        except OSError as error:
+            raise Blocked(DISK_FULL) if is_disk_full(error) else self._failure(error) from error
+        self._evidence.forget()
+        self._notices += (
+            f"an edit to the generated part of {rescued.file} was saved as {rescued.copy}"
+            for rescued in painter.rescued
+        )
+        self._notices += (f"a file that was in the way is now {copy}" for copy in ending.rescued)
+
+    def _failure(self, error: OSError) -> CommitFailed:
+        file = error.filename and os.path.relpath(error.filename, self._ledger.kb.root)
+        where = f" {file}" if isinstance(file, str) and file.isprintable() else " its pages"
+        return CommitFailed(f"cannot write{where}: {describe(error)}; fix that, then try again")
+
+    def _abandon(self) -> None:
+        self._ledger.discard()
+        self.drop_caches()

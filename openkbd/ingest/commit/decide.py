@@ -1,0 +1,201 @@
+"""Deciding each slot's outcome. Names, duplicates and moves are settled here, and only here.
+
+Each decision is noted in the catalog at once, so the next slot sees the same world whether or
+not it shares a transaction with this one.
+"""
+
+import os
+
+from msgspec.structs import replace
+
+from openkbd.ingest.commit.editions import Edition, Editions
+from openkbd.ingest.discover.plan import current_stamp, is_gone
+from openkbd.ingest.events import GONE, UNCHANGED, Line
+from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.slots import Action, Slot
+from openkbd.kb.catalog import Document
+from openkbd.kb.names import name_candidates, path_order
+from openkbd.kb.records import Outcome, State, Verdict
+from openkbd.prepare.convert import format_of
+from openkbd.prepare.job import Result
+
+STAYS_REMOVED = "it was removed, and has not changed since"
+TOOK_OVER = "it took over from the document that it duplicated"
+
+
+class Decisions:
+    def __init__(self, ledger: Ledger, run: int) -> None:
+        self._ledger = ledger
+        self._kb = ledger.kb
+        self._catalog = ledger.catalog
+        self._run = run
+        self.editions = Editions(ledger.store.disk)
+        self.lines: list[Line] = []
+        self.outcomes: list[Outcome] = []
+        self.follow_ups: list[Slot] = []
+
+    def decide(self, slot: Slot) -> bool:
+        """Return False, having done nothing, if the slot has to be prepared again."""
+        if slot.line is not None:
+            self.lines.append(slot.line)
+            return True
+        before = self._catalog.document(slot.path)
+        if slot.action is Action.INGEST:
+            assert slot.result is not None
+            return not slot.result.blocked and self._ingest(slot, slot.result, before)
+        if slot.result is not None:  # its commit failed
+            name = before.name if before else None
+            self.lines.append(Line(slot.path, "failed", name, slot.result.error))
+        elif slot.action is Action.REMOVE:
+            self._remove(slot.path, before)
+        elif before and before.state != "removed" and is_gone(self._kb, slot.path):
+            self._lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
+        return True
+
+    def _ingest(self, slot: Slot, result: Result, before: Document | None) -> bool:
+        seen = Outcome(
+            self._run,
+            slot.path,
+            "skipped",
+            None,
+            hash=result.hash,
+            stamp=result.stamp or slot.stamp,
+        )
+        if is_gone(self._kb, slot.path):
+            self._lose(slot.path, before, retract=False)
+        elif result.error is not None or result.hash is None:
+            failure = replace(seen, outcome="failed", passing=result.passing)
+            self._keep(before, failure, "failed", result.error)
+        elif (holder := self._catalog.publisher(result.hash)) and holder.path == slot.path:
+            if slot.redo and result.staged:
+                self._publish(slot, seen, before)
+            else:
+                self._keep(before, seen, "committed", UNCHANGED)
+        elif not slot.redo and (removed := self._removed_as(seen, before)):
+            origin = None if removed.path == slot.path else removed.path
+            self._keep(before, replace(seen, moved_from=origin), "removed", STAYS_REMOVED)
+        elif holder is None:
+            if not result.staged:
+                return False
+            self._publish(slot, seen, before)
+        elif is_gone(self._kb, holder.path):
+            self._move(holder, seen, before)
+        else:
+            reason = f"a duplicate: the same bytes as {holder.path.decode(errors='replace')}"
+            self._replace(before, replace(seen, state="duplicate", reason=reason))
+        return True
+
+    def _publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+        assert slot.output is not None
+        assert seen.hash is not None
+        old_name, rank = (before.name, before.rank) if before else (None, None)
+        name = old_name or self._free_name(slot.path)
+        edition = Edition.prepared(slot.output, name, slot.path, seen.hash, rank)
+        self._replace(before, _showing(edition, seen, "updated" if old_name else "added"), edition)
+
+    def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
+        """A file moved onto another document's path is a new version of that document."""
+        assert origin.name is not None
+        identity = before if before and before.name else origin
+        assert identity.name is not None
+        edition = self.editions.current(origin.name).moved(identity.name, seen.path, identity.rank)
+        self.editions.retract(origin.name)
+        outcome = _showing(edition, seen, "moved" if identity is origin else "updated")
+        self._replace(before, replace(outcome, moved_from=origin.path), edition)
+
+    def _remove(self, path: bytes, before: Document | None) -> None:
+        if before is not None and before.state != "removed":
+            stamp = current_stamp(self._kb, path)
+            content = before.hash if stamp else None
+            outcome = Outcome(self._run, path, "removed", "removed", hash=content, stamp=stamp)
+            self._replace(before, outcome)
+        elif before is not None and before.run == self._run:  # under an owner that died
+            self.lines.append(Line(path, "removed"))
+        else:
+            self.lines.append(Line(path, "skipped", None, "it is not in the wiki"))
+
+    def _lose(self, path: bytes, before: Document | None, *, retract: bool) -> None:
+        """Record that a file has gone. One with nothing in the wiki is simply forgotten."""
+        if before is None or before.name is None:
+            self._record(Outcome(self._run, path, "skipped", None, GONE))
+        elif retract:
+            self._replace(before, Outcome(self._run, path, "removed", "removed", GONE))
+        else:
+            seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
+            self._keep(before, seen, "missing", f"{GONE}; its pages are kept")
+
+    def _removed_as(self, seen: Outcome, before: Document | None) -> Document | None:
+        """A removed document stays out when its file is merely touched or moved."""
+        if seen.hash is None or (before is not None and before.name is not None):
+            return None
+        for removed in self._catalog.removed(seen.hash):
+            if removed.path == seen.path or is_gone(self._kb, removed.path):
+                return removed
+        return None
+
+    def _keep(
+        self, before: Document | None, outcome: Outcome, state: State, reason: str | None
+    ) -> None:
+        """Record an outcome that leaves in the wiki whatever the document has there."""
+        if before is not None:
+            outcome = replace(
+                outcome, name=before.name, published=before.published, rank=before.rank
+            )
+        self._record(replace(outcome, state=state, reason=reason))
+
+    def _replace(
+        self, before: Document | None, outcome: Outcome, edition: Edition | None = None
+    ) -> None:
+        """Record an outcome that puts `edition`, or nothing, in place of what `before` had."""
+        if before is None or before.name is None or before.published is None:
+            self._record(outcome, edition)
+            return
+        is_leaving = before.published != outcome.published
+        heirs = self._catalog.duplicates(before.published) if is_leaving else []
+        bequest = self.editions.current(before.name) if heirs else None
+        self.editions.retract(before.name)
+        self._record(outcome, edition, before.name if outcome.outcome == "removed" else None)
+        if bequest is not None:
+            self._pass_on(bequest, heirs)
+
+    def _pass_on(self, bequest: Edition, heirs: list[Document]) -> None:
+        """Let the first duplicate that is still there take over content that left the wiki."""
+        for heir in sorted(heirs, key=lambda document: path_order(document.path)):
+            if is_gone(self._kb, heir.path):
+                self._lose(heir.path, heir, retract=False)
+                continue
+            edition = bequest.moved(self._free_name(heir.path), heir.path, heir.rank)
+            seen = Outcome(self._run, heir.path, "added", None, TOOK_OVER, stamp=heir.stamp)
+            self._record(_showing(edition, seen, "added"), edition)
+            return
+
+    def _record(
+        self, outcome: Outcome, edition: Edition | None = None, former_name: str | None = None
+    ) -> None:
+        warnings: tuple[str, ...] = ()
+        if edition is not None:
+            self.editions.publish(edition)
+            warnings = () if outcome.moved_from else edition.published.content.warnings
+            if edition.published.content.format != format_of(os.fsdecode(outcome.path)):
+                # The same bytes read differently under this extension.
+                self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
+        self._ledger.note([outcome])
+        self.outcomes.append(outcome)
+        name = outcome.name or former_name
+        self.lines.append(Line(outcome.path, outcome.outcome, name, outcome.reason, warnings))
+
+    def _free_name(self, path: bytes) -> str:
+        return next(name for name in name_candidates(path) if self._catalog.named(name) is None)
+
+
+def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:
+    new = edition.published
+    return replace(
+        seen,
+        outcome=verdict,
+        state="committed",
+        name=new.name,
+        published=new.hash,
+        hash=new.hash,
+        rank=new.rank,
+    )

@@ -1,0 +1,68 @@
+"""Writing rendered pages into a transaction, around whatever people have written."""
+
+import hashlib
+import posixpath
+
+from journal import Transaction
+from openkbd.ingest.commit.editions import Edition
+from openkbd.ingest.ledger import Ledger
+from openkbd.kb import layout
+from openkbd.kb.records import Rescued
+from openkbd.stop import Stop
+from openkbd.wiki.block import Generated, Page
+from openkbd.wiki.pages import our_keys, source_page
+
+
+class Painter:
+    def __init__(self, ledger: Ledger, transaction: Transaction, stop: Stop) -> None:
+        self._ledger = ledger
+        self._disk = ledger.store.disk
+        self._transaction = transaction
+        self._stop = stop
+        self.rescued: list[Rescued] = []
+        self.dropped_a_page = False
+
+    def page(self, page: str, generated: Generated | None) -> None:
+        self._stop.check()
+        file = layout.page_file(page)
+        old = self._disk.read(file)
+        existing = Page(old, our_keys(page))
+        if generated is None and not existing.has_block:
+            self.dropped_a_page |= old is None
+            return
+        new = existing.without_block() if generated is None else existing.with_block(generated)
+        if old is not None and new != old and existing.is_edited():
+            self.rescue(file, old)
+        self.dropped_a_page |= generated is None
+        self._transaction.put(file, new, old=old, shared=True)
+
+    def document(self, name: str, edition: Edition | None, old_images: dict[str, bytes]) -> None:
+        """Write all that is a document's own, but for its summary."""
+        file = layout.digest_file(name)
+        digest = edition.published.encode() if edition else None
+        self._transaction.put(file, digest, old=self._disk.read(file), shared=False)
+        self.page(f"sources/{name}", source_page(edition.published) if edition else None)
+        images = edition.images if edition else {}
+        for image in sorted(images.keys() | old_images.keys()):
+            file = layout.image_file(name, image)
+            old, new = self._disk.read(file), images.get(image)
+            if old not in (None, new) and hashlib.sha256(old or b"").digest() != old_images.get(
+                image
+            ):
+                self.rescue(file, old or b"")
+            self._transaction.put(file, new, old=old, shared=False)
+
+    def file(self, file: str, new: bytes, *, old: bytes | None) -> None:
+        self._transaction.put(file, new, old=old, shared=True)
+
+    def append(self, file: str, data: bytes, *, heading: bytes) -> None:
+        self._transaction.append(file, data if self._disk.size(file) else heading + data)
+
+    def rescue(self, file: str, content: bytes) -> None:
+        name = f"{self._transaction.number}-{len(self.rescued) + 1}-{posixpath.basename(file)}"
+        record = Rescued(file, f"{layout.RESCUED}/{name}")
+        while self._disk.size(record.copy) is not None:  # left from before a salvage
+            record = Rescued(file, f"{record.copy}.md")
+        self._transaction.put(record.copy, content, old=None, shared=False)
+        self._ledger.note([record])
+        self.rescued.append(record)

@@ -1,0 +1,73 @@
+"""What each generated page should hold, according to the catalog. None: nothing."""
+
+import re
+from collections.abc import Iterator
+
+from journal import Disk
+from openkbd.kb import layout
+from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.evidence import Evidence
+from openkbd.kb.names import reading_order
+from openkbd.kb.stored import read_published
+from openkbd.kb.terms import term_key
+from openkbd.wiki.block import Generated
+from openkbd.wiki.index import INDEX, index_pages
+from openkbd.wiki.pages import source_page, summary_page, topic_page
+
+Wanted = tuple[str, Generated | None]
+
+_INDEX_PART = re.compile(r"(documents|concepts|entities)-\d+\.md")
+_PAGES_PER_CACHE = 500
+
+
+class Renderer:
+    def __init__(self, disk: Disk, catalog: Catalog, evidence: Evidence) -> None:
+        self._disk = disk
+        self._catalog = catalog
+        self._evidence = evidence
+
+    def page(self, page: str) -> Generated | None:
+        """Render any page but the index."""
+        folder, _, name = page.partition("/")
+        if folder in ("concepts", "entities"):
+            topic = self._evidence.topic(term_key(name))
+            if topic is None or topic.page != page:
+                return None
+            return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic)
+        if (card := self._evidence.card(name)) is None:
+            return None
+        if folder == "sources":
+            return source_page(read_published(self._disk, name))
+        return summary_page(card, self._evidence.topic)
+
+    def all_pages(self) -> Iterator[str]:
+        """Yield every page but the index that should exist, or does."""
+        pages = {topic.page for topic in self._evidence.topics()}
+        for name in self._evidence.names():
+            pages |= {f"sources/{name}", f"summaries/{name}"}
+        for folder in layout.PAGE_FOLDERS:
+            files = self._disk.names(f"{layout.WIKI}/{folder}")
+            pages |= {f"{folder}/{file[:-3]}" for file in files if _may_be_ours(file)}
+        for count, page in enumerate(sorted(pages)):
+            if count % _PAGES_PER_CACHE == 0:
+                self._evidence.forget()
+            yield page
+
+    def published(self) -> list[Document]:
+        documents = self._catalog.documents("name IS NOT NULL")
+        return sorted(documents, key=lambda document: reading_order(document.rank, document.path))
+
+    def index(self, published: list[Document]) -> Iterator[Wanted]:
+        descriptions = self._evidence.descriptions()
+        documents = ((d.name, descriptions[d.name]) for d in published if d.name)
+        parts = filter(_INDEX_PART.fullmatch, self._disk.names(f"{layout.WIKI}/{INDEX}"))
+        unused = {f"{INDEX}/{file[:-3]}" for file in parts}
+        for page, generated in index_pages(documents, self._evidence.topics()):
+            unused.discard(page)
+            yield page, generated
+        yield from ((page, None) for page in sorted(unused))
+
+
+def _may_be_ours(file: str) -> bool:
+    """A person's copy of a page, such as "a (conflicted copy).md", has a name we never give."""
+    return file.endswith(".md") and re.search(r"[\s.()]", file[:-3]) is None and file.isprintable()

@@ -1,0 +1,1 @@
+"""Discover: from folders and requests to the slots of a run."""

@@ -1,0 +1,121 @@
+"""From a request to the slots of its run, in commit order."""
+
+import os
+from collections.abc import Iterable
+
+from openkbd.ingest.claim.requests import Request
+from openkbd.ingest.discover.walk import Listing
+from openkbd.ingest.events import UNCHANGED, Line
+from openkbd.ingest.slots import Action, Slot
+from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.layout import Layout
+from openkbd.kb.names import path_order
+from openkbd.kb.records import Stamp, stamp_of
+from openkbd.stop import Stop
+
+
+def plan(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
+    """Planning a run again, after its owner died, finds what it has left to do."""
+    match request.command:
+        case "add":
+            return _plan_add(request.paths, run, kb, catalog, stop)
+        case "remove":
+            return [Slot(path, Action.REMOVE) for path in request.paths]
+        case "retry":
+            documents = (catalog.document(path) for path in request.paths)
+            return [
+                slot_for(kb, document)
+                if document.pending or document.run != run
+                else Slot(document.path, line=_recorded(document))
+                for document in documents
+                if document is not None
+            ]
+        case "resume":
+            return resume_slots(kb, catalog.in_state("queued"))
+
+
+def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
+    ordered = sorted(documents, key=lambda document: (document.run, document.position))
+    return [slot_for(kb, document) for document in ordered]
+
+
+def slot_for(kb: Layout, document: Document) -> Slot:
+    return Slot(document.path, stamp=current_stamp(kb, document.path), redo=bool(document.redo))
+
+
+def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
+    try:
+        return stamp_of(os.stat(kb.absolute(path)))
+    except OSError:
+        return None
+
+
+def is_gone(kb: Layout, path: bytes) -> bool:
+    """A file that cannot be looked at is not gone."""
+    try:
+        os.stat(kb.absolute(path))
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def documents_below(kb: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
+    """Yield the known documents in `folder`, an absolute path, and below it."""
+    prefix = os.path.join(folder, b"")
+    key = kb.key(prefix)
+    yield from catalog.below(key)
+    if key and kb.absolute(b"").startswith(prefix):  # it holds the knowledge base
+        yield from catalog.below(b"")
+
+
+def standing_line(document: Document) -> Line | None:
+    """Return the outcome for a file that is as it was last seen, or None if it needs work."""
+    match document.state:
+        case "committed":
+            return Line(document.path, "skipped", document.name, UNCHANGED)
+        case "duplicate":
+            return Line(document.path, "skipped", None, document.reason)
+        case "failed" if not document.passing:
+            return Line(document.path, "failed", document.name, document.reason)
+    return None
+
+
+def _plan_add(paths: list[bytes], run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
+    listing = Listing(kb, stop)
+    slots: dict[bytes, Slot] = {}
+    folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
+    for folder in folders:
+        listing.add_folder(folder)
+    for folder in folders:
+        for document in documents_below(kb, catalog, folder):
+            if stamp := listing.files.pop(document.path, None):
+                slots[document.path] = _slot(document, stamp, run)
+    slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
+    for path, reason in listing.passed_over.items():
+        slots[path] = Slot(path, line=Line(path, "skipped", None, reason))
+    for path, reason in listing.unreadable.items():
+        slots[path] = Slot(path, line=Line(path, "failed", None, reason))
+
+    for path in paths:
+        if kb.absolute(path) not in folders:
+            known, stamp = catalog.document(path), current_stamp(kb, path)
+            # Naming a file that failed is asking for another try.
+            if known is None or (known.state == "failed" and known.run != run):
+                slots[path] = Slot(path, stamp=stamp)
+            else:
+                slots[path] = _slot(known, stamp, run)
+    return [slots[path] for path in sorted(slots, key=path_order)]
+
+
+def _slot(document: Document, stamp: Stamp | None, run: int) -> Slot:
+    line = None
+    if document.run == run and not document.pending:
+        line = _recorded(document)
+    elif document.stamp == stamp:
+        line = standing_line(document)
+    redo = bool(document.redo) or document.settled == "removed"
+    return Slot(document.path, stamp=stamp, redo=redo, line=line)
+
+
+def _recorded(document: Document) -> Line:
+    return Line(document.path, document.outcome or "skipped", document.name, document.reason)

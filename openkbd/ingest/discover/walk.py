@@ -1,0 +1,135 @@
+"""Listing the documents in a folder, with `stat` data only."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from openkbd.errors import describe
+from openkbd.ingest.discover.ignore import IGNORE_FILE, Rules, is_conflicted_copy
+from openkbd.kb import layout
+from openkbd.kb.records import Stamp, stamp_of
+from openkbd.prepare.convert import format_of
+from openkbd.prepare.reasons import unsupported
+from openkbd.stop import Stop
+
+CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
+
+_STATE = os.fsencode(layout.STATE)
+_OUTPUT = {os.fsencode(name) for name in (layout.WIKI, layout.STATE, layout.OPENKB)}
+
+
+class Listing:
+    """What a walk found, by key."""
+
+    def __init__(self, kb: layout.Layout, stop: Stop) -> None:
+        self._kb = kb
+        self._stop = stop
+        self.files: dict[bytes, Stamp] = {}
+        self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
+        self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
+
+    def add_folder(self, root: bytes) -> None:
+        self._walk(root, self._root_rules(root))
+
+    def add_path(self, path: bytes, root: bytes) -> None:
+        """Add what a walk of `root` would find at or below `path`."""
+        rules = self._root_rules(root)
+        folder = root
+        *parents, name = os.path.relpath(path, root).split(b"/")
+        try:
+            for part in parents:
+                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+                folder = os.path.join(folder, part)
+                if os.path.islink(folder) or not _enters(folder, part, rules):
+                    return
+            rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+            mode = os.lstat(path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+            return
+        if not stat.S_ISDIR(mode):
+            self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
+        elif _enters(path, name, rules):
+            self._walk(path, rules)
+
+    def _root_rules(self, root: bytes) -> Rules:
+        try:
+            return Rules().with_file(self._kb.absolute(IGNORE_FILE), root)
+        except OSError as error:
+            self.unreadable[self._kb.key(root)] = _cannot_list(error)
+            return Rules()
+
+    def _walk(self, top: bytes, rules: Rules) -> None:
+        pending = [] if self._kb.key(top) in self.unreadable else [(top, rules)]
+        while pending:
+            folder, rules = pending.pop()
+            try:
+                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+                pending += ((path, rules) for path in self._list(folder, rules))
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # it went while we looked
+            except OSError as error:
+                self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+
+    def _list(self, folder: bytes, rules: Rules) -> Iterator[bytes]:
+        """Add a folder's files, and yield the folders to enter."""
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                self._stop.check()
+                if not entry.is_dir(follow_symlinks=False):
+                    self._add_file(entry.path, entry.name, rules, is_link=entry.is_symlink())
+                elif _enters(entry.path, entry.name, rules):
+                    yield entry.path
+
+    def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
+        if rules.ignores(path, name, is_folder=False):
+            return
+        key = self._kb.key(path)
+        if is_link and os.path.isdir(path):
+            self.passed_over[key] = "a link to a folder, which is not followed; name it to add it"
+        elif format_of(name.decode("latin-1")) is None:
+            if key != os.fsencode(layout.SETTINGS):
+                self.passed_over[key] = unsupported(path)
+        elif is_conflicted_copy(name):
+            self.passed_over[key] = CONFLICTED
+        elif not (is_link and is_output(os.path.realpath(path))):
+            try:
+                status = os.stat(path)
+            except OSError as error:
+                if is_link:
+                    self.passed_over[key] = f"a broken link ({describe(error)})"
+                elif not isinstance(error, FileNotFoundError):
+                    self.unreadable[key] = f"cannot read the file: {describe(error)}"
+                return
+            if stat.S_ISREG(status.st_mode):
+                self.files[key] = stamp_of(status)
+            else:
+                self.passed_over[key] = "not a regular file"
+
+
+def is_output(path: bytes) -> bool:
+    """Say whether `path` is in what openkbd wrote, for this knowledge base or another."""
+    while True:
+        folder, name = os.path.split(path)
+        if not name:
+            return False
+        if _is_output_folder(folder, name):
+            return True
+        path = folder
+
+
+def _is_output_folder(parent: bytes, name: bytes) -> bool:
+    return name in _OUTPUT and os.path.isdir(os.path.join(parent, _STATE))
+
+
+def _enters(folder: bytes, name: bytes, rules: Rules) -> bool:
+    return not (
+        rules.ignores(folder, name, is_folder=True)
+        or _is_output_folder(os.path.dirname(folder), name)
+    )
+
+
+def _cannot_list(error: OSError) -> str:
+    return f"cannot read the folder: {describe(error)}"

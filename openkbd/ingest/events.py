@@ -1,0 +1,49 @@
+"""What a run tells whoever asked for it. Each is sent only once it is durable."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from openkbd.kb.records import StopReason, Verdict
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    """One document's outcome."""
+
+    path: bytes
+    outcome: Verdict
+    name: str | None = None
+    reason: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Started(Struct, frozen=True, tag=True):
+    run: int
+    total: int
+    queued: int  # those of the total that need work
+
+
+class Settled(Struct, frozen=True, tag=True):
+    lines: list[Line]
+    queued: int
+    notices: list[str] = []
+
+
+class Ended(Struct, frozen=True, tag=True):
+    stop_reason: StopReason
+    queued: int
+    cause: str | None = None  # of a blocked run
+
+
+class Refused(Struct, frozen=True, tag=True):
+    """The owner cannot serve the request."""
+
+    message: str
+    exit_code: int
+
+
+Event = Started | Settled | Ended | Refused
+Listener = Callable[[Event], None]
+
+UNCHANGED = "unchanged"
+GONE = "the file is gone"

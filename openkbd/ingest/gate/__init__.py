@@ -1,0 +1,1 @@
+"""Gate: which prepared documents may commit, and when."""

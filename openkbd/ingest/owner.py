@@ -1,0 +1,161 @@
+"""The owner: the one process that changes a knowledge base, from recovery to a clean stop."""
+
+import contextlib
+import logging
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from journal import RealDisk
+from openkbd.errors import Blocked, Interrupted
+from openkbd.ingest.claim.inbox import Inbox
+from openkbd.ingest.claim.requests import waiting_requests
+from openkbd.ingest.commit.committer import Committer
+from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.recovery import RecoveryReport, recover
+from openkbd.ingest.scheduler import Scheduler
+from openkbd.kb import layout, projection, snapshot
+from openkbd.kb.faults import CatalogDamaged, explained
+from openkbd.kb.lock import is_locked
+from openkbd.kb.progress import Progress, read_progress, write_progress
+from openkbd.kb.settings import Settings
+from openkbd.prepare.job import Executor
+from openkbd.stop import Stop
+
+T = TypeVar("T")
+
+PROGRESS_SECONDS = 0.5
+RATE_SAMPLES = 60
+log = logging.getLogger(__name__)
+
+
+class Owner:
+    def __init__(self, ledger: Ledger, recovery: RecoveryReport, stop: Stop) -> None:
+        self.ledger = ledger
+        self.recovery = recovery
+        self.committer = Committer(ledger, stop)
+        self.stop = stop
+
+    def apply_style(self, settings: Settings) -> None:
+        """Make the wiki follow the settings, which also gives a new one its first pages."""
+        catalog = self.ledger.catalog
+        if not catalog.is_rendered or catalog.style != settings.style():
+            if catalog.is_rendered:
+                log.info("the wiki's settings have changed, so every page is rendered again")
+            self.committer.render_all(settings.style())
+        self.log_notices()
+
+    def rest(self) -> None:
+        """Do what was put off until the queue drained, and give back memory."""
+        try:
+            self.committer.write_listing()
+        except Blocked as failure:
+            log.warning("the index is out of date: %s", failure)
+        self.log_notices()
+        self.committer.drop_caches()
+
+    def log_notices(self) -> None:
+        for notice in self.committer.take_notices():
+            log.warning("%s", notice)
+
+
+def own(
+    kb: layout.Layout, stop: Stop, work: Callable[[Owner], T], *, prefer_rollback: bool = False
+) -> T:
+    """Recover, then do `work`. The caller holds the lock. A damaged catalog means a second go."""
+
+    def attempt() -> T:
+        with explained(kb), contextlib.ExitStack() as cleanup:
+            store = snapshot.open_store(kb)
+            assert isinstance(store.disk, RealDisk)
+            cleanup.callback(store.disk.close)
+            ledger, report = recover(kb, store, stop, prefer_rollback=prefer_rollback)
+            cleanup.callback(ledger.catalog.close)
+            owner = Owner(ledger, report, stop)
+            owner.committer.repaint()
+            return work(owner)
+
+    try:
+        return attempt()
+    except CatalogDamaged:
+        with explained(kb):
+            projection.delete_catalog(kb)
+        return attempt()
+
+
+class Service:
+    """An owner at work: it serves requests, and whatever runs its caller starts."""
+
+    def __init__(self, owner: Owner, executor: Executor) -> None:
+        self.owner = owner
+        self.executor = executor
+        self.scheduler = Scheduler(owner.ledger, owner.committer, executor, owner.stop)
+        self.inbox = Inbox(owner.ledger, self.scheduler, owner.stop)
+        self.progress = Progress(os.getpid(), mounts=read_progress(owner.ledger.kb).mounts)
+        self._written: Progress | None = None
+        self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
+        self._next_sample = 0.0
+
+    def turn(self) -> float:
+        """Do what can be done now, and return how long to wait before the next turn."""
+        self.owner.stop.check()
+        wait = min(self.inbox.poll(), self.scheduler.step())
+        self._report_progress()
+        return wait
+
+    def leave(self) -> None:
+        """End the runs, except those that a waiting command will take over."""
+        requests = waiting_requests(self.owner.ledger.kb)
+        for run in list(self.scheduler.runs):
+            is_foreign = run.request in requests and run.request not in self.inbox.own
+            if is_foreign and is_locked(requests[run.request or ""]):
+                self.scheduler.hand_over(run)
+            else:
+                self.scheduler.end(run, "interrupted")
+        self.owner.ledger.flush()
+
+    def _report_progress(self) -> None:
+        now = time.monotonic()
+        if now < self._next_sample:
+            return
+        self._next_sample = now + PROGRESS_SECONDS
+        runs = self.scheduler.runs
+        if not runs:
+            self._samples.clear()
+        self._samples.append((now, self.scheduler.settled))
+        (then, before), (_, settled) = self._samples[0], self._samples[-1]
+        progress = msgspec.structs.replace(
+            self.progress,
+            preparing=[
+                slot.path
+                for run in runs
+                for slot in run.gate.slots
+                if slot.future and slot.future.running()
+            ],
+            remaining=sum(run.queued for run in runs),
+            per_second=round((settled - before) / (now - then), 2) if settled > before else None,
+        )
+        if progress != self._written:
+            write_progress(self.owner.ledger.kb, progress)
+            self._written = progress
+
+
+@contextlib.contextmanager
+def serving(owner: Owner, settings: Settings, executor: Executor) -> Iterator[Service]:
+    """Leaving the block, even by an interrupt, releases all claims and leaves staging empty."""
+    for sentence in owner.recovery.sentences():
+        log.warning("recovery: %s", sentence)
+    owner.apply_style(settings)
+    service = Service(owner, executor)
+    try:
+        with contextlib.suppress(Interrupted):
+            yield service
+        service.leave()
+    finally:
+        # After a fault, only workers' files go: the rest of staging is recovery's evidence.
+        service.scheduler.abandon()
+        service.inbox.close()

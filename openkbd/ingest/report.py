@@ -1,0 +1,93 @@
+"""The report of a run, put together from its events."""
+
+import typing
+
+from msgspec import Struct
+
+from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
+from openkbd.ingest.events import Ended, Event, Line, Listener, Refused, Settled, Started
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import StopReason, Verdict
+
+
+class DocumentReport(Struct, frozen=True, gc=False):
+    path: str
+    outcome: Verdict
+    name: str | None
+    reason: str | None
+    warnings: tuple[str, ...]  # what could not be read
+
+    @staticmethod
+    def of(line: Line, kb: Layout) -> "DocumentReport":
+        path = kb.shown(line.path)
+        return DocumentReport(path, line.outcome, line.name, line.reason, line.warnings)
+
+
+class RunReport(Struct, frozen=True):
+    run: int | None  # None if it was stopped before it began
+    stop_reason: StopReason
+    counts: dict[Verdict, int]
+    residual: dict[str, int]
+    documents: list[DocumentReport]  # in commit order
+    cause: str | None  # of a blocked run
+    notices: list[str]
+
+
+class Follower:
+    """Collects events, from one owner or from several in turn, and passes the news on."""
+
+    def __init__(self, kb: Layout, listener: Listener | None) -> None:
+        self._kb = kb
+        self._listener = listener
+        self._lines: dict[bytes, Line] = {}
+        self._notices: list[str] = []
+        self._queued = 0
+        self._end: Ended | Refused | None = None
+        self.run: int | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return self._end is not None
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case Started():
+                self.run, self._queued = event.run, event.queued
+            case Settled():
+                news = [line for line in event.lines if self._is_news(line)]
+                event = Settled(news, event.queued, event.notices)
+                self._queued = event.queued
+                self._notices += event.notices
+            case Ended() | Refused():
+                self._end = event
+        if self._listener is not None:
+            self._listener(event)
+
+    def cut_short(self, reason: StopReason, cause: str | None = None) -> None:
+        """End the run here, when no owner has said how it ended."""
+        if self._end is None:
+            self(Ended(reason, self._queued, cause))
+
+    def report(self) -> RunReport:
+        end = self._end
+        assert end is not None
+        if isinstance(end, Refused):
+            errors = {error.exit_code: error for error in (UsageError, NeedsAttention)}
+            raise errors.get(end.exit_code, OpenkbdError)(end.message)
+        counts = dict.fromkeys(typing.get_args(Verdict), 0)
+        for line in self._lines.values():
+            counts[line.outcome] += 1
+        documents = [DocumentReport.of(line, self._kb) for line in self._lines.values()]
+        residual = {"queued": end.queued}
+        return RunReport(
+            self.run, end.stop_reason, counts, residual, documents, end.cause, self._notices
+        )
+
+    def _is_news(self, line: Line) -> bool:
+        """A document has one line. It may get a second, as when a duplicate takes over."""
+        if earlier := self._lines.get(line.path):
+            if line.outcome in ("skipped", earlier.outcome):
+                return False
+            del self._lines[line.path]
+        self._lines[line.path] = line
+        return True

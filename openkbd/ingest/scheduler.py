@@ -1,0 +1,103 @@
+"""The one loop that moves every run along: discover, claim, prepare, gate, commit."""
+
+import time
+
+from openkbd.errors import Blocked
+from openkbd.ingest.claim.claims import Claims
+from openkbd.ingest.commit.committer import CommitFailed, Committer
+from openkbd.ingest.events import Ended, Listener, Settled, Started
+from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.ingest.slots import Slot
+from openkbd.kb.records import Run, RunEnded, StopReason
+from openkbd.prepare.job import Executor, Result
+from openkbd.stop import Stop
+
+
+class Scheduler:
+    """Runs share the workers and the committer, but each has its own gate and its own order."""
+
+    def __init__(
+        self, ledger: Ledger, committer: Committer, executor: Executor, stop: Stop
+    ) -> None:
+        self._ledger = ledger
+        self._committer = committer
+        self._claims = Claims(ledger, executor, stop)
+        self.runs: list[ActiveRun] = []
+        self.settled = 0  # documents, over all runs
+
+    def start(self, record: Run, discovered: list[Slot], listener: Listener) -> None:
+        """Queue a run's slots. A run that an earlier owner began goes on under its number."""
+        run = ActiveRun(record, listener)
+        self.runs.append(run)
+        if record.run == self._ledger.catalog.next_run():
+            self._ledger.note([record])
+        self._ledger.note(run.enqueue(discovered))
+        queued = run.queued
+        self._claims.claim_ahead(run)
+        listener(Started(run.number, len(discovered), queued))
+
+    def step(self) -> float:
+        """Give each run a turn. Return how long to wait, unless woken, before the next step."""
+        wait = float("inf")
+        for run in list(self.runs):
+            group: list[Slot] = []
+            try:
+                self._claims.claim_ahead(run)  # prepare goes on in the executor from here
+                if group := run.gate.next_group(more_coming=bool(run.waiting)):
+                    self._commit(run, group)
+            except Blocked as blocked:
+                self.end(run, "blocked", str(blocked))
+            else:
+                if run.is_drained:
+                    self.end(run, "drained")
+            wait = min(wait, run.gate.seconds_to_wait() if run in self.runs and not group else 0)
+        return wait
+
+    def is_running(self, number: int) -> bool:
+        return any(run.number == number for run in self.runs)
+
+    def end(self, run: ActiveRun, reason: StopReason, cause: str | None = None) -> None:
+        """What has no outcome yet stays queued."""
+        self.hand_over(run)
+        self._ledger.note([RunEnded(run.number, reason, run.queued)])
+        self._ledger.flush()
+        run.listener(Ended(reason, run.queued, cause))
+
+    def hand_over(self, run: ActiveRun) -> None:
+        """Stop working on a run without ending it."""
+        self.runs.remove(run)
+        self._claims.release(list(run.gate.slots))
+
+    def abandon(self) -> None:
+        """Stop all work without touching the journal, which may have failed."""
+        while self.runs:
+            self._claims.drop(list(self.runs.pop().gate.slots))
+
+    def _commit(self, run: ActiveRun, group: list[Slot]) -> None:
+        started = time.monotonic()
+        try:
+            effects = self._committer.commit(run, group)
+        except CommitFailed as failure:
+            work = [slot for slot in group if slot.line is None]
+            run.gate.split(len(work))
+            if len(work) == 1:
+                work[0].result = Result(error=str(failure), passing=True)
+            return
+        done = group[: effects.decided]
+        run.gate.passed(len(done), time.monotonic() - started)
+        settled = sum(slot.is_queued for slot in done)
+        run.queued -= settled
+        self.settled += settled
+        self._claims.finish(done)
+        run.listener(Settled(effects.lines, run.queued, effects.notices))
+        if len(done) < len(group):
+            self._retry(run, group[len(done)])
+
+    def _retry(self, run: ActiveRun, slot: Slot) -> None:
+        """The committer stopped short at this slot."""
+        if slot.result is not None and slot.result.blocked:
+            raise Blocked(slot.result.error)
+        # Its bytes were taken for known, but have left the wiki since.
+        self._claims.start(run, slot, known=[])
+        run.gate.look_again()
