@@ -1,0 +1,106 @@
+"""Waiting until a file is complete, however it is being written."""
+
+import fcntl
+import os
+import signal
+import sys
+import time
+
+from msgspec import Struct
+
+from openkbd.ingest.discover.plan import current_stamp
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import Stamp, trusted
+
+# Taking a file too early costs only work, since the whole version then replaces it.
+EMPTY_SECONDS = 2.0  # an empty file is usually about to be written
+OPEN_SECONDS = 30.0  # a file that a program keeps open, but has stopped writing
+RESTLESS_SECONDS = 300.0  # a file that never rests, such as a log
+RECHECK_SECONDS = 0.5
+
+
+class _Arrival(Struct):
+    stamp: Stamp
+    first_seen: float
+    resting_since: float
+    due: float
+
+
+class Arrivals:
+    """New and changed files, by key, until they have rested."""
+
+    def __init__(self, kb: Layout, settle: float, *, can_see_writers: bool) -> None:
+        self._kb = kb
+        self._settle = settle
+        self._can_see_writers = can_see_writers
+        self._files: dict[bytes, _Arrival] = {}
+        self.next_due = float("inf")
+
+    def saw(self, path: bytes, stamp: Stamp, *, delay: float | None = None) -> None:
+        now = time.monotonic()
+        earlier = self._files.get(path)
+        if earlier is None or earlier.stamp != stamp:
+            first_seen = earlier.first_seen if earlier else now
+            rest = max(self._settle, delay or 0, 0 if stamp[0] else EMPTY_SECONDS)
+            due = min(now + rest, first_seen + max(rest, RESTLESS_SECONDS))
+            self._files[path] = _Arrival(stamp, first_seen, now, due)
+            self.next_due = min(self.next_due, due)
+
+    def sizes(self) -> set[int]:
+        return {arrival.stamp[0] for arrival in self._files.values()}
+
+    def take_settled(self) -> dict[bytes, Stamp]:
+        """Return the next set. Files that arrive together are given a moment to stay together."""
+        now = time.monotonic()
+        if now < self.next_due:
+            return {}
+        times = [arrival.due for arrival in self._files.values()]
+        latest_start = min(times, default=now) + self._settle
+        if (together := max((t for t in times if t <= latest_start), default=now)) > now:
+            self.next_due = together
+            return {}
+        due = [path for path, arrival in self._files.items() if arrival.due <= now]
+        settled = {
+            path: self._files.pop(path).stamp for path in due if self._is_complete(path, now)
+        }
+        self.next_due = min((a.due for a in self._files.values()), default=float("inf"))
+        return settled
+
+    def _is_complete(self, path: bytes, now: float) -> bool:
+        arrival, stamp = self._files[path], current_stamp(self._kb, path)
+        if stamp is None:
+            del self._files[path]
+            return False
+        if now - arrival.first_seen >= RESTLESS_SECONDS:
+            return True
+        if stamp != arrival.stamp:
+            self.saw(path, stamp)
+            return False
+        if trusted(stamp) != stamp or (
+            self._can_see_writers
+            and now - arrival.resting_since < OPEN_SECONDS
+            and _is_open_for_writing(self._kb.absolute(path))
+        ):
+            arrival.due = now + min(RECHECK_SECONDS, max(0.02, now - arrival.resting_since))
+            return False
+        return True
+
+
+def _is_open_for_writing(path: bytes) -> bool:
+    """Linux refuses a read lease on such a file. It answers only the file's owner, and root."""
+    if sys.platform != "linux":
+        return False
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    try:
+        # Should a writer come in the instant that we hold it, we get a harmless signal.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    finally:
+        os.close(descriptor)
+    return False
