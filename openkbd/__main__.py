@@ -1,0 +1,3 @@
+from openkbd.cli import main
+
+main()

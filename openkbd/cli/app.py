@@ -1,0 +1,56 @@
+"""The `openkbd` command. Subcommands import what they need, so that each starts quickly."""
+
+import os
+import sys
+
+import click
+
+from openkbd.cli import changing, reading, repairing
+from openkbd.cli.context import Context
+from openkbd.cli.output import say
+from openkbd.cli.signals import Signals
+from openkbd.errors import OpenkbdError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--kb-dir",
+    envvar="OPENKB_DIR",
+    type=click.Path(file_okay=False),
+    help="The knowledge base. Default: $OPENKB_DIR, else the nearest one at or above this folder.",
+)
+@click.version_option(package_name="openkbd", prog_name="openkbd")
+@click.pass_context
+def openkbd(context: click.Context, kb_dir: str | None) -> None:
+    """Turn a folder of documents into a linked Markdown wiki, and keep it current."""
+    signals: Signals = context.obj
+    context.obj = Context(kb_dir, signals)
+    if context.invoked_subcommand not in changing.commands.commands:
+        signals.on_first(signals.exit_now)
+
+
+for module in (changing, reading, repairing):
+    openkbd.commands.update(module.commands.commands)
+
+
+def run(signals: Signals) -> None:
+    try:
+        sys.exit(openkbd.main(prog_name="openkbd", obj=signals, standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "openkbd"
+        say(f"error: {error.format_message().rstrip('.')}; see `{command} --help`")
+        sys.exit(error.exit_code)
+    except OpenkbdError as error:
+        say(f"error: {error}")
+        sys.exit(error.exit_code)
+    except Exception as error:
+        if os.environ.get("OPENKBD_DEBUG"):
+            raise
+        say(
+            f"error: unexpected {type(error).__name__}: {error}; run `openkbd recover`, and "
+            "report it with the traceback that OPENKBD_DEBUG=1 shows"
+        )
+        sys.exit(1)

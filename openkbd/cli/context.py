@@ -1,0 +1,32 @@
+"""What every subcommand starts from, and the options that several share."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from openkbd.cli.signals import Signals
+
+if TYPE_CHECKING:
+    from openkbd.kb.layout import Layout
+    from openkbd.stop import Stop
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class Context:
+    def __init__(self, kb_dir: str | None, signals: Signals) -> None:
+        self.kb_dir = kb_dir or None
+        self.signals = signals
+
+    def kb(self, *, may_be_new: bool = False) -> "Layout":
+        from openkbd.kb.layout import Layout
+
+        return Layout(self.kb_dir) if may_be_new and self.kb_dir else Layout.find(self.kb_dir)
+
+    def stop(self) -> "Stop":
+        """Return a Stop that the first signal requests."""
+        from openkbd.stop import Stop
+
+        stop = Stop()
+        self.signals.on_first(stop.request)
+        return stop

@@ -1,0 +1,130 @@
+"""Showing a run as it goes: a live bar on a terminal, plain lines elsewhere."""
+
+import logging
+import os
+import shutil
+import sys
+import time
+
+from openkbd.cli.output import duration, printable, say, short_path, show, show_json, write
+from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started
+from openkbd.ingest.report import DocumentReport, RunReport
+from openkbd.kb.layout import Layout
+
+_BAR_WIDTH = 24
+_CLEAR_LINE = "\r\x1b[K"
+_SYSLOG_PRIORITY = {logging.INFO: "<6>", logging.WARNING: "<4>", logging.ERROR: "<3>"}
+
+
+class Messages(logging.Handler):
+    """Logs, one line each on stderr, without times: journald and terminals need none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        stream = os.fstat(sys.stderr.fileno())
+        self._is_journald = os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._status = ""
+        logger = logging.getLogger("openkbd")
+        logger.setLevel(logging.INFO)
+        logging.getLogger().addHandler(self)
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._is_terminal
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        if self._is_journald:
+            prefix = _SYSLOG_PRIORITY.get(record.levelno, "")
+        status = self._status
+        self.set_status("")
+        say(prefix + record.getMessage())
+        self.set_status(status)
+
+    def set_status(self, text: str) -> None:
+        """Keep one line at the foot of the terminal."""
+        if self._is_terminal and (text or self._status):
+            self._status = text
+            write(sys.stderr, _CLEAR_LINE + printable(text)[: shutil.get_terminal_size()[0] - 1])
+
+
+class Display:
+    """A listener for the events of one run, or of all the runs of a daemon."""
+
+    def __init__(self, kb: Layout, *, as_json: bool, is_daemon: bool = False) -> None:
+        self._kb = kb
+        self._as_json = as_json
+        self._is_daemon = is_daemon
+        self._messages = Messages()
+        self._here = os.getcwd()
+        self._runs = self._total = self._done = 0
+        self._started = 0.0
+
+    def __call__(self, event: Event) -> None:
+        self._messages.set_status("")
+        match event:
+            case Started():
+                if not (self._is_daemon and self._runs):
+                    self._runs, self._total, self._done, self._started = 0, 0, 0, time.monotonic()
+                self._runs += 1
+                self._total += event.total
+            case Settled():
+                self._done += len(event.lines)
+                self._show_lines(event.lines)
+                for notice in event.notices:
+                    logging.getLogger("openkbd").warning("%s", notice)
+            case Ended():
+                self._runs = max(0, self._runs - 1)
+        if self._runs and self._done < self._total:
+            self._messages.set_status(self._bar())
+
+    def close(self) -> None:
+        self._messages.set_status("")
+
+    def finish(self, report: RunReport) -> None:
+        if self._as_json:
+            show_json(report)
+        else:
+            show(_summary(report))
+        if report.cause:
+            say(f"error: {report.cause}")
+
+    def _show_lines(self, lines: list[Line]) -> None:
+        if self._is_daemon and self._as_json:
+            show_json(*(DocumentReport.of(line, self._kb) for line in lines))
+            return
+        # With the bar to show progress, only what needs a look is spelled out.
+        is_brief = self._messages.is_terminal and self._total > 20 and not self._is_daemon
+        texts = [
+            text
+            for line in lines
+            if line.reason != UNCHANGED and (line.reason or line.warnings or not is_brief)
+            for text in self._describe(line)
+        ]
+        (say if self._as_json else show)(*texts)
+
+    def _describe(self, line: Line) -> list[str]:
+        path = short_path(self._kb.shown(line.path), self._here)
+        head = f"{line.outcome:<8}{path}" + (f": {line.reason}" if line.reason else "")
+        return [head, *(f"{'':<8}warning: {warning}" for warning in line.warnings)]
+
+    def _bar(self) -> str:
+        filled = _BAR_WIDTH * self._done // self._total
+        text = f"[{'#' * filled:-<{_BAR_WIDTH}}] {self._done:,}/{self._total:,}"
+        if self._done and (elapsed := time.monotonic() - self._started) > 1:
+            rate = self._done / elapsed
+            text += f"  {rate:,.1f}/s  {duration((self._total - self._done) / rate)} left"
+        return text
+
+
+def _summary(report: RunReport) -> str:
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in report.counts.items() if number)
+    if report.stop_reason == "drained":
+        return f"Done: {counts or 'nothing to do'}."
+    how = {"interrupted": "Interrupted", "blocked": "Blocked"}.get(
+        report.stop_reason, f"Stopped at --{report.stop_reason.replace('_', '-')}"
+    )
+    queued = report.residual["queued"]
+    rest = f"; {queued:,} still queued for `openkbd resume`" if queued else ""
+    return f"{how}: {counts or 'nothing done'}{rest}."

@@ -1,0 +1,64 @@
+"""Printing. File names and titles are anyone's text, so none reaches a terminal unescaped."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub(_escape, text)
+
+
+def show(*lines: str) -> None:
+    """Print results."""
+    write(sys.stdout, "".join(printable(line) + "\n" for line in lines))
+
+
+def show_json(*values: object) -> None:
+    """Print a line for each value. It is ASCII, and exact for names that are not UTF-8."""
+    import msgspec
+
+    write(sys.stdout, "".join(json.dumps(msgspec.to_builtins(value)) + "\n" for value in values))
+
+
+def say(*lines: str) -> None:
+    """Print progress, warnings and errors."""
+    with contextlib.suppress(OSError):
+        write(sys.stderr, "".join(printable(line) + "\n" for line in lines))
+
+
+def write(stream: TextIO, text: str) -> None:
+    try:
+        stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
+        stream.flush()
+    except BrokenPipeError:  # as under `| head`: the work goes on, unseen
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def table(rows: Iterable[tuple[str, ...]]) -> list[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [min(48, max(map(len, column))) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def short_path(path: str, here: str) -> str:
+    return path.removeprefix(os.path.join(here, "")) if here != "/" else path
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    is_raw_byte = 0xDC80 <= code <= 0xDCFF
+    return f"\\x{code & 0xFF:02x}" if code < 0x100 or is_raw_byte else f"\\u{code:04x}"

@@ -1,0 +1,36 @@
+"""Journal records as `openkbd log` shows them."""
+
+import time
+from typing import Any
+
+import msgspec
+
+from journal import Intent
+from journal.reader import Entry
+from openkbd.kb.layout import Layout
+
+_PATHS = ("path", "moved_from")
+_DETAILS = ("seq", "type", "stamp", "published", "hash", "request", "position", "options")
+
+
+def as_object(entry: Entry, kb: Layout) -> dict[str, Any]:
+    record = entry.record
+    fields = msgspec.structs.asdict(record)
+    if isinstance(record, Intent):
+        fields = {"files": [c.path for c in record.changes] + [a.path for a in record.additions]}
+    for name, value in fields.items():
+        if isinstance(value, bytes):
+            fields[name] = kb.shown(value) if name in _PATHS else value.hex()
+    return {"seq": entry.seq, "type": record.__struct_config__.tag, **fields}
+
+
+def as_text(fields: dict[str, Any]) -> str:
+    words = []
+    for name, value in fields.items():
+        if name == "time":
+            words.append(time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(value)))
+        elif name == "files":
+            words.append(f"{len(value)} files")
+        elif value and name not in _DETAILS:
+            words.append(str(value) if name in ("path", "outcome") else f"{name}={value}")
+    return f"{fields['seq']:>7}  {fields['type']:<10} {'  '.join(words)}".rstrip()

@@ -1,0 +1,67 @@
+"""Commands that set a knowledge base up, check it and repair it."""
+
+import click
+
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.output import say, show, show_json
+
+commands = click.Group()
+
+
+@commands.command()
+@click.pass_obj
+def init(context: Context) -> None:
+    """Create a knowledge base here, or at --kb-dir."""
+    from openkbd.ingest.maintenance import initialise
+    from openkbd.kb.layout import Layout
+
+    kb = Layout(context.kb_dir or ".")
+    if initialise(kb):
+        show(
+            f"Created a knowledge base in {kb.root}.",
+            "Run `openkbd watch` there and drop documents in raw/, or `openkbd add PATH`.",
+        )
+    else:
+        show(f"{kb.root} is a knowledge base already.")
+
+
+@commands.command()
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
+@click.option("--rollback", is_flag=True, help="Undo an unfinished transaction, not finish it.")
+@json_option
+@click.pass_obj
+def recover(context: Context, dry_run: bool, rollback: bool, as_json: bool) -> None:
+    """Repair the knowledge base after a crash. It ingests nothing."""
+    from openkbd.cli.display import Messages
+    from openkbd.ingest import maintenance
+
+    Messages()
+    report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback)
+    sentences = list(report.sentences(dry_run=dry_run)) or ["Nothing to recover."]
+    if report.owner is not None:
+        sentences = [
+            f"openkbd is running here (pid {report.owner}), and recovered when it started; "
+            "nothing was done."
+        ]
+    elif report.requeued and not dry_run:
+        sentences.append("`openkbd resume` or the daemon will finish the work.")
+    if as_json:
+        say(*sentences)
+        show_json(report)
+    else:
+        show(*sentences)
+
+
+@commands.command()
+@json_option
+@click.pass_obj
+def verify(context: Context, as_json: bool) -> int:
+    """Check the journal, the catalog, every page and every link. It changes nothing."""
+    from openkbd.ingest.verify import verify
+
+    problems = verify(context.kb())
+    if as_json:
+        show_json({"ok": not problems, "problems": problems})
+    else:
+        show(*(problems or ["No problems found."]))
+    return int(bool(problems))

@@ -1,0 +1,27 @@
+import pytest
+
+from tests.harness import Base, Processes
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def new_base(tmp_path, processes):
+    """Return a function that names a knowledge base that does not exist yet."""
+    return lambda name: Base(tmp_path / name, processes)
+
+
+@pytest.fixture
+def kb(new_base):
+    return new_base("kb")
+
+
+@pytest.fixture
+def docs(tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    return folder
