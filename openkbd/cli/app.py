@@ -6,10 +6,10 @@ import sys
 import click
 
 from openkbd.cli import changing, reading, repairing
-from openkbd.cli.context import Context
+from openkbd.cli.context import Context, late_kb_dir_option
 from openkbd.cli.output import say
 from openkbd.cli.signals import Signals
-from openkbd.errors import OpenkbdError
+from openkbd.errors import OpenkbdError, UsageError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -31,17 +31,21 @@ def openkbd(context: click.Context, kb_dir: str | None) -> None:
 
 for module in (changing, reading, repairing):
     openkbd.commands.update(module.commands.commands)
+for command in (*openkbd.commands.values(), repairing.install):
+    late_kb_dir_option(command)
 
 
 def run(signals: Signals) -> None:
     try:
+        _check_working_folder()
         sys.exit(openkbd.main(prog_name="openkbd", obj=signals, standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "openkbd"
-        say(f"error: {error.format_message().rstrip('.')}; see `{command} --help`")
+        message = error.format_message().rstrip(".")
+        say(f"error: {message}{' See' if message.endswith('?') else '; see'} `{command} --help`")
         sys.exit(error.exit_code)
     except OpenkbdError as error:
         say(f"error: {error}")
@@ -54,3 +58,10 @@ def run(signals: Signals) -> None:
             "report it with the traceback that OPENKBD_DEBUG=1 shows"
         )
         sys.exit(1)
+
+
+def _check_working_folder() -> None:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise UsageError("the current folder has been deleted; change to another one") from None

@@ -74,6 +74,15 @@ def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
 
 
 @commands.command()
+@_worker_options
+@json_option
+@click.pass_obj
+def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
+    """Render every page again, and redo outdated digests."""
+    return _run(context, lambda do: do.rebuild(), as_json, flags)
+
+
+@commands.command()
 @click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
 @_worker_options
 @click.option(

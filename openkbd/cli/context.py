@@ -13,6 +13,15 @@ if TYPE_CHECKING:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def _set_kb_dir(context: click.Context, _option: click.Parameter, value: str | None) -> None:
+    if value:
+        context.obj.kb_dir = value
+
+
+# It belongs before the subcommand, but people type it after as well.
+late_kb_dir_option = click.option("--kb-dir", hidden=True, expose_value=False, callback=_set_kb_dir)
+
+
 class Context:
     def __init__(self, kb_dir: str | None, signals: Signals) -> None:
         self.kb_dir = kb_dir or None

@@ -9,7 +9,7 @@ import time
 from openkbd.cli.output import duration, printable, say, short_path, show, show_json, write
 from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started
 from openkbd.ingest.report import DocumentReport, RunReport
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import Layout, page_file
 
 _BAR_WIDTH = 24
 _CLEAR_LINE = "\r\x1b[K"
@@ -87,6 +87,9 @@ class Display:
             show_json(report)
         else:
             show(_summary(report))
+            if report.counts["added"]:
+                wiki = short_path(str(self._kb.path(page_file("index"))), self._here)
+                say(f"The wiki starts at {wiki}")
         if report.cause:
             say(f"error: {report.cause}")
 
@@ -119,7 +122,13 @@ class Display:
 
 
 def _summary(report: RunReport) -> str:
-    counts = ", ".join(f"{number:,} {kind}" for kind, number in report.counts.items() if number)
+    unchanged = sum(document.reason == UNCHANGED for document in report.documents)
+    numbers = {
+        **report.counts,
+        "skipped": report.counts["skipped"] - unchanged,
+        UNCHANGED: unchanged,
+    }
+    counts = ", ".join(f"{number:,} {kind}" for kind, number in numbers.items() if number)
     if report.stop_reason == "drained":
         return f"Done: {counts or 'nothing to do'}."
     how = {"interrupted": "Interrupted", "blocked": "Blocked"}.get(

@@ -28,15 +28,16 @@ def init(context: Context) -> None:
 @commands.command()
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--rollback", is_flag=True, help="Undo an unfinished transaction, not finish it.")
+@click.option("--salvage", is_flag=True, help="Rebuild a damaged or lost journal from the digests.")
 @json_option
 @click.pass_obj
-def recover(context: Context, dry_run: bool, rollback: bool, as_json: bool) -> None:
+def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
     """Repair the knowledge base after a crash. It ingests nothing."""
     from openkbd.cli.display import Messages
     from openkbd.ingest import maintenance
 
     Messages()
-    report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback)
+    report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback, salvage=salvage)
     sentences = list(report.sentences(dry_run=dry_run)) or ["Nothing to recover."]
     if report.owner is not None:
         sentences = [
@@ -65,3 +66,29 @@ def verify(context: Context, as_json: bool) -> int:
     else:
         show(*(problems or ["No problems found."]))
     return int(bool(problems))
+
+
+@commands.group()
+def service() -> None:
+    """Run the daemon under systemd."""
+
+
+@service.command()
+@click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False))
+@click.option("--print", "only_print", is_flag=True, help="Show the unit, and write nothing.")
+@click.option(
+    "--system",
+    "user",
+    metavar="USER",
+    help="Write a hardened system unit that runs as USER, instead of a unit of your own.",
+)
+@click.pass_obj
+def install(context: Context, folders: tuple[str, ...], only_print: bool, user: str | None) -> None:
+    """Write a systemd unit that watches FOLDERS (default: raw/) for this knowledge base."""
+    from openkbd.watch.service import Unit
+
+    unit = Unit(context.kb(), folders, system_user=user)
+    if only_print:
+        show(*unit.text().splitlines())
+    else:
+        show(f"Wrote {unit.install()}. Start it now, and at every boot, with:", *unit.next_steps())

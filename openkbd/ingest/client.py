@@ -15,7 +15,6 @@ from openkbd.ingest.report import Follower, RunReport
 from openkbd.kb import layout
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import OwnerLock
-from openkbd.kb.settings import Settings
 from openkbd.prepare.job import Executor
 from openkbd.stop import Stop
 
@@ -26,7 +25,6 @@ CANCEL_SECONDS = 1.5
 def submit(
     kb: layout.Layout,
     request: Request,
-    settings: Settings,
     executor: Executor,
     stop: Stop,
     listener: Listener | None = None,
@@ -34,7 +32,7 @@ def submit(
     follower = Follower(kb, listener)
     try:
         with explained(kb), Ticket(kb, request) as ticket:
-            _see_through(kb, ticket, request, follower, settings, executor, stop)
+            _see_through(kb, ticket, request, follower, executor, stop)
     except Interrupted:
         follower.cut_short("interrupted")
     except Blocked as blocked:
@@ -47,12 +45,11 @@ def _see_through(
     ticket: Ticket,
     request: Request,
     follower: Follower,
-    settings: Settings,
     executor: Executor,
     stop: Stop,
 ) -> None:
     def serve(owner: Owner) -> None:
-        with serving(owner, settings, executor) as service:
+        with serving(owner, executor) as service:
             service.inbox.own[ticket.id] = follower
             while not follower.is_done:
                 wait = service.turn()

@@ -14,7 +14,7 @@ from openkbd.ingest.report import RunReport
 from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
-from openkbd.kb.names import path_order
+from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.settings import Settings
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
@@ -53,13 +53,16 @@ class Commands:
     def resume(self) -> RunReport:
         return self._submit("resume", [])
 
+    def rebuild(self) -> RunReport:
+        return self._submit("rebuild", [])
+
     def _submit(self, command: Command, keys: list[bytes]) -> RunReport:
         settings = self._settings
         with explained(self._kb):
             self._kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
         request = Request(command, list(dict.fromkeys(keys)), settings.run_options())
         with contextlib.closing(ProcessPool(settings.jobs, settings.memory_limit_mb)) as pool:
-            return submit(self._kb, request, settings, pool, self._stop, self._listener)
+            return submit(self._kb, request, pool, self._stop, self._listener)
 
     def _input(self, typed: PathLike) -> bytes:
         path = self._kb.locate(typed)
@@ -84,4 +87,6 @@ class Commands:
             return [document]
         if typed and (below := list(documents_below(self._kb, catalog, path))):
             return below
-        raise UsageError(f"no document has the name or path {typed}; see `openkbd list`")
+        close = catalog.named(next(name_candidates(os.fsencode(typed))))
+        advice = f"did you mean {close.name}?" if close else "see `openkbd list`"
+        raise UsageError(f"no document has the name or path {typed}; {advice}")

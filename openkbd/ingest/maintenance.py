@@ -1,9 +1,13 @@
 """`init` and `recover`: owning a knowledge base only to put it in order."""
 
+import contextlib
 import time
 
+from journal import JournalDamaged
+from openkbd.errors import NeedsAttention
 from openkbd.ingest.owner import Owner, own
 from openkbd.ingest.recovery import RecoveryReport, catalog_is_intact, rehearse
+from openkbd.ingest.salvage import digest_names, needs_salvage, salvage
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import Holder, OwnerLock, current_owner
@@ -18,35 +22,32 @@ _PROBE_SECONDS = 0.02
 def initialise(kb: layout.Layout) -> bool:
     """Create the knowledge base. Return False if it was there already."""
     with explained(kb):
-        settings = load_settings(kb)
+        load_settings(kb)  # bad settings are refused before anything is created
         if snapshot.open_store(kb).exists():
             return False
         kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
         if isinstance(lock := take_lock(kb, "init"), Holder):
             return False
         with lock:
-            own(kb, Stop(), lambda owner: owner.apply_style(settings))
+            own(kb, Stop(), Owner.apply_style)
         return True
 
 
-def recover(kb: layout.Layout, *, dry_run: bool = False, rollback: bool = False) -> RecoveryReport:
-    def finish(owner: Owner) -> RecoveryReport:
-        if not owner.ledger.catalog.is_rendered:
-            owner.apply_style(load_settings(kb))
-        owner.log_notices()
-        return owner.recovery
-
+def recover(
+    kb: layout.Layout, *, dry_run: bool = False, rollback: bool = False, salvage: bool = False
+) -> RecoveryReport:
     with explained(kb):
         if holder := current_owner(kb):
             return RecoveryReport(owner=holder.pid)
         if dry_run:
-            return rehearse(kb, prefer_rollback=rollback)
+            return _rehearse(kb, rollback=rollback, salvage=salvage)
         kb.path(layout.STATE).mkdir(exist_ok=True)
         if isinstance(lock := take_lock(kb, "recover"), Holder):
             return RecoveryReport(owner=lock.pid)
         with lock:
-            _look_for_damage(kb)
-            return own(kb, Stop(), finish, prefer_rollback=rollback)
+            if salvage:
+                return _salvage(kb, rollback=rollback)
+            return _recover(kb, rollback=rollback)
 
 
 def take_lock(kb: layout.Layout, command: str) -> OwnerLock | Holder:
@@ -56,6 +57,45 @@ def take_lock(kb: layout.Layout, command: str) -> OwnerLock | Holder:
         if holder := current_owner(kb):
             return holder
     return lock
+
+
+def _recover(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
+    def finish(owner: Owner) -> RecoveryReport:
+        if not owner.ledger.catalog.is_rendered:
+            owner.apply_style()
+        owner.log_notices()
+        return owner.recovery
+
+    _look_for_damage(kb)
+    return own(kb, Stop(), finish, prefer_rollback=rollback)
+
+
+def _salvage(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
+    """History is given up only if ordinary recovery is not enough."""
+    store = snapshot.open_store(kb)
+    with contextlib.suppress(NeedsAttention, JournalDamaged):
+        report = _recover(kb, rollback=rollback)
+        if not needs_salvage(store):
+            return report
+    documents, kept = salvage(kb, store)
+    report = _recover(kb, rollback=False)
+    report.salvaged = documents
+    report.requeued = snapshot.read(kb, lambda view: view.catalog.counts().get("queued", 0))
+    report.rescued.append(str(kb.path(kept)))
+    return report
+
+
+def _rehearse(kb: layout.Layout, *, rollback: bool, salvage: bool) -> RecoveryReport:
+    store = snapshot.open_store(kb)
+    try:
+        report = rehearse(kb, prefer_rollback=rollback)
+        is_enough = report.replayed or report.rolled_back or snapshot.is_blank(store)
+        if not salvage or is_enough or not needs_salvage(store):
+            return report
+    except JournalDamaged:
+        if not salvage:
+            raise
+    return RecoveryReport(salvaged=len(digest_names(store)))
 
 
 def _look_for_damage(kb: layout.Layout) -> None:

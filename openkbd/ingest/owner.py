@@ -22,7 +22,7 @@ from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.faults import CatalogDamaged, explained
 from openkbd.kb.lock import is_locked
 from openkbd.kb.progress import Progress, read_progress, write_progress
-from openkbd.kb.settings import Settings
+from openkbd.kb.settings import load_settings
 from openkbd.prepare.job import Executor
 from openkbd.stop import Stop
 
@@ -40,13 +40,13 @@ class Owner:
         self.committer = Committer(ledger, stop)
         self.stop = stop
 
-    def apply_style(self, settings: Settings) -> None:
+    def apply_style(self) -> None:
         """Make the wiki follow the settings, which also gives a new one its first pages."""
-        catalog = self.ledger.catalog
-        if not catalog.is_rendered or catalog.style != settings.style():
+        catalog, style = self.ledger.catalog, load_settings(self.ledger.kb).style()
+        if not catalog.is_rendered or catalog.style != style:
             if catalog.is_rendered:
                 log.info("the wiki's settings have changed, so every page is rendered again")
-            self.committer.render_all(settings.style())
+            self.committer.render_all(style)
         self.log_notices()
 
     def rest(self) -> None:
@@ -94,7 +94,7 @@ class Service:
         self.owner = owner
         self.executor = executor
         self.scheduler = Scheduler(owner.ledger, owner.committer, executor, owner.stop)
-        self.inbox = Inbox(owner.ledger, self.scheduler, owner.stop)
+        self.inbox = Inbox(owner.ledger, owner.committer, self.scheduler, owner.stop)
         self.progress = Progress(os.getpid(), mounts=read_progress(owner.ledger.kb).mounts)
         self._written: Progress | None = None
         self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
@@ -145,11 +145,11 @@ class Service:
 
 
 @contextlib.contextmanager
-def serving(owner: Owner, settings: Settings, executor: Executor) -> Iterator[Service]:
+def serving(owner: Owner, executor: Executor) -> Iterator[Service]:
     """Leaving the block, even by an interrupt, releases all claims and leaves staging empty."""
     for sentence in owner.recovery.sentences():
         log.warning("recovery: %s", sentence)
-    owner.apply_style(settings)
+    owner.apply_style()
     service = Service(owner, executor)
     try:
         with contextlib.suppress(Interrupted):

@@ -62,6 +62,8 @@ class Scheduler:
         self.hand_over(run)
         self._ledger.note([RunEnded(run.number, reason, run.queued)])
         self._ledger.flush()
+        if notices := self._committer.take_notices():
+            run.listener(Settled([], run.queued, notices))
         run.listener(Ended(reason, run.queued, cause))
 
     def hand_over(self, run: ActiveRun) -> None:

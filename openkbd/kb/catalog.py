@@ -129,6 +129,11 @@ class Catalog:
         self._set("position", position)
         self.db.commit()
 
+    def clear(self) -> None:
+        tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        for (table,) in self.db.execute(tables).fetchall():
+            self.db.execute(f"DELETE FROM {table}")
+
     def close(self) -> None:
         self.db.close()
 

@@ -45,7 +45,7 @@ class Style(Struct, frozen=True, omit_defaults=True):
 class RunOptions(Struct, frozen=True):
     """The flags of one run, with settings and defaults filled in."""
 
-    timeout: float
+    timeout: float = 600.0
 
 
 class Run(Record, frozen=True):

@@ -20,7 +20,7 @@ def usable_cores() -> int:
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     jobs: Annotated[int, Meta(ge=1, le=1024)] = msgspec.field(default_factory=usable_cores)
-    timeout: Seconds = 600.0
+    timeout: Seconds = RunOptions().timeout
     memory_limit_mb: Annotated[int, Meta(ge=64)] = 4096
 
     min_sources: Count = Style().min_sources
@@ -44,7 +44,7 @@ def load_settings(kb: layout.Layout, **flags: Any) -> Settings:
     stored = _read_file(kb)
     _check(stored, str(kb.path(layout.SETTINGS)))
     given = {name: value for name, value in flags.items() if value is not None}
-    return _check(stored | given, "the flags")
+    return _check(stored | given, None)
 
 
 def _read_file(kb: layout.Layout) -> dict[str, Any]:
@@ -64,17 +64,17 @@ def _read_file(kb: layout.Layout) -> dict[str, Any]:
     return {name.replace("-", "_"): value for name, value in table.items()}
 
 
-def _check(values: dict[str, Any], origin: str) -> Settings:
+def _check(values: dict[str, Any], file: str | None) -> Settings:
     if unknown := [name for name in values if name not in Settings.__struct_fields__]:
         import difflib
 
         close = difflib.get_close_matches(unknown[0], Settings.__struct_fields__, n=1)
         advice = f"did you mean `{close[0]}`?" if close else "remove it"
-        raise UsageError(f"there is no setting `{unknown[0]}`, named in {origin}; {advice}")
+        raise UsageError(f"there is no setting `{unknown[0]}`, named in {file}; {advice}")
     try:
         return msgspec.convert(values, Settings)
     except msgspec.ValidationError as error:
         problem, _, name = str(error).partition(" - at `$.")
-        raise UsageError(
-            f"bad value for `{name} in {origin}: {problem[:1].lower()}{problem[1:]}"
-        ) from None
+        name, problem = name.rstrip("`"), problem[:1].lower() + problem[1:]
+        where = f"`{name}` in {file}" if file else f"--{name.replace('_', '-')}"
+        raise UsageError(f"bad value for {where} ({problem}); correct it") from None

@@ -1,5 +1,6 @@
 """The state of a knowledge base, as `status`, `list` and `log` show it."""
 
+import itertools
 import os
 import typing
 from collections.abc import Iterator
@@ -7,12 +8,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from journal.reader import Entry
+from openkbd.errors import UsageError
 from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
-from openkbd.kb.records import State
+from openkbd.kb.records import Outcome, State
 
 STATES: tuple[State, ...] = typing.get_args(State)
 SHOWN_FAILURES = 5
@@ -61,7 +63,23 @@ def list_documents(kb: layout.Layout, state: State | None = None) -> list[Docume
 
 def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
     """Yield the journal's records, or those about the document with this path or name."""
-    path = None if target is None else snapshot.read(kb, lambda view: _key(kb, view, target))
+    if target is None:
+        yield from _entries(kb)
+        return
+    paths = {kb.key(kb.locate(target))}
+    outcomes = (entry.record for entry in _entries(kb) if isinstance(entry.record, Outcome))
+    paths.update(outcome.path for outcome in outcomes if outcome.name == target)
+    found = [
+        entry
+        for entry in _entries(kb)
+        if any(getattr(entry.record, field, None) in paths for field in ("path", "moved_from"))
+    ]
+    if not found:
+        raise UsageError(f"no document has had the name or path {target}; see `openkbd list`")
+    yield from found
+
+
+def _entries(kb: layout.Layout) -> Iterator[Entry]:
     with explained(kb):
         store = snapshot.open_store(kb)
         if snapshot.is_blank(store):
@@ -70,19 +88,7 @@ def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
         for _ in checker.frames():
             pass
         snapshot.make_durable(store, checker)
-        for entry in store.reader().entries():
-            if entry.seq > checker.end.seq:
-                return
-            paths = (getattr(entry.record, field, None) for field in ("path", "moved_from"))
-            if path is None or path in paths:
-                yield entry
-
-
-def _key(kb: layout.Layout, view: snapshot.Snapshot, target: str) -> bytes:
-    path = kb.key(kb.locate(target))
-    if view.catalog.document(path) is None and (named := view.catalog.named(target)):
-        return named.path
-    return path
+        yield from itertools.takewhile(lambda e: e.seq <= checker.end.seq, store.reader().entries())
 
 
 def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
@@ -125,8 +131,8 @@ def _advice(counts: dict[State, int], *, is_idle: bool) -> list[str]:
             f"{counts['missing']:,} missing: the files are gone or unavailable, and their pages "
             "are kept; `openkbd remove --missing` confirms that they are gone for good"
         )
-    if counts["queued"] and is_idle:
-        advice.append(f"{counts['queued']:,} queued: `openkbd resume` or the daemon takes them up")
+    if is_idle and (waiting := counts["queued"] + counts["claimed"]):
+        advice.append(f"{waiting:,} waiting: `openkbd resume` or the daemon takes them up")
     return advice
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from journal import Disk
 from openkbd.errors import NeedsAttention
 from openkbd.kb import layout
-from openkbd.kb.digest import Digest
+from openkbd.kb.digest import Converted, Digest
 from openkbd.kb.records import Rank
 
 FORMAT_VERSION = 1
@@ -34,9 +34,14 @@ class Content(Struct, frozen=True, omit_defaults=True):
     packed_text: bytes = b""
     images: dict[str, bytes] = {}  # SHA-256 by file name; the images live in the wiki
     warnings: tuple[str, ...] = ()
+    title: str = ""  # from the file's metadata, kept so that the text can be digested again
+    date: str = ""
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
+
+    def converted(self) -> Converted:
+        return Converted(self.text(), self.title, {}, self.warnings, self.date)
 
     def text(self) -> str:
         return zlib.decompress(self.packed_text).decode()

@@ -6,11 +6,13 @@ import stat
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
+from journal import RealDisk
 from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
 from openkbd.kb.digest import Converted, Digest
 from openkbd.kb.records import Stamp, stamp_of, trusted
-from openkbd.kb.stored import Content, pack_digest, pack_text
+from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
 from openkbd.prepare.convert import (
     CONVERTER_VERSION,
     MAX_FILE_BYTES,
@@ -27,14 +29,25 @@ def prepare(job: Job) -> Result:
     """Carry out a job. Whatever is wrong with the document becomes the result's error."""
     stamp, content_hash = None, None
     try:
-        stamp = stamp_of(os.stat(job.path))
-        data, stamp = _read(job.path)
-        content_hash = hashlib.sha256(data).digest()
-        if content_hash in job.known:
-            return Result(content_hash, stamp)
-        converted = _convert(job.path, data)
-        del data
-        output = msgspec.msgpack.encode(_package(job.path, converted, compile_digest(converted)))
+        stored = (
+            read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
+            if job.stored
+            else None
+        )
+        if stored is not None and not os.path.exists(job.path):
+            content_hash = stored.hash
+        else:
+            stamp = stamp_of(os.stat(job.path))
+            data, stamp = _read(job.path)
+            content_hash = hashlib.sha256(data).digest()
+            if content_hash in job.known:
+                return Result(content_hash, stamp)
+            if stored is not None and not _is_current(stored, job.path, content_hash):
+                stored = None
+        converted = stored.content.converted() if stored else _convert(job.path, data)
+        content = stored.content if stored else _content(job.path, converted)
+        content = replace(content, packed_digest=pack_digest(_lasting(compile_digest(converted))))
+        output = msgspec.msgpack.encode(Prepared(content, converted.images))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a native converter is no Exception
@@ -46,7 +59,7 @@ def prepare(job: Job) -> Result:
     except OSError as error:
         reason = DISK_FULL if is_disk_full(error) else f"cannot write to staging: {describe(error)}"
         return Result(error=reason, blocked=True)
-    return Result(content_hash, stamp, staged=True)
+    return Result(content_hash, stamp, staged=True, is_from_store=stored is not None)
 
 
 def inspect(path: str) -> Digest:
@@ -56,7 +69,7 @@ def inspect(path: str) -> Digest:
         digest = compile_digest(_convert(os.fsencode(path), data))
     except Exception as error:
         raise OpenkbdError(_explain(error)[0]) from error
-    return msgspec.structs.replace(digest, title=digest.title or Path(path).stem)
+    return replace(digest, title=digest.title or Path(path).stem)
 
 
 def _read(path: bytes) -> tuple[bytes, Stamp]:
@@ -82,6 +95,8 @@ def _explain(error: BaseException) -> tuple[str, bool]:
     match error:
         case ConversionError():
             return str(error), error.passing
+        case OpenkbdError():
+            return str(error), False
         case PermissionError():
             return f"cannot read the file: {describe(error)}; let this user read it", True
         case OSError():
@@ -97,18 +112,29 @@ def _format(path: bytes) -> str:
     return found
 
 
-def _package(path: bytes, converted: Converted, digest: Digest) -> Prepared:
-    lasting = msgspec.structs.replace(
+def _is_current(stored: Published, path: bytes, content_hash: bytes) -> bool:
+    """Say whether converting the file again could give nothing new."""
+    content = stored.content
+    made_as = (stored.hash, content.format, content.converter, content.warnings)
+    return made_as == (content_hash, _format(path), CONVERTER_VERSION, ())
+
+
+def _content(path: bytes, converted: Converted) -> Content:
+    return Content(
+        format=_format(path),
+        converter=CONVERTER_VERSION,
+        packed_digest=b"",
+        packed_text=pack_text(converted.markdown),
+        images={name: hashlib.sha256(data).digest() for name, data in converted.images.items()},
+        warnings=converted.warnings,
+        title=converted.title,
+        date=converted.date,
+    )
+
+
+def _lasting(digest: Digest) -> Digest:
+    return replace(
         digest,
         concepts=tuple(term for term in digest.concepts if not term.incidental),
         entities=tuple(term for term in digest.entities if not term.incidental),
     )
-    content = Content(
-        format=_format(path),
-        converter=CONVERTER_VERSION,
-        packed_digest=pack_digest(lasting),
-        packed_text=pack_text(converted.markdown),
-        images={name: hashlib.sha256(data).digest() for name, data in converted.images.items()},
-        warnings=converted.warnings,
-    )
-    return Prepared(content, converted.images)

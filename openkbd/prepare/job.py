@@ -15,6 +15,9 @@ class Job(Struct, frozen=True):
     output: str  # the one file that the worker may write, in staging
     timeout: float
     known: list[bytes] = []  # hashes that need no conversion
+    stored: tuple[bytes, str] | None = (
+        None  # a base and a name, whose text may stand in for the file
+    )
 
 
 class Result(Struct, frozen=True):
@@ -23,6 +26,7 @@ class Result(Struct, frozen=True):
     hash: bytes | None = None
     stamp: Stamp | None = None
     staged: bool = False
+    is_from_store: bool = False  # the published text was digested again, and its images stay
     error: str | None = None
     passing: bool = False  # the same bytes may fare better later
     blocked: bool = False  # the error is the machine's, not the document's

@@ -4,10 +4,15 @@ import os
 import signal
 
 OUT_OF_MEMORY = "it needs more memory than a worker may use; raise memory_limit_mb, or split it"
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 
 def unsupported(path: bytes) -> str:
     extension = os.path.splitext(path)[1].decode(errors="backslashreplace") or "no extension"
+    if extension.lower() in _PICTURES:
+        return (
+            f"unsupported file type ({extension}); a picture shows in the documents that link to it"
+        )
     return f"unsupported file type ({extension}); save it as PDF, Word, HTML, Markdown or text"
 
 

@@ -5,13 +5,15 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from openkbd.ingest.discover.plan import current_stamp, standing_line
+from openkbd.ingest.discover.outdated import has_its_images
+from openkbd.ingest.discover.plan import current_stamp, is_gone, standing_line
 from openkbd.ingest.events import GONE, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.catalog import Document
+from openkbd.kb.evidence import Evidence
 from openkbd.kb.records import Claimed, Queued, Released
 from openkbd.prepare.job import Executor, Job, Result
 from openkbd.stop import Stop
@@ -49,7 +51,8 @@ class Claims:
 
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result = next(self._outputs), None
-        job = Job(self._ledger.kb.absolute(slot.path), slot.output, run.options.timeout, known)
+        path = self._ledger.kb.absolute(slot.path)
+        job = Job(path, slot.output, run.options.timeout, known, self._stored_text(slot))
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
 
@@ -114,6 +117,16 @@ class Claims:
         if document.state == "failed":
             return Line(slot.path, "failed", document.name, document.reason)
         return standing_line(document)
+
+    def _stored_text(self, slot: Slot) -> tuple[bytes, str] | None:
+        """A document that is redone need not be converted again, and its file may be gone."""
+        kb, disk = self._ledger.kb, self._ledger.store.disk
+        document = self._ledger.catalog.document(slot.path) if slot.redo else None
+        if document is None or document.name is None:
+            return None
+        card = Evidence(self._ledger.catalog).card(document.name)
+        is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
+        return (bytes(kb.root), document.name) if is_usable else None
 
     def _known_hashes(self, slot: Slot, document: Document | None) -> list[bytes]:
         """Guess at the content, so that a touch or a move costs a hash but no conversion."""

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from openkbd.errors import OpenkbdError
 from openkbd.ingest.claim.requests import Letter, waiting_requests
+from openkbd.ingest.commit.committer import Committer
 from openkbd.ingest.discover.plan import plan
 from openkbd.ingest.events import Ended, Event, Listener, Refused
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb.records import Run
+from openkbd.kb.settings import load_settings
 from openkbd.stop import Stop
 
 POLL_SECONDS = 0.2
@@ -18,8 +20,11 @@ log = logging.getLogger(__name__)
 
 
 class Inbox:
-    def __init__(self, ledger: Ledger, scheduler: Scheduler, stop: Stop) -> None:
+    def __init__(
+        self, ledger: Ledger, committer: Committer, scheduler: Scheduler, stop: Stop
+    ) -> None:
         self._ledger = ledger
+        self._committer = committer
         self._scheduler = scheduler
         self._stop = stop
         self._letters: dict[str, Letter] = {}
@@ -73,7 +78,9 @@ class Inbox:
                 catalog.next_run(), request.command, request_id, time.time(), request.options
             )
             try:
-                slots = plan(request, run.run, self._ledger.kb, catalog, self._stop)
+                if request.command == "rebuild":
+                    self._committer.rebuild(load_settings(self._ledger.kb).style())
+                slots = plan(request, run.run, self._ledger, self._stop)
             except OpenkbdError as error:
                 listener(Refused(str(error), error.exit_code))
             else:

@@ -15,7 +15,7 @@ from openkbd.ingest.events import Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
-from openkbd.kb import layout, openkb
+from openkbd.kb import layout, openkb, projection
 from openkbd.kb.evidence import Evidence
 from openkbd.kb.records import Listed, Queued, Repainted, Style, Styled
 from openkbd.stop import Stop
@@ -95,6 +95,18 @@ class Committer:
                 painter.page(page, self._renderer.page(page))
             self._paint_listing(painter)
         self.repaint()
+
+    def rebuild(self, style: Style) -> None:
+        """Make the catalog anew from the journal and the digests, and the pages from that."""
+        store = self._ledger.store
+        self._ledger.flush()
+        try:
+            self._catalog.clear()
+            projection.catch_up(self._catalog, store.reader(), store.disk, self._stop.check)
+        except BaseException:
+            self._abandon()
+            raise
+        self.render_all(style)
 
     def drop_caches(self) -> None:
         self._evidence = Evidence(self._catalog)

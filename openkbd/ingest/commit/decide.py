@@ -61,7 +61,9 @@ class Decisions:
             hash=result.hash,
             stamp=result.stamp or slot.stamp,
         )
-        if is_gone(self._kb, slot.path):
+        if result.is_from_store and before and before.published == result.hash:
+            self._publish(slot, seen, before)
+        elif is_gone(self._kb, slot.path):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
@@ -91,7 +93,17 @@ class Decisions:
         old_name, rank = (before.name, before.rank) if before else (None, None)
         name = old_name or self._free_name(slot.path)
         edition = Edition.prepared(slot.output, name, slot.path, seen.hash, rank)
-        self._replace(before, _showing(edition, seen, "updated" if old_name else "added"), edition)
+        outcome = _showing(edition, seen, "updated" if old_name else "added")
+        if before and old_name and before.published == seen.hash:
+            current = self.editions.current(old_name)
+            if slot.result and slot.result.is_from_store:
+                edition = Edition(edition.published, current.images)
+            if seen.stamp is None:  # it was digested again although its file is gone
+                outcome = replace(outcome, state="missing", stamp=before.stamp)
+            if edition == current:
+                self._record(replace(outcome, outcome="skipped", reason=UNCHANGED))
+                return
+        self._replace(before, outcome, edition)
 
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""

@@ -4,18 +4,22 @@ import os
 from collections.abc import Iterable
 
 from openkbd.ingest.claim.requests import Request
+from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import UNCHANGED, Line
+from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.evidence import Evidence
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.records import Stamp, stamp_of
 from openkbd.stop import Stop
 
 
-def plan(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
+def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     """Planning a run again, after its owner died, finds what it has left to do."""
+    kb, catalog = ledger.kb, ledger.catalog
     match request.command:
         case "add":
             return _plan_add(request.paths, run, kb, catalog, stop)
@@ -32,6 +36,9 @@ def plan(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -
             ]
         case "resume":
             return resume_slots(kb, catalog.in_state("queued"))
+        case "rebuild":
+            outdated = sorted(outdated_documents(ledger, stop), key=path_order)
+            return [Slot(path, stamp=current_stamp(kb, path), redo=True) for path in outdated]
 
 
 def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
@@ -83,6 +90,7 @@ def standing_line(document: Document) -> Line | None:
 def _plan_add(paths: list[bytes], run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
     listing = Listing(kb, stop)
     slots: dict[bytes, Slot] = {}
+    gone: dict[bytes, Slot] = {}
     folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
     for folder in folders:
         listing.add_folder(folder)
@@ -90,6 +98,8 @@ def _plan_add(paths: list[bytes], run: int, kb: Layout, catalog: Catalog, stop: 
         for document in documents_below(kb, catalog, folder):
             if stamp := listing.files.pop(document.path, None):
                 slots[document.path] = _slot(document, stamp, run)
+            elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
+                gone[document.path] = Slot(document.path, Action.MARK_MISSING)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
     for path, reason in listing.passed_over.items():
         slots[path] = Slot(path, line=Line(path, "skipped", None, reason))
@@ -98,13 +108,21 @@ def _plan_add(paths: list[bytes], run: int, kb: Layout, catalog: Catalog, stop: 
 
     for path in paths:
         if kb.absolute(path) not in folders:
-            known, stamp = catalog.document(path), current_stamp(kb, path)
-            # Naming a file that failed is asking for another try.
-            if known is None or (known.state == "failed" and known.run != run):
-                slots[path] = Slot(path, stamp=stamp)
-            else:
-                slots[path] = _slot(known, stamp, run)
-    return [slots[path] for path in sorted(slots, key=path_order)]
+            slots[path] = _named_slot(path, kb, catalog, run)
+    # Those that are gone come last, since they may turn out to have moved.
+    return [found[path] for found in (slots, gone) for path in sorted(found, key=path_order)]
+
+
+def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:
+    """Naming a file that failed, or was read only in part, is asking for another try."""
+    document, stamp = catalog.document(path), current_stamp(kb, path)
+    if document is None:
+        return Slot(path, stamp=stamp)
+    if document.run != run:
+        card = Evidence(catalog).card(document.name) if document.name else None
+        if document.state == "failed" or (card and card.published.content.warnings):
+            return Slot(path, stamp=stamp, redo=document.state != "failed")
+    return _slot(document, stamp, run)
 
 
 def _slot(document: Document, stamp: Stamp | None, run: int) -> Slot:

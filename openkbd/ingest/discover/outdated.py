@@ -1,0 +1,39 @@
+"""The documents that `rebuild` prepares again."""
+
+import hashlib
+from collections.abc import Iterator
+
+from journal import Disk
+from openkbd.ingest.ledger import Ledger
+from openkbd.kb import layout
+from openkbd.kb.evidence import Evidence
+from openkbd.kb.stored import Published
+from openkbd.prepare.convert import CONVERTER_VERSION
+from openkbd.stop import Stop
+
+
+def outdated_documents(ledger: Ledger, stop: Stop) -> Iterator[bytes]:
+    """What a warning is about, such as a missing OCR program, may have been put right since."""
+    from openkbd.prepare.embedded import COMPILER
+
+    evidence = Evidence(ledger.catalog)
+    for name in evidence.names():
+        stop.check()
+        evidence.forget()
+        if card := evidence.card(name):
+            content = card.published.content
+            if (
+                card.digest.compiler != COMPILER
+                or content.converter != CONVERTER_VERSION
+                or content.warnings
+                or not has_its_images(ledger.store.disk, card.published)
+            ):
+                yield card.published.path
+
+
+def has_its_images(disk: Disk, published: Published) -> bool:
+    return all(
+        hashlib.sha256(disk.read(layout.image_file(published.name, image)) or b"").digest()
+        == content
+        for image, content in published.content.images.items()
+    )
