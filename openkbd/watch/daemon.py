@@ -74,7 +74,7 @@ class _Daemon:
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
-        with serving(owner, self._settings, self._executor) as service:
+        with serving(owner, self._executor) as service:
             watcher = Watcher(service, self._roots, self._settings, self._listener)
             service.inbox.observer = watcher.observe
             with contextlib.closing(watcher):

@@ -1,0 +1,76 @@
+"""Writing a systemd unit for one knowledge base, from the units that ship with openkbd."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+from openkbd.errors import OpenkbdError, UsageError, describe
+from openkbd.kb.layout import Layout
+
+_SYSTEM_FOLDER = Path("/etc/systemd/system")
+_HIDDEN_BY_PRIVATE_TMP = ("/tmp/", "/var/tmp/")
+
+
+class Unit:
+    def __init__(self, kb: Layout, folders: Sequence[str], *, system_user: str | None) -> None:
+        if system_user is not None and not re.fullmatch(r"\w[\w.@-]*", system_user):
+            raise UsageError(f"{system_user} is not a user name; give the one that owns the base")
+        self._root = str(kb.root)
+        self._folders = [os.path.realpath(folder) for folder in folders]
+        self._user = system_user
+        label = re.sub(r"[^A-Za-z0-9]+", "-", kb.root.name).strip("-")[:40] or "kb"
+        self.name = f"openkbd-{label}-{hashlib.sha256(bytes(kb.root)).hexdigest()[:6]}"
+
+    def text(self) -> str:
+        program = [sys.executable, "-P", "-m", "openkbd"]
+        arguments = ["--kb-dir", self._root, "watch", *self._folders]
+        # Variables are expanded in the arguments, but not in the program's own path.
+        words = [*program, *(argument.replace("$", "$$") for argument in arguments)]
+        lines = {
+            "Description": f"Description=openkbd wiki in {_escape(self._root)}",
+            "ExecStart": f"ExecStart={' '.join(map(_quote, words))}",
+        }
+        if self._user is not None:
+            lines["User"] = f"User={self._user}"
+            lines["StateDirectory"] = f"ReadWritePaths={_quote(self._root)}"
+            lines["EnvironmentFile"] = f"EnvironmentFile=-%E/openkbd/{self.name}.env"
+            paths = (sys.executable, self._root, *self._folders)
+            if any(f"{path}/".startswith(_HIDDEN_BY_PRIVATE_TMP) for path in paths):
+                lines["PrivateTmp"] = "PrivateTmp=no"
+        template = "openkbd.service" if self._user is None else "openkbd@.service"
+        shipped = (resources.files(__package__) / "units" / template).read_text()
+        body = shipped[shipped.index("[Unit]") :].splitlines()
+        return "".join(f"{lines.get(line.partition('=')[0], line)}\n" for line in body)
+
+    def install(self) -> Path:
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        folder = config / "systemd/user" if self._user is None else _SYSTEM_FOLDER
+        path = folder / f"{self.name}.service"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_text(self.text(), encoding="utf-8")
+        except OSError as error:
+            raise OpenkbdError(
+                f"cannot write {path}: {describe(error)}; use sudo, or --print to see the unit"
+            ) from None
+        return path
+
+    def next_steps(self) -> list[str]:
+        systemctl = "systemctl --user" if self._user is None else "systemctl"
+        steps = [f"  {systemctl} daemon-reload", f"  {systemctl} enable --now {self.name}"]
+        return steps if self._user else [*steps, "  loginctl enable-linger"]
+
+
+def _escape(text: str) -> str:
+    def by_byte(match: re.Match[str]) -> str:
+        return "".join(f"\\x{byte:02x}" for byte in os.fsencode(match[0]))
+
+    return re.sub(r'["\\\x00-\x1f\x7f-\x9f\udc80-\udcff]', by_byte, text).replace("%", "%%")
+
+
+def _quote(word: str) -> str:
+    return word if re.fullmatch(r"[A-Za-z0-9_/.-]+", word) else f'"{_escape(word)}"'
