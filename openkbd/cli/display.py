@@ -123,11 +123,8 @@ class Display:
 
 def _summary(report: RunReport) -> str:
     unchanged = sum(document.reason == UNCHANGED for document in report.documents)
-    numbers = {
-        **report.counts,
-        "skipped": report.counts["skipped"] - unchanged,
-        UNCHANGED: unchanged,
-    }
+    numbers: dict[str, int] = {str(kind): number for kind, number in report.counts.items()}
+    numbers |= {"skipped": numbers["skipped"] - unchanged, UNCHANGED: unchanged}
     counts = ", ".join(f"{number:,} {kind}" for kind, number in numbers.items() if number)
     if report.stop_reason == "drained":
         return f"Done: {counts or 'nothing to do'}."
