@@ -54,12 +54,16 @@ class Disk(Protocol):
         """Make every change durable. Return False if the system cannot vouch for that."""
 
 
-def barrier(disk: Disk, paths: Collection[str]) -> None:
+def barrier(disk: Disk, paths: Collection[str], *, missing_ok: bool = False) -> None:
     """Return once these files and folders would survive a power cut."""
     if len(paths) > MOST_SINGLE_FLUSHES and disk.flush_everything():
         return
     for path in paths:
-        disk.flush(path)
+        try:
+            disk.flush(path)
+        except FileNotFoundError:
+            if not missing_ok:
+                raise
 
 
 def folders_above(paths: Iterable[str]) -> list[str]:
@@ -83,17 +87,18 @@ def empty_folder(disk: Disk, folder: str) -> None:
         path = posixpath.join(folder, name)
         try:
             disk.unlink(path)
+        except FileNotFoundError:
+            continue  # a dying worker took it
         except (IsADirectoryError, PermissionError):  # macOS answers EPERM for a folder
             empty_folder(disk, path)
             disk.rmdir(path)
 
 
 def save(disk: Disk, path: str, data: bytes, *, scratch: str) -> None:
-    """Create a file whole and durably, by way of the path `scratch`."""
+    """Create a file whole, by way of `scratch`. Its name is durable once its folder is flushed."""
     disk.create(scratch, data)
     disk.flush(scratch)
     disk.move(scratch, path)
-    disk.flush(posixpath.dirname(path))
 
 
 class RealDisk:

@@ -13,6 +13,8 @@ import posixpath
 from journal.disk import Disk, barrier, folders_above, make_folders_for
 from journal.records import Addition, Change, Intent
 
+_LONGEST_RESCUED_NAME = 200  # bytes, which leaves room for the prefix
+
 
 def fingerprint(data: bytes | None) -> bytes | None:
     return None if data is None else hashlib.sha256(data).digest()[:16]
@@ -46,6 +48,10 @@ class Placement:
         ]
         # New files, then replaced ones, then deletions: nothing refers to a file that is absent.
         self._steps = sorted(steps, key=lambda step: (step[0].new is None, step[0].old is not None))
+        self._additions = [
+            (addition, slot_path(staging, transaction, index))
+            for index, addition in enumerate(intent.additions, len(steps))
+        ]
         self.kept: list[str] = []
         self.rescued: list[str] = []
         self.leftovers: list[str] = []  # what `apply` displaced into staging
@@ -53,7 +59,8 @@ class Placement:
     def apply(self) -> None:
         """Place files that were staged just now, and so need not be looked for."""
         for change, slot in self._steps:
-            found = None if change.old is None else self._fingerprint(change.path)
+            # Only a shared file would be left in place, so only that is worth a look beforehand.
+            found = self._fingerprint(change.path) if change.shared and change.old else change.old
             displaced = self._place(change, slot, slot if change.new else None, found)
             if displaced is None:
                 continue
@@ -62,7 +69,7 @@ class Placement:
                 displaced = self._swap(change.path, slot, displaced) or displaced
                 self.kept.append(change.path)
                 self._rescue_if_foreign(change, displaced)
-            elif not change.shared and found != change.old:
+            elif not change.shared:
                 self._rescue_if_foreign(change, displaced)
             self.leftovers.append(displaced)
         for addition in self._intent.additions:
@@ -76,19 +83,32 @@ class Placement:
             for change, slot in self._steps
         )
 
+    def can_roll_back(self) -> bool:
+        """Say whether every change that took effect still has its old file."""
+        return all(
+            change.old is None
+            or self._fingerprint(change.path) != change.new
+            or self._find(change.old, slot, _spare(slot))
+            for change, slot in self._steps
+        )
+
     def replay(self) -> None:
         self.kept = []
         for change, slot in self._steps:
             self._settle(change, slot, change.new)
-        for addition in self._intent.additions:
-            self._complete_addition(addition)
+        for addition, slot in self._additions:
+            # Even if it looks whole: after a failed flush, it may be so only in memory.
+            self._withdraw(addition, slot)
+            if self._disk.size(addition.path) == addition.offset or addition.data not in (
+                self._disk.read(addition.path) or b""
+            ):
+                self._disk.append(addition.path, addition.data)
         self._finish(recovering=True)
 
     def roll_back(self) -> None:
         self.kept = []
-        for addition in self._intent.additions:
-            if self._holds_part_of(addition):
-                self._disk.truncate(addition.path, addition.offset)
+        for addition, slot in self._additions:
+            self._withdraw(addition, slot)
         for change, slot in reversed(self._steps):
             self._settle(change, slot, change.old)
         self._finish(recovering=True)
@@ -106,8 +126,8 @@ class Placement:
                 self._rescue_if_foreign(change, displaced)
         elif change.shared:
             self.kept.append(change.path)
-        elif found is not None and found == change.new:
-            raise OSError(errno.ENOENT, "its earlier version is gone from staging", change.path)
+        elif wanted == change.new or (found is not None and found == change.new):
+            raise OSError(errno.ENOENT, "its other version is gone from staging", change.path)
 
     def _place(
         self, change: Change, slot: str, source: str | None, found: bytes | None
@@ -136,7 +156,8 @@ class Placement:
         except FileNotFoundError:
             displaced = None
         if source is not None and not self._move_in(source, target):
-            raise FileExistsError(errno.EEXIST, "another program keeps writing it", target)
+            self._rescue(target, target)  # saved in the instant that the name was free
+            self._disk.move(source, target)
         return displaced
 
     def _move_in(self, source: str, target: str) -> bool:
@@ -151,26 +172,39 @@ class Placement:
         return True
 
     def _rescue_if_foreign(self, change: Change, held: str) -> None:
-        found = self._fingerprint(held)
-        if found is not None and found not in (change.old, change.new):
-            path = f"{self._rescue_prefix}{found[:4].hex()}-{posixpath.basename(change.path)}"
+        if self._fingerprint(held) not in (None, change.old, change.new):
+            self._rescue(held, change.path)
+
+    def _rescue(self, held: str, target: str) -> None:
+        if found := self._fingerprint(held):
+            name = posixpath.basename(target).encode()[-_LONGEST_RESCUED_NAME:]
+            path = f"{self._rescue_prefix}{found[:4].hex()}-{name.decode(errors='ignore')}"
             self._move_in(held, path)
             self.rescued.append(path)
 
-    def _holds_part_of(self, addition: Addition) -> bool:
+    def _withdraw(self, addition: Addition, slot: str) -> None:
+        """Cut an addition off again. That is done in staging, where no save can race it."""
+        if self._disk.size(slot) is None and self._ends_with(addition, addition.path):
+            with contextlib.suppress(FileNotFoundError):
+                self._disk.move(addition.path, slot)
+        if self._disk.size(slot) is None:
+            return
+        if self._ends_with(addition, slot):
+            if addition.offset == 0:
+                self._disk.unlink(slot)
+                return
+            self._disk.truncate(slot, addition.offset)
+        if not self._move_in(slot, addition.path):
+            self._rescue(slot, addition.path)
+
+    def _ends_with(self, addition: Addition, path: str) -> bool:
         """Say whether all that follows the offset is the addition, whole or torn."""
-        tail = self._disk.read(addition.path, addition.offset) or b""
-        return 0 < len(tail) <= len(addition.data) and all(
+        tail = self._disk.read(path, addition.offset)
+        if not tail:
+            return tail is not None and addition.offset == 0
+        return len(tail) <= len(addition.data) and all(
             found in (wanted, 0) for found, wanted in zip(tail, addition.data, strict=False)
         )
-
-    def _complete_addition(self, addition: Addition) -> None:
-        if self._holds_part_of(addition):
-            self._disk.write(addition.path, addition.offset, addition.data)
-        elif self._disk.size(addition.path) == addition.offset or addition.data not in (
-            self._disk.read(addition.path) or b""
-        ):
-            self._disk.append(addition.path, addition.data)
 
     def _finish(self, *, recovering: bool = False) -> None:
         """Drop emptied folders, and make the result durable."""
@@ -182,11 +216,10 @@ class Placement:
         targets = [change.path for change in self._intent.changes]
         folders = folders_above([*targets, *appended, *self.rescued, f"{self._staging}/"])
         for folder in reversed(folders):
-            if folder not in self._permanent and not self._disk.names(folder):
-                with contextlib.suppress(FileNotFoundError):
+            if folder not in self._permanent:
+                with contextlib.suppress(OSError):  # not empty, most often: listing it costs more
                     self._disk.rmdir(folder)
-        present = [path for path in appended + folders if self._disk.size(path) is not None]
-        barrier(self._disk, present)
+        barrier(self._disk, appended + folders, missing_ok=True)
 
     def _fingerprint(self, path: str) -> bytes | None:
         return fingerprint(self._disk.read(path))

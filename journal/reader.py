@@ -9,7 +9,7 @@ from journal import frames
 from journal.disk import Disk
 from journal.errors import JournalDamaged, NewerFormat, UnknownPosition
 from journal.frames import Frame, Position
-from journal.records import Abort, Commit, Intent, Record
+from journal.records import Abort, Commit, Intent, Record, payload_decoder
 
 
 class Entry(NamedTuple):
@@ -24,7 +24,7 @@ class LogReader:
         """`record_type` is the union of the caller's own records."""
         self._disk = disk
         self.folder = folder
-        self._decoder = msgspec.msgpack.Decoder(list[record_type | Intent | Commit | Abort])
+        self._decoder = payload_decoder(record_type)
         self.end = frames.START
         self.settled = frames.START  # like `end`, but never inside a transaction
         self.last_frame: Frame | None = None
@@ -97,7 +97,9 @@ class LogReader:
         version, start = header
         if version > frames.FORMAT_VERSION:
             raise NewerFormat(f"journal format {version}")
-        if start.segment != segment or (continues and start != frames.next_segment(self.end)):
+        if start.segment != segment:
+            raise self._damage(Position(segment, 0, 0, 0), "the header of another segment")
+        if continues and start != frames.next_segment(self.end):
             raise self._damage(self.end, "records are missing after this point")
         self.end = start
         return data

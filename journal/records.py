@@ -1,6 +1,8 @@
 """The records that transactions write. Field order and tags are part of the stored format."""
 
-from msgspec import Struct
+from typing import Any
+
+from msgspec import Struct, msgpack
 
 
 class Record(Struct, frozen=True, array_like=True, tag=str.lower):
@@ -44,3 +46,8 @@ class Commit(Ending, frozen=True):
 
 class Abort(Ending, frozen=True):
     """Every change is durably undone."""
+
+
+def payload_decoder(record_type: Any) -> "msgpack.Decoder[list[Record]]":
+    """`record_type` is the union of the caller's own records."""
+    return msgpack.Decoder(list[record_type | Intent | Commit | Abort])

@@ -8,6 +8,7 @@ recovery may still go either way.
 """
 
 import contextlib
+import errno
 import posixpath
 import zlib
 from collections.abc import Iterator, Sequence
@@ -18,12 +19,14 @@ from msgspec import Struct
 from journal import frames
 from journal.disk import Disk, barrier, empty_folder, folders_above, make_folders_for, save
 from journal.errors import DirtyRollback
-from journal.frames import Position
+from journal.frames import Frame, Position
 from journal.placement import Placement
 from journal.reader import LogReader
 from journal.records import Abort, Commit, Ending, Intent, Record
 from journal.transaction import Transaction
 from journal.writer import SEGMENT_SIZE, LogWriter, start_segment
+
+_INTERRUPTED = OSError(errno.EINTR, "it was interrupted")
 
 
 class Recovery(Struct):
@@ -56,6 +59,7 @@ class Store:
         self.disk = disk
         self._record_type = record_type
         self._segment_size = segment_size
+        self._unfinished: OSError | None = None  # why an Intent is open
         self._folder, self._staging, self._rescued = (
             f"{home}/{name}" for name in ("journal", "staging", "rescued")
         )
@@ -79,11 +83,13 @@ class Store:
 
     def append(self, records: Sequence[Record]) -> None:
         """Log records that change no file, durably."""
+        self._check_writable()
         self._log.append(records)
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """Collect files. Log nothing else until `commit`, which comes after the block."""
+        self._check_writable()
         transaction = Transaction(self.disk, self._staging, self.position.seq + 1)
         try:
             yield transaction
@@ -97,10 +103,12 @@ class Store:
         """Make the files and the records take effect together. An OSError means neither did."""
         intent = transaction.intent
         if not intent.changes and not intent.additions:
-            if records:
-                self._log.append(records)
+            self.append(records)
             return Commit([], [])
-        self._log.append([*records, intent])
+        if transaction.number != self.position.seq + 1:  # recovery would not find its files
+            raise RuntimeError("the log grew while a transaction was being collected")
+        self.append([*records, intent])
+        self._unfinished = _INTERRUPTED
         placement = self._placement(intent, transaction.number)
         try:
             placement.apply()
@@ -112,7 +120,7 @@ class Store:
                         self.disk.unlink(f"{self._staging}/{name}")
             raise
         ending = Commit(placement.kept, placement.rescued)
-        self._log.append([ending])
+        self._end(ending)
         for path in placement.leftovers:
             with contextlib.suppress(OSError):  # the commit stands; recovery clears the rest
                 self.disk.unlink(path)
@@ -142,14 +150,21 @@ class Store:
             recovery.stray_files = len(self.disk.names(self._staging))
 
         if not dry_run:
+            # Before staging goes: until an Ending is durable, its files may yet be needed.
+            if reader.end != checkpoint and reader.last_frame is not None:
+                self._rewrite(reader.last_frame)
             if placement is None:
-                empty_folder(self.disk, self._staging)  # first, since it may be what fills the disk
+                empty_folder(self.disk, self._staging)  # early, since it may be what fills the disk
             if reader.end != checkpoint or any(self.disk.size(f) is None for f in self._permanent):
                 self._make_folders()
-            recovery.rescued += self._secure_tail(reader, durable=reader.end == checkpoint)
-            self._log = LogWriter(self.disk, self._folder, reader.end, self._segment_size)
+            if reader.torn_tail:
+                recovery.rescued.append(self._cut_off(reader.torn_tail, reader.end))
+            self._log = LogWriter(
+                self.disk, self._folder, self._record_type, reader.end, self._segment_size
+            )
+            self._unfinished = None if placement is None else _INTERRUPTED
         if placement is not None:
-            replayed = not prefer_rollback and self._replay(placement, dry_run=dry_run)
+            replayed = self._replay(placement, reluctantly=prefer_rollback, dry_run=dry_run)
             recovery.replayed, recovery.rolled_back = int(replayed), int(not replayed)
             if not dry_run:
                 if not replayed:
@@ -159,44 +174,53 @@ class Store:
             recovery.rescued += placement.rescued
         return recovery
 
-    def _replay(self, placement: Placement, *, dry_run: bool) -> bool:
+    def _check_writable(self) -> None:
+        self._log.check()
+        if self._unfinished is not None:
+            raise DirtyRollback(self._unfinished)
+
+    def _replay(self, placement: Placement, *, reluctantly: bool, dry_run: bool) -> bool:
         try:
-            if not placement.can_replay():
+            if (reluctantly or not placement.can_replay()) and placement.can_roll_back():
                 return False
             if dry_run:
                 return True
             placement.replay()
         except OSError:
             return False
-        self._log.append([Commit(placement.kept, placement.rescued)])
+        self._end(Commit(placement.kept, placement.rescued))
         return True
 
     def _roll_back(self, placement: Placement) -> None:
         try:
             placement.roll_back()
         except OSError as error:
+            self._unfinished = error
             raise DirtyRollback(error) from error
-        self._log.append([Abort(placement.kept, placement.rescued)])
+        self._end(Abort(placement.kept, placement.rescued))
 
-    def _secure_tail(self, reader: LogReader, *, durable: bool) -> list[str]:
-        """Make what was read durable, and move a torn tail out. Return where that went."""
-        if not durable and (frame := reader.last_frame) is not None:
-            # After a failed flush the kernel may show a frame that it no longer means to write.
-            path = frames.segment_path(self._folder, frame.start.segment)
-            records = frame.end.seq - frame.start.seq
-            data, _ = frames.encode_frame(frame.start, bytes(frame.payload), records)
-            self.disk.write(path, frame.start.offset, data)
-            self.disk.flush(path)
-        if not reader.torn_tail:
-            return []
-        name = f"torn-tail-{reader.end.seq}-{zlib.crc32(reader.torn_tail):08x}.bin"
-        rescued = posixpath.join(self._rescued, name)
-        if self.disk.size(rescued) is None:
-            save(self.disk, rescued, reader.torn_tail, scratch=f"{self._folder}/next.tmp")
-        path = frames.segment_path(self._folder, reader.end.segment)
-        self.disk.truncate(path, reader.end.offset)
+    def _end(self, ending: Ending) -> None:
+        self._log.append([ending])
+        self._unfinished = None
+
+    def _rewrite(self, frame: Frame) -> None:
+        """After a failed flush, the kernel may show a frame that it no longer means to write."""
+        path = frames.segment_path(self._folder, frame.start.segment)
+        records = frame.end.seq - frame.start.seq
+        data, _ = frames.encode_frame(frame.start, bytes(frame.payload), records)
+        self.disk.write(path, frame.start.offset, data)
         self.disk.flush(path)
-        return [rescued]
+
+    def _cut_off(self, tail: bytes, end: Position) -> str:
+        """Move a torn tail out of the log, and return where it went."""
+        rescued = posixpath.join(self._rescued, f"torn-tail-{end.seq}-{zlib.crc32(tail):08x}.bin")
+        if self.disk.size(rescued) is None:
+            save(self.disk, rescued, tail, scratch=f"{self._folder}/next.tmp")
+        barrier(self.disk, [self._rescued, self._folder])
+        path = frames.segment_path(self._folder, end.segment)
+        self.disk.truncate(path, end.offset)
+        self.disk.flush(path)
+        return rescued
 
     def _make_folders(self) -> None:
         make_folders_for(self.disk, (f"{folder}/" for folder in self._permanent if folder))

@@ -30,7 +30,9 @@ class Transaction:
         self.intent.changes.append(Change(path, fingerprint(old), fingerprint(new), shared))
 
     def append(self, path: str, data: bytes) -> None:
-        self.intent.additions.append(Addition(path, self._disk.size(path) or 0, data))
+        offset = self._disk.size(path) or 0
+        self._disk.read(path, offset)  # what cannot be read could not be rolled back, so fail now
+        self.intent.additions.append(Addition(path, offset, data))
 
     def flush(self) -> None:
         barrier(self._disk, [*self._staged, self._staging])

@@ -1,6 +1,7 @@
 """Appending to a log."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -8,7 +9,7 @@ from journal import frames
 from journal.disk import Disk, save
 from journal.errors import LogFailed
 from journal.frames import Position
-from journal.records import Record
+from journal.records import Record, payload_decoder
 
 # Every start checks the newest segment, so this bounds the cost of starting.
 SEGMENT_SIZE = 4 * 2**20
@@ -21,18 +22,27 @@ class LogWriter:
     never retried: recovery reads what is there and decides.
     """
 
-    def __init__(self, disk: Disk, folder: str, end: Position, segment_size: int) -> None:
+    def __init__(
+        self, disk: Disk, folder: str, record_type: Any, end: Position, segment_size: int
+    ) -> None:
         self._disk = disk
         self._folder = folder
+        self._decoder = payload_decoder(record_type)
         self._segment_size = segment_size
         self._failure: OSError | None = None
         self.end = end
 
-    def append(self, records: Sequence[Record]) -> None:
-        """Write one frame, and return once it is durable."""
+    def check(self) -> None:
         if self._failure is not None:
             raise LogFailed(self._failure)
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Write one frame, and return once it is durable."""
+        self.check()
+        if not records:
+            return
         payload = msgspec.msgpack.encode(records)
+        self._decoder.decode(payload)  # encoding checks no types, and a bad record is for ever
         try:
             if self.end.offset >= self._segment_size:
                 self.end = frames.next_segment(self.end)
@@ -50,3 +60,4 @@ class LogWriter:
 def start_segment(disk: Disk, folder: str, start: Position) -> None:
     path = frames.segment_path(folder, start.segment)
     save(disk, path, frames.encode_segment_header(start), scratch=f"{folder}/next.tmp")
+    disk.flush(folder)

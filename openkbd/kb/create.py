@@ -1,9 +1,10 @@
 """Creating a knowledge base. Every step may be repeated, and the journal comes last."""
 
+import contextlib
 from importlib import resources
 
 from journal import Store
-from journal.disk import barrier, folders_above, make_folders_for, save
+from journal.disk import make_folders_for, save
 from openkbd.kb import layout
 
 
@@ -22,6 +23,8 @@ def create(store: Store) -> None:
     make_folders_for(store.disk, [*files, scratch])
     for path, data in files.items():
         if store.disk.size(path) is None:
-            save(store.disk, path, data, scratch=scratch)
-    barrier(store.disk, folders_above(files))
-    store.create()
+            with contextlib.suppress(FileExistsError):  # a dangling link, or made just now
+                save(store.disk, path, data, scratch=scratch)
+    with contextlib.suppress(PermissionError):  # the root may be new too
+        store.disk.flush("..")
+    store.create()  # it first flushes the folders of these files, which are all permanent
