@@ -1,0 +1,1 @@
+"""The parts of scripts/torture. docs/guarantees.md says what it does, and what that proves."""

@@ -1,0 +1,147 @@
+"""A knowledge base as its user sees it, and what must be true of it after a fault."""
+
+import itertools
+import json
+import os
+import re
+from collections import Counter
+
+from .program import Command, require
+
+_LOGGED_AS = {"added": "ingest", "updated": "ingest", "moved": "move", "removed": "remove"}
+_PRINTED = re.compile(r"^(added|updated|moved|removed|skipped) +(/.*?)(: .*)?\n", re.MULTILINE)
+_LOG_ENTRY = re.compile(r"^## \[[-\d :]+\] (\w+) \| (.*)\n", re.MULTILINE)
+_LINK = re.compile(r"\[\[([^]|#]+)")
+
+
+class Base:
+    def __init__(self, root, outputs):
+        self.root = root
+        self.wiki = root / "wiki"
+        self._outputs = outputs
+        self._numbers = itertools.count()
+        self._notes = {}  # text: page
+        outputs.mkdir()
+
+    def command(self, *arguments):
+        output = self._outputs / f"{next(self._numbers):04d}-{arguments[0]}"
+        return Command(["--kb-dir", self.root, *arguments], output)
+
+    def run(self, *arguments, codes=(0,)):
+        with self.command(*arguments) as command:
+            command.begin()
+            command.require_exit(*codes)
+        return command.stdout
+
+    def exists(self):
+        return (self.root / ".openkbd").is_dir()
+
+    def documents(self):
+        return json.loads(self.run("list", "--json"))
+
+    def outcomes(self):
+        """Return the journal's outcomes in order, as (outcome, path, name, hash, reason)."""
+        records = map(json.loads, self.run("log", "--json").splitlines())
+        return [
+            tuple(record[field] for field in ("outcome", "path", "name", "published", "reason"))
+            for record in records
+            if record["type"] == "outcome"
+        ]
+
+    def pages(self):
+        return _files(self.wiki)
+
+    def write_note(self, choice):
+        """Add a line to the end of some page, and save it as a careful editor does."""
+        if not (pages := [page for page in self.pages() if page.endswith(".md")]):
+            return
+        note = f"A reader's note, number {len(self._notes)}.".encode()
+        self._notes[note] = pages[choice % len(pages)]
+        page, draft = self.wiki / self._notes[note], self.root / "draft"
+        draft.write_bytes(page.read_bytes() + b"\n" + note + b"\n")
+        flush(draft)
+        draft.replace(page)
+        flush(page.parent)
+
+    def recover(self, *flags):
+        """Recover, and check that it was thorough. Return what it reported."""
+        report = json.loads(self.run("recover", "--json", *flags))
+        again = self.run("recover")
+        require(again == "Nothing to recover.\n", f"a second recovery found work:\n{again}")
+        self.require_sound()
+        return report
+
+    def require_sound(self):
+        self.run("verify")
+        pages, rescued = self.pages(), _files(self.root / ".openkbd" / "rescued").values()
+        for note, page in self._notes.items():
+            copies = pages.get(page, b"").count(note)
+            is_kept = copies == 1 or (not copies and any(note in file for file in rescued))
+            require(is_kept, f"{page} holds {copies} copies of a person's {note}")
+
+    def require_logged_once(self, outcomes):
+        log = (self.wiki / "log.md").read_text().replace("\\", "")
+        expected = [(_LOGGED_AS[o[0]], os.path.basename(o[1])) for o in effective(outcomes)]
+        require_same("log.md and the journal", _LOG_ENTRY.findall(log), expected)
+
+    def require_whole_wiki(self):
+        """Read the wiki as a person would, without recovering first."""
+        pages = {
+            path.removesuffix(".md"): data.decode()
+            for path, data in self.pages().items()
+            if b"<!-- openkbd:begin" in data or not data
+        }
+        for page, text in pages.items():
+            require("<!-- openkbd:end -->" in text, f"{page} is cut short")
+            for target in _LINK.findall(text):
+                require(target in pages, f"{page} has a dangling link to {target}")
+        listed = set(_LINK.findall(pages.get("index", "")))
+        for page in pages.keys() - {"index"}:
+            entry = page.replace("sources/", "summaries/")
+            require(entry in listed, f"{page} is there, but the index lacks {entry}")
+
+    def require_pages_of(self, other):
+        """Compare bytes. Where a person wrote, their notes and blank lines are left out."""
+        ours, theirs = self.pages(), other.pages()
+        for pages, page in itertools.product((ours, theirs), set(self._notes.values())):
+            lines = pages.pop(page, b"").splitlines()
+            if generated := [line for line in lines if line and line not in self._notes]:
+                pages[page] = generated
+        differing = sorted(p for p in {*ours, *theirs} - {"log.md"} if ours.get(p) != theirs.get(p))
+        require(not differing, f"{self.wiki} and {other.wiki} differ in {differing}")
+
+
+def effective(outcomes):
+    """Return the outcomes that changed the wiki."""
+    return [outcome for outcome in outcomes if outcome[0] in _LOGGED_AS]
+
+
+def printed_outcomes(stdout):
+    """Return each (outcome, path) that a command showed, less skips that record nothing."""
+    return {
+        (outcome, path)
+        for outcome, path, reason in _PRINTED.findall(stdout)
+        if outcome != "skipped" or "duplicate" in reason
+    }
+
+
+def require_same(what, first, second):
+    first, second = Counter(first), Counter(second)
+    require(first == second, f"{what} differ: {[*first - second]} against {[*second - first]}")
+
+
+def flush(path):
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _files(folder):
+    paths = sorted(os.path.join(at, name) for at, _, names in os.walk(folder) for name in names)
+    files = {}
+    for path in paths:
+        with open(path, "rb") as file:
+            files[path.removeprefix(f"{folder}/")] = file.read()
+    return files

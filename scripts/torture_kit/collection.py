@@ -1,0 +1,141 @@
+"""A folder of generated documents that keeps changing, and what the wiki owes it."""
+
+import base64
+import hashlib
+import itertools
+import struct
+import zlib
+from collections import Counter
+from typing import NamedTuple
+
+TOPICS = ("tidal power", "crop rotation", "salt marsh", "signal tower", "river gauge", "seed bank")
+BODIES = ("Harbour Institute", "Moorland Council", "Estuary Foundation", "Lighthouse Society")
+SMALLEST = 6  # files; with fewer, the daemon would take a few deletions for a lost volume
+BURST = 24  # documents; enough for a transaction that flushes with syncfs
+
+
+def text(number):
+    """Return a short document. Some share terms, and every fifth has an image."""
+    topic, body = TOPICS[number % len(TOPICS)], BODIES[number % len(BODIES)]
+    picture = f"\n![A chart](data:image/png;base64,{_png(number)})\n" if number % 5 == 0 else ""
+    return (
+        f"# Report {number} on {topic}\n\n"
+        f"The {body} has studied {topic} for {number + 2} years. "
+        f"In trial {number}, the cost of {topic} fell by half. "
+        f"According to the {body}, the case for {topic} is now strong.\n{picture}"
+    ).encode()
+
+
+def _png(number):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 8, 0, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress((b"\0" + bytes([number % 256]) * 64) * 64)
+    image = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
+    return base64.b64encode(image).decode()
+
+
+class Step(NamedTuple):
+    """A command that has work to do."""
+
+    arguments: tuple
+    changes: int
+    is_order_free: bool  # its result is the same even if a document fails and comes in later
+
+
+class Collection:
+    """Files of one *family* may compete for a name or for their bytes; others never do.
+
+    A step that changes each family at most once has one right result, whatever the timing.
+    """
+
+    def __init__(self, folder, random):
+        self.folder = folder
+        self._random = random
+        self._numbers = itertools.count()
+        self._families = {}  # path: family
+        self._removed = set()  # files that stay out until the next `add`
+        folder.mkdir()
+
+    def next_step(self):
+        random = self._random
+        commands = ["add", "add", "watch"] + ["remove"] * (len(self._families) > SMALLEST)
+        command = random.choice(commands)
+        fresh = random.choice([BURST, 3, 2, 1, 1, 1, 0] if self._families else [BURST, 6, 6, 6])
+        free = sorted({*self._families.values()} - {self._families[p] for p in self._removed})
+        families = random.sample(free, min(len(free), random.randint(2, 4)))
+        if command == "remove" and families:
+            targets = [self._withdraw(self._member(family)) for family in families[:3]]
+            return Step(("remove", *targets), len(targets), is_order_free=False)
+
+        changes = [self._edit, self._edit, self._move, self._copy, self._collide]
+        if command == "watch" and len(self._families) > SMALLEST:
+            changes.append(self._delete)
+        newcomers = [self._create() for _ in range(fresh)]
+        is_contested = command == "add" and random.random() < 0.4
+        for family in families:
+            random.choice(changes)(self._member(family))
+        if is_contested:  # only path order says who wins these
+            for path in newcomers[:2]:
+                self._copy(path)
+                self._collide(path)
+        jobs = ("--jobs", random.choice([1, 1, 2]))
+        if command == "watch":
+            flags = ("--settle", "0.02", "--on-delete", "remove")
+            return Step(("watch", self.folder, *jobs, *flags), fresh + len(families), False)
+        self._removed.clear()
+        return Step(("add", self.folder, *jobs), fresh + len(families), not is_contested)
+
+    def shortfall(self, documents):
+        """Say how a `list` of documents falls short of the folder, or return None."""
+        listed = {document["path"]: document for document in documents}
+        wanted = set()
+        for path in self._families:
+            document = listed.pop(str(path), None)
+            content = hashlib.sha256(path.read_bytes()).hexdigest()
+            states = ("removed",) if path in self._removed else ("committed", "duplicate")
+            if not document or document["state"] not in states or document["hash"] != content:
+                return f"{path} should be {' or '.join(states)} as {content}, but is {document}"
+            if path not in self._removed:
+                wanted.add(content)
+        published = Counter(document["hash"] for document in documents if document["name"])
+        if published != Counter(wanted):
+            return "the wiki does not hold each file's content exactly once, and nothing else"
+        return None
+
+    def _member(self, family):
+        return self._random.choice([path for path, its in self._families.items() if its == family])
+
+    def _place(self, name, family):
+        path = self.folder / f"{self._random.choice('amz')}{next(self._numbers)}" / name
+        path.parent.mkdir()
+        self._families[path] = family
+        return path
+
+    def _create(self):
+        number = next(self._numbers)
+        self._edit(path := self._place(f"report-{number}.md", number))
+        return path
+
+    def _edit(self, path):
+        path.write_bytes(text(next(self._numbers)))
+
+    def _copy(self, path):
+        name = f"copy-{next(self._numbers)}.md"
+        self._place(name, self._families[path]).write_bytes(path.read_bytes())
+
+    def _collide(self, path):
+        name = self._random.choice([path.stem, path.stem.swapcase()]) + path.suffix
+        self._edit(self._place(name, self._families[path]))
+
+    def _move(self, path):
+        path.rename(self._place(f"moved-{next(self._numbers)}.md", self._families.pop(path)))
+
+    def _delete(self, path):
+        path.unlink()
+        del self._families[path]
+
+    def _withdraw(self, path):
+        self._random.choice([self._delete, self._removed.add])(path)
+        return path
