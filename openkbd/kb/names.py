@@ -16,12 +16,23 @@ MAX_NAME_BYTES = 180
 def name_candidates(path: bytes) -> Iterator[str]:
     """Yield the names that the document at `path` may take, best first."""
     stem = os.path.splitext(os.path.basename(path))[0].decode(errors="replace")
-    name = re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFKC", stem))
+    name = re.sub(r"[^\w-]+", _separator, unicodedata.normalize("NFKC", stem))
     name = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip("-") or "document"
     yield name
     name += "-" + hashlib.sha256(path).hexdigest()[:8]
     yield name
     yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def _separator(gap: re.Match[str]) -> str:
+    """Indic scripts and Thai write their vowels as marks, which belong to the letter before."""
+    follows_letter = gap.string[: gap.start()][-1:].isalpha()
+    marks = "".join(itertools.takewhile(_is_mark, gap[0])) if follows_letter else ""
+    return marks if marks == gap[0] else marks + "-"
+
+
+def _is_mark(char: str) -> bool:
+    return unicodedata.category(char) in ("Mn", "Mc")
 
 
 def name_key(name: str) -> str:

@@ -113,8 +113,8 @@ def _normalised(front: str) -> str:
     import yaml
 
     try:
-        values = yaml.safe_load(front)
-    except (yaml.YAMLError, ValueError):
+        values = yaml.load(front, yaml.BaseLoader)  # every scalar is a string, even No or 1984
+    except yaml.YAMLError:
         return front
     if not isinstance(values, dict):
         return front

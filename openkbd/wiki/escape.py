@@ -12,12 +12,13 @@ _MARKUP = re.compile(
     r"""(?P<code>(?<!`)`(?:(?!\[\[|\]\]|<[!/]|<script|<\w+\s+\w+=)[^`])+`(?!`))
       | [\\`*\[\]|<]
       | (?<![^\W_])_ | _(?![^\W_])
-      | (?<!\S)\#(?=\w)
+      | (?<!\S)\#(?=\w|\#*$)
       | &(?=\#?\w+;) | %(?=%) | =(?==) | ~(?=~) | \$(?![\d\s])""",
     re.VERBOSE | re.IGNORECASE,
 )
 _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=-]))")
 _LABEL = str.maketrans({"[": "(", "]": ")", "|": "/", "<": "‹", ">": "›", "`": "", "\\": "/"})
+_COMMENT = re.compile(r"%%+")  # Obsidian hides the text that follows
 _FRONT_MATTER_TRAPS = re.compile(r"(?<=\[)\[|(?<=--)-|<")
 
 
@@ -34,7 +35,7 @@ def prose(text: str) -> str:
 @functools.lru_cache(maxsize=20_000)
 def link(page: str, label: str) -> str:
     """A wikilink's label knows no escapes, so what would end it is replaced."""
-    label = one_line(label).translate(_LABEL).replace("%%", "%").strip()
+    label = _COMMENT.sub("%", one_line(label).translate(_LABEL)).strip()
     return f"[[{page}|{label}]]" if label else f"[[{page}]]"
 
 

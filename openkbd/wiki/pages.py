@@ -65,6 +65,7 @@ def summary_page(card: Card, find_topic: FindTopic) -> Generated:
 def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Generated:
     """`rows` is the evidence to show, best first."""
     parts = [f"# {prose(_capitalised(topic.label))}"]
+    definition = None
     for card, mention in rows:
         if definition := next((quote for quote in mention.quotes if quote.defines), None):
             parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(card)}")
@@ -76,7 +77,7 @@ def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Gene
 
     shown = sorted(rows, key=lambda row: row[0].reading_order)
     parts.append("## Related Documents")
-    parts += (_evidence(card, mention) for card, mention in shown)
+    parts += (_evidence(card, mention, definition) for card, mention in shown)
     if left_out := topic.sources - len(rows):
         verb = "document mentions" if left_out == 1 else "documents mention"
         parts.append(f"{left_out:,} more {verb} it.")
@@ -90,9 +91,11 @@ def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Gene
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
-def _evidence(card: Card, mention: Mention) -> str:
-    lines = (f"\n- {_quoted(quote, card.title)}" for quote in mention.quotes)
-    return f"**{_source_link(card)}**" + ("\n" if mention.quotes else "") + "".join(lines)
+def _evidence(card: Card, mention: Mention, lead: Quote | None) -> str:
+    """The sentence that opens the page is repeated only if the document has no other."""
+    quotes = [quote for quote in mention.quotes if quote != lead] or mention.quotes
+    lines = (f"\n- {_quoted(quote, card.title)}" for quote in quotes)
+    return f"**{_source_link(card)}**" + ("\n" if quotes else "") + "".join(lines)
 
 
 def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> list[str]:

@@ -1,0 +1,22 @@
+import re
+
+from openkbd.kb.evidence import Topic
+from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
+
+
+def links(generated):
+    return re.findall(r"^- \[\[([^|\]]+)", generated.body, re.M)
+
+
+def test_a_long_index_is_split_and_still_lists_every_page():
+    numbers = range(PART_SIZE + 1)
+    documents = [(f"d{n}", "A document.") for n in numbers]
+    topics = [Topic(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.") for n in numbers]
+    parts = dict(index_pages(documents, topics))
+    front = links(parts.pop("index"))
+
+    assert sorted(page for page in front if page.startswith("index/")) == sorted(parts)
+    most_shared = [topic.page for topic in reversed(topics)][:FRONT_TOPICS]
+    assert [page for page in front if page not in parts] == most_shared
+    every_page = [f"summaries/{name}" for name, _ in documents] + [t.page for t in topics]
+    assert sorted(page for part in parts.values() for page in links(part)) == sorted(every_page)

@@ -1,0 +1,26 @@
+import json
+import re
+
+from openkbd.kb.evidence import SHOWN_SOURCES
+from tests.harness import note, write
+
+
+def test_a_term_page_leads_with_a_definition_and_attributes_bounded_evidence(kb, docs):
+    definition = "Tidal power is a form of energy that comes from the tides."
+    write(docs, {f"n{n:02d}.md": note(n, "tidal power") for n in range(SHOWN_SOURCES + 2)})
+    write(docs, {"a.md": note(20, "tidal power").replace("\n\n", f"\n\n{definition} ")})
+    kb.run("add", write(docs, {"z.md": note(1, "salt marsh")}))
+
+    _, front, body = kb.page("concepts/tidal-power").split("---\n")
+    assert f"\n> {definition}\n>\n> — [[summaries/a|Notes on tidal power]]\n" in body
+    assert body.count(definition) == 1
+    assert "\n3 more documents mention it.\n" in body
+    cited = re.findall(r"^\*\*\[\[(.+?)\|.*\n\n- (.+)", body, re.M)
+    assert len(cited) == SHOWN_SOURCES
+    assert cited == sorted(cited)
+    assert f"sources: {json.dumps([f'{page}.md' for page, _ in cited])}\n" in front
+    for page, quote in cited:
+        assert quote in kb.page(page.replace("summaries/", "sources/"))
+
+    assert not kb.has("concepts/salt-marsh")
+    assert "\n- salt marsh\n" in kb.page("summaries/z")
