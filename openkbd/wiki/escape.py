@@ -41,6 +41,8 @@ def link(page: str, label: str) -> str:
 
 def field(value: object) -> str:
     """Return a front-matter value: JSON on one line, which is also YAML."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(field, value))}]"
     if not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False, default=str)
     text = json.dumps(one_line(value), ensure_ascii=False)

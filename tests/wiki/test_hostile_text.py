@@ -31,12 +31,13 @@ def hostile_documents():
     for number, text in enumerate(HOSTILE):
         quoted = html.escape(text)
         yield (
-            f"{text.replace('/', '_')} {number}.html",
+            f"{number} {text.replace('/', '_')}.html",
             f"<meta charset=utf-8><title>{quoted}</title><h1>{quoted}</h1>"
             f"<p>The case for tidal power rests on {quoted} and on trial {number}.</p>"
             f"<h2>Part {quoted}</h2><p>{note(number, 'tidal power').splitlines()[2]}</p>",
         )
-        yield f"{text.replace('/', '_')}.md", f"{note(number + 1)}\n{text}\n"
+        # A name that starts with a dot would be a hidden file, which is no document.
+        yield f"{text.replace('/', '_').lstrip('.')}.md", f"{note(number + 1)}\n{text}\n"
 
 
 def test_hostile_text_stays_text(kb, docs, tmp_path):

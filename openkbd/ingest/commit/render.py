@@ -47,7 +47,8 @@ class Renderer:
             pages |= {f"sources/{name}", f"summaries/{name}"}
         for folder in layout.PAGE_FOLDERS:
             files = self._disk.names(f"{layout.WIKI}/{folder}")
-            pages |= {f"{folder}/{file[:-3]}" for file in files if _may_be_ours(file)}
+            found = {f"{folder}/{file[:-3]}" for file in files if _may_be_ours(file)}
+            pages |= {page for page in found - pages if not self._is_folder(page)}
         for count, page in enumerate(sorted(pages)):
             if count % _PAGES_PER_CACHE == 0:
                 self._evidence.forget()
@@ -66,6 +67,14 @@ class Renderer:
             unused.discard(page)
             yield page, generated
         yield from ((page, None) for page in sorted(unused))
+
+    def _is_folder(self, page: str) -> bool:
+        """A person's folder may be named like a page."""
+        try:
+            self._disk.read(layout.page_file(page))
+        except IsADirectoryError:
+            return True
+        return False
 
 
 def _may_be_ours(file: str) -> bool:
