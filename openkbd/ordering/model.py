@@ -18,6 +18,9 @@ class Metadata(Struct, frozen=True):
     embedding: dict[str, float] | None
     entities: tuple[str, ...] | None
     metadata_errors: dict[str, str]  # why a field that was wanted could not be had
+    terms: tuple[str, ...] | None = None  # the keys of what it could give a page to
+    format: str | None = None
+    size: int | None = None  # bytes
 
 
 class Placement(Struct, frozen=True):

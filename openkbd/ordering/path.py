@@ -1,0 +1,12 @@
+"""Path order: the inputs as they come, with nothing read."""
+
+from collections.abc import Sequence
+
+from openkbd.ordering.model import Metadata, Placement
+
+
+def order(inputs: Sequence[Metadata]) -> list[Placement]:
+    return [
+        Placement(document.input_index, {}, [], "path" if rank else None)
+        for rank, document in enumerate(inputs)
+    ]
