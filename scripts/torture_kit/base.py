@@ -18,6 +18,7 @@ class Base:
     def __init__(self, root, outputs):
         self.root = root
         self.wiki = root / "wiki"
+        self.staging = root / ".openkbd" / "staging"
         self._outputs = outputs
         self._numbers = itertools.count()
         self._notes = {}  # text: page

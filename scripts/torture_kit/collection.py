@@ -43,6 +43,10 @@ class Step(NamedTuple):
     changes: int
     is_order_free: bool  # its result is the same even if a document fails and comes in later
 
+    def with_one_job(self):
+        flag = ("--jobs", 1) if "--jobs" in self.arguments else ()  # the last one counts
+        return self._replace(arguments=(*self.arguments, *flag))
+
 
 class Collection:
     """Files of one *family* may compete for a name or for their bytes; others never do.

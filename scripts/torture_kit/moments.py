@@ -1,6 +1,7 @@
 """When a fault strikes: after a delay, or on entering the nth system call of some kind."""
 
 import contextlib
+import math
 import os
 import shutil
 import signal
@@ -24,16 +25,19 @@ CALLS = {
 
 class Delay(NamedTuple):
     seconds: float
+    staging: Path | None = None  # if given, the clock starts once this folder holds a file
 
     kind = "at a random moment"
 
     @contextlib.contextmanager
     def killing(self, pid, _log):
         """Yield a function to poll, which kills the process when due, and says whether it has."""
-        due, has_struck = time.monotonic() + self.seconds, False
+        due, has_struck = math.inf, False
 
         def strike():
-            nonlocal has_struck
+            nonlocal due, has_struck
+            if due == math.inf and (self.staging is None or any(self.staging.glob("*"))):
+                due = time.monotonic() + self.seconds
             if not has_struck and time.monotonic() >= due and _is_alive(pid):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

@@ -8,7 +8,6 @@ import signal
 import sys
 import time
 import traceback
-from pathlib import Path
 
 PATIENCE = 120  # seconds; only a hang lasts this long
 _OWNER_PACKAGES = ("cli", "ingest", "kb", "watch", "wiki")

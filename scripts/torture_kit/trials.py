@@ -71,14 +71,15 @@ class Trial:
     def _take(self, step):
         self._step_began = len(self._history)
         started = time.monotonic()
-        self._run_undisturbed(self._twin, step)
+        self._run_undisturbed(self._twin, step.with_one_job())
         self._seconds = time.monotonic() - started
         for _ in range(FAULTS_PER_STEP):
             self._maybe_write_note()
             if not self.disturb(step):
                 break
             self._maybe_write_note()
-            self._recover()
+            if self._random.random() < 0.7:  # or else the next owner recovers as it starts
+                self._recover()
         else:
             self._printed |= printed_outcomes(self._run_undisturbed(self._base, step))
 
@@ -155,7 +156,6 @@ class Trial:
 
     def _kill_owner(self, arguments, moment):
         """Return whether the kill came before the command's end."""
-        occasion = arguments[0] if self._base.exists() else "first creation"
         with (
             self._base.command(*arguments) as command,
             moment.killing(command.pid, command.output.with_suffix(".trace")) as strike,
@@ -166,15 +166,18 @@ class Trial:
         command.require_exit(0, -signal.SIGKILL)
         require_no_orphans()
         self._printed |= printed_outcomes(command.stdout)
-        if command.code:
-            self._tally.count(f"during {occasion}", moment.kind)
         return bool(command.code)
+
+    def _occasion(self, arguments):
+        return f"during {arguments[0] if self._base.exists() else 'first creation'}"
 
     def _moment(self, changes, seconds):
         """Aim roughly within the work. A fault that comes too late is not counted."""
         random = self._random
         if not self._has_strace or random.random() < 0.3:
-            return Delay(random.uniform(0, seconds))
+            if random.random() < 0.3:
+                return Delay(random.uniform(0, seconds))
+            return Delay(random.uniform(0, seconds / 4), self._base.staging)  # past the start-up
         name = random.choice(["rename"] * 5 + ["fsync"] * 5 + ["unlink", "write"])
         if changes > 20 and random.random() < 0.3:
             return Call("syncfs", random.randint(1, 2))
@@ -194,14 +197,17 @@ class Kills(Trial):
             return self._kill_worker(step)
         if not self._strike(step.arguments, self._moment(step.changes, self._seconds)):
             return False
-        while self._base.exists() and self._random.random() < 0.35:
+        while any(self._base.staging.glob("*")) and self._random.random() < 0.45:
             self._maybe_write_note()
             if not self._strike(("recover", *self._recovery_flags()), self._moment(1, 0.03)):
                 break
         return True
 
     def _strike(self, arguments, moment):
-        return self._kill_owner(arguments, moment)
+        occasion = self._occasion(arguments)
+        if has_landed := self._kill_owner(arguments, moment):
+            self._tally.count(occasion, moment.kind)
+        return has_landed
 
     def _kill_worker(self, step):
         moment = Delay(self._random.uniform(0, self._seconds))
@@ -237,15 +243,27 @@ class PowerCuts(Kills):
 
     def _strike(self, arguments, moment):
         """The power goes even if the command ended first, since all it printed must stand."""
-        was_running = self._kill_owner(arguments, moment)
+        if self._random.random() < 0.2:
+            # A kill alone leaves unflushed work in sight, which recovery must not take for durable.
+            if not self._kill_owner(arguments, moment):
+                return False
+            self._recover()
+            self._cut_power()
+            self._tally.seen["further cuts, just after a recovery from a kill"] += 1
+            return True
+        was_running = super()._strike(arguments, moment)
+        self._cut_power()
+        if not was_running:
+            self._tally.seen["further cuts, just after a command's end"] += 1
+            self._recover()
+        return was_running
+
+    def _cut_power(self):
         if self._random.random() < 0.5:
             self._note("another program flushes")
             self._volume.flush_another_file()
         self._note("the power goes")
         self._volume.cut_power()
-        if not was_running:
-            self._recover()
-        return was_running
 
 
 class FullDisks(Trial):
@@ -255,7 +273,7 @@ class FullDisks(Trial):
         spare_pages = int(2 ** self._random.uniform(0, 7)) - 1
         delay = self._random.choice([0, self._random.uniform(0, self._seconds)])
         is_daemon = step.arguments[0] == "watch"
-        occasion = step.arguments[0] if self._base.exists() else "first creation"
+        occasion = self._occasion(step.arguments)
         with self._base.command(*step.arguments) as command:
             if delay:
                 command.begin()
@@ -282,5 +300,5 @@ class FullDisks(Trial):
             self._base.require_whole_wiki()
         self._volume.make_room()
         if was_noticed():
-            self._tally.count(f"during {occasion}")
+            self._tally.count(occasion)
         return was_noticed()

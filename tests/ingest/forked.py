@@ -1,0 +1,85 @@
+"""The command line in a fork of the test process: quick, and able to die at an exact step."""
+
+import gc
+import importlib
+import itertools
+import os
+import pkgutil
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from concurrent.futures import Future
+
+import openkbd.cli
+from journal import RealDisk
+from openkbd.prepare.document import prepare
+from openkbd.prepare.pool import ProcessPool
+from tests.harness import PATIENCE
+
+KILLED = -signal.SIGKILL
+_CHANGES = ("create", "write", "append", "truncate", "move", "exchange", "unlink", "rmdir", "flush")
+
+
+def preload():
+    """Import once what every fork would import."""
+    for name in ("cli", "ingest", "kb"):
+        package = importlib.import_module(f"openkbd.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    for library in ("ctypes", "importlib.resources", "portalocker"):
+        importlib.import_module(library)
+
+
+def run(*arguments, die_at=None):
+    """Return the exit code, stdout and stderr. It is killed before its `die_at`th disk change."""
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        with warnings.catch_warnings(action="ignore"):  # of pytest-xdist's idle thread
+            pid = os.fork()
+        if pid == 0:
+            sys.argv = ["openkbd", *map(str, arguments)]
+            sys.stdout, sys.stderr = stdout, stderr
+            _become_openkbd(die_at)
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        stdout.seek(0)
+        stderr.seek(0)
+        return code, stdout.read(), stderr.read()
+
+
+def _become_openkbd(die_at):
+    code = 1
+    try:
+        gc.disable()  # or it would copy every page of the parent
+        signal.alarm(PATIENCE)
+        os.environ["OPENKBD_DEBUG"] = "1"
+        # With no workers, the same command takes the same steps each time.
+        ProcessPool.submit = _prepare_at_once
+        ProcessPool.warm_up = RealDisk.flush = lambda *_: None  # no power is cut here
+        RealDisk.flush_everything = lambda _: True
+        steps = itertools.count(1)
+        for name in _CHANGES:
+            setattr(RealDisk, name, _mortal(getattr(RealDisk, name), lambda: next(steps) == die_at))
+        openkbd.cli.main()
+    except SystemExit as ending:
+        code = ending.code or 0
+    except BaseException:
+        traceback.print_exc()
+        sys.stderr.flush()
+    finally:
+        os._exit(code)
+
+
+def _prepare_at_once(_pool, job, lane):
+    future = Future()
+    future.set_result(prepare(job))
+    return future
+
+
+def _mortal(change, is_due):
+    def change_or_die(*arguments):
+        if is_due():
+            os.kill(os.getpid(), signal.SIGKILL)
+        return change(*arguments)
+
+    return change_or_die
