@@ -56,6 +56,8 @@ def _stage(document: Metadata) -> str | None:
     if stage := _stage_of(document.doc_name_candidate) or _stage_of(document.title):
         return stage
     headings = document.headings or ()
+    if _STAGES.keys().isdisjoint(_words(" ".join(headings))):
+        return None
     votes = Counter(filter(None, map(_stage_of, headings)))
     return next((stage for stage, count in votes.items() if 2 * count >= len(headings)), None)
 

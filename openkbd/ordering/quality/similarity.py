@@ -12,9 +12,11 @@ from openkbd.ordering.model import Metadata
 _LENGTH = 1000  # of every vector
 _ONE = _LENGTH**2  # the product of a vector with itself
 
-# Once this many placed documents hold a word, it says little about which of them another
-# repeats, and is dropped. That keeps the work linear in the number of documents.
-COMPARISONS_PER_WORD = 24
+# A word is compared for the first few placed documents that hold it; after that it says little
+# about which of them another repeats. That keeps the work linear in the number of documents.
+# A small collection can afford more, and up to 250 documents every cosine is exact.
+_MIN_COMPARISONS = 6
+_AFFORDABLE_PRODUCTS = 2_000_000
 
 
 class Similarity:
@@ -27,7 +29,8 @@ class Similarity:
         for index, vector in enumerate(self._vectors):
             for word, weight in vector.items():
                 self._holders[word][index] = weight
-        self._compared: Counter[str] = Counter()
+        comparisons = max(_MIN_COMPARISONS, _AFFORDABLE_PRODUCTS // max(1, counts.total()))
+        self._comparisons_left = dict.fromkeys(counts, comparisons)
         self.centrality = self._centrality()  # 1 for the document most like all the others
         self.nearest = [0.0] * len(documents)  # the cosine with the most alike of those placed
 
@@ -35,10 +38,10 @@ class Similarity:
         """Yield each document whose `nearest` changes."""
         products: dict[int, int] = defaultdict(int)
         for word, weight in self._vectors[placed].items():
-            holders = self._holders[word]
-            del holders[placed]
-            self._compared[word] += 1
-            if self._compared[word] <= COMPARISONS_PER_WORD:
+            if self._comparisons_left[word]:
+                self._comparisons_left[word] -= 1
+                holders = self._holders[word]
+                del holders[placed]
                 for index, other in holders.items():
                     products[index] += weight * other
         for index, product in products.items():
