@@ -9,7 +9,7 @@ from openkbd.cli import changing, reading, repairing
 from openkbd.cli.context import Context, late_kb_dir_option
 from openkbd.cli.output import say
 from openkbd.cli.signals import Signals
-from openkbd.errors import OpenkbdError, UsageError
+from openkbd.errors import Interrupted, OpenkbdError, UsageError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -47,6 +47,8 @@ def run(signals: Signals) -> None:
         message = error.format_message().rstrip(".")
         say(f"error: {message}{' See' if message.endswith('?') else '; see'} `{command} --help`")
         sys.exit(error.exit_code)
+    except Interrupted:
+        sys.exit(signals.exit_code)
     except OpenkbdError as error:
         say(f"error: {error}")
         sys.exit(error.exit_code)

@@ -6,37 +6,56 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from openkbd.cli.context import Context, json_option
+from openkbd.cli.options import SECONDS, bound_options, worker_options
 
 if TYPE_CHECKING:
     from openkbd.ingest.commands import Commands
+    from openkbd.ingest.events import Listener
     from openkbd.ingest.report import RunReport
+    from openkbd.kb.layout import Layout
 
 commands = click.Group()
 
-Command = Callable[..., Any]
-_SECONDS = click.FloatRange(min=0, min_open=True)
-
-
-def _worker_options(command: Command) -> Command:
-    command = click.option(
-        "--timeout", type=_SECONDS, metavar="SECONDS", help="Time limit for each document."
-    )(command)
-    return click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Worker processes. Default: the usable cores.",
-    )(command)
+_ORDERS = ("path", "completion", "quality", "manifest", "cost")
 
 
 @commands.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
-@_worker_options
+@click.option(
+    "--order",
+    type=click.Choice(_ORDERS),
+    help="The commit order. Default: path. `completion` alone is not reproducible.",
+)
+@click.option(
+    "--order-file",
+    type=click.Path(readable=False),
+    help="The list for manifest order: one path a line, relative to the added folder.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the order and its reasons; change nothing.")
+@bound_options
+@worker_options
 @json_option
 @click.pass_obj
-def add(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+def add(
+    context: Context,
+    /,
+    paths: tuple[str, ...],
+    order_file: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
     """Ingest files and folders, where they lie."""
-    return _run(context, lambda do: do.add(paths), as_json, flags, may_be_new=True)
+    if order_file is not None and flags["order"] not in (None, "manifest"):
+        raise click.UsageError("--order-file goes only with --order manifest")
+    if not dry_run:
+        return _run(context, lambda do: do.add(paths, order_file), as_json, flags, may_be_new=True)
+    from openkbd.cli.plan import show_plan
+
+    show_plan(
+        _commands(context, context.kb(may_be_new=True), flags).preview(paths, order_file), as_json
+    )
+    return 0
 
 
 @commands.command()
@@ -56,7 +75,7 @@ def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: b
 
 @commands.command()
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@_worker_options
+@worker_options
 @json_option
 @click.pass_obj
 def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: Any) -> int:
@@ -65,7 +84,8 @@ def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: A
 
 
 @commands.command()
-@_worker_options
+@bound_options
+@worker_options
 @json_option
 @click.pass_obj
 def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
@@ -74,7 +94,7 @@ def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
 
 
 @commands.command()
-@_worker_options
+@worker_options
 @json_option
 @click.pass_obj
 def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
@@ -84,7 +104,7 @@ def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
 
 @commands.command()
 @click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
-@_worker_options
+@worker_options
 @click.option(
     "--on-delete",
     type=click.Choice(["keep", "remove"]),
@@ -92,7 +112,7 @@ def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
 )
 @click.option(
     "--poll",
-    type=_SECONDS,
+    type=SECONDS,
     metavar="SECONDS",
     help="Scan this often instead of listening for events, as network shares need.",
 )
@@ -127,16 +147,24 @@ def _run(
     may_be_new: bool = False,
 ) -> int:
     from openkbd.cli.display import Display
-    from openkbd.ingest.commands import Commands
-    from openkbd.kb.settings import load_settings
 
     kb = context.kb(may_be_new=may_be_new)
     display = Display(kb, as_json=as_json)
     try:
-        report = action(Commands(kb, load_settings(kb, **flags), context.stop(), display))
+        report = action(_commands(context, kb, flags, display))
     finally:
         display.close()
     display.finish(report)
     if report.stop_reason == "interrupted":
         return context.signals.exit_code
     return int(report.stop_reason == "blocked" or report.counts["failed"] > 0)
+
+
+def _commands(
+    context: Context, kb: "Layout", flags: dict[str, Any], listener: "Listener | None" = None
+) -> "Commands":
+    from openkbd.ingest.commands import Commands
+    from openkbd.kb.settings import load_settings
+
+    bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
+    return Commands(kb, load_settings(kb, **flags), context.stop(), listener, **bounds)

@@ -10,7 +10,17 @@ from journal.reader import Entry
 from openkbd.kb.layout import Layout
 
 _PATHS = ("path", "moved_from")
-_DETAILS = ("seq", "type", "stamp", "published", "hash", "request", "position", "options")
+_DETAILS = (
+    "seq",
+    "type",
+    "stamp",
+    "published",
+    "hash",
+    "request",
+    "position",
+    "options",
+    "handling",
+)
 
 
 def as_object(entry: Entry, kb: Layout) -> dict[str, Any]:

@@ -4,18 +4,22 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from openkbd.errors import UsageError, describe
 from openkbd.ingest.claim.requests import Command, Request
 from openkbd.ingest.client import submit
 from openkbd.ingest.discover.plan import documents_below
 from openkbd.ingest.discover.walk import is_output
 from openkbd.ingest.events import Listener
+from openkbd.ingest.preview import Plan, preview
 from openkbd.ingest.report import RunReport
 from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.settings import Settings
+from openkbd.prepare.job import Executor
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
 
@@ -24,15 +28,30 @@ PathLike = str | os.PathLike[str]
 
 class Commands:
     def __init__(
-        self, kb: layout.Layout, settings: Settings, stop: Stop, listener: Listener | None = None
+        self,
+        kb: layout.Layout,
+        settings: Settings,
+        stop: Stop,
+        listener: Listener | None = None,
+        *,
+        max_docs: int | None = None,
+        token_budget: int | None = None,
     ) -> None:
         self._kb = kb
         self._settings = settings
+        self._options = replace(
+            settings.run_options(), max_docs=max_docs, token_budget=token_budget
+        )
         self._stop = stop
         self._listener = listener
 
-    def add(self, paths: Iterable[PathLike]) -> RunReport:
-        return self._submit("add", [self._kb.key(self._input(path)) for path in paths])
+    def add(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> RunReport:
+        return self._send(self._add_request(paths, order_file))
+
+    def preview(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> Plan:
+        request = self._add_request(paths, order_file)
+        with self._executor() as executor:
+            return preview(self._kb, request, executor, self._stop, lambda tokens: tokens)
 
     def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
@@ -56,13 +75,30 @@ class Commands:
     def rebuild(self) -> RunReport:
         return self._submit("rebuild", [])
 
+    def _add_request(self, typed: Iterable[PathLike], order_file: PathLike | None) -> Request:
+        paths = list(dict.fromkeys(map(self._input, typed)))
+        options = replace(self._options, order=self._settings.order)
+        if options.order == "manifest" and order_file is None:
+            raise UsageError("--order manifest needs a list; name it with --order-file")
+        listed = []
+        if order_file is not None:
+            from openkbd.ingest.discover.manifest import listed_inputs
+
+            options = replace(options, order="manifest")
+            listed = listed_inputs(self._kb, os.fspath(order_file), paths, self._stop)
+        return Request("add", list(map(self._kb.key, paths)), options, listed)
+
     def _submit(self, command: Command, keys: list[bytes]) -> RunReport:
-        settings = self._settings
+        return self._send(Request(command, list(dict.fromkeys(keys)), self._options))
+
+    def _send(self, request: Request) -> RunReport:
         with explained(self._kb):
             self._kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
-        request = Request(command, list(dict.fromkeys(keys)), settings.run_options())
-        with contextlib.closing(ProcessPool(settings.jobs, settings.memory_limit_mb)) as pool:
-            return submit(self._kb, request, pool, self._stop, self._listener)
+        with self._executor() as executor:
+            return submit(self._kb, request, executor, self._stop, self._listener)
+
+    def _executor(self) -> contextlib.AbstractContextManager[Executor]:
+        return contextlib.closing(ProcessPool(self._settings.jobs, self._settings.memory_limit_mb))
 
     def _input(self, typed: PathLike) -> bytes:
         path = self._kb.locate(typed)

@@ -133,7 +133,7 @@ class Service:
             preparing=[
                 slot.path
                 for run in runs
-                for slot in run.gate.slots
+                for slot in run.claimed
                 if slot.future and slot.future.running()
             ],
             remaining=sum(run.queued for run in runs),

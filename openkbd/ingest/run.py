@@ -2,38 +2,55 @@
 
 import itertools
 from collections import deque
+from collections.abc import Iterable
 
 from openkbd.ingest.events import Listener
+from openkbd.ingest.gate.bounds import Bounds
 from openkbd.ingest.gate.gate import Gate
+from openkbd.ingest.gate.lineup import Lineup
 from openkbd.ingest.slots import Slot
-from openkbd.kb.records import Queued, Run
+from openkbd.kb.records import Queued, Run, StopReason
 
 
 class ActiveRun:
-    """Its slots go from `waiting` to the gate when claimed, and leave the gate with an outcome."""
+    """A slot is `waiting` until claimed, in the `lineup` until admitted, then at the `gate`."""
 
-    def __init__(self, record: Run, listener: Listener) -> None:
+    def __init__(self, record: Run, listener: Listener, bounds: Bounds) -> None:
         self.number = record.run
         self.command = record.command
         self.request = record.request
         self.options = record.options
         self.listener = listener
+        self.bounds = bounds
         self.waiting: deque[Slot] = deque()
+        self.lineup = Lineup(as_completed=record.options.order == "completion")
         self.gate = Gate()
         self.queued = 0
-        self.next_position = itertools.count().__next__
+        self.stop_reason: StopReason = "drained"  # once it has nothing left to do
+        self._positions = itertools.count()
 
     def enqueue(self, slots: list[Slot]) -> list[Queued]:
         """Add slots at the end, and return the records that make them durable."""
         self.waiting += slots
-        records = [
-            Queued(self.number, slot.path, self.next_position(), slot.redo)
-            for slot in slots
-            if slot.is_queued
-        ]
+        records = self.records(slots)
         self.queued += len(records)
         return records
 
+    def records(self, slots: Iterable[Slot]) -> list[Queued]:
+        return [
+            Queued(self.number, slot.path, next(self._positions), slot.redo, slot.handling)
+            for slot in slots
+            if slot.is_queued
+        ]
+
+    @property
+    def claimed(self) -> list[Slot]:
+        return [*self.gate.slots, *self.lineup.slots]
+
+    @property
+    def has_more_coming(self) -> bool:
+        return bool(self.waiting or self.lineup.slots)
+
     @property
     def is_drained(self) -> bool:
-        return not self.waiting and not self.gate.slots
+        return not self.has_more_coming and not self.gate.slots

@@ -6,6 +6,8 @@ from openkbd.errors import Blocked
 from openkbd.ingest.claim.claims import Claims
 from openkbd.ingest.commit.committer import CommitFailed, Committer
 from openkbd.ingest.events import Ended, Listener, Settled, Started
+from openkbd.ingest.gate.admission import Admission
+from openkbd.ingest.gate.bounds import Bounds, Budget
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
@@ -23,12 +25,15 @@ class Scheduler:
         self._ledger = ledger
         self._committer = committer
         self._claims = Claims(ledger, executor, stop)
+        self._admission = Admission(ledger, self._claims, stop)
         self.runs: list[ActiveRun] = []
         self.settled = 0  # documents, over all runs
 
-    def start(self, record: Run, discovered: list[Slot], listener: Listener) -> None:
+    def start(
+        self, record: Run, discovered: list[Slot], listener: Listener, budget: Budget | None = None
+    ) -> None:
         """Queue a run's slots. A run that an earlier owner began goes on under its number."""
-        run = ActiveRun(record, listener)
+        run = ActiveRun(record, listener, Bounds(self._ledger.catalog, record.options, budget))
         self.runs.append(run)
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
@@ -44,13 +49,14 @@ class Scheduler:
             group: list[Slot] = []
             try:
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
-                if group := run.gate.next_group(more_coming=bool(run.waiting)):
+                self._admission.admit(run)
+                if group := run.gate.next_group(more_coming=run.has_more_coming):
                     self._commit(run, group)
             except Blocked as blocked:
                 self.end(run, "blocked", str(blocked))
             else:
                 if run.is_drained:
-                    self.end(run, "drained")
+                    self.end(run, run.stop_reason)
             wait = min(wait, run.gate.seconds_to_wait() if run in self.runs and not group else 0)
         return wait
 
@@ -69,12 +75,12 @@ class Scheduler:
     def hand_over(self, run: ActiveRun) -> None:
         """Stop working on a run without ending it."""
         self.runs.remove(run)
-        self._claims.release(list(run.gate.slots))
+        self._claims.release(run.claimed)
 
     def abandon(self) -> None:
         """Stop all work without touching the journal, which may have failed."""
         while self.runs:
-            self._claims.drop(list(self.runs.pop().gate.slots))
+            self._claims.drop(self.runs.pop().claimed)
 
     def _commit(self, run: ActiveRun, group: list[Slot]) -> None:
         started = time.monotonic()
@@ -91,6 +97,7 @@ class Scheduler:
         settled = sum(slot.is_queued for slot in done)
         run.queued -= settled
         self.settled += settled
+        run.lineup.forget(done)
         self._claims.finish(done)
         run.listener(Settled(effects.lines, run.queued, effects.notices))
         if len(done) < len(group):
@@ -102,4 +109,4 @@ class Scheduler:
             raise Blocked(slot.result.error)
         # Its bytes were taken for known, but have left the wiki since.
         self._claims.start(run, slot, known=[])
-        run.gate.look_again()
+        run.lineup.slots.extendleft(reversed(run.gate.turn_back()))

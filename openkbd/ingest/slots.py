@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from msgspec import Struct
 
 from openkbd.ingest.events import Line
-from openkbd.kb.records import Stamp
+from openkbd.kb.records import PLAIN, UNPLACED, Handling, Stamp
 from openkbd.prepare.job import Result
 
 
@@ -22,10 +22,13 @@ class Slot(Struct, eq=False):
     action: Action = Action.INGEST
     stamp: Stamp | None = None  # when it was discovered
     redo: bool = False  # prepare and publish it even if its bytes are known
+    handling: Handling = PLAIN
+    unchanged: bool = False  # as far as its stamp tells, so it is queued only for its rank
     line: Line | None = None  # set if the outcome needs neither work nor a record
     output: str | None = None  # the worker's file in staging
     future: Future[Result] | None = None
     result: Result | None = None
+    admitted: bool = False
 
     @property
     def is_queued(self) -> bool:
@@ -33,10 +36,23 @@ class Slot(Struct, eq=False):
         return self.line is None and self.action is Action.INGEST
 
     @property
+    def is_unplaced(self) -> bool:
+        """Whether its place in the order depends on what it and its neighbours hold."""
+        return self.handling.rank is not None and self.handling.rank[1] == UNPLACED
+
+    @property
+    def may_cost(self) -> bool:
+        """Whether it may count against a bound."""
+        return self.is_queued and not self.unchanged
+
+    @property
     def size(self) -> int:
         return self.stamp[0] if self.stamp else 0
 
-    def is_ready(self) -> bool:
+    def is_prepared(self) -> bool:
         if self.result is None and self.future is not None and self.future.done():
             self.result = self.future.result()
         return self.result is not None or not self.is_queued
+
+    def is_ready(self) -> bool:
+        return self.is_prepared()

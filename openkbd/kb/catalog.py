@@ -15,7 +15,9 @@ from journal import Position, Record
 from journal.records import Ending
 from openkbd.kb.names import name_key
 from openkbd.kb.records import (
+    PLAIN,
     Claimed,
+    Handling,
     Listed,
     Outcome,
     Queued,
@@ -35,7 +37,7 @@ from openkbd.kb.records import (
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -46,7 +48,7 @@ CREATE TABLE documents (
     settled TEXT, outcome TEXT, reason TEXT, name TEXT, published BLOB, hash BLOB,
     passing INTEGER DEFAULT 0, failures INTEGER DEFAULT 0, owner_deaths INTEGER DEFAULT 0,
     size INTEGER, modified INTEGER, changed INTEGER, rank_run INTEGER, rank_position INTEGER,
-    name_key TEXT
+    wanted BLOB, name_key TEXT
 ) WITHOUT ROWID;
 CREATE INDEX by_state ON documents (state, size);
 CREATE UNIQUE INDEX by_name ON documents (name_key) WHERE name_key IS NOT NULL;
@@ -71,7 +73,8 @@ PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
-    passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position"""
+    passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted"""
+_decode_handling = msgspec.msgpack.Decoder(Handling).decode
 
 
 class Document(Struct, frozen=True, gc=False):
@@ -96,6 +99,7 @@ class Document(Struct, frozen=True, gc=False):
     changed: int
     rank_run: int | None
     rank_position: int
+    wanted: bytes | None  # its handling, kept until it has been ingested
 
     @property
     def pending(self) -> bool:
@@ -108,6 +112,10 @@ class Document(Struct, frozen=True, gc=False):
     @property
     def rank(self) -> Rank | None:
         return None if self.rank_run is None else (self.rank_run, self.rank_position)
+
+    @property
+    def handling(self) -> Handling:
+        return _decode_handling(self.wanted) if self.wanted else PLAIN
 
 
 class Catalog:
@@ -231,13 +239,14 @@ class Catalog:
         execute = self.db.execute
         for record in records:
             match record:
-                case Queued(run, path, position, redo):
+                case Queued(run, path, position, redo, handling):
+                    wanted = None if handling == PLAIN else msgspec.msgpack.encode(handling)
                     execute(
-                        """INSERT INTO documents (path, state, run, position, redo)
-                           VALUES (?1, 'queued', ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                        """INSERT INTO documents (path, state, run, position, redo, wanted)
+                           VALUES (?1, 'queued', ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
                            SET state = iif(state = 'claimed', state, 'queued'),
-                               run = ?2, position = ?3, redo = max(redo, ?4)""",
-                        (path, run, position, redo),
+                               run = ?2, position = ?3, redo = max(redo, ?4), wanted = ?5""",
+                        (path, run, position, redo, wanted),
                     )
                 case Claimed(_, path, _):
                     execute("UPDATE documents SET state = 'claimed' WHERE path = ?", (path,))
@@ -269,22 +278,25 @@ class Catalog:
         execute = self.db.execute
         if outcome.moved_from is not None:
             execute("DELETE FROM documents WHERE path = ?", (outcome.moved_from,))
-        before = execute(
-            "DELETE FROM documents WHERE path = ? RETURNING published, failures", (outcome.path,)
+        deleted = execute(
+            f"DELETE FROM documents WHERE path = ? RETURNING {_COLUMNS}", (outcome.path,)
         ).fetchall()
-        published, failures = before[0] if before else (None, 0)
-        if published != outcome.published or outcome.outcome in ("updated", "moved"):
+        before = Document(*deleted[0]) if deleted else None
+        shown = (before.published, before.rank) if before else (None, None)
+        if shown != (outcome.published, outcome.rank) or outcome.outcome in ("updated", "moved"):
             self._set("listed", False)
+        failures, wanted = (before.failures, before.wanted) if before else (0, None)
         if outcome.state is None:
             return
         execute(
-            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 19})",
+            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 20})",
             (
                 *(outcome.path, outcome.state, outcome.run, None, False, outcome.state),
                 *(outcome.outcome, outcome.reason, outcome.name, outcome.published, outcome.hash),
                 *(outcome.passing, failures + 1 if outcome.outcome == "failed" else 0, 0),
                 *(outcome.stamp or (None, None, None)),
                 *(outcome.rank or (None, None)),
+                wanted if outcome.outcome == "failed" else None,
                 outcome.name and name_key(outcome.name),
             ),
         )

@@ -6,6 +6,8 @@ All strings are plain text on one line: escaping them is the renderer's job.
 from msgspec import Struct
 
 MAX_WEIGHT = 1000
+# Raise it whenever the embedded compiler would digest the same text differently.
+EMBEDDED = "embedded/1"
 
 
 class Quote(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +48,11 @@ class Converted(Struct, frozen=True, omit_defaults=True):
     images: dict[str, bytes] = {}  # by file name; linked as ![alt](IMAGE_SCHEME + file name)
     warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
     date: str = ""  # ISO 8601, if the document states one
+
+
+def estimate_tokens(text: str) -> int:
+    """Four bytes a token is close for English, and needs no particular model's tokeniser."""
+    return -(-len(text.encode()) // 4)
 
 
 # Where an image lives depends on the document's name, which only the committer knows.

@@ -15,8 +15,11 @@ from journal import Record
 State = Literal["queued", "claimed", "committed", "duplicate", "failed", "missing", "removed"]
 Verdict = Literal["added", "updated", "moved", "skipped", "failed", "removed"]
 StopReason = Literal["drained", "max_docs", "token_budget", "interrupted", "blocked"]
+Order = Literal["path", "completion", "quality", "manifest", "cost"]
 Stamp = tuple[int, int, int]  # size, and modification and change times in nanoseconds
 Rank = tuple[int, int]  # the run and position that put a document in reading order
+
+UNPLACED = -1  # the position in a rank, until all that it is ordered against has been read
 
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
@@ -46,6 +49,24 @@ class RunOptions(Struct, frozen=True):
     """The flags of one run, with settings and defaults filled in."""
 
     timeout: float = 600.0
+    order: Order = "path"
+    max_docs: int | None = None
+    token_budget: int | None = None
+    compiler: str = ""
+    model: str | None = None  # None if none was named, which is less than asking for "none"
+    model_concurrency: int = 5
+    copy: bool = False
+
+
+class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a run wanted for a document. It holds for whichever run gets to the document."""
+
+    rank: Rank | None = None
+    model: str | None = None
+    copy: bool = False
+
+
+PLAIN = Handling()
 
 
 class Run(Record, frozen=True):
@@ -69,6 +90,7 @@ class Queued(Record, frozen=True):
     path: bytes
     position: int
     redo: bool = False  # prepare it even if its bytes are already published
+    handling: Handling = PLAIN
 
 
 class Claimed(Record, frozen=True):

@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 
 from openkbd.errors import UsageError, describe
 from openkbd.kb import layout
-from openkbd.kb.records import RunOptions, Style
+from openkbd.kb.digest import EMBEDDED
+from openkbd.kb.records import Order, RunOptions, Style
 
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e6)]
@@ -22,6 +23,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     jobs: Annotated[int, Meta(ge=1, le=1024)] = msgspec.field(default_factory=usable_cores)
     timeout: Seconds = RunOptions().timeout
     memory_limit_mb: Annotated[int, Meta(ge=64)] = 4096
+    order: Order = RunOptions().order
 
     min_sources: Count = Style().min_sources
     aliases: dict[str, str] = {}
@@ -36,7 +38,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return Style(self.min_sources, self.aliases, self.blocked_terms)
 
     def run_options(self) -> RunOptions:
-        return RunOptions(timeout=self.timeout)
+        return RunOptions(timeout=self.timeout, compiler=EMBEDDED)
 
 
 def load_settings(kb: layout.Layout, **flags: Any) -> Settings:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from journal import RealDisk
 from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
-from openkbd.kb.digest import Converted, Digest
+from openkbd.kb.digest import Converted, Digest, estimate_tokens
 from openkbd.kb.records import Stamp, stamp_of, trusted
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
 from openkbd.prepare.convert import (
@@ -23,6 +23,7 @@ from openkbd.prepare.convert import (
 from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.job import Job, Prepared, Result
 from openkbd.prepare.reasons import OUT_OF_MEMORY, unsupported
+from openkbd.prepare.survey import survey
 
 
 def prepare(job: Job) -> Result:
@@ -40,13 +41,22 @@ def prepare(job: Job) -> Result:
             stamp = stamp_of(os.stat(job.path))
             data, stamp = _read(job.path)
             content_hash = hashlib.sha256(data).digest()
-            if content_hash in job.known:
+            if content_hash in job.known and not job.survey:
                 return Result(content_hash, stamp)
             if stored is not None and not _is_current(stored, job.path, content_hash):
                 stored = None
         converted = stored.content.converted() if stored else _convert(job.path, data)
+        digest = compile_digest(converted)
+        result = Result(
+            content_hash,
+            stamp,
+            tokens=estimate_tokens(converted.markdown),
+            survey=survey(converted, digest) if job.survey else None,
+        )
+        if job.output is None or content_hash in job.known:
+            return result
         content = stored.content if stored else _content(job.path, converted)
-        content = replace(content, packed_digest=pack_digest(_lasting(compile_digest(converted))))
+        content = replace(content, packed_digest=pack_digest(_lasting(digest)))
         output = msgspec.msgpack.encode(Prepared(content, converted.images))
     except (KeyboardInterrupt, SystemExit):
         raise
@@ -59,7 +69,7 @@ def prepare(job: Job) -> Result:
     except OSError as error:
         reason = DISK_FULL if is_disk_full(error) else f"cannot write to staging: {describe(error)}"
         return Result(error=reason, blocked=True)
-    return Result(content_hash, stamp, staged=True, is_from_store=stored is not None)
+    return replace(result, staged=True, is_from_store=stored is not None)
 
 
 def inspect(path: str) -> Digest:

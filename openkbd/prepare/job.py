@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from openkbd.kb.records import Stamp
 from openkbd.kb.stored import Content
+from openkbd.prepare.survey import Survey
 
 
 class Job(Struct, frozen=True):
     path: bytes
-    output: str  # the one file that the worker may write, in staging
+    output: str | None  # the one file that the worker may write, in staging
     timeout: float
     known: list[bytes] = []  # hashes that need no conversion
-    stored: tuple[bytes, str] | None = (
-        None  # a base and a name, whose text may stand in for the file
-    )
+    stored: tuple[bytes, str] | None = None  # a base and a name, whose text may stand in for it
+    survey: bool = False
 
 
 class Result(Struct, frozen=True):
@@ -30,6 +30,8 @@ class Result(Struct, frozen=True):
     error: str | None = None
     passing: bool = False  # the same bytes may fare better later
     blocked: bool = False  # the error is the machine's, not the document's
+    tokens: int = 0  # of its text, estimated
+    survey: Survey | None = None
 
 
 class Prepared(Struct, frozen=True):

@@ -138,7 +138,7 @@ class Watcher:
         arriving = self._arrivals.sizes() | {
             slot.size
             for run in self._scheduler.runs
-            for slot in (*run.waiting, *run.gate.slots)
+            for slot in (*run.waiting, *run.claimed)
             if slot.is_queued
         }
         by_folder: dict[Folder | None, list[bytes]] = {}

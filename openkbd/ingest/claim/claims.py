@@ -14,15 +14,18 @@ from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.catalog import Document
 from openkbd.kb.evidence import Evidence
-from openkbd.kb.records import Claimed, Queued, Released
+from openkbd.kb.records import Claimed, Released
 from openkbd.prepare.job import Executor, Job, Result
 from openkbd.stop import Stop
+
+JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
 
 # A document that was in flight at this many deaths of the owner runs alone. The daemon, which is
 # restarted with nobody watching, gives it up after a few more.
 DEATHS_TO_RUN_ALONE = 2
 DEATHS_TO_GIVE_UP = 5
 KILLS_THE_OWNER = "openkbd died each time it worked on this file; check the memory, then retry"
+_PUBLISHED = ("committed", "missing")
 
 
 class Claims:
@@ -37,14 +40,19 @@ class Claims:
     def claim_ahead(self, run: ActiveRun) -> None:
         """Claim a run's next slots in order, as far as its gate has room, and start their work."""
         jobs: list[tuple[Slot, list[bytes]]] = []
-        room = run.gate.room(self._executor.width)
-        while run.waiting and (run.waiting[0].line or (room and run.gate.has_space())):
+        room = run.lineup.room(max(run.gate.target, JOBS_PER_WORKER * self._executor.width))
+        allowed = run.bounds.documents_left
+        if room and run.options.max_docs:
+            allowed -= sum(slot.may_cost and not slot.admitted for slot in run.lineup.slots)
+        while run.waiting:
             slot = run.waiting[0]
             if slot.line is None:
-                if not self._claim(run, slot, jobs):
+                # Slots that are ordered by their content must all be read first.
+                fits = run.lineup.has_space() and (allowed > 0 or not slot.may_cost)
+                if not (room and (fits or slot.is_unplaced) and self._claim(run, slot, jobs)):
                     break
-                room -= 1
-            run.gate.enter(run.waiting.popleft())
+                room, allowed = room - 1, allowed - slot.may_cost
+            run.lineup.enter(run.waiting.popleft())
         self._ledger.flush()
         for slot, known in jobs:
             self.start(run, slot, known)
@@ -52,7 +60,8 @@ class Claims:
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result = next(self._outputs), None
         path = self._ledger.kb.absolute(slot.path)
-        job = Job(path, slot.output, run.options.timeout, known, self._stored_text(slot))
+        stored = self._stored_text(slot)
+        job = Job(path, slot.output, run.options.timeout, known, stored, survey=slot.is_unplaced)
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
 
@@ -87,9 +96,9 @@ class Claims:
                 if slot.line is not None:
                     run.queued -= 1
                     return True
-                self._ledger.note([Queued(run.number, slot.path, run.next_position(), slot.redo)])
+                self._ledger.note(run.records([slot]))
             deaths = document.owner_deaths if document else 0
-            if deaths >= DEATHS_TO_RUN_ALONE:
+            if deaths >= DEATHS_TO_RUN_ALONE and not slot.is_unplaced:
                 if self._held:
                     return False
                 self._alone = slot.path
@@ -97,7 +106,7 @@ class Claims:
             self._ledger.note([Claimed(run.number, slot.path, attempt)])
             if deaths >= DEATHS_TO_GIVE_UP and run.command == "watch":
                 slot.result = Result(error=KILLS_THE_OWNER, passing=True)
-            elif document is not None and _is_back_unchanged(document, slot):
+            elif document is not None and _needs_no_reading(document, slot):
                 slot.result = Result(document.published, slot.stamp)
             else:
                 jobs.append((slot, self._known_hashes(slot, document)))
@@ -112,7 +121,7 @@ class Claims:
         if document.state == "removed" and document.run > run.number:
             return Line(slot.path, "skipped", None, "superseded by a later removal")
         slot.redo |= document.state == "removed" and run.command == "add"
-        if slot.redo or document.stamp != stamp:
+        if slot.redo or slot.handling.rank or document.stamp != stamp:
             return None
         if document.state == "failed":
             return Line(slot.path, "failed", document.name, document.reason)
@@ -121,7 +130,8 @@ class Claims:
     def _stored_text(self, slot: Slot) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""
         kb, disk = self._ledger.kb, self._ledger.store.disk
-        document = self._ledger.catalog.document(slot.path) if slot.redo else None
+        is_wanted = slot.redo or (slot.unchanged and slot.is_unplaced)
+        document = self._ledger.catalog.document(slot.path) if is_wanted else None
         if document is None or document.name is None:
             return None
         card = Evidence(self._ledger.catalog).card(document.name)
@@ -140,7 +150,7 @@ class Claims:
         return known
 
 
-def _is_back_unchanged(document: Document, slot: Slot) -> bool:
-    """A volume that returns should not have to be read again."""
-    was_published = document.settled == "missing" and document.hash == document.published
-    return was_published and document.stamp == slot.stamp and not slot.redo
+def _needs_no_reading(document: Document, slot: Slot) -> bool:
+    """As when a volume returns, or a document is only given a new rank."""
+    is_published = document.hash == document.published and document.settled in _PUBLISHED
+    return is_published and document.stamp == slot.stamp and not (slot.redo or slot.is_unplaced)

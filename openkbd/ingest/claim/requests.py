@@ -32,6 +32,7 @@ class Request(Struct, frozen=True):
     command: Command
     paths: list[bytes]  # keys
     options: RunOptions
+    listed: list[bytes] = []  # the keys in a manifest, in its order
     version: int = FORMAT_VERSION
 
 

@@ -54,7 +54,9 @@ class Committer:
                 decided += 1
                 self._stop.check()
             follow_ups = decisions.follow_ups
-            self._ledger.note([Queued(run.number, s.path, 0, s.redo) for s in follow_ups])
+            self._ledger.note(
+                [Queued(run.number, s.path, 0, s.redo, s.handling) for s in follow_ups]
+            )
             if decisions.editions.changes:
                 self._paint_changes(painter, decisions)
         run.enqueue(follow_ups)

@@ -60,6 +60,7 @@ class Decisions:
             None,
             hash=result.hash,
             stamp=result.stamp or slot.stamp,
+            rank=slot.handling.rank or (before.rank if before else None),
         )
         if result.is_from_store and before and before.published == result.hash:
             self._publish(slot, seen, before)
@@ -71,6 +72,11 @@ class Decisions:
         elif (holder := self._catalog.publisher(result.hash)) and holder.path == slot.path:
             if slot.redo and result.staged:
                 self._publish(slot, seen, before)
+            elif holder.name and holder.rank != seen.rank:
+                edition = self.editions.current(holder.name).moved(
+                    holder.name, seen.path, seen.rank
+                )
+                self._record(replace(_showing(edition, seen, "skipped"), reason=UNCHANGED), edition)
             else:
                 self._keep(before, seen, "committed", UNCHANGED)
         elif not slot.redo and (removed := self._removed_as(seen, before)):
@@ -90,9 +96,9 @@ class Decisions:
     def _publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
         assert slot.output is not None
         assert seen.hash is not None
-        old_name, rank = (before.name, before.rank) if before else (None, None)
+        old_name = before.name if before else None
         name = old_name or self._free_name(slot.path)
-        edition = Edition.prepared(slot.output, name, slot.path, seen.hash, rank)
+        edition = Edition.prepared(slot.output, name, slot.path, seen.hash, seen.rank)
         outcome = _showing(edition, seen, "updated" if old_name else "added")
         if before and old_name and before.published == seen.hash:
             current = self.editions.current(old_name)
@@ -110,7 +116,8 @@ class Decisions:
         assert origin.name is not None
         identity = before if before and before.name else origin
         assert identity.name is not None
-        edition = self.editions.current(origin.name).moved(identity.name, seen.path, identity.rank)
+        rank = seen.rank or identity.rank
+        edition = self.editions.current(origin.name).moved(identity.name, seen.path, rank)
         self.editions.retract(origin.name)
         outcome = _showing(edition, seen, "moved" if identity is origin else "updated")
         self._replace(before, replace(outcome, moved_from=origin.path), edition)
@@ -150,9 +157,9 @@ class Decisions:
     ) -> None:
         """Record an outcome that leaves in the wiki whatever the document has there."""
         if before is not None:
-            outcome = replace(
-                outcome, name=before.name, published=before.published, rank=before.rank
-            )
+            outcome = replace(outcome, name=before.name, published=before.published)
+            if before.name is not None:
+                outcome = replace(outcome, rank=before.rank)
         self._record(replace(outcome, state=state, reason=reason))
 
     def _replace(
@@ -187,7 +194,8 @@ class Decisions:
         warnings: tuple[str, ...] = ()
         if edition is not None:
             self.editions.publish(edition)
-            warnings = () if outcome.moved_from else edition.published.content.warnings
+            is_news = not outcome.moved_from and outcome.outcome != "skipped"
+            warnings = edition.published.content.warnings if is_news else ()
             if edition.published.content.format != format_of(os.fsdecode(outcome.path)):
                 # The same bytes read differently under this extension.
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))

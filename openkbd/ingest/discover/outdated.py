@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from journal import Disk
 from openkbd.ingest.ledger import Ledger
 from openkbd.kb import layout
+from openkbd.kb.digest import EMBEDDED
 from openkbd.kb.evidence import Evidence
 from openkbd.kb.stored import Published
 from openkbd.prepare.convert import CONVERTER_VERSION
@@ -14,8 +15,6 @@ from openkbd.stop import Stop
 
 def outdated_documents(ledger: Ledger, stop: Stop) -> Iterator[bytes]:
     """What a warning is about, such as a missing OCR program, may have been put right since."""
-    from openkbd.prepare.embedded import COMPILER
-
     evidence = Evidence(ledger.catalog)
     for name in evidence.names():
         stop.check()
@@ -23,7 +22,7 @@ def outdated_documents(ledger: Ledger, stop: Stop) -> Iterator[bytes]:
         if card := evidence.card(name):
             content = card.published.content
             if (
-                card.digest.compiler != COMPILER
+                card.digest.compiler != EMBEDDED
                 or content.converter != CONVERTER_VERSION
                 or content.warnings
                 or not has_its_images(ledger.store.disk, card.published)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from openkbd.ingest.claim.requests import Request
+from openkbd.ingest.discover.arrange import arrange
 from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import UNCHANGED, Line
@@ -22,7 +23,7 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     kb, catalog = ledger.kb, ledger.catalog
     match request.command:
         case "add":
-            return _plan_add(request.paths, run, kb, catalog, stop)
+            return arrange(kb, request, run, discover(request, run, kb, catalog, stop))
         case "remove":
             return [Slot(path, Action.REMOVE) for path in request.paths]
         case "retry":
@@ -47,7 +48,9 @@ def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
 
 
 def slot_for(kb: Layout, document: Document) -> Slot:
-    return Slot(document.path, stamp=current_stamp(kb, document.path), redo=bool(document.redo))
+    slot = Slot(document.path, stamp=current_stamp(kb, document.path), redo=bool(document.redo))
+    slot.handling, slot.unchanged = document.handling, _is_unchanged(document, slot)
+    return slot
 
 
 def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
@@ -87,8 +90,9 @@ def standing_line(document: Document) -> Line | None:
     return None
 
 
-def _plan_add(paths: list[bytes], run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
-    listing = Listing(kb, stop)
+def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
+    """Return the slots of an `add`, in path order."""
+    paths, listing = request.paths, Listing(kb, stop)
     slots: dict[bytes, Slot] = {}
     gone: dict[bytes, Slot] = {}
     folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
@@ -126,13 +130,21 @@ def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:
 
 
 def _slot(document: Document, stamp: Stamp | None, run: int) -> Slot:
-    line = None
-    if document.run == run and not document.pending:
-        line = _recorded(document)
-    elif document.stamp == stamp:
-        line = standing_line(document)
     redo = bool(document.redo) or document.settled == "removed"
-    return Slot(document.path, stamp=stamp, redo=redo, line=line)
+    slot = Slot(document.path, stamp=stamp, redo=redo)
+    if document.run == run and not document.pending:
+        slot.line = _recorded(document)
+        return slot
+    if document.run == run:
+        slot.handling = document.handling
+    if document.stamp == stamp:
+        slot.line, slot.unchanged = standing_line(document), _is_unchanged(document, slot)
+    return slot
+
+
+def _is_unchanged(document: Document, slot: Slot) -> bool:
+    is_settled = document.settled in ("committed", "duplicate")
+    return is_settled and document.stamp == slot.stamp and not slot.redo
 
 
 def _recorded(document: Document) -> Line:

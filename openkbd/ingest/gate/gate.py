@@ -10,10 +10,6 @@ MAX_GROUP = 1024
 MAX_GROUP_BYTES = 64 * 2**20
 GROWTH = 4
 
-# How far work may run ahead of a slow slot.
-LOOK_AHEAD = 4096
-LOOK_AHEAD_BYTES = 512 * 2**20
-
 # A ready slot waits for company this many times as long as the last commit took, within limits.
 LINGER_FACTOR = 4
 MIN_LINGER_SECONDS = 0.25
@@ -21,39 +17,20 @@ MAX_LINGER_SECONDS = 4.0
 
 
 class Gate:
-    """Holds one run's claimed slots, in commit order."""
+    """Holds one run's admitted slots, in commit order."""
 
     def __init__(self) -> None:
         self.slots: deque[Slot] = deque()
         self._unready: deque[Slot] = deque()  # the tail of `slots`, from the first unready one
         self._ready_work = 0
         self._ready_since: float | None = None
-        self._work = 0
-        self._bytes = 0
-        self._target = 1  # the first document is not kept waiting
+        self.target = 1  # the first document is not kept waiting
         self._limit = MAX_GROUP
         self._linger = MIN_LINGER_SECONDS
-        self._in_flight: list[Slot] = []
-
-    def has_space(self) -> bool:
-        return self._work < LOOK_AHEAD and self._bytes < LOOK_AHEAD_BYTES
-
-    def room(self, workers: int) -> int:
-        """Return how many slots to claim now: enough to keep workers busy through a commit."""
-        batch = max(self._target, 16 * workers)
-        # Jobs start in order, so those still in flight are nearly all at the end.
-        if len(self._in_flight) >= batch and not self._in_flight[-batch // 2].is_ready():
-            return 0
-        self._in_flight = [slot for slot in self._in_flight if not slot.is_ready()]
-        return batch if len(self._in_flight) < batch else 0
 
     def enter(self, slot: Slot) -> None:
         self.slots.append(slot)
         self._unready.append(slot)
-        if slot.line is None:
-            self._work += 1
-            self._bytes += slot.size
-            self._in_flight.append(slot)
 
     def next_group(self, *, more_coming: bool) -> list[Slot]:
         """Return the slots to commit now. They stay until `passed`."""
@@ -63,7 +40,7 @@ class Gate:
         if not ready:
             return []
         self._ready_since = self._ready_since or time.monotonic()
-        is_worth_waiting = 0 < self._ready_work < min(self._target, self._limit) and (
+        is_worth_waiting = 0 < self._ready_work < min(self.target, self._limit) and (
             self._unready or more_coming
         )
         if is_worth_waiting and self.seconds_to_wait():
@@ -87,12 +64,10 @@ class Gate:
         """Drop the first `count` slots, whose commit took `seconds`."""
         slots = [self.slots.popleft() for _ in range(count)]
         work = [slot for slot in slots if slot.line is None]
-        self._work -= len(work)
         self._ready_work -= len(work)
-        self._bytes -= sum(slot.size for slot in work)
         self._ready_since = None
         if work:
-            self._target = min(MAX_GROUP, GROWTH * len(work))
+            self.target = min(MAX_GROUP, GROWTH * len(work))
             self._limit = min(MAX_GROUP, 2 * self._limit)
             self._linger = min(MAX_LINGER_SECONDS, max(MIN_LINGER_SECONDS, LINGER_FACTOR * seconds))
 
@@ -100,6 +75,8 @@ class Gate:
         """Halve the next group after one of `failed` documents did not commit."""
         self._limit = max(1, failed // 2)
 
-    def look_again(self) -> None:
-        """Call it when a slot that was ready no longer is."""
-        self._unready, self._ready_work, self._ready_since = deque(self.slots), 0, None
+    def turn_back(self) -> list[Slot]:
+        """Give up every slot, since the first has to be prepared again."""
+        slots = list(self.slots)
+        self.slots, self._unready, self._ready_work, self._ready_since = deque(), deque(), 0, None
+        return slots

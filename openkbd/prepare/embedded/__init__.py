@@ -1,5 +1,5 @@
 """The embedded compiler: a document's digest from its own words, with no model or network."""
 
-from openkbd.prepare.embedded.compiler import COMPILER, compile_digest
+from openkbd.prepare.embedded.compiler import compile_digest
 
-__all__ = ["COMPILER", "compile_digest"]
+__all__ = ["compile_digest"]

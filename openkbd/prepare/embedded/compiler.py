@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from openkbd.kb.digest import Converted, Digest, Term
+from openkbd.kb.digest import EMBEDDED, Converted, Digest, Term
 from openkbd.kb.terms import term_key
 from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
@@ -29,8 +29,6 @@ from openkbd.prepare.embedded.standing import (
     page_quota,
 )
 from openkbd.prepare.embedded.summary import summarise
-
-COMPILER = "embedded/1"
 
 MIN_CONCEPTS = 12
 MAX_CONCEPTS = 50
@@ -62,7 +60,7 @@ def compile_digest(converted: Converted) -> Digest:
         scores,
     )
     return Digest(
-        COMPILER,
+        EMBEDDED,
         document.title,
         description,
         summary,

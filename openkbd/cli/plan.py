@@ -1,0 +1,47 @@
+"""Showing what a dry run found."""
+
+import os
+from collections import Counter
+
+from openkbd.cli.output import short_path, show, show_json, table
+from openkbd.ingest.preview import Plan, PlannedDocument
+
+_ACTIONS = {
+    "ingest": "to ingest",
+    "unchanged": "unchanged",
+    "fail": "that would fail",
+    "queue": "to stay queued",
+}
+
+
+def show_plan(plan: Plan, as_json: bool) -> None:
+    if as_json:
+        show_json(plan)
+        return
+    here = os.getcwd()
+    rows = [_cells(document, here) for document in plan.documents]
+    scores = dict.fromkeys(name for document in plan.documents for name in document.scores)
+    columns = ["rank", "input", "path", *scores, "tokens", "action", "unavailable", "tie-break"]
+    columns = [name for name in dict.fromkeys(columns) if any(row.get(name) for row in rows)]
+    if rows:
+        heading = tuple(name.upper().replace("_", " ") for name in columns)
+        show(*table([heading, *(tuple(row.get(name, "") for name in columns) for row in rows)]))
+    counts = Counter(document.action for document in plan.documents)
+    parts = [f"{counts[action]:,} {text}" for action, text in _ACTIONS.items() if counts[action]]
+    if plan.tokens is not None:
+        parts.append(f"about {plan.tokens:,} tokens")
+    show(f"In {plan.order} order: {', '.join(parts) or 'no documents'}. Nothing was changed.")
+
+
+def _cells(document: PlannedDocument, here: str) -> dict[str, str]:
+    scores = document.scores.items()
+    return {
+        **{name: f"{v:.3g}" if isinstance(v, float) else str(v) for name, v in scores},
+        "rank": str(document.rank),
+        "input": str(document.input_index),
+        "path": short_path(document.path, here),
+        "tokens": "" if document.tokens is None else f"{document.tokens:,}",
+        "action": document.action,
+        "unavailable": ", ".join(document.unavailable),
+        "tie-break": document.tie_break or "",
+    }
