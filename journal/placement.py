@@ -184,6 +184,8 @@ class Placement:
 
     def _withdraw(self, addition: Addition, slot: str) -> None:
         """Cut an addition off again. That is done in staging, where no save can race it."""
+        if addition.offset == 0 and self._ends_with(addition, slot):
+            self._disk.unlink(slot)  # a power cut brought it back, perhaps beside a newer copy
         if self._disk.size(slot) is None and self._ends_with(addition, addition.path):
             with contextlib.suppress(FileNotFoundError):
                 self._disk.move(addition.path, slot)

@@ -1,5 +1,6 @@
 """The records that transactions write. Field order and tags are part of the stored format."""
 
+import functools
 from typing import Any
 
 from msgspec import Struct, msgpack
@@ -48,6 +49,7 @@ class Abort(Ending, frozen=True):
     """Every change is durably undone."""
 
 
+@functools.cache
 def payload_decoder(record_type: Any) -> "msgpack.Decoder[list[Record]]":
     """`record_type` is the union of the caller's own records."""
     return msgpack.Decoder(list[record_type | Intent | Commit | Abort])

@@ -44,7 +44,7 @@ class LogWriter:
         payload = msgspec.msgpack.encode(records)
         self._decoder.decode(payload)  # encoding checks no types, and a bad record is for ever
         try:
-            if self.end.offset >= self._segment_size:
+            if self.end.offset > max(self._segment_size, frames.SEGMENT_HEADER_SIZE):
                 self.end = frames.next_segment(self.end)
                 start_segment(self._disk, self._folder, self.end)
             frame, end = frames.encode_frame(self.end, payload, len(records))

@@ -129,6 +129,8 @@ class SimulatedDisk:
             self._persist({self._rename({path: None if data is None else self._new_file()})})
         if data is not None:
             file = self._names[path]
+            # If the file is new, the editor's flush makes its creation durable too.
+            self._persist({n for n, r in self._pending.items() if r.names == {path: file}})
             self._cache[file] = self._durable[file] = data
             self._writes.pop(file, None)
 
