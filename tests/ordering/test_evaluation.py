@@ -1,9 +1,3 @@
-import re
-import sys
-from pathlib import Path
-
-import pytest
-
 from scripts.order_kit.batches import scramble
 from scripts.order_kit.measures import Wiki, kendall_tau
 from scripts.order_kit.trial import BASELINE, _blocked, _peak_staging, run_trial
