@@ -192,7 +192,8 @@ class Base:
         return list(tree(self.state / "rescued").values())
 
     def assert_sound(self):
-        assert self.json("verify", expect=None) == {"ok": True, "problems": []}
+        report = self.json("verify", expect=None)
+        assert report == {"ok": True, "problems": []}, report
 
 
 def outcomes(report):

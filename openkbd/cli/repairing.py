@@ -35,6 +35,7 @@ def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_j
     """Repair the knowledge base after a crash. It ingests nothing."""
     from openkbd.cli.display import Messages
     from openkbd.ingest import maintenance
+    from openkbd.ingest.recovery import count
 
     Messages()
     report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback, salvage=salvage)
@@ -44,8 +45,9 @@ def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_j
             f"openkbd is running here (pid {report.owner}), and recovered when it started; "
             "nothing was done."
         ]
-    elif report.requeued and not dry_run:
-        sentences.append("`openkbd resume` or the daemon will finish the work.")
+    elif report.queued and not dry_run:
+        waiting = count(report.queued, "queued document")
+        sentences.append(f"`openkbd resume` or the daemon will ingest the {waiting}.")
     if as_json:
         say(*sentences)
         show_json(report)

@@ -64,6 +64,7 @@ def _recover(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
         if not owner.ledger.catalog.is_rendered:
             owner.apply_style()
         owner.log_notices()
+        owner.recovery.queued = owner.ledger.catalog.counts().get("queued", 0)
         return owner.recovery
 
     _look_for_damage(kb)
@@ -80,7 +81,7 @@ def _salvage(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
     documents, kept = salvage(kb, store)
     report = _recover(kb, rollback=False)
     report.salvaged = documents
-    report.requeued = snapshot.read(kb, lambda view: view.catalog.counts().get("queued", 0))
+    report.requeued = report.queued
     report.rescued.append(str(kb.path(kept)))
     return report
 

@@ -16,11 +16,14 @@ from openkbd.kb.lock import is_locked
 from openkbd.kb.records import Outcome, Released, Run, RunEnded
 from openkbd.stop import Stop
 
+_DOCUMENTS_NAMED = 3
+
 
 class RecoveryReport(Struct):
     replayed: int = 0  # transactions
     rolled_back: int = 0  # transactions
     requeued: int = 0  # documents
+    queued: int = 0  # documents that now wait, those included
     interrupted_runs: list[str] = []
     interrupted_documents: list[str] = []  # those of the open transaction
     torn_bytes: int = 0
@@ -28,6 +31,7 @@ class RecoveryReport(Struct):
     kept: list[str] = []  # pages that a person changed meanwhile
     rescued: list[str] = []
     catalog_rebuilt: bool = False
+    catalog_was_behind: bool = False
     salvaged: int | None = None  # documents
     owner: int | None = None  # the live process because of which nothing was done
 
@@ -43,23 +47,32 @@ class RecoveryReport(Struct):
         if self.torn_bytes:
             size = count(self.torn_bytes, "byte")
             yield f"{did('Cut', 'cut')} an unfinished write of {size} off the journal."
-        documents = count(len(self.interrupted_documents), "document")
+        covers = _covering(self.interrupted_documents)
         if self.replayed:
-            yield f"{did('Replayed', 'replay')} a transaction of {documents}, so it is whole."
+            yield f"{did('Replayed', 'replay')} a transaction, so it is whole.{covers}"
         if self.rolled_back:
-            yield f"{did('Rolled', 'roll')} back a transaction of {documents}, so none of it stays."
+            yield f"{did('Rolled', 'roll')} back a transaction, so none of it stays.{covers}"
         yield from (f"Kept your changes to {file}." for file in self.kept)
         yield from (f"Rescued {file}." for file in self.rescued)
         if self.stray_files:
             yield f"{did('Cleared', 'clear')} {count(self.stray_files, 'file')} from staging."
         if self.catalog_rebuilt:
             yield f"{did('Rebuilt', 'rebuild')} the catalog from the journal."
+        elif self.catalog_was_behind:
+            yield f"{did('Brought', 'bring')} the catalog up to the journal."
         if self.requeued:
             yield f"{did('Queued', 'queue')} {count(self.requeued, 'document')} again."
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _covering(documents: list[str]) -> str:
+    named, others = ", ".join(documents[:_DOCUMENTS_NAMED]), len(documents) - _DOCUMENTS_NAMED
+    if others > 0:
+        named += f" and {count(others, 'more document')}"
+    return f" It covers {named}." if named else ""
 
 
 def recover(
@@ -78,6 +91,7 @@ def recover(
         if catalog is None:
             catalog, report.catalog_rebuilt = projection.new_catalog(kb), not is_new
         if catalog.position != store.position:
+            report.catalog_was_behind = not (is_new or recovery.replayed or recovery.rolled_back)
             projection.catch_up(catalog, store.reader(), store.disk, stop.check)
         ledger = Ledger(kb, store, catalog)
         _release_the_dead(ledger, report)
@@ -100,8 +114,16 @@ def rehearse(kb: layout.Layout, *, prefer_rollback: bool) -> RecoveryReport:
     if recovery.replayed:
         catalog.apply(recovery.interrupted)
     report.requeued = catalog.counts().get("claimed", 0)
+    report.queued = report.requeued + catalog.counts().get("queued", 0)
     report.interrupted_runs = [_describe(run) for run in _dead_runs(kb, catalog)]
     report.catalog_rebuilt = not catalog_is_intact(kb)
+    if not report.catalog_rebuilt:
+        try:
+            with contextlib.closing(snapshot.stored_catalog(kb, is_live=False)) as stored:
+                is_behind = bool(list(store.reader().frames(stored.position)))
+            report.catalog_was_behind = is_behind and not (report.replayed or report.rolled_back)
+        except (sqlite3.Error, UnknownPosition):
+            report.catalog_rebuilt = True
     return report
 
 

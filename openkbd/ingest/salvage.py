@@ -6,14 +6,16 @@ The new journal is written aside and moved in last, so a salvage that is cut sho
 import contextlib
 import sqlite3
 import time
+from collections.abc import Iterator
 
-from journal import JournalDamaged, Record, Store
-from journal.disk import barrier, empty_folder, folders_above, make_folders_for
+from journal import Disk, JournalDamaged, Record, Store
+from journal.disk import barrier, empty_folder, folders_above, make_folders_for, save
 from openkbd.ingest.discover.plan import is_gone
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.records import AnyRecord, Outcome, Queued, Run, RunEnded, RunOptions
 from openkbd.kb.stored import DigestDamaged, Published, read_published
+from openkbd.wiki.block import Page
 
 _WORKSHOP = f"{layout.STATE}/salvage"
 
@@ -59,6 +61,8 @@ def salvage(kb: layout.Layout, store: Store) -> tuple[int, str]:
     ]
     moves += [(layout.digest_file(name), f"{kept}/{name}.digest") for name in unusable]
     make_folders_for(disk, [f"{kept}/"])
+    for file, text in _orphaned_sources(disk, {published.name for published in sound}):
+        save(disk, f"{kept}/{file}", text, scratch=f"{_WORKSHOP}/source")
     for source, target in moves:
         with contextlib.suppress(FileNotFoundError):
             disk.move(source, target)
@@ -69,6 +73,17 @@ def salvage(kb: layout.Layout, store: Store) -> tuple[int, str]:
     empty_folder(disk, _WORKSHOP)
     disk.rmdir(_WORKSHOP)
     return len(sound), kept
+
+
+def _orphaned_sources(disk: Disk, salvaged: set[str]) -> Iterator[tuple[str, bytes]]:
+    """A source page goes with its digest. If the original has gone too, it is the last copy."""
+    folder = f"{layout.WIKI}/sources"
+    for file in disk.names(folder):
+        if file.endswith(".md") and file.removesuffix(".md") not in salvaged:
+            with contextlib.suppress(IsADirectoryError):
+                text = disk.read(f"{folder}/{file}") or b""
+                if Page(text, ()).has_block:
+                    yield file, text
 
 
 def _sort_digests(kb: layout.Layout, store: Store) -> tuple[list[Published], list[str]]:
