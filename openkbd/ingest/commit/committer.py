@@ -47,7 +47,7 @@ class Committer:
 
     def commit(self, run: ActiveRun, group: list[Slot]) -> Effects:
         """Commit the group in one transaction, as far as the first slot that is not prepared."""
-        decisions = Decisions(self._ledger, run.number)
+        decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
         decided = 0
         with self._transaction() as painter:
             while decided < len(group) and decisions.decide(group[decided]):

@@ -24,11 +24,12 @@ TOOK_OVER = "it took over from the document that it duplicated"
 
 
 class Decisions:
-    def __init__(self, ledger: Ledger, run: int) -> None:
+    def __init__(self, ledger: Ledger, run: int, *, readmits: bool) -> None:
         self._ledger = ledger
         self._kb = ledger.kb
         self._catalog = ledger.catalog
         self._run = run
+        self._readmits = readmits  # whether removed documents come back
         self.editions = Editions(ledger.store.disk)
         self.lines: list[Line] = []
         self.outcomes: list[Outcome] = []
@@ -145,7 +146,7 @@ class Decisions:
 
     def _removed_as(self, seen: Outcome, before: Document | None) -> Document | None:
         """A removed document stays out when its file is merely touched or moved."""
-        if seen.hash is None or (before is not None and before.name is not None):
+        if self._readmits or seen.hash is None or (before and before.name is not None):
             return None
         for removed in self._catalog.removed(seen.hash):
             if removed.path == seen.path or is_gone(self._kb, removed.path):
