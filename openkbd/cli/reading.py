@@ -104,6 +104,8 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     rows += [("Documents", counts or "none"), ("Pages", f"{found.pages:,} concepts and entities")]
     if found.unsupported:
         rows.append(("Left out", f"{found.unsupported:,} unsupported files"))
+    if found.settling:
+        rows.append(("Waiting", f"{found.settling:,} still being written, or due for another try"))
     rows += (("Preparing", short_path(path, here)) for path in found.preparing[:8])
     if found.seconds_left is not None:
         rate = f"{found.documents_per_second:,.1f} documents/s"

@@ -66,9 +66,9 @@ class Vocabulary:
         return found
 
     def _mention(self, term: Term, kind: str) -> Mention | None:
-        own_key, _ = _spell(term.name)
+        own_key, _ = spell(term.name)
         label = self._renamed.get(own_key, term.name)
-        key, file_name = _spell(label)
+        key, file_name = spell(label)
         if not key or own_key in self._blocked or key in self._blocked:
             return None
         page = f"{'entities' if kind else 'concepts'}/{file_name}"
@@ -77,5 +77,5 @@ class Vocabulary:
 
 
 @functools.lru_cache(maxsize=20_000)
-def _spell(name: str) -> tuple[str, str]:
+def spell(name: str) -> tuple[str, str]:
     return term_key(name), slug(name)

@@ -1,6 +1,7 @@
 """What the owner is doing right now, for `status`. It is disposable, and never flushed."""
 
 import contextlib
+import json
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,7 @@ class Progress(Struct, frozen=True):
     remaining: int = 0
     per_second: float | None = None
     folders: list[bytes] = []  # being watched
+    settling: int = 0  # files that are not complete yet, or await another try
     unsupported: int = 0
     alerts: list[str] = []
     mounts: list[bytes] = []  # mount points that have held documents
@@ -21,13 +23,14 @@ class Progress(Struct, frozen=True):
 
 def read_progress(kb: layout.Layout) -> Progress:
     try:
-        return msgspec.json.decode(kb.path(layout.PROGRESS).read_bytes(), type=Progress)
-    except (OSError, msgspec.DecodeError):
+        return msgspec.convert(json.loads(kb.path(layout.PROGRESS).read_bytes()), Progress)
+    except (OSError, ValueError, msgspec.ValidationError):
         return Progress()
 
 
 def write_progress(kb: layout.Layout, progress: Progress) -> None:
     scratch = kb.path(f"{layout.PROGRESS}.tmp")
     with contextlib.suppress(OSError):
-        scratch.write_bytes(msgspec.json.encode(progress))
+        # Unlike msgspec, json can write an alert that names a file whose name is not UTF-8.
+        scratch.write_text(json.dumps(msgspec.to_builtins(progress)))
         scratch.replace(kb.path(layout.PROGRESS))

@@ -32,7 +32,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     on_delete: Literal["keep", "remove"] = "keep"
     settle: Annotated[float, Meta(ge=0, le=1e6)] = 0.2
     poll: Seconds | None = None
-    rescan: Seconds = 60.0
+    rescan: Seconds | None = None
 
     def style(self) -> Style:
         return Style(self.min_sources, self.aliases, self.blocked_terms)

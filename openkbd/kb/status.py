@@ -32,6 +32,7 @@ class Status(Struct, frozen=True):
     needs_recovery: bool
     counts: dict[State, int]
     pages: int  # concepts and entities
+    settling: int
     preparing: list[str]
     documents_per_second: float | None
     seconds_left: float | None
@@ -114,17 +115,18 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
         needs_recovery=owner is None and is_interrupted,
         counts=counts,
         pages=catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0],
+        settling=progress.settling,
         preparing=[kb.shown(path) for path in progress.preparing],
         documents_per_second=rate,
         seconds_left=round(progress.remaining / rate, 1) if rate else None,
         watching=[kb.shown(path) for path in progress.folders],
         unsupported=progress.unsupported,
         failures=[Failure(kb.shown(d.path), d.reason or "") for d in failed],
-        alerts=progress.alerts + _advice(counts, is_idle=owner is None),
+        alerts=progress.alerts + _advice(kb, counts, is_idle=owner is None),
     )
 
 
-def _advice(counts: dict[State, int], *, is_idle: bool) -> list[str]:
+def _advice(kb: layout.Layout, counts: dict[State, int], *, is_idle: bool) -> list[str]:
     advice = []
     if counts["missing"]:
         advice.append(
@@ -133,6 +135,9 @@ def _advice(counts: dict[State, int], *, is_idle: bool) -> list[str]:
         )
     if is_idle and (waiting := counts["queued"] + counts["claimed"]):
         advice.append(f"{waiting:,} waiting: `openkbd resume` or the daemon takes them up")
+    rescued = kb.path(layout.RESCUED)
+    if rescued.is_dir() and (saved := len(os.listdir(rescued))):
+        advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")
     return advice
 
 

@@ -22,7 +22,7 @@ from openkbd.prepare.convert import (
 )
 from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.job import Job, Prepared, Result
-from openkbd.prepare.reasons import OUT_OF_MEMORY, unsupported
+from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.survey import survey
 
 
@@ -108,9 +108,9 @@ def _explain(error: BaseException) -> tuple[str, bool]:
         case OpenkbdError():
             return str(error), False
         case PermissionError():
-            return f"cannot read the file: {describe(error)}; let this user read it", True
+            return f"{UNREADABLE}: {describe(error)}; let this user read it", True
         case OSError():
-            return f"cannot read the file: {describe(error)}", True
+            return f"{UNREADABLE}: {describe(error)}", True
         case MemoryError():
             return OUT_OF_MEMORY, False
     return f"conversion failed ({type(error).__name__}: {str(error)[:200]}); save a new copy", False

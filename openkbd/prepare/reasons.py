@@ -4,6 +4,7 @@ import os
 import signal
 
 OUT_OF_MEMORY = "it needs more memory than a worker may use; raise memory_limit_mb, or split it"
+UNREADABLE = "cannot read the file"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 

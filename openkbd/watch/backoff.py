@@ -1,12 +1,35 @@
 """How long to wait before trying again."""
 
+import os
+
+from openkbd.kb.catalog import Document
+from openkbd.prepare.reasons import UNREADABLE
+
 ATTEMPTS = 5
+GROWTH = 4.0
+LONGEST_RETRY_SECONDS = 3600.0
 LONGEST_BLOCKED_SECONDS = 60.0
 
 
-def retry_delay(failures: int) -> float | None:
-    """Return the wait after a document's passing failure, or None once it is set aside."""
-    return None if failures >= ATTEMPTS else 4.0 ** (failures - 1)
+def retry_delay(document: Document, path: bytes) -> float | None:
+    """Return the wait after a document's failure, or None while it is set aside."""
+    if not document.passing:
+        return None
+    if document.failures < ATTEMPTS:
+        return GROWTH ** (document.failures - 1)
+    # A file may be locked or forbidden for any time, and it costs nothing to see if it still is.
+    if (document.reason or "").startswith(UNREADABLE) and _can_read(path):
+        return min(LONGEST_RETRY_SECONDS, GROWTH ** min(document.failures - ATTEMPTS, 10))
+    return None
+
+
+def _can_read(path: bytes) -> bool:
+    try:
+        with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
+            file.read(1)
+    except OSError:
+        return False
+    return True
 
 
 class Backoff:

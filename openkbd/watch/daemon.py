@@ -8,24 +8,23 @@ from collections.abc import Sequence
 
 from openkbd.errors import Blocked, Interrupted, UsageError
 from openkbd.ingest.discover.plan import documents_below
-from openkbd.ingest.discover.walk import is_output
-from openkbd.ingest.events import Listener
+from openkbd.ingest.discover.walk import Listing, is_output
+from openkbd.ingest.events import Event, Listener, Settled
 from openkbd.ingest.maintenance import take_lock
 from openkbd.ingest.owner import Owner, own, serving
 from openkbd.kb import layout, snapshot
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import Holder, OwnerLock
+from openkbd.kb.progress import Progress
 from openkbd.kb.settings import Settings
 from openkbd.prepare.job import Executor
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
 from openkbd.watch.notify import Notifier
+from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
 
-# A large index is rewritten after a quiet spell, and for a small share of the time at most.
-LISTING_QUIET_SECONDS = 2.0
-LISTING_SPACING = 20
 _NAP_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,7 @@ def run_daemon(
     kb: layout.Layout, folders: Sequence[str], settings: Settings, stop: Stop, listener: Listener
 ) -> None:
     """Return once `stop` has been requested."""
-    roots = _roots(kb, folders)
+    roots = _roots(kb, folders, stop)
     notifier = Notifier()
     stop.heartbeat = notifier.ping
     with (
@@ -50,8 +49,10 @@ def run_daemon(
             except Blocked as blocked:
                 delay = daemon.backoff.next_delay()
                 log.warning("%s; trying again in %g s", blocked, delay)
-                notifier.send(f"READY=1\nSTATUS=Blocked: {blocked}")
+                notifier.send("READY=1")
+                notifier.status(f"Blocked: {blocked}", at_once=True)
                 _sleep(stop, delay)
+    notifier.send("STOPPING=1")
     log.info("stopped")
 
 
@@ -69,13 +70,19 @@ class _Daemon:
         self._executor = executor
         self._notifier = notifier
         self._listener = listener
-        self._listing_due: float | None = 0.0
-        self._listing_allowed = 0.0
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
         with serving(owner, self._executor) as service:
-            watcher = Watcher(service, self._roots, self._settings, self._listener)
+            upkeep = Upkeep(owner)
+
+            def listen(event: Event) -> None:
+                self._listener(event)
+                upkeep.note_work()
+                if isinstance(event, Settled) and event.lines:
+                    self.backoff = Backoff()
+
+            watcher = Watcher(service, self._roots, self._settings, listen)
             service.inbox.observer = watcher.observe
             with contextlib.closing(watcher):
                 watcher.turn()
@@ -83,30 +90,21 @@ class _Daemon:
                 log.info("the wiki is in %s", owner.ledger.kb.path(layout.WIKI))
                 self._notifier.send("READY=1")
                 while not owner.stop.requested:
-                    settled = service.scheduler.settled
                     wait = min(watcher.turn(), service.turn())
                     queued = sum(run.queued for run in service.scheduler.runs)
-                    self._notifier.status(f"{queued:,} documents to go" if queued else "Up to date")
-                    if service.scheduler.settled != settled:
-                        self.backoff = Backoff()
-                    if service.scheduler.runs or wait <= 0:
-                        self._listing_due = time.monotonic() + LISTING_QUIET_SECONDS
-                    else:
-                        self._tidy_up(owner)
+                    self._notifier.status(_headline(service.progress, queued))
+                    upkeep.turn(queued)
                     owner.stop.wait(wait)
-        self._notifier.send("STOPPING=1")
-
-    def _tidy_up(self, owner: Owner) -> None:
-        started = time.monotonic()
-        if self._listing_due is None or started < max(self._listing_due, self._listing_allowed):
-            return
-        self._listing_due = None
-        owner.rest()
-        self._listing_allowed = started + LISTING_SPACING * (time.monotonic() - started)
 
 
-def _roots(kb: layout.Layout, folders: Sequence[str]) -> list[bytes]:
-    """Return the folders to watch, less any that another one holds."""
+def _headline(progress: Progress, queued: int) -> str:
+    waiting = progress.settling + queued
+    parts = [f"{waiting:,} to go"] if waiting else []
+    return "; ".join(parts + progress.alerts[:1]) or "Watching"
+
+
+def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
+    """Return the folders to watch, outermost first, less any that another one's scan covers."""
     roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
     for root in roots:
         if is_output(root):
@@ -115,10 +113,9 @@ def _roots(kb: layout.Layout, folders: Sequence[str]) -> list[bytes]:
             raise UsageError(
                 f"there is no folder {os.fsdecode(root)}; create it, or check the path"
             )
-    prefixes = tuple(os.path.join(root, b"") for root in roots)
-    return [root for root in roots if not root.startswith(prefixes) or root == b"/"] or [
-        os.path.realpath(bytes(kb.path(layout.RAW)))
-    ]
+    listing = Listing(kb, stop)
+    needed = [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
+    return needed or [os.path.realpath(bytes(kb.path(layout.RAW)))]
 
 
 def _has_held_documents(kb: layout.Layout, root: bytes) -> bool:

@@ -10,6 +10,8 @@ LONGEST_WAIT_SECONDS = 10.0
 # Too many to be taken at their word: all of a folder's documents, or most of a larger one's.
 FEWEST_FOR_ALL = 3
 FEWEST_FOR_MOST = 10
+# Files that go this soon after such a loss are taken for part of it.
+STRAGGLER_SECONDS = 30.0
 
 
 def is_mass_disappearance(gone: int, documents: int) -> bool:

@@ -1,10 +1,10 @@
 """One watched folder: where to look next, and what a look shows against the catalog."""
 
-import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from openkbd.ingest.discover.ignore import original_of
 from openkbd.ingest.discover.plan import documents_below, is_gone
 from openkbd.ingest.discover.walk import CONFLICTED, Listing
 from openkbd.kb.catalog import Catalog, Document
@@ -13,31 +13,36 @@ from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
 from openkbd.stop import Stop
 from openkbd.watch.hints import Hints
+from openkbd.watch.mounts import Mounts
 
 CHECK_SECONDS = 1.0  # between looks at the folder itself, whose going may raise no event
+SCAN_SECONDS = 60.0
 DEAF_SCAN_SECONDS = 5.0  # between scans when events cannot be had
 # Timed scans are spaced by this many times their own cost, so a large folder idles cheaply too.
-SCAN_SPACING = 400
+SCAN_SPACING = 600
 DEAF_SCAN_SPACING = 20
-
-log = logging.getLogger(__name__)
 
 Difference = tuple[bytes, Stamp | None, Document | None]  # no stamp: the file has gone
 
 
 class Folder:
-    def __init__(self, kb: Layout, root: bytes, settings: Settings, stop: Stop) -> None:
+    def __init__(
+        self, kb: Layout, root: bytes, settings: Settings, stop: Stop, mounts: list[bytes]
+    ) -> None:
         self.root = root
         self._kb = kb
         self._settings = settings
         self._stop = stop
         self._hints = Hints(kb, root, stop.wake)
-        self._identity: tuple[int, int] | None = None
+        self._identity: object = None
         self._deafness: str | None = None
-        self._next_check = self._next_scan = 0.0
-        self._passed_over: dict[bytes, str] = {}
+        self._next_check = self._next_scan = self._next_listen = 0.0
+        self._unsupported: dict[bytes, str] = {}
+        self._conflicts: dict[bytes, str] = {}
         self._unreadable: dict[bytes, str] = {}
-        self.mounts: set[bytes] = set()
+        self.mounts = Mounts(
+            point for point in mounts if self.holds(point) or (root + b"/").startswith(point + b"/")
+        )
 
     @property
     def is_available(self) -> bool:
@@ -49,21 +54,30 @@ class Folder:
 
     @property
     def unsupported(self) -> int:
-        return sum(reason != CONFLICTED for reason in self._passed_over.values())
+        return len(self._unsupported)
 
     def holds(self, path: bytes) -> bool:
         return path.startswith(os.path.join(self.root, b""))
 
-    def alerts(self) -> list[str]:
+    def is_being_written(self, path: bytes) -> bool:
+        return path in self._hints.being_written
+
+    def in_conflict(self) -> set[bytes]:
+        """Return the keys of the files that a sync tool has made a conflicted copy of."""
+        return set(map(original_of, self._conflicts))
+
+    def alerts(self) -> Iterator[str]:
         root = os.fsdecode(self.root)
-        alerts = [f"{self._kb.shown(path)}: {why}" for path, why in self._unreadable.items()]
-        conflicts = (path for path, why in self._passed_over.items() if why == CONFLICTED)
-        alerts += (f"{self._kb.shown(path)} is {CONFLICTED}" for path in conflicts)
         if not self.is_available:
-            alerts.append(f"{root} is unavailable; nothing is removed, and its return is awaited")
-        elif self._deafness:
-            alerts.append(f"{root} is scanned, not watched: {self._deafness}")
-        return alerts
+            yield f"{root} is unavailable; nothing is removed, and its return is awaited"
+            return
+        if self._deafness:
+            yield f"{root} is scanned, not watched: {self._deafness}"
+        for prefix in sorted(self.mounts.unmounted()):
+            volume = os.fsdecode(prefix[:-1])
+            yield f"{volume} is unavailable (not mounted); its pages are kept until it returns"
+        yield from (f"{self._kb.shown(path)}: {why}" for path, why in self._unreadable.items())
+        yield from (f"{self._kb.shown(path)} is {CONFLICTED}" for path in sorted(self._conflicts))
 
     def scan_soon(self) -> None:
         self._next_scan = 0.0
@@ -75,54 +89,72 @@ class Folder:
         hinted = self._hints.take()
         if time.monotonic() >= self._next_scan or self.root in hinted:
             yield from self._scan(catalog)
-        elif hinted := {path for path in hinted if self.holds(path)}:
-            listing = Listing(self._kb, self._stop)
-            known: dict[bytes, Document] = {}
-            for path in hinted:
-                listing.add_path(path, self.root)
-                if document := catalog.document(key := self._kb.key(path)):
-                    known[key] = document
-                known |= {d.path: d for d in documents_below(self._kb, catalog, path)}
-                self._passed_over.pop(key, None)
-            self._passed_over |= listing.passed_over
-            yield from self._compare(listing, iter(known.values()))
+        elif hinted:
+            yield from self._look_at(hinted, catalog)
 
     def close(self) -> None:
         self._hints.close()
 
     def _check_root(self) -> None:
-        """Notice the folder being deleted, replaced, unmounted or mounted again."""
-        self._next_check = time.monotonic() + CHECK_SECONDS
+        """Notice the folder being deleted or replaced, and volumes going or coming back."""
+        now = time.monotonic()
+        self._next_check = now + CHECK_SECONDS
         try:
             status = os.stat(os.path.join(self.root, b""))
-            identity = (status.st_dev, status.st_ino)
         except OSError:
             identity = None
-        if identity == self._identity and not self._hints.has_died:
+        else:
+            inner = {point: d for point, d in self.mounts.devices().items() if self.holds(point)}
+            identity = (status.st_dev, status.st_ino, inner)
+        may_hear_again = self._deafness and now >= self._next_listen
+        if identity == self._identity and not self._hints.needs_restart and not may_hear_again:
             return
-        self._identity = identity
+        self._identity, self._deafness = identity, None
         self._hints.close()
         if identity is not None and self._settings.poll is None:
             self._deafness = self._hints.listen()
+            self._next_listen = now + (self._settings.rescan or SCAN_SECONDS)
         self.scan_soon()  # after listening has begun, so nothing falls between the two
 
     def _scan(self, catalog: Catalog) -> Iterator[Difference]:
         started = time.thread_time()
         listing = Listing(self._kb, self._stop)
         listing.add_folder(self.root)
-        self._passed_over, self._unreadable = listing.passed_over, listing.unreadable
-        self._find_mounts(listing)
-        yield from self._compare(listing, iter(documents_below(self._kb, catalog, self.root)))
-        cost = time.thread_time() - started
-        pause = max(self._settings.rescan, SCAN_SPACING * cost)
-        if self._deafness:
-            pause = max(DEAF_SCAN_SECONDS, DEAF_SCAN_SPACING * cost)
-        self._next_scan = time.monotonic() + (self._settings.poll or pause)
+        self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
+        self._take_note(listing)
+        absent: list[bytes] = []
+        yield from self._compare(listing, documents_below(self._kb, catalog, self.root), absent)
+        self.mounts.review(absent)
+        self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
-    def _compare(self, listing: Listing, known: Iterator[Document]) -> Iterator[Difference]:
+    def _pause(self, cost: float) -> float:
+        pause = self._settings.poll or self._settings.rescan
+        if self._deafness:
+            return min(pause or float("inf"), max(DEAF_SCAN_SECONDS, DEAF_SCAN_SPACING * cost))
+        return pause or max(SCAN_SECONDS, SCAN_SPACING * cost)
+
+    def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
+        listing = Listing(self._kb, self._stop)
+        known: dict[bytes, Document] = {}
+        for path in filter(self.holds, hinted):
+            self._stop.check()
+            listing.add_path(path, self.root)
+            if document := catalog.document(self._kb.key(path)):
+                known[document.path] = document
+            known |= {d.path: d for d in documents_below(self._kb, catalog, path)}
+        self._forget(hinted)
+        self._take_note(listing)
+        yield from self._compare(listing, known.values(), [])
+
+    def _compare(
+        self, listing: Listing, known: Iterable[Document], absent: list[bytes]
+    ) -> Iterator[Difference]:
+        """Also add to `absent` the path of each document that has pages, but no file."""
         for document in known:
             stamp = listing.files.pop(document.path, None)
             if stamp is None:
+                if document.name is not None:
+                    absent.append(self._kb.absolute(document.path))
                 # One that is there but not listed is ignored, or was added by name.
                 if document.state not in ("missing", "removed") and is_gone(
                     self._kb, document.path
@@ -133,12 +165,20 @@ class Folder:
         for path, stamp in listing.files.items():
             yield path, stamp, None
 
-    def _find_mounts(self, listing: Listing) -> None:
-        checked = {b"/"}
-        for folder in {path.rpartition(b"/")[0] for path in listing.files}:
-            folder = self._kb.absolute(folder).rstrip(b"/") or b"/"
-            while folder not in checked:
-                checked.add(folder)
-                if os.path.ismount(folder):
-                    self.mounts.add(folder)
-                folder = os.path.dirname(folder)
+    def _take_note(self, listing: Listing) -> None:
+        self._unreadable |= listing.unreadable
+        for path, reason in listing.passed_over.items():
+            (self._conflicts if reason == CONFLICTED else self._unsupported)[path] = reason
+        parents = {os.path.dirname(self._kb.absolute(path)) for path in listing.files}
+        self.mounts.look_above(parents)
+
+    def _forget(self, hinted: dict[bytes, bool]) -> None:
+        """Drop what was noted at or below paths that have been looked at again."""
+        keys = {self._kb.key(path): is_folder for path, is_folder in hinted.items()}
+        folders = tuple(key + b"/" for key, is_folder in keys.items() if is_folder)
+        for notes in (self._unsupported, self._conflicts, self._unreadable):
+            for key in keys:
+                notes.pop(key, None)
+            if folders:
+                for key in [key for key in notes if key.startswith(folders)]:
+                    del notes[key]

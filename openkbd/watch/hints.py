@@ -21,14 +21,17 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
     events.FileClosedEvent,
+    events.FileAttribEvent,
     events.FileDeletedEvent,
     events.FileMovedEvent,
     events.DirCreatedEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
+    events.DirAttribEvent,
     events.EventsLostEvent,
 ]
 _LIMITS = {errno.ENOSPC: "max_user_watches", errno.EMFILE: "max_user_instances"}
+_INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
 
 
 class Hints(events.FileSystemEventHandler):
@@ -37,8 +40,10 @@ class Hints(events.FileSystemEventHandler):
     def __init__(self, kb: layout.Layout, root: bytes, wake: Callable[[], None]) -> None:
         self._root = root
         self._wake = wake
-        self._paths: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._paths: queue.SimpleQueue[tuple[bytes, bool]] = queue.SimpleQueue()
         self._observer: BaseObserver | None = None
+        self._has_gaps = False
+        self.being_written: set[bytes] = set()  # written to, and not closed since
         self._output = tuple(
             kb.absolute(os.fsencode(f"{folder}/"))
             for folder in (layout.WIKI, layout.STATE, layout.OPENKB)
@@ -48,6 +53,7 @@ class Hints(events.FileSystemEventHandler):
         """Start afresh. Return what is wrong if events cannot be had."""
         self.close()
         observer = Observer()
+        _INOTIFY_LOG.addFilter(self._notice_gap)
         try:
             observer.schedule(self, os.fsdecode(self._root), recursive=True, event_filter=_WANTED)
             observer.start()
@@ -60,29 +66,48 @@ class Hints(events.FileSystemEventHandler):
         return None
 
     @property
-    def has_died(self) -> bool:
+    def needs_restart(self) -> bool:
         if self._observer is None:
             return False
-        return not all(thread.is_alive() for thread in (self._observer, *self._observer.emitters))
+        threads = (self._observer, *self._observer.emitters)
+        return self._has_gaps or not all(thread.is_alive() for thread in threads)
 
-    def take(self) -> set[bytes]:
-        return {self._paths.get() for _ in range(self._paths.qsize())}
+    def take(self) -> dict[bytes, bool]:
+        """Return the paths to look at, each with whether it is or was a folder."""
+        return dict(self._paths.get() for _ in range(self._paths.qsize()))
 
     def close(self) -> None:
         if self._observer is not None:
             self._observer.stop()
             self._observer.join()
             self._observer = None
+        _INOTIFY_LOG.removeFilter(self._notice_gap)
+        self._has_gaps = False
+        self.being_written.clear()
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         paths = [os.fsencode(path) for path in (event.src_path, event.dest_path) if path]
         if isinstance(event, events.EventsLostEvent):
             log.warning("events were lost, so %s is scanned again", os.fsdecode(self._root))
             paths = [self._root]
+            self.being_written.clear()
         elif event.is_synthetic:  # the event for the folder covers what is in it
             return
         for path in paths:
-            if not path.startswith(self._output):
-                folder, name = os.path.split(path)
-                self._paths.put(folder if name == IGNORE_FILE else path)
-                self._wake()
+            if path.startswith(self._output):
+                continue
+            if isinstance(event, events.FileModifiedEvent):
+                self.being_written.add(path)
+            elif not isinstance(event, events.FileAttribEvent):
+                self.being_written.discard(path)
+            folder, name = os.path.split(path)
+            self._paths.put((folder, True) if name == IGNORE_FILE else (path, event.is_directory))
+            self._wake()
+
+    def _notice_gap(self, record: logging.LogRecord) -> bool:
+        """Once it runs, the library tells of a folder that it cannot watch only in its log."""
+        match record.args:
+            case (bytes(folder), OSError()) if folder.startswith(os.path.join(self._root, b"")):
+                self._has_gaps = True
+                return False
+        return True

@@ -14,7 +14,8 @@ class Notifier:
         self._address = "\0" + address[1:] if address.startswith("@") else address
         watchdog = os.environ.get("WATCHDOG_USEC", "")
         self._ping_seconds = int(watchdog) / 4e6 if watchdog.isdecimal() else float("inf")
-        self._last_ping = self._last_status = time.monotonic()
+        self._last_ping = time.monotonic()
+        self._last_status = float("-inf")
         self._status = ""
 
     def send(self, message: str) -> None:
@@ -25,11 +26,11 @@ class Notifier:
             ):
                 connection.sendto(message.encode(), socket.MSG_DONTWAIT, self._address)
 
-    def status(self, text: str) -> None:
+    def status(self, text: str, *, at_once: bool = False) -> None:
         now = time.monotonic()
-        if text != self._status and (now - self._last_status >= STATUS_SECONDS or not self._status):
+        if text != self._status and (at_once or now - self._last_status >= STATUS_SECONDS):
             self._status, self._last_status = text, now
-            self.send(f"STATUS={text}")
+            self.send(f"STATUS={''.join(c if c.isprintable() else '?' for c in text)}")
 
     def ping(self) -> None:
         """Call it from the working thread only, so that a hang there gets the service restarted."""

@@ -13,6 +13,7 @@ from openkbd.kb.layout import Layout
 
 _SYSTEM_FOLDER = Path("/etc/systemd/system")
 _HIDDEN_BY_PRIVATE_TMP = ("/tmp/", "/var/tmp/")
+_SPECIAL = re.compile(r'["\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
 
 
 class Unit:
@@ -27,16 +28,18 @@ class Unit:
 
     def text(self) -> str:
         program = [sys.executable, "-P", "-m", "openkbd"]
-        arguments = ["--kb-dir", self._root, "watch", *self._folders]
+        if _SPECIAL.search(sys.executable) or "'" in sys.executable:  # systemd would refuse it
+            program.insert(0, "/usr/bin/env")
+        arguments = [*program[1:], "--kb-dir", self._root, "watch", *self._folders]
         # Variables are expanded in the arguments, but not in the program's own path.
-        words = [*program, *(argument.replace("$", "$$") for argument in arguments)]
+        words = [program[0], *(argument.replace("$", "$$") for argument in arguments)]
         lines = {
             "Description": f"Description=openkbd wiki in {_escape(self._root)}",
             "ExecStart": f"ExecStart={' '.join(map(_quote, words))}",
         }
         if self._user is not None:
             lines["User"] = f"User={self._user}"
-            lines["StateDirectory"] = f"ReadWritePaths={_quote(self._root)}"
+            lines["StateDirectory"] = f"ReadWritePaths={_quote_path(self._root)}"
             lines["EnvironmentFile"] = f"EnvironmentFile=-%E/openkbd/{self.name}.env"
             paths = (sys.executable, self._root, *self._folders)
             if any(f"{path}/".startswith(_HIDDEN_BY_PRIVATE_TMP) for path in paths):
@@ -69,8 +72,15 @@ def _escape(text: str) -> str:
     def by_byte(match: re.Match[str]) -> str:
         return "".join(f"\\x{byte:02x}" for byte in os.fsencode(match[0]))
 
-    return re.sub(r'["\\\x00-\x1f\x7f-\x9f\udc80-\udcff]', by_byte, text).replace("%", "%%")
+    return _SPECIAL.sub(by_byte, text).replace("%", "%%")
 
 
 def _quote(word: str) -> str:
     return word if re.fullmatch(r"[A-Za-z0-9_/.-]+", word) else f'"{_escape(word)}"'
+
+
+def _quote_path(path: str) -> str:
+    """Unlike a command line, a list of paths has no escapes for bytes."""
+    if not path.isprintable():
+        raise UsageError(f"a system unit cannot name the path {path}; rename the folder")
+    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", path).replace("%", "%%"))

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -29,10 +30,10 @@ class _Arrival(Struct):
 class Arrivals:
     """New and changed files, by key, until they have rested."""
 
-    def __init__(self, kb: Layout, settle: float, *, can_see_writers: bool) -> None:
+    def __init__(self, kb: Layout, settle: float, is_open: Callable[[bytes], bool]) -> None:
         self._kb = kb
         self._settle = settle
-        self._can_see_writers = can_see_writers
+        self._is_open = is_open
         self._files: dict[bytes, _Arrival] = {}
         self.next_due = float("inf")
 
@@ -45,6 +46,9 @@ class Arrivals:
             due = min(now + rest, first_seen + max(rest, RESTLESS_SECONDS))
             self._files[path] = _Arrival(stamp, first_seen, now, due)
             self.next_due = min(self.next_due, due)
+
+    def __len__(self) -> int:
+        return len(self._files)
 
     def sizes(self) -> set[int]:
         return {arrival.stamp[0] for arrival in self._files.values()}
@@ -77,30 +81,31 @@ class Arrivals:
             self.saw(path, stamp)
             return False
         if trusted(stamp) != stamp or (
-            self._can_see_writers
-            and now - arrival.resting_since < OPEN_SECONDS
-            and _is_open_for_writing(self._kb.absolute(path))
+            now - arrival.resting_since < OPEN_SECONDS and self._is_open(path)
         ):
             arrival.due = now + min(RECHECK_SECONDS, max(0.02, now - arrival.resting_since))
             return False
         return True
 
 
-def _is_open_for_writing(path: bytes) -> bool:
-    """Linux refuses a read lease on such a file. It answers only the file's owner, and root."""
+def is_open_for_writing(path: bytes) -> bool | None:
+    """Linux refuses a read lease on such a file. Return None if it will not say.
+
+    It answers only the file's owner, and root.
+    """
     if sys.platform != "linux":
-        return False
+        return None
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except OSError:
-        return False
+        return None
     try:
         # Should a writer come in the instant that we hold it, we get a harmless signal.
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except OSError as error:
-        return isinstance(error, BlockingIOError)
+        return True if isinstance(error, BlockingIOError) else None
     finally:
         os.close(descriptor)
     return False

@@ -1,5 +1,6 @@
 """Turning what the folders show into runs."""
 
+import itertools
 import logging
 import os
 import time
@@ -15,9 +16,9 @@ from openkbd.kb.names import path_order
 from openkbd.kb.records import Run, Stamp
 from openkbd.kb.settings import Settings
 from openkbd.watch.backoff import Backoff, retry_delay
-from openkbd.watch.departures import Departures, is_mass_disappearance
+from openkbd.watch.departures import STRAGGLER_SECONDS, Departures, is_mass_disappearance
 from openkbd.watch.folder import Folder
-from openkbd.watch.settle import Arrivals
+from openkbd.watch.settle import Arrivals, is_open_for_writing
 
 # Past this many runs at once, files wait and form a larger set.
 MOST_RUNS = 8
@@ -36,10 +37,12 @@ class Watcher:
         self._catalog = service.owner.ledger.catalog
         self._settings = settings
         self._listener = listener
-        self._folders = [Folder(self._kb, root, settings, service.owner.stop) for root in roots]
-        self._arrivals = Arrivals(self._kb, settings.settle, can_see_writers=not settings.poll)
+        stop, mounts = service.owner.stop, service.progress.mounts
+        self._folders = [Folder(self._kb, root, settings, stop, mounts) for root in roots]
+        self._arrivals = Arrivals(self._kb, settings.settle, self._is_open)
         self._departures = Departures(settings.settle)
-        self._mounts = set(service.progress.mounts)
+        self._kept: set[bytes] = set()  # on their way to being marked as missing
+        self._in_doubt_until: dict[Folder, float] = {}
         self._backoff = Backoff()
         self._blockage: str | None = None
         self._resume_at = 0.0  # what an earlier owner left queued goes first
@@ -81,7 +84,7 @@ class Watcher:
             self._departures.saw(path, document.size if document else None)
             return
         if document and document.state == "failed" and document.stamp == stamp:
-            delay = retry_delay(document.failures) if document.passing else None
+            delay = retry_delay(document, self._kb.absolute(path))
             if delay is None:
                 return
         self._arrivals.saw(path, stamp, delay=delay)
@@ -90,18 +93,25 @@ class Watcher:
 
     def _look_again(self, path: bytes) -> None:
         """A file may have changed while it was being prepared, or deserve a retry."""
+        was_kept = path in self._kept
+        self._kept.discard(path)
         if self._folder_of(path) is None or (document := self._catalog.document(path)) is None:
             return
         stamp = current_stamp(self._kb, path)
         if stamp is None:
-            if document.state not in ("missing", "removed") and is_gone(self._kb, path):
+            # The committer marks a file that went meanwhile as missing, whatever the policy.
+            is_decided = document.state == "removed" or (
+                document.state == "missing" and (was_kept or self._settings.on_delete == "keep")
+            )
+            if not is_decided and is_gone(self._kb, path):
                 self._consider(path, None, document)
         elif stamp != document.stamp or document.state in ("failed", "missing"):
             self._consider(path, stamp, document)
 
     def _resume(self) -> None:
         self._resume_at = float("inf")
-        queued = self._catalog.in_state("queued")
+        if not (queued := self._catalog.in_state("queued")):
+            self._blockage = None
         # A watched file that has gone may have moved, which the scan sorts out.
         self._start(
             resume_slots(
@@ -141,27 +151,39 @@ class Watcher:
             for slot in (*run.waiting, *run.claimed)
             if slot.is_queued
         }
-        by_folder: dict[Folder | None, list[bytes]] = {}
+        by_folder: dict[Folder, list[bytes]] = {}
         for path in self._departures.take(arriving):
-            if self._catalog.document(path) and is_gone(self._kb, path):
-                by_folder.setdefault(self._folder_of(path), []).append(path)
-        unmounted = tuple(mount + b"/" for mount in self._mounts if not os.path.ismount(mount))
+            document, folder = self._catalog.document(path), self._folder_of(path)
+            if document and folder and is_gone(self._kb, path):
+                by_folder.setdefault(folder, []).append(path)
         slots = []
         for folder, paths in by_folder.items():
-            is_meant = self._settings.on_delete == "remove" and self._is_credible(folder, paths)
+            deleted = self._deleted(folder, paths) if self._settings.on_delete == "remove" else ()
             for path in sorted(paths, key=path_order):
-                retract = is_meant and not self._kb.absolute(path).startswith(unmounted)
-                slots.append(Slot(path, Action.RETRACT_MISSING if retract else Action.MARK_MISSING))
+                if path in deleted:
+                    slots.append(Slot(path, Action.RETRACT_MISSING))
+                elif (document := self._catalog.document(path)) and document.state != "missing":
+                    slots.append(Slot(path, Action.MARK_MISSING))
+                    self._kept.add(path)
         return slots
 
-    def _is_credible(self, folder: Folder | None, gone: list[bytes]) -> bool:
-        if folder is None or not os.path.isdir(folder.root):
+    def _deleted(self, folder: Folder, gone: list[bytes]) -> set[bytes]:
+        """Return the files whose going is believed to be a person's wish."""
+        unmounted = folder.mounts.unmounted()
+        gone = [path for path in gone if not self._kb.absolute(path).startswith(unmounted)]
+        if not gone or not os.path.isdir(folder.root) or not self._is_credible(folder, gone):
+            return set()
+        return set(gone) - folder.in_conflict()
+
+    def _is_credible(self, folder: Folder, gone: list[bytes]) -> bool:
+        if time.monotonic() < self._in_doubt_until.get(folder, 0):
             return False
         present = 0
         for document in documents_below(self._kb, self._catalog, folder.root):
             present += document.state not in ("missing", "removed")
             if not is_mass_disappearance(len(gone), max(present, len(gone))):
                 return True
+        self._in_doubt_until[folder] = time.monotonic() + STRAGGLER_SECONDS
         log.warning(
             "%d files vanished from %s at once, so their pages are kept; "
             "`openkbd remove --missing` confirms that they are gone for good",
@@ -190,7 +212,16 @@ class Watcher:
 
     def _folder_of(self, path: bytes) -> Folder | None:
         absolute = self._kb.absolute(path)
-        return next((folder for folder in self._folders if folder.holds(absolute)), None)
+        innermost_first = reversed(self._folders)
+        return next((folder for folder in innermost_first if folder.holds(absolute)), None)
+
+    def _is_open(self, path: bytes) -> bool:
+        if self._settings.poll:  # on a network share, a lease is refused for other reasons too
+            return False
+        absolute = self._kb.absolute(path)
+        if (is_open := is_open_for_writing(absolute)) is not None:
+            return is_open
+        return any(folder.is_being_written(absolute) for folder in self._folders)
 
     def _report(self) -> None:
         """Keep `status` informed, and log each alert once."""
@@ -198,15 +229,16 @@ class Watcher:
             return
         self._next_report = time.monotonic() + 0.5
         earlier = self._service.progress
-        alerts = [alert for folder in self._folders for alert in folder.alerts()][:MOST_ALERTS]
+        everything = itertools.chain.from_iterable(folder.alerts() for folder in self._folders)
+        alerts = list(itertools.islice(everything, MOST_ALERTS))
         for alert in alerts:
             if alert not in earlier.alerts:
                 log.warning("%s", alert)
-        self._mounts.update(*(folder.mounts for folder in self._folders))
         self._service.progress = msgspec.structs.replace(
             earlier,
             folders=[folder.root for folder in self._folders],
             unsupported=sum(folder.unsupported for folder in self._folders),
-            alerts=[*alerts, self._blockage] if self._blockage else alerts,
-            mounts=sorted(self._mounts),
+            alerts=[self._blockage, *alerts] if self._blockage else alerts,
+            mounts=sorted({point for folder in self._folders for point in folder.mounts.points}),
+            settling=len(self._arrivals),
         )

@@ -38,6 +38,6 @@ def test_every_line_of_a_new_settings_file_works_when_uncommented(kb):
     assert load_settings(Layout(kb.root)) == Settings()
     lines = re.findall(rb"^# (\w+ = .*)", (kb.root / "openkbd.toml").read_bytes(), re.M)
     settings = load(kb.root, b"\n".join(lines))
-    for default in ("timeout", "memory_limit_mb", "min_sources", "on_delete", "rescan"):
+    for default in ("timeout", "memory_limit_mb", "min_sources", "on_delete", "settle"):
         assert any(line.startswith(default.encode()) for line in lines)
         assert getattr(settings, default) == getattr(Settings(), default)

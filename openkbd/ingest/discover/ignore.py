@@ -24,12 +24,21 @@ _NAMES = [pattern for patterns in _DEFAULTS.values() for pattern in patterns.spl
 _FILE = re.compile("|".join(map(fnmatch.translate, _NAMES)).encode(), re.IGNORECASE)
 _SCRATCH = re.compile(rb"[0-9A-Fa-f]{8}")
 
-# As Dropbox, Nextcloud and Syncthing name them.
-_CONFLICT = re.compile(rb"\([^()]*conflicted copy[^()]*\)|\.sync-conflict-\d{8}|_conflict-\d{8}-")
+# As Dropbox, Nextcloud, Obsidian Sync, Seafile, Syncthing and ownCloud name them.
+_CONFLICT = re.compile(
+    rb" ?\([^()]*(conflicted copy|SFConflict )[^()]*\)"
+    rb"|(\.sync-|_)conflict-\d{8}-[0-9A-Z-]+",
+    re.IGNORECASE,
+)
 
 
 def is_conflicted_copy(name: bytes) -> bool:
-    return b"conflict" in name and _CONFLICT.search(name) is not None
+    return b"conflict" in name.lower() and _CONFLICT.search(name) is not None
+
+
+def original_of(conflicted_copy: bytes) -> bytes:
+    folder, name = os.path.split(conflicted_copy)
+    return os.path.join(folder, _CONFLICT.sub(b"", name))
 
 
 class Rules:
@@ -51,9 +60,8 @@ class Rules:
             with open(file, "rb") as patterns:
                 spec = GitIgnoreSpec.from_lines(decode(patterns.read() or b"#").splitlines())
         except (ValueError, ConversionError) as error:
-            raise OSError(
-                f"its ignore rules in {os.fsdecode(file)} are unusable ({error})"
-            ) from None
+            shown = file.decode(errors="backslashreplace")
+            raise OSError(f"its ignore rules in {shown} are unusable ({error})") from None
         return Rules(((os.path.join(base, b""), spec), *self._specs))
 
     def ignores(self, path: bytes, name: bytes, *, is_folder: bool) -> bool:

@@ -33,26 +33,43 @@ class Listing:
 
     def add_path(self, path: bytes, root: bytes) -> None:
         """Add what a walk of `root` would find at or below `path`."""
-        rules = self._root_rules(root)
-        folder = root
-        *parents, name = os.path.relpath(path, root).split(b"/")
+        if (rules := self._rules_at(path, root)) is None:
+            return
         try:
-            for part in parents:
-                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
-                folder = os.path.join(folder, part)
-                if os.path.islink(folder) or not _enters(folder, part, rules):
-                    return
-            rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
             mode = os.lstat(path).st_mode
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
-            self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+            self.unreadable[self._kb.key(os.path.dirname(path))] = _cannot_list(error)
             return
+        name = os.path.basename(path)
         if not stat.S_ISDIR(mode):
             self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
         elif _enters(path, name, rules):
             self._walk(path, rules)
+
+    def reaches(self, folder: bytes, root: bytes) -> bool:
+        """Say whether a walk of `root` would enter `folder`."""
+        if folder == root or not folder.startswith(os.path.join(root, b"")):
+            return False
+        rules = self._rules_at(folder, root)
+        return rules is not None and _enters(folder, os.path.basename(folder), rules)
+
+    def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
+        """Return the rules for `path`, or None if a walk of `root` would not come to it."""
+        rules, folder = self._root_rules(root), root
+        if self._kb.key(root) in self.unreadable:
+            return None
+        try:
+            for part in os.path.relpath(path, root).split(b"/")[:-1]:
+                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+                folder = os.path.join(folder, part)
+                if os.path.islink(folder) or not _enters(folder, part, rules):
+                    return None
+            return rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+        except OSError as error:
+            self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+            return None
 
     def _root_rules(self, root: bytes) -> Rules:
         try:
