@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from openkbd.cli.context import Context, json_option
-from openkbd.cli.options import SECONDS, bound_options, worker_options
+from openkbd.cli.options import COUNT, SECONDS, bound_options, worker_options
 
 if TYPE_CHECKING:
     from openkbd.ingest.commands import Commands
@@ -120,7 +120,14 @@ def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
     "--settle",
     type=click.FloatRange(min=0),
     metavar="SECONDS",
-    help="How long a file must rest before it is taken. Default: 0.2.",
+    help="How long a file must rest before it is taken. Default: 0.2, or 2 with a model.",
+)
+@click.option(
+    "--token-budget",
+    "daily_token_budget",
+    type=COUNT,
+    metavar="N",
+    help="The estimated tokens that a day may use.",
 )
 @json_option
 @click.pass_obj
@@ -157,7 +164,8 @@ def _run(
     display.finish(report)
     if report.stop_reason == "interrupted":
         return context.signals.exit_code
-    return int(report.stop_reason == "blocked" or report.counts["failed"] > 0)
+    failures = report.counts["failed"] + report.overviews["failed"]
+    return int(report.stop_reason == "blocked" or failures > 0)
 
 
 def _commands(

@@ -32,6 +32,14 @@ class Context:
 
         return Layout(self.kb_dir) if may_be_new and self.kb_dir else Layout.find(self.kb_dir)
 
+    def kb_if_any(self) -> "Layout | None":
+        from openkbd.errors import UsageError
+
+        try:
+            return self.kb()
+        except UsageError:
+            return None
+
     def stop(self) -> "Stop":
         """Return a Stop that the first signal requests."""
         from openkbd.stop import Stop

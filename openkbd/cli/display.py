@@ -7,7 +7,7 @@ import sys
 import time
 
 from openkbd.cli.output import duration, printable, say, short_path, show, show_json, write
-from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started
+from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
 from openkbd.ingest.report import DocumentReport, RunReport
 from openkbd.kb.layout import Layout, page_file
 
@@ -74,6 +74,8 @@ class Display:
                 self._show_lines(event.lines)
                 for notice in event.notices:
                     logging.getLogger("openkbd").warning("%s", notice)
+            case Writing():
+                self._messages.set_status(f"Writing overviews: {event.written:,}/{event.total:,}")
             case Ended():
                 self._runs = max(0, self._runs - 1)
         if self._runs and self._done < self._total:
@@ -125,6 +127,8 @@ def _summary(report: RunReport) -> str:
     unchanged = sum(document.reason == UNCHANGED for document in report.documents)
     numbers: dict[str, int] = {str(kind): number for kind, number in report.counts.items()}
     numbers |= {"skipped": numbers["skipped"] - unchanged, UNCHANGED: unchanged}
+    numbers |= {f"overviews {how}": number for how, number in report.overviews.items()}
+    numbers["tokens"] = report.tokens
     counts = ", ".join(f"{number:,} {kind}" for kind, number in numbers.items() if number)
     if report.stop_reason == "drained":
         return f"Done: {counts or 'nothing to do'}."

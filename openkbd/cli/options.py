@@ -20,6 +20,19 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
+model_options = _together(
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="The model that writes the pages. Default: none, the embedded compiler.",
+    ),
+    click.option(
+        "--model-concurrency",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Calls to the model at a time. Default: 5.",
+    ),
+)
 worker_options = _together(
     click.option(
         "--jobs",
@@ -30,6 +43,7 @@ worker_options = _together(
     click.option(
         "--timeout", type=SECONDS, metavar="SECONDS", help="Time limit for each document."
     ),
+    model_options,
 )
 bound_options = _together(
     click.option(

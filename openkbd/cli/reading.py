@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from openkbd.cli.context import Context, json_option
+from openkbd.cli.options import model_options
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
 
 if TYPE_CHECKING:
@@ -72,13 +73,15 @@ def log(context: Context, path: str | None, as_json: bool) -> None:
 
 @commands.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+@model_options
 @json_option
-def inspect(files: tuple[str, ...], as_json: bool) -> int:
+@click.pass_obj
+def inspect(context: Context, /, files: tuple[str, ...], as_json: bool, **flags: Any) -> int:
     """Show what would be extracted from files. It needs no knowledge base."""
     from openkbd.errors import OpenkbdError
-    from openkbd.prepare.document import inspect
+    from openkbd.ingest.inspection import inspector
 
-    failed = False
+    inspect, failed = inspector(context.kb_if_any(), **flags), False
     for path in map(os.path.abspath, files):
         try:
             digest = inspect(path)
@@ -113,6 +116,13 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failures)
     if found.failures:
         rows.append(("", "`openkbd list --state failed` shows all; `openkbd retry` tries again"))
+    if (used := found.tokens).calls:
+        tokens = f"{used.prompt:,} in and {used.reply:,} out in {used.calls:,} calls"
+        rows.append(("Tokens", f"{tokens}; {used.today:,} today"))
+    if found.overviews_due:
+        due = f"{found.overviews_due:,} due; `openkbd resume --model NAME` writes them"
+        rows.append(("Overviews", due))
+    rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failed_overviews)
     return rows + [("Attention", alert) for alert in found.alerts]
 
 
@@ -120,7 +130,7 @@ def _digest_object(path: str, digest: "Digest") -> dict[str, object]:
     return {
         "path": path,
         "title": digest.title,
-        "summary": " ".join(quote.text for quote in digest.summary),
+        "summary": digest.abstract or " ".join(quote.text for quote in digest.summary),
         "concepts": [{"name": term.name, "aliases": term.aliases} for term in digest.concepts],
         "entities": [
             {"name": term.name, "type": term.type, "aliases": term.aliases}
@@ -134,6 +144,7 @@ def _digest_lines(path: str, digest: "Digest") -> list[str]:
     entities = ", ".join(f"{term.name} ({term.type})" for term in digest.entities[:_SHOWN_TERMS])
     return [
         f"{digest.title} ({path})",
+        *([f"  {digest.abstract}"] if digest.abstract else []),
         *(f"  - {quote.text}" for quote in digest.summary),
         f"  Concepts: {concepts or 'none'}",
         f"  Entities: {entities or 'none'}",

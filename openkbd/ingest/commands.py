@@ -19,6 +19,7 @@ from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.settings import Settings
+from openkbd.llm.brief import Brief
 from openkbd.prepare.job import Executor
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
@@ -51,7 +52,7 @@ class Commands:
     def preview(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> Plan:
         request = self._add_request(paths, order_file)
         with self._executor() as executor:
-            return preview(self._kb, request, executor, self._stop, lambda tokens: tokens)
+            return preview(self._kb, request, executor, self._stop, self._estimator())
 
     def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
@@ -74,6 +75,11 @@ class Commands:
 
     def rebuild(self) -> RunReport:
         return self._submit("rebuild", [])
+
+    def _estimator(self) -> Callable[[int], int]:
+        if self._settings.model and self._settings.has_model:
+            return Brief.load(self._settings.model, self._settings, self._kb).cost
+        return lambda tokens: tokens
 
     def _add_request(self, typed: Iterable[PathLike], order_file: PathLike | None) -> Request:
         paths = list(dict.fromkeys(map(self._input, typed)))

@@ -29,10 +29,19 @@ class Settled(Struct, frozen=True, tag=True):
     notices: list[str] = []
 
 
+class Writing(Struct, frozen=True, tag=True):
+    """How the run's overviews stand."""
+
+    total: int
+    written: int
+    failed: int
+
+
 class Ended(Struct, frozen=True, tag=True):
     stop_reason: StopReason
     queued: int
     cause: str | None = None  # of a blocked run
+    tokens: int = 0  # that models used
 
 
 class Refused(Struct, frozen=True, tag=True):
@@ -42,7 +51,7 @@ class Refused(Struct, frozen=True, tag=True):
     exit_code: int
 
 
-Event = Started | Settled | Ended | Refused
+Event = Started | Settled | Writing | Ended | Refused
 Listener = Callable[[Event], None]
 
 UNCHANGED = "unchanged"

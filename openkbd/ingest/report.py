@@ -2,10 +2,11 @@
 
 import typing
 
+import msgspec
 from msgspec import Struct
 
 from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
-from openkbd.ingest.events import Ended, Event, Line, Listener, Refused, Settled, Started
+from openkbd.ingest.events import Ended, Event, Line, Listener, Refused, Settled, Started, Writing
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import StopReason, Verdict
 
@@ -31,6 +32,8 @@ class RunReport(Struct, frozen=True):
     documents: list[DocumentReport]  # in commit order
     cause: str | None  # of a blocked run
     notices: list[str]
+    overviews: dict[str, int]  # written, failed, and left for later
+    tokens: int  # that models used
 
 
 class Follower:
@@ -42,6 +45,7 @@ class Follower:
         self._lines: dict[bytes, Line] = {}
         self._notices: list[str] = []
         self._queued = 0
+        self._writing = Writing(0, 0, 0)
         self._end: Ended | Refused | None = None
         self.run: int | None = None
 
@@ -58,6 +62,8 @@ class Follower:
                 event = Settled(news, event.queued, event.notices)
                 self._queued = event.queued
                 self._notices += event.notices
+            case Writing():
+                self._writing = event
             case Ended() | Refused():
                 self._end = event
         if self._listener is not None:
@@ -79,8 +85,11 @@ class Follower:
             counts[line.outcome] += 1
         documents = [DocumentReport.of(line, self._kb) for line in self._lines.values()]
         residual = {"queued": end.queued}
+        total, written, failed = msgspec.structs.astuple(self._writing)
         return RunReport(
-            self.run, end.stop_reason, counts, residual, documents, end.cause, self._notices
+            *(self.run, end.stop_reason, counts, residual, documents, end.cause, self._notices),
+            overviews={"written": written, "failed": failed, "left": total - written - failed},
+            tokens=end.tokens,
         )
 
     def _is_news(self, line: Line) -> bool:

@@ -8,20 +8,23 @@ from openkbd.ingest.events import Listener
 from openkbd.ingest.gate.bounds import Bounds
 from openkbd.ingest.gate.gate import Gate
 from openkbd.ingest.gate.lineup import Lineup
+from openkbd.ingest.model.models import Models
 from openkbd.ingest.slots import Slot
-from openkbd.kb.records import Queued, Run, StopReason
+from openkbd.kb.records import Handling, Queued, Run, StopReason
 
 
 class ActiveRun:
     """A slot is `waiting` until claimed, in the `lineup` until admitted, then at the `gate`."""
 
-    def __init__(self, record: Run, listener: Listener, bounds: Bounds) -> None:
+    def __init__(self, record: Run, listener: Listener, bounds: Bounds, models: Models) -> None:
+        self.record = record
         self.number = record.run
         self.command = record.command
         self.request = record.request
         self.options = record.options
         self.listener = listener
         self.bounds = bounds
+        self.models = models
         self.waiting: deque[Slot] = deque()
         self.lineup = Lineup(as_completed=record.options.order == "completion")
         self.gate = Gate()
@@ -31,6 +34,10 @@ class ActiveRun:
 
     def enqueue(self, slots: list[Slot]) -> list[Queued]:
         """Add slots at the end, and return the records that make them durable."""
+        model, copy = self.options.model, self.options.copy
+        for slot in slots if model or copy else ():
+            wanted = slot.handling
+            slot.handling = Handling(wanted.rank, model or wanted.model, copy or wanted.copy)
         self.waiting += slots
         records = self.records(slots)
         self.queued += len(records)

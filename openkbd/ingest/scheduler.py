@@ -2,15 +2,18 @@
 
 import time
 
-from openkbd.errors import Blocked
+from openkbd.errors import Blocked, UsageError
 from openkbd.ingest.claim.claims import Claims
 from openkbd.ingest.commit.committer import CommitFailed, Committer
 from openkbd.ingest.events import Ended, Listener, Settled, Started
 from openkbd.ingest.gate.admission import Admission
-from openkbd.ingest.gate.bounds import Bounds, Budget
+from openkbd.ingest.gate.bounds import Bounds, Budget, OverBudget
 from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.model.models import Models
+from openkbd.ingest.model.overviews import Overviews, stopped_runs_model
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
+from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.records import Run, RunEnded, StopReason
 from openkbd.prepare.job import Executor, Result
 from openkbd.stop import Stop
@@ -26,6 +29,8 @@ class Scheduler:
         self._committer = committer
         self._claims = Claims(ledger, executor, stop)
         self._admission = Admission(ledger, self._claims, stop)
+        self._stop = stop
+        self._overviews: dict[ActiveRun, Overviews] = {}
         self.runs: list[ActiveRun] = []
         self.settled = 0  # documents, over all runs
 
@@ -33,7 +38,8 @@ class Scheduler:
         self, record: Run, discovered: list[Slot], listener: Listener, budget: Budget | None = None
     ) -> None:
         """Queue a run's slots. A run that an earlier owner began goes on under its number."""
-        run = ActiveRun(record, listener, Bounds(self._ledger.catalog, record.options, budget))
+        bounds = Bounds(self._ledger.catalog, record.options, budget)
+        run = ActiveRun(record, listener, bounds, Models(self._ledger.kb, record, bounds.budget))
         self.runs.append(run)
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
@@ -52,11 +58,12 @@ class Scheduler:
                 self._admission.admit(run)
                 if group := run.gate.next_group(more_coming=run.has_more_coming):
                     self._commit(run, group)
-            except Blocked as blocked:
-                self.end(run, "blocked", str(blocked))
-            else:
-                if run.is_drained:
+                if run.is_drained and self._write_overviews(run):
                     self.end(run, run.stop_reason)
+            except OverBudget:
+                self.end(run, "token_budget")
+            except (Blocked, UsageError) as blocked:  # settings may go bad under a daemon
+                self.end(run, "blocked", str(blocked))
             wait = min(wait, run.gate.seconds_to_wait() if run in self.runs and not group else 0)
         return wait
 
@@ -70,20 +77,36 @@ class Scheduler:
         self._ledger.flush()
         if notices := self._committer.take_notices():
             run.listener(Settled([], run.queued, notices))
-        run.listener(Ended(reason, run.queued, cause))
+        run.listener(Ended(reason, run.queued, cause, run.models.tokens))
 
     def hand_over(self, run: ActiveRun) -> None:
         """Stop working on a run without ending it."""
         self.runs.remove(run)
+        self._overviews.pop(run, None)
+        run.models.cancel()
+        self._ledger.note(run.models.take_spending())
         self._claims.release(run.claimed)
 
     def abandon(self) -> None:
         """Stop all work without touching the journal, which may have failed."""
         while self.runs:
-            self._claims.drop(self.runs.pop().claimed)
+            run = self.runs.pop()
+            run.models.cancel()
+            self._claims.drop(run.claimed)
+
+    def _write_overviews(self, run: ActiveRun) -> bool:
+        """Return True once there are no more to write. The daemon has a run of its own for them."""
+        if run not in self._overviews:
+            name = run.options.model or run.models.latest
+            name = name or stopped_runs_model(self._ledger.catalog, run.record)
+            if name is None or name == NO_MODEL or run.command == "watch":
+                return True
+            self._overviews[run] = Overviews(self._ledger, self._committer, run, name, self._stop)
+        return self._overviews[run].step()
 
     def _commit(self, run: ActiveRun, group: list[Slot]) -> None:
         started = time.monotonic()
+        self._ledger.note(run.models.take_spending())
         try:
             effects = self._committer.commit(run, group)
         except CommitFailed as failure:
@@ -107,6 +130,8 @@ class Scheduler:
         """The committer stopped short at this slot."""
         if slot.result is not None and slot.result.blocked:
             raise Blocked(slot.result.error)
+        if slot.digesting is not None:
+            slot.digesting.result()  # raises what blocks the model
         # Its bytes were taken for known, but have left the wiki since.
         self._claims.start(run, slot, known=[])
         run.lineup.slots.extendleft(reversed(run.gate.turn_back()))

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from msgspec import Struct
 
 from openkbd.ingest.events import Line
+from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.records import PLAIN, UNPLACED, Handling, Stamp
 from openkbd.prepare.job import Result
 
@@ -29,6 +30,8 @@ class Slot(Struct, eq=False):
     future: Future[Result] | None = None
     result: Result | None = None
     admitted: bool = False
+    reserved: int = 0  # tokens; none if its content is in the wiki already
+    digesting: Future[bytes] | None = None  # a model's digest, packed
 
     @property
     def is_queued(self) -> bool:
@@ -46,6 +49,10 @@ class Slot(Struct, eq=False):
         return self.is_queued and not self.unchanged
 
     @property
+    def model(self) -> str | None:
+        return None if self.handling.model == NO_MODEL else self.handling.model
+
+    @property
     def size(self) -> int:
         return self.stamp[0] if self.stamp else 0
 
@@ -55,4 +62,4 @@ class Slot(Struct, eq=False):
         return self.result is not None or not self.is_queued
 
     def is_ready(self) -> bool:
-        return self.is_prepared()
+        return self.is_prepared() and (self.digesting is None or self.digesting.done())

@@ -1,6 +1,7 @@
 """A digest as the wiki sees it, after aliases and blocked terms have been applied."""
 
 import functools
+import zlib
 
 from msgspec import Struct
 
@@ -35,6 +36,11 @@ class Card:
         self.mentions = vocabulary.mentions(self.digest)
         self.reading_order = reading_order(published.rank, published.path)
         self._near: dict[str, list[Mention]] = {}
+
+    @property
+    def fingerprint(self) -> int:
+        """It changes with the document's bytes and with its digest."""
+        return zlib.crc32(self.published.hash + self.published.content.packed_digest)
 
     def near(self, term: str) -> list[Mention]:
         """Return the few terms that this document ties to `term`: in a sentence, or by weight."""

@@ -20,12 +20,14 @@ from openkbd.kb.records import (
     Handling,
     Listed,
     Outcome,
+    Overviewed,
     Queued,
     Rank,
     Released,
     Repainted,
     Run,
     RunEnded,
+    Spent,
     Stamp,
     State,
     StopReason,
@@ -37,7 +39,7 @@ from openkbd.kb.records import (
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -67,8 +69,12 @@ CREATE TABLE spellings (
     PRIMARY KEY (term, page, label, type)
 ) WITHOUT ROWID;
 CREATE TABLE terms (
-    term TEXT PRIMARY KEY, page TEXT, label TEXT, type TEXT, sources INTEGER, description TEXT
+    term TEXT PRIMARY KEY, page TEXT, label TEXT, type TEXT, sources INTEGER, description TEXT,
+    basis BLOB
 ) WITHOUT ROWID;
+CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
+CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
+CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
@@ -189,6 +195,21 @@ class Catalog:
     def counts(self) -> dict[State, int]:
         return dict(self.db.execute("SELECT state, count(*) FROM documents GROUP BY state"))
 
+    def due_overviews(self) -> list[tuple[str, str, str | None]]:
+        """Return each term and its page, most shared first, with the error if it has failed."""
+        return self.db.execute(
+            """SELECT term, page, iif(terms.basis = overviews.basis, error, NULL)
+               FROM terms LEFT JOIN overviews USING (term) WHERE terms.basis IS NOT NULL
+               AND (terms.basis IS NOT overviews.basis OR error IS NOT NULL)
+               ORDER BY sources DESC, term"""
+        ).fetchall()
+
+    def spent(self, since_day: str = "") -> tuple[int, int, int]:
+        """Return the calls to models, and the tokens of their prompts and of their replies."""
+        query = "SELECT total(calls), total(prompt), total(reply) FROM spending WHERE day >= ?"
+        calls, prompt, reply = self.db.execute(query, (since_day,)).fetchone()
+        return int(calls), int(prompt), int(reply)
+
     def documents(self, where: str = "1", *values: object) -> Iterator[Document]:
         rows = self.db.execute(f"SELECT {_COLUMNS} FROM documents WHERE {where}", values)
         return (Document(*row) for row in rows)
@@ -267,6 +288,16 @@ class Catalog:
                     self._set("style", style)
                 case Listed():
                     self._set("listed", True)
+                case Overviewed(term, None):
+                    execute("DELETE FROM overviews WHERE term = ?", (term,))
+                case Overviewed(term, basis, error):
+                    execute("REPLACE INTO overviews VALUES (?, ?, ?)", (term, basis, error))
+                case Spent(_, _, day, calls, prompt, reply):
+                    execute(
+                        """INSERT INTO spending VALUES (?, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                           SET calls = calls + ?2, prompt = prompt + ?3, reply = reply + ?4""",
+                        (day, calls, prompt, reply),
+                    )
                 case Ending(kept):
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)

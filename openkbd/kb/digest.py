@@ -8,10 +8,12 @@ from msgspec import Struct
 MAX_WEIGHT = 1000
 # Raise it whenever the embedded compiler would digest the same text differently.
 EMBEDDED = "embedded/1"
+MODEL_PREFIX = "model/"
+NO_MODEL = "none"  # the name that asks for the embedded compiler
 
 
 class Quote(Struct, frozen=True, omit_defaults=True):
-    """One whole sentence of the document."""
+    """One whole sentence of the document, or of a model about it."""
 
     text: str
     place: str = ""  # a section heading, or "page 3"
@@ -38,6 +40,11 @@ class Digest(Struct, frozen=True, omit_defaults=True):
     summary: tuple[Quote, ...] = ()  # in document order
     concepts: tuple[Term, ...] = ()  # best first
     entities: tuple[Term, ...] = ()  # best first
+    abstract: str = ""  # a paragraph that a model wrote
+
+    @property
+    def model(self) -> str | None:
+        return self.compiler.split("/", 3)[-1] if self.compiler.startswith(MODEL_PREFIX) else None
 
 
 class Converted(Struct, frozen=True, omit_defaults=True):

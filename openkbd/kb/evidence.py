@@ -5,6 +5,7 @@ costs the same however many documents hold a term.
 """
 
 import functools
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
@@ -29,6 +30,7 @@ class Topic(Struct, frozen=True):
     type: str
     sources: int
     description: str
+    basis: bytes | None  # of its evidence, if a model wrote some and so should write an overview
 
 
 Row = tuple[Card, Mention]
@@ -173,7 +175,7 @@ class Evidence:
             self._db.execute("DELETE FROM terms WHERE term = ?", (term,))
         else:
             row = msgspec.structs.astuple(topic)
-            self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?)", row)
+            self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _elect(self, term: str) -> Topic | None:
         """Let the documents vote on the term's page, label and type."""
@@ -196,7 +198,8 @@ class Evidence:
         quotes = [quote for _, mention in self.rows(term) for quote in mention.quotes]
         lead = next((quote for quote in quotes if quote.defines), quotes[0] if quotes else None)
         description = lead.text if lead else label
-        return Topic(term, winner, label, _most_common(types), pages.total(), description)
+        basis = _basis(label, self.rows(term))
+        return Topic(term, winner, label, _most_common(types), pages.total(), description, basis)
 
     def _holders(self, term: str, limit: int = -1) -> list[Card]:
         names = self._db.execute(
@@ -207,6 +210,13 @@ class Evidence:
 
     def _read_card(self, encoded: bytes) -> Card:
         return Card(_decode_published(encoded), self._vocabulary)
+
+
+def _basis(label: str, rows: list[Row]) -> bytes | None:
+    if not any(card.digest.model for card, _ in rows):
+        return None
+    sources = [(card.name, card.fingerprint) for card, _ in rows]
+    return hashlib.sha256(msgspec.msgpack.encode([label, sources])).digest()[:12]
 
 
 def _mention_rows(card: Card) -> list[tuple[str, int, str]]:

@@ -6,15 +6,19 @@ from pathlib import Path
 from openkbd.errors import UsageError
 
 SETTINGS = "openkbd.toml"
+ENV_FILE = ".env"
 RAW = "raw"
 WIKI = "wiki"
 OPENKB = ".openkb"
 OPENKB_CONFIG = f"{OPENKB}/config.yaml"
 OPENKB_REGISTRY = f"{OPENKB}/hashes.json"
 OPENKB_LOCK = f"{OPENKB}/ingest.lock"
+OPENKB_JOURNAL = f"{OPENKB}/journal"
 STATE = ".openkbd"
 JOURNAL = f"{STATE}/journal"
 DIGESTS = f"{STATE}/digests"
+OVERVIEWS = f"{DIGESTS}/overviews"
+CACHE = f"{STATE}/cache"
 REQUESTS = f"{STATE}/requests"
 RESCUED = f"{STATE}/rescued"
 STAGING = f"{STATE}/staging"
@@ -33,6 +37,10 @@ def digest_file(name: str) -> str:
 def digest_name(file: str) -> str | None:
     is_digest = file.startswith(f"{DIGESTS}/") and file.endswith(".digest")
     return file[len(DIGESTS) + 1 : -len(".digest")] if is_digest else None
+
+
+def overview_file(term: str) -> str:
+    return f"{OVERVIEWS}/{term}.overview"
 
 
 def page_file(page: str) -> str:

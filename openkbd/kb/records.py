@@ -37,6 +37,10 @@ def trusted(stamp: Stamp) -> Stamp:
     return (size, modified, 0) if abs(time.time_ns() - changed) < tick else stamp
 
 
+def today() -> str:
+    return time.strftime("%Y-%m-%d")
+
+
 class Style(Struct, frozen=True, omit_defaults=True):
     """The settings that pages depend on."""
 
@@ -146,6 +150,36 @@ class Rescued(Record, frozen=True):
     copy: str
 
 
+class Overviewed(Record, frozen=True):
+    """A term's overview was written for this evidence, or failed to be. No basis: it is gone."""
+
+    term: str
+    basis: bytes | None
+    error: str | None = None
+
+
+class Spent(Record, frozen=True):
+    """What a run's calls to a model have used since its last such record."""
+
+    run: int
+    model: str
+    day: str  # local, as YYYY-MM-DD
+    calls: int
+    prompt_tokens: int
+    reply_tokens: int
+
+
 AnyRecord = (
-    Run | RunEnded | Queued | Claimed | Released | Outcome | Styled | Listed | Repainted | Rescued
+    Run
+    | RunEnded
+    | Queued
+    | Claimed
+    | Released
+    | Outcome
+    | Styled
+    | Listed
+    | Repainted
+    | Rescued
+    | Overviewed
+    | Spent
 )

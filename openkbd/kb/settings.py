@@ -1,4 +1,4 @@
-"""Settings: a flag, else `openkbd.toml`, else the one default given here."""
+"""Settings: a flag, else `openkbd.toml`, else OpenKB's config, else the one default given here."""
 
 import os
 from typing import Annotated, Any, Literal
@@ -8,11 +8,23 @@ from msgspec import Meta, Struct
 
 from openkbd.errors import UsageError, describe
 from openkbd.kb import layout
-from openkbd.kb.digest import EMBEDDED
+from openkbd.kb.digest import EMBEDDED, NO_MODEL
 from openkbd.kb.records import Order, RunOptions, Style
 
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e6)]
+
+ENTITY_TYPES = ("person", "organization", "place", "product", "work", "event", "other")
+SETTLE_SECONDS = 0.2
+MODEL_SETTLE_SECONDS = 2.0  # each version that is taken costs a call
+
+# The keys of OpenKB's config.yaml that stand in for ours. Its model is never one of them.
+_FROM_OPENKB = {
+    "language": "language",
+    "entity_types": "entity_types",
+    "concurrency": "model_concurrency",
+    "timeout": "model_timeout",
+}
 
 
 def usable_cores() -> int:
@@ -25,12 +37,23 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     memory_limit_mb: Annotated[int, Meta(ge=64)] = 4096
     order: Order = RunOptions().order
 
+    model: Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")] | None = None
+    model_concurrency: Annotated[int, Meta(ge=1, le=256)] = RunOptions().model_concurrency
+    model_context: Annotated[int, Meta(ge=4096)] | None = None
+    model_timeout: Seconds = 300.0
+    model_patience: Annotated[float, Meta(ge=0, le=1e6)] = 60.0
+    daily_token_budget: Count | None = None
+    language: Annotated[str, Meta(min_length=1, max_length=60)] = "en"
+    entity_types: Annotated[
+        tuple[Annotated[str, Meta(max_length=30)], ...], Meta(max_length=30)
+    ] = ENTITY_TYPES
+
     min_sources: Count = Style().min_sources
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()
 
     on_delete: Literal["keep", "remove"] = "keep"
-    settle: Annotated[float, Meta(ge=0, le=1e6)] = 0.2
+    settle: Annotated[float, Meta(ge=0, le=1e6)] = SETTLE_SECONDS
     poll: Seconds | None = None
     rescan: Seconds | None = None
 
@@ -38,15 +61,47 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return Style(self.min_sources, self.aliases, self.blocked_terms)
 
     def run_options(self) -> RunOptions:
-        return RunOptions(timeout=self.timeout, compiler=EMBEDDED)
+        return RunOptions(
+            timeout=self.timeout,
+            compiler=self.model if self.model and self.has_model else EMBEDDED,
+            model=self.model,
+            model_concurrency=self.model_concurrency,
+        )
+
+    @property
+    def has_model(self) -> bool:
+        return self.model not in (None, NO_MODEL)
 
 
-def load_settings(kb: layout.Layout, **flags: Any) -> Settings:
+def load_settings(kb: layout.Layout | None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    if kb is None:
+        return _check(given, None)
     stored = _read_file(kb)
     _check(stored, str(kb.path(layout.SETTINGS)))
-    given = {name: value for name, value in flags.items() if value is not None}
-    return _check(stored | given, None)
+    if not (settings := _check(stored | given, None)).has_model:
+        return settings
+    config = read_openkb_config(kb)
+    inherited = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
+    _check(inherited, str(kb.path(layout.OPENKB_CONFIG)))
+    return _check({"settle": MODEL_SETTLE_SECONDS} | inherited | stored | given, None)
+
+
+def read_openkb_config(kb: layout.Layout) -> dict[str, Any]:
+    import yaml
+
+    path = kb.path(layout.OPENKB_CONFIG)
+    try:
+        config = yaml.safe_load(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {describe(error)}") from None
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).split())
+        raise UsageError(f"{path} is not valid YAML: {problem}; correct it") from None
+    return config if isinstance(config, dict) else {}
 
 
 def _read_file(kb: layout.Layout) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from openkbd.kb.catalog import Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
-from openkbd.kb.records import Outcome, State
+from openkbd.kb.records import Outcome, State, today
 
 STATES: tuple[State, ...] = typing.get_args(State)
 SHOWN_FAILURES = 5
@@ -23,6 +23,15 @@ SHOWN_FAILURES = 5
 class Failure(Struct, frozen=True):
     path: str
     reason: str
+
+
+class Tokens(Struct, frozen=True):
+    """What models have used, as their servers count it."""
+
+    calls: int
+    prompt: int
+    reply: int
+    today: int
 
 
 class Status(Struct, frozen=True):
@@ -40,6 +49,9 @@ class Status(Struct, frozen=True):
     unsupported: int
     failures: list[Failure]  # the first few
     alerts: list[str]
+    tokens: Tokens
+    overviews_due: int
+    failed_overviews: list[Failure]  # the first few
 
 
 class DocumentInfo(Struct, frozen=True):
@@ -108,6 +120,8 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
     )
     failed = catalog.documents("state = 'failed' LIMIT ?", SHOWN_FAILURES)
     rate = progress.per_second if progress.remaining else None
+    due = catalog.due_overviews()
+    broken = [Failure(str(kb.path(layout.page_file(p))), error) for _, p, error in due if error]
     return Status(
         path=str(kb.root),
         owner=owner.pid if owner else None,
@@ -123,6 +137,9 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
         unsupported=progress.unsupported,
         failures=[Failure(kb.shown(d.path), d.reason or "") for d in failed],
         alerts=progress.alerts + _advice(kb, counts, is_idle=owner is None),
+        tokens=Tokens(*catalog.spent(), sum(catalog.spent(today())[1:])),
+        overviews_due=len(due),
+        failed_overviews=broken[:SHOWN_FAILURES],
     )
 
 

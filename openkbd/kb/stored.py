@@ -55,10 +55,10 @@ class Published(Struct, frozen=True, omit_defaults=True):
     hash: bytes
     rank: Rank | None
     content: Content
+    copy: bytes | None = None  # the key of a copy of its file, in raw/
 
     def encode(self) -> bytes:
-        body = msgspec.msgpack.encode(self)
-        return _HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(body)) + body
+        return seal(_MAGIC, msgspec.msgpack.encode(self))
 
     def without_text(self) -> "Published":
         content = msgspec.structs.replace(self.content, packed_text=b"")
@@ -69,10 +69,18 @@ def read_published(disk: Disk, name: str) -> Published:
     data = disk.read(layout.digest_file(name))
     if data is None:
         raise DigestDamaged(name, "is missing")
-    body = memoryview(data)[_HEADER.size :]
-    if not data.startswith(_HEADER.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(body))):
+    if (body := unseal(_MAGIC, data)) is None:
         raise DigestDamaged(name, "is damaged")
     return msgspec.msgpack.decode(body, type=Published)
+
+
+def seal(magic: bytes, body: bytes) -> bytes:
+    return _HEADER.pack(magic, FORMAT_VERSION, zlib.crc32(body)) + body
+
+
+def unseal(magic: bytes, data: bytes) -> memoryview | None:
+    body = memoryview(data)[_HEADER.size :]
+    return body if data.startswith(_HEADER.pack(magic, FORMAT_VERSION, zlib.crc32(body))) else None
 
 
 def pack_digest(digest: Digest) -> bytes:

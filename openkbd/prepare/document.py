@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -46,7 +47,7 @@ def prepare(job: Job) -> Result:
             if stored is not None and not _is_current(stored, job.path, content_hash):
                 stored = None
         converted = stored.content.converted() if stored else _convert(job.path, data)
-        digest = compile_digest(converted)
+        digest = compile_digest(converted) if job.digest or job.survey else Digest("")
         result = Result(
             content_hash,
             stamp,
@@ -72,11 +73,13 @@ def prepare(job: Job) -> Result:
     return replace(result, staged=True, is_from_store=stored is not None)
 
 
-def inspect(path: str) -> Digest:
+def inspect(path: str, compiler: Callable[[Converted], Digest] = compile_digest) -> Digest:
     """Digest a file in this process, incidental terms included."""
     try:
         data, _ = _read(os.fsencode(path))
-        digest = compile_digest(_convert(os.fsencode(path), data))
+        digest = compiler(_convert(os.fsencode(path), data))
+    except OpenkbdError:
+        raise
     except Exception as error:
         raise OpenkbdError(_explain(error)[0]) from error
     return replace(digest, title=digest.title or Path(path).stem)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Protocol
 
+import msgspec
 from msgspec import Struct
 
 from openkbd.kb.records import Stamp
@@ -18,6 +19,8 @@ class Job(Struct, frozen=True):
     known: list[bytes] = []  # hashes that need no conversion
     stored: tuple[bytes, str] | None = None  # a base and a name, whose text may stand in for it
     survey: bool = False
+    digest: bool = True  # unless a model will
+    copy: bool = False  # stage the file's own bytes too
 
 
 class Result(Struct, frozen=True):
@@ -39,6 +42,18 @@ class Prepared(Struct, frozen=True):
 
     content: Content
     images: dict[str, bytes]
+    original: bytes | None = None
+
+
+_decode_prepared = msgspec.msgpack.Decoder(Prepared).decode
+
+
+def read_prepared(output: str) -> Prepared:
+    with open(output, "rb", buffering=0) as file:
+        try:
+            return _decode_prepared(file.readall())
+        except msgspec.DecodeError:
+            raise OSError("its prepared copy in staging was damaged") from None
 
 
 class Executor(Protocol):

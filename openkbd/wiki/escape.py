@@ -39,6 +39,21 @@ def link(page: str, label: str) -> str:
     return f"[[{page}|{label}]]" if label else f"[[{page}]]"
 
 
+def linked(text: str, pages: dict[str, str]) -> str:
+    """Return `text` as prose in which the first use of each label, in lower case, is a link."""
+    text, unused = one_line(text), dict(pages)
+    labels = "|".join(map(re.escape, sorted(filter(None, pages), key=len, reverse=True)))
+    pieces: list[str] = []
+    start = 0
+    # After "!" a link would embed its page.
+    for match in re.finditer(rf"(?<![\w!`-])({labels})s?(?![\w`-])", text, re.IGNORECASE):
+        if page := unused.pop(match[1].lower(), None):
+            pieces += (_MARKUP.sub(_escape, text[start : match.start()]), link(page, match[0]))
+            start = match.end()
+    pieces.append(_MARKUP.sub(_escape, text[start:]))
+    return _BLOCK_START.sub(r"\g<0>\\", "".join(pieces), count=1)
+
+
 def field(value: object) -> str:
     """Return a front-matter value: JSON on one line, which is also YAML."""
     if isinstance(value, list):

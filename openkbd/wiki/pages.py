@@ -8,9 +8,10 @@ from openkbd.kb import layout
 from openkbd.kb.cards import Card, Mention
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
 from openkbd.kb.evidence import Row, Topic
+from openkbd.kb.overviews import Overview
 from openkbd.kb.stored import Published
 from openkbd.wiki.block import Generated
-from openkbd.wiki.escape import link, prose, shorten
+from openkbd.wiki.escape import link, linked, prose, shorten
 
 MOST_RELATED = 8
 
@@ -41,12 +42,16 @@ def source_page(published: Published) -> Generated:
 def summary_page(card: Card, find_topic: FindTopic) -> Generated:
     concepts: list[str] = []
     entities: list[str] = []
+    pages: dict[str, str] = {}
     for mention in card.mentions.values():
         topic = find_topic(mention.term)
         entry = link(topic.page, mention.label) if topic else prose(mention.label)
         (entities if mention.type else concepts).append(entry)
+        if topic:
+            pages[mention.label.lower()] = topic.page
     parts = [
         f"# {prose(card.title or card.name)}",
+        *([linked(card.digest.abstract, pages)] if card.digest.abstract else []),
         *_section("Key points", (_quoted(quote, card.title) for quote in card.digest.summary)),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
@@ -62,7 +67,9 @@ def summary_page(card: Card, find_topic: FindTopic) -> Generated:
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
-def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Generated:
+def topic_page(
+    topic: Topic, rows: Sequence[Row], find_topic: FindTopic, overview: Overview | None
+) -> Generated:
     """`rows` is the evidence to show, best first."""
     parts = [f"# {prose(_capitalised(topic.label))}"]
     definition = None
@@ -75,13 +82,17 @@ def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Gene
     if aliases:
         parts.append(f"Also called {', '.join(map(prose, sorted(aliases.values())[:5]))}.")
 
+    related = _related(topic, rows, find_topic)
+    if overview is not None:
+        parts += _overview(overview, related)
+
     shown = sorted(rows, key=lambda row: row[0].reading_order)
     parts.append("## Related Documents")
     parts += (_evidence(card, mention, definition) for card, mention in shown)
     if left_out := topic.sources - len(rows):
         verb = "document mentions" if left_out == 1 else "documents mention"
         parts.append(f"{left_out:,} more {verb} it.")
-    parts += _section("See also", _related(topic, rows, find_topic))
+    parts += _section("See also", (link(page, label) for page, label in related.items()))
 
     fields = (
         ("type", topic.type.title() or "Concept"),
@@ -91,6 +102,15 @@ def topic_page(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> Gene
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
+def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
+    pages = {label.lower(): page for page, label in related.items()}
+    parts = ["## Overview"]
+    for paragraph in overview.paragraphs:
+        cited = ", ".join(link(f"summaries/{name}", name) for name in paragraph.cited)
+        parts.append(f"{linked(paragraph.text, pages)} ({cited})")
+    return parts
+
+
 def _evidence(card: Card, mention: Mention, lead: Quote | None) -> str:
     """The sentence that opens the page is repeated only if the document has no other."""
     quotes = [quote for quote in mention.quotes if quote != lead] or mention.quotes
@@ -98,7 +118,8 @@ def _evidence(card: Card, mention: Mention, lead: Quote | None) -> str:
     return f"**{_source_link(card)}**" + ("\n" if quotes else "") + "".join(lines)
 
 
-def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> list[str]:
+def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> dict[str, str]:
+    """Return labels by page."""
     votes: Counter[str] = Counter()
     labels: dict[str, str] = {}
     for card, _ in rows:
@@ -106,7 +127,7 @@ def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> list[s
             if other := find_topic(mention.term):
                 votes[other.page] += 1
                 labels.setdefault(other.page, mention.label)
-    return [link(page, labels[page]) for page, _ in votes.most_common(MOST_RELATED)]
+    return {page: labels[page] for page, _ in votes.most_common(MOST_RELATED)}
 
 
 def _quoted(quote: Quote, title: str) -> str:

@@ -49,7 +49,7 @@ def test_one_job_and_four_give_the_same_wiki_and_report(new_base, docs, tmp_path
 
 def test_one_add_and_several_in_another_order_give_the_same_wiki(new_base, docs):
     # One term has more sources than its page shows, so the choice among them is tested too.
-    write(docs, {f"n{number:02d}.md": note(number, TOPICS[0]) for number in range(16)})
+    write(docs, {f"n{number:02d}.md": note(100 + number, TOPICS[0]) for number in range(16)})
     files = sorted(write_notes(docs, 12).iterdir())
     once, several = new_base("once"), new_base("several")
     once.run("add", docs)

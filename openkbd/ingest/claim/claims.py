@@ -58,10 +58,19 @@ class Claims:
             self.start(run, slot, known)
 
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
-        slot.output, slot.result = next(self._outputs), None
+        slot.output, slot.result, slot.digesting = next(self._outputs), None, None
         path = self._ledger.kb.absolute(slot.path)
         stored = self._stored_text(slot)
-        job = Job(path, slot.output, run.options.timeout, known, stored, survey=slot.is_unplaced)
+        job = Job(
+            path,
+            slot.output,
+            run.options.timeout,
+            known,
+            stored,
+            survey=slot.is_unplaced,
+            digest=slot.model is None,
+            copy=slot.handling.copy,
+        )
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
 
@@ -83,6 +92,9 @@ class Claims:
 
     def drop(self, slots: list[Slot]) -> None:
         self._executor.cancel([slot.future for slot in slots if slot.future])
+        for slot in slots:
+            if slot.digesting:
+                slot.digesting.cancel()
         self.finish(slots)
 
     def _claim(self, run: ActiveRun, slot: Slot, jobs: list[tuple[Slot, list[bytes]]]) -> bool:

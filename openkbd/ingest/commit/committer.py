@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -17,6 +17,7 @@ from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
 from openkbd.kb import layout, openkb, projection
 from openkbd.kb.evidence import Evidence
+from openkbd.kb.overviews import Overview, overviewed_terms
 from openkbd.kb.records import Listed, Queued, Repainted, Style, Styled
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
@@ -63,6 +64,18 @@ class Committer:
         self.repaint()
         return Effects(decided, decisions.lines, self.take_notices())
 
+    def publish_overviews(self, candidates: dict[str, Overview]) -> int:
+        """Publish those, by term, whose evidence is still current. Return how many."""
+        published = 0
+        with self._transaction() as painter:
+            for term, overview in candidates.items():
+                if (topic := self._evidence.topic(term)) and topic.basis == overview.basis:
+                    painter.overview(term, overview)
+                    painter.page(topic.page, self._renderer.topic(topic, overview))
+                    published += 1
+        self.repaint()
+        return published
+
     def repaint(self) -> None:
         """Render again on top of the pages that people changed under a transaction."""
         for _ in range(REPAINT_ATTEMPTS):
@@ -93,6 +106,7 @@ class Committer:
             self._ledger.note([Styled(style)])
             self.drop_caches()
             self._evidence.reindex(self._stop.check)
+            self._drop_overviews(painter, overviewed_terms(self._ledger.store.disk))
             for page in self._renderer.all_pages():
                 painter.page(page, self._renderer.page(page))
             self._paint_listing(painter)
@@ -124,6 +138,8 @@ class Committer:
             old = self._evidence.card(name)
             painter.document(name, edition, old.published.content.images if old else {})
         dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
+        if self._ledger.store.disk.size(layout.OVERVIEWS) is not None:
+            self._drop_overviews(painter, sorted(dirty.terms))
         pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
         pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
         for page in sorted(pages):
@@ -132,6 +148,12 @@ class Committer:
             self._paint_listing(painter)
         if entries := log_entries(decisions.outcomes, time.localtime()):
             painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
+
+    def _drop_overviews(self, painter: Painter, terms: Iterable[str]) -> None:
+        """Drop those that no longer hold."""
+        for term in terms:
+            if self._renderer.overview(term) is None:
+                painter.overview(term, None)
 
     def _paint_listing(self, painter: Painter) -> None:
         published = self._renderer.published()

@@ -16,10 +16,16 @@ from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Document
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.records import Outcome, State, Verdict
+from openkbd.kb.stored import Published
+from openkbd.llm.model import ModelFailed
 from openkbd.prepare.convert import format_of
-from openkbd.prepare.job import Result
+from openkbd.prepare.job import Result, read_prepared
 
 STAYS_REMOVED = "it was removed, and has not changed since"
+NEEDS_MODEL = (
+    "a model wrote its pages, which stay as they are; "
+    "run `openkbd retry --model {}`, or give `--model none` to do without one"
+)
 TOOK_OVER = "it took over from the document that it duplicated"
 
 
@@ -43,7 +49,12 @@ class Decisions:
         before = self._catalog.document(slot.path)
         if slot.action is Action.INGEST:
             assert slot.result is not None
-            return not slot.result.blocked and self._ingest(slot, slot.result, before)
+            result = slot.result
+            if slot.digesting and result.error is None and (error := slot.digesting.exception()):
+                if not isinstance(error, ModelFailed):
+                    return False
+                result = replace(result, error=str(error), passing=True, is_from_store=False)
+            return not result.blocked and self._ingest(slot, result, before)
         if slot.result is not None:  # its commit failed
             name = before.name if before else None
             self.lines.append(Line(slot.path, "failed", name, slot.result.error))
@@ -63,7 +74,7 @@ class Decisions:
             stamp=result.stamp or slot.stamp,
             rank=slot.handling.rank or (before.rank if before else None),
         )
-        if result.is_from_store and before and before.published == result.hash:
+        if result.is_from_store and result.staged and before and before.published == result.hash:
             self._publish(slot, seen, before)
         elif is_gone(self._kb, slot.path):
             self._lose(slot.path, before, retract=False)
@@ -99,10 +110,20 @@ class Decisions:
         assert seen.hash is not None
         old_name = before.name if before else None
         name = old_name or self._free_name(slot.path)
-        edition = Edition.prepared(slot.output, name, slot.path, seen.hash, seen.rank)
+        prepared = read_prepared(slot.output)
+        published = Published(name, slot.path, seen.hash, seen.rank, prepared.content)
+        edition = Edition(published, prepared.images)
+        current = self.editions.current(old_name) if old_name else None
+        if slot.digesting:
+            edition = edition.with_digest(slot.digesting.result())
+        elif current and not slot.handling.model and (model := current.model):
+            if current.published.hash != seen.hash:
+                failure = replace(seen, outcome="failed", passing=True)
+                self._keep(before, failure, "failed", NEEDS_MODEL.format(model))
+                return
+            edition = edition.with_digest(current.published.content.packed_digest)
         outcome = _showing(edition, seen, "updated" if old_name else "added")
-        if before and old_name and before.published == seen.hash:
-            current = self.editions.current(old_name)
+        if before and current and before.published == seen.hash:
             if slot.result and slot.result.is_from_store:
                 edition = Edition(edition.published, current.images)
             if seen.stamp is None:  # it was digested again although its file is gone

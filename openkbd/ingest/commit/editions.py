@@ -8,23 +8,19 @@ from journal import Disk
 from openkbd.kb import layout
 from openkbd.kb.records import Rank
 from openkbd.kb.stored import Published, read_published
-from openkbd.prepare.job import Prepared
-
-_decode_prepared = msgspec.msgpack.Decoder(Prepared).decode
 
 
 class Edition(NamedTuple):
     published: Published
     images: dict[str, bytes]
 
-    @staticmethod
-    def prepared(output: str, name: str, path: bytes, hash: bytes, rank: Rank | None) -> "Edition":
-        with open(output, "rb", buffering=0) as file:
-            try:
-                prepared = _decode_prepared(file.readall())
-            except msgspec.DecodeError:
-                raise OSError("its prepared copy in staging was damaged") from None
-        return Edition(Published(name, path, hash, rank, prepared.content), prepared.images)
+    @property
+    def model(self) -> str | None:
+        return self.published.content.digest().model
+
+    def with_digest(self, packed_digest: bytes) -> "Edition":
+        content = msgspec.structs.replace(self.published.content, packed_digest=packed_digest)
+        return self._replace(published=msgspec.structs.replace(self.published, content=content))
 
     def moved(self, name: str, path: bytes, rank: Rank | None) -> "Edition":
         published = msgspec.structs.replace(self.published, name=name, path=path, rank=rank)

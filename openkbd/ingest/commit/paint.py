@@ -7,7 +7,8 @@ from journal import Transaction
 from openkbd.ingest.commit.editions import Edition
 from openkbd.ingest.ledger import Ledger
 from openkbd.kb import layout
-from openkbd.kb.records import Rescued
+from openkbd.kb.overviews import Overview
+from openkbd.kb.records import Overviewed, Rescued
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import our_keys, source_page
@@ -51,6 +52,14 @@ class Painter:
             ):
                 self.rescue(file, old or b"")
             self._transaction.put(file, new, old=old, shared=False)
+
+    def overview(self, term: str, overview: Overview | None) -> None:
+        file = layout.overview_file(term)
+        old = self._disk.read(file)
+        if overview or old is not None:
+            new, basis = (overview.encode(), overview.basis) if overview else (None, None)
+            self._transaction.put(file, new, old=old, shared=False)
+            self._ledger.note([Overviewed(term, basis)])
 
     def file(self, file: str, new: bytes, *, old: bytes | None) -> None:
         self._transaction.put(file, new, old=old, shared=True)

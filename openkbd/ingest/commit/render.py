@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from journal import Disk
 from openkbd.kb import layout
 from openkbd.kb.catalog import Catalog, Document
-from openkbd.kb.evidence import Evidence
+from openkbd.kb.evidence import Evidence, Topic
 from openkbd.kb.names import reading_order
+from openkbd.kb.overviews import Overview, read_overview
 from openkbd.kb.stored import read_published
 from openkbd.kb.terms import term_key
 from openkbd.wiki.block import Generated
@@ -33,12 +34,19 @@ class Renderer:
             topic = self._evidence.topic(term_key(name))
             if topic is None or topic.page != page:
                 return None
-            return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic)
+            return self.topic(topic, self.overview(topic.term))
         if (card := self._evidence.card(name)) is None:
             return None
         if folder == "sources":
             return source_page(read_published(self._disk, name))
         return summary_page(card, self._evidence.topic)
+
+    def topic(self, topic: Topic, overview: Overview | None) -> Generated:
+        return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic, overview)
+
+    def overview(self, term: str) -> Overview | None:
+        overview = read_overview(self._disk, term)
+        return overview if overview and overview.holds(term, self._evidence) else None
 
     def all_pages(self) -> Iterator[str]:
         """Yield every page but the index that should exist, or does."""

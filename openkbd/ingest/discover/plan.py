@@ -38,7 +38,9 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
         case "resume":
             return resume_slots(kb, catalog.in_state("queued"))
         case "rebuild":
-            outdated = sorted(outdated_documents(ledger, stop), key=path_order)
+            outdated = sorted(
+                outdated_documents(ledger, request.options.model, stop), key=path_order
+            )
             return [Slot(path, stamp=current_stamp(kb, path), redo=True) for path in outdated]
 
 

@@ -3,12 +3,15 @@
 import itertools
 from collections import deque
 
+from msgspec.structs import replace
+
 from openkbd.ingest.claim.claims import Claims
 from openkbd.ingest.discover.arrange import give_ranks, place
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
 from openkbd.kb.records import StopReason
+from openkbd.prepare.job import Result
 from openkbd.stop import Stop
 from openkbd.threads import Threads
 
@@ -24,16 +27,36 @@ class Admission:
         while slot := run.lineup.next_prepared():
             self._stop.check()
             had_room = run.bounds.documents_left > 0
-            tokens = slot.result.tokens if slot.result else 0
+            tokens = run.models.cost(slot)
+            if run.command == "watch" and tokens > run.bounds.budget.limit:
+                self._refuse(slot, tokens)
             if not slot.admitted and (bound := run.bounds.charge(slot, tokens)):
                 slot.unchanged = False
                 self._stop_at(run, bound)
                 continue
+            if slot.model and slot.result and slot.result.staged:
+                self._digest(run, slot)
             slot.admitted = True
             run.gate.enter(run.lineup.slots.popleft())
             if had_room and not run.bounds.documents_left:
                 self._stop_at(run, "max_docs")
         self._place(run)
+
+    def _digest(self, run: ActiveRun, slot: Slot) -> None:
+        """What looks like a duplicate costs no call. If it proves to be none, it comes again."""
+        assert slot.result is not None
+        if slot.reserved or slot.admitted:
+            run.models.digest(slot)
+            assert slot.digesting is not None
+            slot.digesting.add_done_callback(self._stop.wake)
+        else:
+            slot.result = replace(slot.result, staged=False)
+
+    def _refuse(self, slot: Slot, tokens: int) -> None:
+        """It would hold up the daemon's queue for ever."""
+        assert slot.result is not None
+        reason = f"its {tokens:,} tokens are more than a day's budget; raise that, or `retry` it"
+        slot.result = Result(slot.result.hash, slot.result.stamp, error=reason)
 
     def _place(self, run: ActiveRun) -> None:
         """Order the slots at the front by their content, once all of them have been read."""

@@ -3,6 +3,7 @@
 import math
 import threading
 
+from openkbd.errors import Blocked
 from openkbd.ingest.slots import Slot
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.records import RunOptions, StopReason
@@ -24,6 +25,22 @@ class Budget:
             return True
 
 
+class OverBudget(Blocked):
+    """A call that was not foreseen, such as a retry, does not fit."""
+
+
+class Allowance:
+    """One task's part of a budget. What the task needs beyond that, it takes from the rest."""
+
+    def __init__(self, budget: Budget, reserved: int) -> None:
+        self._budget = budget
+        self._own = Budget(reserved)
+
+    def pay(self, tokens: int) -> None:
+        if not (self._own.reserve(tokens) or self._budget.reserve(tokens)):
+            raise OverBudget("the token budget is used up")
+
+
 class Bounds:
     def __init__(self, catalog: Catalog, options: RunOptions, budget: Budget | None = None) -> None:
         self.documents_left = options.max_docs or math.inf
@@ -36,7 +53,7 @@ class Bounds:
 
     def charge(self, slot: Slot, tokens: int) -> StopReason | None:
         """Count a prepared slot, or return the bound that it does not fit."""
-        if not self._is_bounded or not slot.is_queued or self.is_unchanged(slot):
+        if not (self._is_bounded or slot.model) or not slot.is_queued or self.is_unchanged(slot):
             return None
         if not self.documents_left:
             return "max_docs"
@@ -45,6 +62,7 @@ class Bounds:
             is_new = content not in self._paid_for and (slot.redo or not self._stays(content))
             if is_new and not self.budget.reserve(tokens):
                 return "token_budget"
+            slot.reserved = tokens if is_new else 0
             self._versions[slot.path] = content
             self._paid_for.add(content)
         self.documents_left -= 1

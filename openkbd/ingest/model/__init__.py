@@ -1,0 +1,1 @@
+"""Model work beside the committer: digests on the way to the gate, overviews after it."""

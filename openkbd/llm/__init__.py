@@ -1,0 +1,1 @@
+"""The model compiler: prompts, calls and validated replies. It writes only to its cache."""

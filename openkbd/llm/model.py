@@ -1,0 +1,126 @@
+"""One run's use of a model: cached, validated, retried, paid for and counted."""
+
+import contextlib
+import hashlib
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from openkbd.errors import Blocked, OpenkbdError
+from openkbd.kb import layout
+from openkbd.kb.digest import estimate_tokens
+from openkbd.kb.settings import Settings
+from openkbd.llm.address import resolve
+from openkbd.llm.brief import REPLY_TOKENS, Brief
+from openkbd.llm.cache import Cache
+from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
+from openkbd.llm.question import BadReply, Question
+from openkbd.llm.transport import Completion, Usage
+from openkbd.threads import Threads
+
+T = TypeVar("T")
+Pay = Callable[[int], None]  # is told a call's estimated tokens beforehand, and may raise
+
+ATTEMPTS = 3
+
+
+class ModelFailed(OpenkbdError):
+    """The model works, but made nothing of this material."""
+
+
+class Tally(Struct):
+    calls: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+class Model:
+    """`ask` may be called from any thread."""
+
+    def __init__(self, name: str, settings: Settings, kb: layout.Layout | None) -> None:
+        self.brief = Brief.load(name, settings, kb)
+        self.tasks = Threads(settings.model_concurrency)
+        self.subtasks = Threads(settings.model_concurrency)  # for tasks to wait on
+        self._settings = settings
+        self._env_file = kb.path(layout.ENV_FILE) if kb else None
+        self._cache = Cache(kb.path(layout.CACHE) if kb else None)
+        self._cancelled = threading.Event()
+        self._lock = threading.Lock()
+        self._endpoint: Endpoint | None = None
+        self._blockage: Blocked | None = None
+        self._tally = Tally()
+
+    def ask(self, question: Question[T], pay: Pay) -> T:
+        request = msgspec.json.encode([self.brief.model, question.request()])
+        key = hashlib.sha256(request).hexdigest()
+        with self._cache.lock(key):
+            if cached := self._cache.get(key):
+                with contextlib.suppress(BadReply):  # a power cut may have torn it
+                    return question.answer(cached.decode(errors="replace"))
+            complaint = None
+            for _ in range(ATTEMPTS):
+                pay(question.tokens)
+                try:
+                    reply = self._call(question, complaint)
+                    answer = question.answer(reply)
+                except BadReply as bad:
+                    complaint = bad
+                else:
+                    self._cache.put(key, reply.encode())
+                    return answer
+        raise ModelFailed(
+            f"the model's reply {complaint}, {ATTEMPTS} times; retry it, or try another model"
+        )
+
+    def cancel(self) -> None:
+        """Calls under way still reach the cache."""
+        self._cancelled.set()
+
+    def take_tally(self) -> Tally:
+        with self._lock:
+            tally, self._tally = self._tally, Tally()
+        return tally
+
+    def _call(self, question: Question[T], complaint: BadReply | None) -> str:
+        if self._blockage is not None:
+            raise Blocked(str(self._blockage))
+        try:
+            endpoint = self._connect()
+            request = question.request(complaint)
+            completion = endpoint.complete(request, question.probe(), self._cancelled)
+        except Blocked as blockage:
+            self._blockage = blockage
+            raise
+        except Rejected as rejection:
+            raise ModelFailed(
+                f"the model's server did not take it ({rejection}); "
+                "if it is too long, lower model_context, then retry"
+            ) from None
+        text = (completion.choices and completion.choices[0].message.content) or ""
+        usage = completion.usage or Usage()
+        with self._lock:
+            self._tally.calls += 1
+            self._tally.prompt_tokens += usage.prompt_tokens or question.tokens - REPLY_TOKENS
+            self._tally.reply_tokens += usage.completion_tokens or estimate_tokens(text)
+        _check_ending(completion)
+        return endpoint.address.scrub(text)
+
+    def _connect(self) -> Endpoint:
+        """Not before the first call: what is cached needs neither a key nor a server."""
+        with self._lock:
+            if self._endpoint is None:
+                address, given = resolve(self.brief.model, self._env_file), self._settings
+                limits = (given.model_concurrency, given.model_timeout, given.model_patience)
+                self._endpoint = shared_endpoint(address, *limits)
+            return self._endpoint
+
+
+def _check_ending(completion: Completion) -> None:
+    for choice in completion.choices[:1]:
+        if choice.finish_reason == "length":
+            raise BadReply("was truncated at its length limit")
+        if choice.finish_reason == "content_filter" or choice.message.refusal:
+            raise BadReply("was a refusal")

@@ -1,0 +1,37 @@
+"""Cutting a long text into parts that fit a call, at headings where it can."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+HEADING = re.compile(r"^(#{1,6}) +(.{1,200}?)[ #]*$", re.MULTILINE)
+
+
+class Part(NamedTuple):
+    text: str
+    place: str  # the heading that it falls under, if it has no other
+
+
+def split(text: str, room: int) -> list[Part]:
+    """No part has more than `room` bytes."""
+    if len(text.encode()) <= room:
+        return [Part(text, "")]
+    parts, current = [], ""
+    for chunk in _chunks(text, room):
+        headings = HEADING.findall(chunk)
+        is_one_section = len(headings) == bool(HEADING.match(chunk))
+        current = headings[-1][1] if headings else current
+        parts.append(Part(chunk, current if is_one_section else ""))
+    return parts
+
+
+def _chunks(text: str, room: int) -> Iterator[str]:
+    from semantic_text_splitter import MarkdownSplitter
+
+    size = len(text.encode())
+    if size <= room:
+        yield text
+        return
+    # The splitter counts characters, so a part in a denser script is cut again.
+    for chunk in MarkdownSplitter(room * len(text) // size).chunks(text):
+        yield from _chunks(chunk, room)

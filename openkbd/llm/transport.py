@@ -1,0 +1,140 @@
+"""One request to a model, through the `openai` SDK or LiteLLM. Retrying is the caller's job."""
+
+import contextlib
+import email.utils
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from openkbd.errors import Blocked
+from openkbd.llm.address import Address
+
+Request = dict[str, Any]  # the body of a chat completion, less the model
+
+_QUOTED = 200  # characters of a server's message
+
+
+class Fault(Exception):
+    """The request got no completion. With no status, it got no answer at all."""
+
+    def __init__(self, text: str, status: int | None, retry_after: float | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class _Message(Struct):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class Choice(Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class Usage(Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Completion(Struct):
+    choices: list[Choice]
+    usage: Usage | None = None
+
+
+def connect(address: Address, timeout: float) -> Callable[[Request], Completion]:
+    import openai
+
+    post = (_litellm if address.needs_litellm else _openai)(address, timeout)
+
+    def send(request: Request) -> Completion:
+        try:
+            return msgspec.json.decode(post(request), type=Completion)
+        except msgspec.DecodeError:  # as OpenRouter's errors are, once it has said 200
+            raise Fault("its answer is not a chat completion", 502) from None
+        except openai.APITimeoutError:  # LiteLLM's errors derive from these too
+            raise Fault(f"it gave no answer within {timeout:g} s", 408) from None
+        except openai.APIConnectionError as error:
+            raise Fault(_quoted(address, error.__cause__ or error), None) from None
+        except openai.APIError as error:
+            raise _status_fault(address, error) from None
+
+    return send
+
+
+def _openai(address: Address, timeout: float) -> Callable[[Request], bytes | str]:
+    import openai
+
+    client = openai.OpenAI(
+        base_url=address.url,
+        api_key=address.key or "none",
+        timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
+        max_retries=0,
+    )
+
+    def post(request: Request) -> bytes:
+        # The typed method would spend more on its models than we spend on a document.
+        body = {"model": address.model, **request}
+        return client.post("/chat/completions", body=body, cast_to=bytes)
+
+    return post
+
+
+def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | str]:
+    # Without these, importing it contacts GitHub and loads any .env that it can find.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    try:
+        import litellm
+    except ImportError:
+        raise Blocked(
+            f"{address.model} needs LiteLLM; run `pip install '.[litellm]'` in openkbd's folder, "
+            f"or name an OpenAI-compatible model as openai/{address.model}"
+        ) from None
+    litellm.suppress_debug_info = True  # it would print to stdout
+    options = {"api_key": address.key, "api_base": address.url, "timeout": timeout}
+
+    def post(request: Request) -> str:
+        reply = litellm.completion(model=address.model, max_retries=0, **options, **request)
+        return str(reply.model_dump_json(warnings=False))
+
+    return post
+
+
+def _status_fault(address: Address, error: Any) -> Exception:
+    status = getattr(error, "status_code", 500)
+    said = _quoted(address, (isinstance(error.body, dict) and error.body.get("message")) or error)
+    if status == 401:  # the message may quote a part of the key
+        return Blocked(
+            f"{address.server} refused the key; set {address.key_variable} "
+            "here or in the base's .env"
+        )
+    if status == 402 or "insufficient_quota" in (error.code, error.type):
+        return Blocked(f"the account at {address.server} is out of credit ({said}); top it up")
+    if status == 404:
+        return Blocked(
+            f"{address.server} has no model {address.model} ({said}); check the name and the URL"
+        )
+    headers = getattr(error, "litellm_response_headers", None)
+    headers = headers or getattr(getattr(error, "response", None), "headers", {})
+    return Fault(f"status {status}: {said}", status, _retry_after(headers))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return seconds. The header holds either those or a date."""
+    value = headers.get("retry-after", "")
+    with contextlib.suppress(ValueError):
+        return max(0.0, float(value))
+    with contextlib.suppress(ValueError):
+        return max(0.0, email.utils.parsedate_to_datetime(value).timestamp() - time.time())
+    return None
+
+
+def _quoted(address: Address, said: object) -> str:
+    return " ".join(address.scrub(str(said)).split())[:_QUOTED].rstrip(".")
