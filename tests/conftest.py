@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness import Base, Processes
+from tests.model_server import KEY, ModelServer
 
 
 @pytest.fixture
@@ -25,3 +26,11 @@ def docs(tmp_path):
     folder = tmp_path / "docs"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def model(processes):
+    """A model's server, which every command of the test is pointed at."""
+    with ModelServer() as server:
+        processes.env |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY}
+        yield server

@@ -32,6 +32,7 @@ _ORDERS = ("path", "completion", "quality", "manifest", "cost")
     help="The list for manifest order: one path a line, relative to the added folder.",
 )
 @click.option("--dry-run", is_flag=True, help="Show the order and its reasons; change nothing.")
+@click.option("--copy", is_flag=True, help="Also put a copy of each file in raw/.")
 @bound_options
 @worker_options
 @json_option
@@ -100,6 +101,17 @@ def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
 def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
     """Render every page again, and redo outdated digests."""
     return _run(context, lambda do: do.rebuild(), as_json, flags)
+
+
+@commands.command()
+@click.option("--dry-run", is_flag=True, help="Show what would be taken over; change nothing.")
+@bound_options
+@worker_options
+@json_option
+@click.pass_obj
+def adopt(context: Context, /, dry_run: bool, as_json: bool, **flags: Any) -> int:
+    """Take over the documents that OpenKB ingested, and keep its prose."""
+    return _run(context, lambda do: do.adopt(dry_run=dry_run), as_json, flags)
 
 
 @commands.command()
@@ -175,4 +187,5 @@ def _commands(
     from openkbd.kb.settings import load_settings
 
     bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
+    bounds["copy"] = flags.pop("copy", False)
     return Commands(kb, load_settings(kb, **flags), context.stop(), listener, **bounds)

@@ -89,7 +89,7 @@ class Display:
             show_json(report)
         else:
             show(_summary(report))
-            if report.counts["added"]:
+            if report.counts["added"] and report.run is not None:
                 wiki = short_path(str(self._kb.path(page_file("index"))), self._here)
                 say(f"The wiki starts at {wiki}")
         if report.cause:
@@ -130,6 +130,8 @@ def _summary(report: RunReport) -> str:
     numbers |= {f"overviews {how}": number for how, number in report.overviews.items()}
     numbers["tokens"] = report.tokens
     counts = ", ".join(f"{number:,} {kind}" for kind, number in numbers.items() if number)
+    if report.stop_reason == "drained" and report.run is None:
+        return f"Nothing was changed. The plan: {counts or 'nothing to do'}."
     if report.stop_reason == "drained":
         return f"Done: {counts or 'nothing to do'}."
     how = {"interrupted": "Interrupted", "blocked": "Blocked"}.get(

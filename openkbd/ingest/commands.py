@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from openkbd.errors import UsageError, describe
 from openkbd.ingest.claim.requests import Command, Request
 from openkbd.ingest.client import submit
-from openkbd.ingest.discover.plan import documents_below
+from openkbd.ingest.discover.files import documents_below
 from openkbd.ingest.discover.walk import is_output
-from openkbd.ingest.events import Listener
+from openkbd.ingest.events import Listener, Settled
+from openkbd.ingest.openkb import mention_openkb, rehearse_adoption
 from openkbd.ingest.preview import Plan, preview
-from openkbd.ingest.report import RunReport
+from openkbd.ingest.report import Follower, RunReport
 from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
@@ -37,17 +38,20 @@ class Commands:
         *,
         max_docs: int | None = None,
         token_budget: int | None = None,
+        copy: bool = False,
     ) -> None:
         self._kb = kb
         self._settings = settings
         self._options = replace(
-            settings.run_options(), max_docs=max_docs, token_budget=token_budget
+            settings.run_options(), max_docs=max_docs, token_budget=token_budget, copy=copy
         )
         self._stop = stop
         self._listener = listener
 
     def add(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> RunReport:
-        return self._send(self._add_request(paths, order_file))
+        request = self._add_request(paths, order_file)
+        mention_openkb(self._kb, self._settings)
+        return self._send(request)
 
     def preview(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> Plan:
         request = self._add_request(paths, order_file)
@@ -75,6 +79,15 @@ class Commands:
 
     def rebuild(self) -> RunReport:
         return self._submit("rebuild", [])
+
+    def adopt(self, *, dry_run: bool = False) -> RunReport:
+        mention_openkb(self._kb, self._settings, is_adopting=True)
+        if not dry_run:
+            return self._submit("adopt", [])
+        follower = Follower(self._kb, self._listener)
+        follower(Settled(rehearse_adoption(self._kb), 0))
+        follower.cut_short("drained")
+        return follower.report()
 
     def _estimator(self) -> Callable[[int], int]:
         if self._settings.model and self._settings.has_model:

@@ -6,6 +6,7 @@ from journal import Record, Store, Transaction
 from journal.records import Ending
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.layout import Layout
+from openkbd.kb.openkb.inheritance import Inheritance
 
 
 class Ledger:
@@ -15,6 +16,7 @@ class Ledger:
         self.kb = kb
         self.store = store
         self.catalog = catalog
+        self.inheritance = Inheritance(kb)
         self._noted: list[Record] = []
 
     def note(self, records: Sequence[Record]) -> None:

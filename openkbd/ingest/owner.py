@@ -21,6 +21,7 @@ from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.faults import CatalogDamaged, explained
 from openkbd.kb.lock import is_locked
+from openkbd.kb.openkb.lock import openkb_lock
 from openkbd.kb.progress import Progress, read_progress, write_progress
 from openkbd.kb.settings import load_settings
 from openkbd.prepare.job import Executor
@@ -73,7 +74,8 @@ def own(
             store = snapshot.open_store(kb)
             assert isinstance(store.disk, RealDisk)
             cleanup.callback(store.disk.close)
-            ledger, report = recover(kb, store, stop, prefer_rollback=prefer_rollback)
+            with openkb_lock(kb, stop):
+                ledger, report = recover(kb, store, stop, prefer_rollback=prefer_rollback)
             cleanup.callback(ledger.catalog.close)
             owner = Owner(ledger, report, stop)
             owner.committer.repaint()
@@ -83,6 +85,8 @@ def own(
         return attempt()
     except CatalogDamaged:
         with explained(kb):
+            for _ in snapshot.open_store(kb).reader().frames():
+                pass  # it may be a newer release's, or all that is left of a damaged journal
             projection.delete_catalog(kb)
         return attempt()
 

@@ -4,13 +4,15 @@ import itertools
 from collections import deque
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from openkbd.ingest.events import Listener
 from openkbd.ingest.gate.bounds import Bounds
 from openkbd.ingest.gate.gate import Gate
 from openkbd.ingest.gate.lineup import Lineup
 from openkbd.ingest.model.models import Models
 from openkbd.ingest.slots import Slot
-from openkbd.kb.records import Handling, Queued, Run, StopReason
+from openkbd.kb.records import Queued, Run, StopReason
 
 
 class ActiveRun:
@@ -37,7 +39,7 @@ class ActiveRun:
         model, copy = self.options.model, self.options.copy
         for slot in slots if model or copy else ():
             wanted = slot.handling
-            slot.handling = Handling(wanted.rank, model or wanted.model, copy or wanted.copy)
+            slot.handling = replace(wanted, model=model or wanted.model, copy=copy or wanted.copy)
         self.waiting += slots
         records = self.records(slots)
         self.queued += len(records)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from journal import Disk, JournalDamaged, Record, Store
 from journal.disk import barrier, empty_folder, folders_above, make_folders_for, save
-from openkbd.ingest.discover.plan import is_gone
+from openkbd.ingest.discover.files import is_gone
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.records import AnyRecord, Outcome, Queued, Run, RunEnded, RunOptions

@@ -58,7 +58,7 @@ class Scheduler:
                 self._admission.admit(run)
                 if group := run.gate.next_group(more_coming=run.has_more_coming):
                     self._commit(run, group)
-                if run.is_drained and self._write_overviews(run):
+                if run.is_drained and self._finish(run):
                     self.end(run, run.stop_reason)
             except OverBudget:
                 self.end(run, "token_budget")
@@ -94,9 +94,11 @@ class Scheduler:
             run.models.cancel()
             self._claims.drop(run.claimed)
 
-    def _write_overviews(self, run: ActiveRun) -> bool:
-        """Return True once there are no more to write. The daemon has a run of its own for them."""
+    def _finish(self, run: ActiveRun) -> bool:
+        """Return True once its overviews are written. The daemon has a run of its own for them."""
         if run not in self._overviews:
+            if run.command == "adopt":  # OpenKB may have written over any page
+                self._committer.render_all(self._ledger.catalog.style)
             name = run.options.model or run.models.latest
             name = name or stopped_runs_model(self._ledger.catalog, run.record)
             if name is None or name == NO_MODEL or run.command == "watch":

@@ -14,11 +14,12 @@ from typing import NamedTuple
 from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.errors import describe
 from openkbd.ingest.commit.render import Renderer
-from openkbd.kb import layout, openkb, projection, snapshot
+from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.evidence import Evidence
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import current_owner
+from openkbd.kb.openkb.registry import read_registry, updated_registry
 from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX
@@ -159,10 +160,9 @@ class _Verifier:
             return
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
-        registry = openkb.read_registry(self._read(layout.OPENKB_REGISTRY))
-        if registry is None or registry != openkb.read_registry(
-            openkb.registry(registry, published)
-        ):
+        registry = read_registry(self._read(layout.OPENKB_REGISTRY))
+        copies = self._fresh.copies()
+        if registry is None or registry != updated_registry(registry, published, copies):
             text = f"{layout.OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
             self._problems.append(Problem(text, (layout.OPENKB_REGISTRY,)))
 

@@ -39,7 +39,7 @@ from openkbd.kb.records import (
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -60,7 +60,8 @@ CREATE INDEX duplicates ON documents (hash) WHERE settled = 'duplicate';
 CREATE INDEX removed ON documents (hash) WHERE settled = 'removed';
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
-CREATE TABLE cards (name TEXT UNIQUE, description TEXT, published BLOB);
+CREATE TABLE cards (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
+CREATE INDEX copies ON cards (name, copy) WHERE copy IS NOT NULL;
 CREATE TABLE mentions (
     term TEXT, weight INTEGER, name TEXT, PRIMARY KEY (term, weight DESC, name)
 ) WITHOUT ROWID;
@@ -242,6 +243,14 @@ class Catalog:
 
     def removed(self, content: bytes) -> list[Document]:
         return list(self.documents("hash = ? AND settled = 'removed'", content))
+
+    def copies(self) -> dict[str, bytes]:
+        """Return the keys of the copies in raw/, by the name of their document."""
+        return dict(self.db.execute("SELECT name, copy FROM cards WHERE copy IS NOT NULL"))
+
+    def copy_of(self, name: str) -> bytes | None:
+        row = self.db.execute("SELECT copy FROM cards WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
 
     def likely_origins(self, stamp: Stamp) -> list[bytes]:
         """Return the hashes of published documents that a new file may have been moved from."""

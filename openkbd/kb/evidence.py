@@ -139,8 +139,8 @@ class Evidence:
     def _insert(self, published: Published) -> Card:
         encoded = msgspec.msgpack.encode(published)
         card = self._card_of(encoded)
-        row = (card.name, card.description, encoded)
-        self._db.execute("INSERT INTO cards VALUES (?, ?, ?)", row)
+        row = (card.name, card.description, published.copy, encoded)
+        self._db.execute("INSERT INTO cards VALUES (?, ?, ?, ?)", row)
         self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
         return card
 

@@ -30,6 +30,10 @@ PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
 FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
 
 
+def is_in_raw(key: bytes) -> bool:
+    return key.startswith(f"{RAW}/".encode())
+
+
 def digest_file(name: str) -> str:
     return f"{DIGESTS}/{name}.digest"
 

@@ -68,6 +68,7 @@ class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
     rank: Rank | None = None
     model: str | None = None
     copy: bool = False
+    adopt: bool = False  # take its text from what OpenKB stored, whatever the file now holds
 
 
 PLAIN = Handling()

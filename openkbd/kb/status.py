@@ -151,7 +151,7 @@ def _advice(kb: layout.Layout, counts: dict[State, int], *, is_idle: bool) -> li
             "are kept; `openkbd remove --missing` confirms that they are gone for good"
         )
     if is_idle and (waiting := counts["queued"] + counts["claimed"]):
-        advice.append(f"{waiting:,} waiting: `openkbd resume` or the daemon takes them up")
+        advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
     rescued = kb.path(layout.RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")

@@ -29,48 +29,75 @@ from openkbd.prepare.survey import survey
 
 def prepare(job: Job) -> Result:
     """Carry out a job. Whatever is wrong with the document becomes the result's error."""
-    stamp, content_hash = None, None
+    reading = _Reading(job)
     try:
-        stored = (
-            read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
-            if job.stored
-            else None
-        )
-        if stored is not None and not os.path.exists(job.path):
-            content_hash = stored.hash
-        else:
-            stamp = stamp_of(os.stat(job.path))
-            data, stamp = _read(job.path)
-            content_hash = hashlib.sha256(data).digest()
-            if content_hash in job.known and not job.survey:
-                return Result(content_hash, stamp)
-            if stored is not None and not _is_current(stored, job.path, content_hash):
-                stored = None
-        converted = stored.content.converted() if stored else _convert(job.path, data)
+        if (converted := reading.text()) is None:
+            return reading.result
         digest = compile_digest(converted) if job.digest or job.survey else Digest("")
-        result = Result(
-            content_hash,
-            stamp,
+        result = replace(
+            reading.result,
             tokens=estimate_tokens(converted.markdown),
             survey=survey(converted, digest) if job.survey else None,
         )
-        if job.output is None or content_hash in job.known:
+        if job.output is None or result.hash in job.known:
             return result
-        content = stored.content if stored else _content(job.path, converted)
+        content = reading.content or _content(job.path, converted)
         content = replace(content, packed_digest=pack_digest(_lasting(digest)))
-        output = msgspec.msgpack.encode(Prepared(content, converted.images))
+        original = reading.data if job.copy else None
+        output = msgspec.msgpack.encode(Prepared(content, converted.images, original))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a native converter is no Exception
         reason, passing = _explain(error)
-        return Result(content_hash, stamp, error=reason, passing=passing)
+        return Result(reading.result.hash, reading.result.stamp, error=reason, passing=passing)
     try:
         with open(job.output, "wb") as file:
             file.write(output)
     except OSError as error:
         reason = DISK_FULL if is_disk_full(error) else f"cannot write to staging: {describe(error)}"
         return Result(error=reason, blocked=True)
-    return replace(result, staged=True, is_from_store=stored is not None)
+    return replace(result, staged=True, is_from_store=reading.content is not None)
+
+
+class _Reading:
+    """Getting a job's text, from its file or from a stand-in, and what was learnt on the way."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.result = Result()
+        self.data: bytes | None = None  # the bytes that `result.hash` is of, if they are at hand
+        self.content: Content | None = None  # the published content, if the text comes from that
+
+    def text(self) -> Converted | None:
+        """Return None if the bytes are known."""
+        job, heirloom = self._job, self._job.heirloom
+        stored = None
+        if job.stored:
+            stored = read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
+        is_adopted = heirloom is not None and heirloom.is_wanted_anyway
+        if not (stored or is_adopted) or os.path.exists(job.path):
+            self._read_file()
+        if heirloom and (is_adopted or heirloom.hash == self.result.hash):
+            from openkbd.prepare.heirloom import read_heirloom
+
+            if converted := read_heirloom(heirloom):
+                if heirloom.hash != self.result.hash:  # without a stamp, the file is read again
+                    self.result, self.data = Result(heirloom.hash), None
+                self.result = replace(self.result, is_inherited=True)
+                return converted
+        if self.result.hash in job.known and not job.survey:
+            return None
+        if stored and (self.data is None or _is_current(stored, job.path, self.result.hash)):
+            self.result, self.content = replace(self.result, hash=stored.hash), stored.content
+            return stored.content.converted()
+        if self.data is None:
+            raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
+        return _convert(job.path, self.data)
+
+    def _read_file(self) -> None:
+        self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
+        self.data, stamp = _read(self._job.path)
+        self.result = Result(hashlib.sha256(self.data).digest(), stamp)
 
 
 def inspect(path: str, compiler: Callable[[Converted], Digest] = compile_digest) -> Digest:
@@ -125,7 +152,7 @@ def _format(path: bytes) -> str:
     return found
 
 
-def _is_current(stored: Published, path: bytes, content_hash: bytes) -> bool:
+def _is_current(stored: Published, path: bytes, content_hash: bytes | None) -> bool:
     """Say whether converting the file again could give nothing new."""
     content = stored.content
     made_as = (stored.hash, content.format, content.converter, content.warnings)
@@ -134,7 +161,7 @@ def _is_current(stored: Published, path: bytes, content_hash: bytes) -> bool:
 
 def _content(path: bytes, converted: Converted) -> Content:
     return Content(
-        format=_format(path),
+        format=format_of(os.fsdecode(path)) or "",
         converter=CONVERTER_VERSION,
         packed_digest=b"",
         packed_text=pack_text(converted.markdown),

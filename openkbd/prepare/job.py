@@ -12,6 +12,15 @@ from openkbd.kb.stored import Content
 from openkbd.prepare.survey import Survey
 
 
+class Heirloom(Struct, frozen=True):
+    """A text that OpenKB stored, which stands in for converting the file with this hash."""
+
+    base: bytes
+    name: str
+    hash: bytes
+    is_wanted_anyway: bool  # even if the file has changed or gone
+
+
 class Job(Struct, frozen=True):
     path: bytes
     output: str | None  # the one file that the worker may write, in staging
@@ -21,6 +30,7 @@ class Job(Struct, frozen=True):
     survey: bool = False
     digest: bool = True  # unless a model will
     copy: bool = False  # stage the file's own bytes too
+    heirloom: Heirloom | None = None
 
 
 class Result(Struct, frozen=True):
@@ -30,6 +40,7 @@ class Result(Struct, frozen=True):
     stamp: Stamp | None = None
     staged: bool = False
     is_from_store: bool = False  # the published text was digested again, and its images stay
+    is_inherited: bool = False  # the text is the job's heirloom
     error: str | None = None
     passing: bool = False  # the same bytes may fare better later
     blocked: bool = False  # the error is the machine's, not the document's

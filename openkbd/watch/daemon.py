@@ -7,10 +7,11 @@ import time
 from collections.abc import Sequence
 
 from openkbd.errors import Blocked, Interrupted, UsageError
-from openkbd.ingest.discover.plan import documents_below
+from openkbd.ingest.discover.files import documents_below
 from openkbd.ingest.discover.walk import Listing, is_output
 from openkbd.ingest.events import Event, Listener, Settled
 from openkbd.ingest.maintenance import take_lock
+from openkbd.ingest.openkb import mention_openkb
 from openkbd.ingest.owner import Owner, own, serving
 from openkbd.kb import layout, snapshot
 from openkbd.kb.faults import explained
@@ -35,6 +36,7 @@ def run_daemon(
 ) -> None:
     """Return once `stop` has been requested."""
     roots = _roots(kb, folders, stop)
+    mention_openkb(kb, settings)
     notifier = Notifier()
     stop.heartbeat = notifier.ping
     with (

@@ -4,8 +4,8 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
+from openkbd.ingest.discover.files import documents_below, is_gone
 from openkbd.ingest.discover.ignore import original_of
-from openkbd.ingest.discover.plan import documents_below, is_gone
 from openkbd.ingest.discover.walk import CONFLICTED, Listing
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.layout import Layout

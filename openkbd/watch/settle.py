@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from openkbd.ingest.discover.plan import current_stamp
+from openkbd.ingest.discover.files import current_stamp
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp, trusted
 

@@ -7,7 +7,8 @@ import time
 
 import msgspec
 
-from openkbd.ingest.discover.plan import current_stamp, documents_below, is_gone, resume_slots
+from openkbd.ingest.discover.files import current_stamp, documents_below, is_gone
+from openkbd.ingest.discover.plan import resume_slots
 from openkbd.ingest.events import Ended, Event, Listener, Settled
 from openkbd.ingest.owner import Service
 from openkbd.ingest.slots import Action, Slot
@@ -19,10 +20,12 @@ from openkbd.watch.backoff import Backoff, retry_delay
 from openkbd.watch.departures import STRAGGLER_SECONDS, Departures, is_mass_disappearance
 from openkbd.watch.folder import Folder
 from openkbd.watch.settle import Arrivals, is_open_for_writing
+from openkbd.watch.spending import DailyBudget, OverviewTimer
 
 # Past this many runs at once, files wait and form a larger set.
 MOST_RUNS = 8
 MOST_ALERTS = 20
+OVER_BUDGET = "today's budget of {:,} tokens is used up, so new work waits until midnight"
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +50,15 @@ class Watcher:
         self._blockage: str | None = None
         self._resume_at = 0.0  # what an earlier owner left queued goes first
         self._next_report = 0.0
+        self._budget = DailyBudget(settings, self._catalog)
+        self._is_over_budget = False
+        self._overviews = OverviewTimer(settings, self._catalog)
 
     def turn(self) -> float:
         """Look, and start what has settled. Return how long to wait before the next turn."""
-        if time.monotonic() >= self._resume_at:
+        if time.monotonic() >= self._resume_at or (
+            self._is_over_budget and self._budget.is_new_day
+        ):
             self._resume()
         for folder in self._folders:
             for difference in folder.differences(self._catalog):
@@ -58,10 +66,14 @@ class Watcher:
         due = [self._resume_at, *(folder.next_due for folder in self._folders)]
         has_room = len(self._scheduler.runs) < max(MOST_RUNS, 2 * self._settings.jobs)
         if has_room and self._resume_at == float("inf"):
-            self._start(self._settled_slots())
+            if not self._is_over_budget:
+                self._start(self._settled_slots())
+                due.append(self._arrivals.next_due)
             if time.monotonic() >= self._departures.next_due:
                 self._start(self._departed_slots())
-            due += (self._arrivals.next_due, self._departures.next_due)
+            due.append(self._departures.next_due)
+            if not (self._scheduler.runs or self._is_over_budget) and self._overviews.take_turn():
+                self._start_run("overviews", [])
         self._report()
         return min(due) - time.monotonic()
 
@@ -71,6 +83,7 @@ class Watcher:
         if isinstance(event, Settled):
             for line in event.lines:
                 self._look_again(line.path)
+                self._overviews.note_change()
 
     def close(self) -> None:
         for folder in self._folders:
@@ -109,23 +122,22 @@ class Watcher:
             self._consider(path, stamp, document)
 
     def _resume(self) -> None:
-        self._resume_at = float("inf")
+        self._resume_at, self._is_over_budget = float("inf"), False
+        self._overviews.note_change()
         if not (queued := self._catalog.in_state("queued")):
             self._blockage = None
-        # A watched file that has gone may have moved, which the scan sorts out.
-        self._start(
-            resume_slots(
-                self._kb,
-                (
-                    document
-                    for document in queued
-                    if not self._scheduler.is_running(document.run)
-                    and not (self._folder_of(document.path) and is_gone(self._kb, document.path))
-                ),
-            )
-        )
+        self._start(resume_slots(self._kb, filter(self._is_ours_to_resume, queued)))
         for folder in self._folders:
             folder.scan_soon()
+
+    def _is_ours_to_resume(self, document: Document) -> bool:
+        if self._scheduler.is_running(document.run):
+            return False
+        if self._folder_of(document.path):  # one that has gone may have moved: the scan will tell
+            return not is_gone(self._kb, document.path)
+        if self._catalog.stop_reason(document.run) not in ("max_docs", "token_budget"):
+            return True
+        return self._catalog.runs("run = ?", document.run)[0].command == "watch"  # not a person's
 
     def _settled_slots(self) -> list[Slot]:
         slots = []
@@ -135,7 +147,8 @@ class Watcher:
             if document is None:
                 slots.append(Slot(path, stamp=settled[path]))
             elif not self._is_taken_care_of(document, settled[path]):
-                slots.append(Slot(path, stamp=settled[path], redo=bool(document.redo)))
+                redo, handling = bool(document.redo), document.handling
+                slots.append(Slot(path, stamp=settled[path], redo=redo, handling=handling))
         return slots
 
     def _is_taken_care_of(self, document: Document, stamp: Stamp) -> bool:
@@ -194,9 +207,12 @@ class Watcher:
 
     def _start(self, slots: list[Slot]) -> None:
         if slots:
-            options = self._settings.run_options()
-            run = Run(self._catalog.next_run(), "watch", None, time.time(), options)
-            self._scheduler.start(run, slots, self._follow_own_run)
+            self._start_run("watch", slots)
+
+    def _start_run(self, command: str, slots: list[Slot]) -> None:
+        options = self._settings.run_options()
+        run = Run(self._catalog.next_run(), command, None, time.time(), options)
+        self._scheduler.start(run, slots, self._follow_own_run, self._budget.current())
 
     def _follow_own_run(self, event: Event) -> None:
         self.observe(event)
@@ -207,6 +223,8 @@ class Watcher:
                 log.warning(
                     "%s; the work stays queued, and is tried again in %g s", event.cause, delay
                 )
+        elif isinstance(event, Ended) and event.stop_reason == "token_budget":
+            self._is_over_budget = True
         elif isinstance(event, Settled) and event.lines:
             self._backoff, self._blockage = Backoff(), None
 
@@ -231,6 +249,8 @@ class Watcher:
         earlier = self._service.progress
         everything = itertools.chain.from_iterable(folder.alerts() for folder in self._folders)
         alerts = list(itertools.islice(everything, MOST_ALERTS))
+        if self._is_over_budget:
+            alerts.insert(0, OVER_BUDGET.format(self._budget.limit))
         for alert in alerts:
             if alert not in earlier.alerts:
                 log.warning("%s", alert)

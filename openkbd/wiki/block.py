@@ -1,7 +1,8 @@
 """Sharing a page with people: ours is one marked block and a few front-matter keys.
 
 The opening marker carries a checksum of what we wrote, so a page itself shows whether someone
-edited our part of it, whichever version that was.
+edited our part of it, whichever version that was. On a page that OpenKB wrote, the block is a
+*guest*: the front matter stays OpenKB's, since it describes OpenKB's prose.
 """
 
 import re
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from openkbd.wiki.escape import field
 
-_BEGIN = re.compile(r"^<!-- openkbd:begin(?: (\w*))? -->[ \t\r]*\n", re.MULTILINE)
+_BEGIN = re.compile(r"^<!-- openkbd:begin(?: (\w*))?( guest)? -->[ \t\r]*\n", re.MULTILINE)
 _END = re.compile(r"<!-- openkbd:end -->(?:[ \t\r]*\n)?")
 _FRONT = r"---[ \t\r]*\n((?:.*\n)*?)---[ \t\r]*(?:\n|\Z)(?:\r?\n)?"
 _FRONT_MATTER = re.compile(rf"\A{_FRONT}")
@@ -53,6 +54,10 @@ class Page:
             self._before = ""
         elif front:
             self._before = self._before[: front.start()] + self._before[front.end() :]
+        keys = set(map(_key, entries))
+        is_openkbs = "type" in keys and not keys.isdisjoint(("sources", "full_text"))
+        self.is_guest = bool(begin[2] if begin else is_openkbs and self._before.strip())
+        our_keys = () if self.is_guest else our_keys
         self._ours = "".join(entry for entry in entries if _key(entry) in our_keys)
         self._theirs = "".join(entry for entry in entries if _key(entry) not in our_keys)
 
@@ -65,12 +70,12 @@ class Page:
         return self._checksum != _checksum(_normalised(self._ours), self.body.replace("\r\n", "\n"))
 
     def shows(self, generated: Generated) -> bool:
-        front, body = _texts(generated)
+        front, body = self._texts(generated)
         return self._checksum == _checksum(front, body) and not self.is_edited()
 
     def with_block(self, generated: Generated) -> bytes:
-        front, body = _texts(generated)
-        block = f"<!-- openkbd:begin {_checksum(front, body)} -->\n{body}<!-- openkbd:end -->\n"
+        front, body = self._texts(generated)
+        block = marked(body, front, " guest" if self.is_guest else "")
         before, after = self._before, self._after
         if self._data is None:
             before, after = generated.heading, generated.footer
@@ -87,11 +92,14 @@ class Page:
             text += "\n"
         return _join(self._theirs, text) if (self._theirs + text).strip() else None
 
+    def _texts(self, generated: Generated) -> tuple[str, str]:
+        fields = () if self.is_guest else generated.fields
+        body = generated.body.replace("<!-- openkbd:", "&lt;!-- openkbd&#58;")
+        return "".join(_line(key, value) for key, value in fields), body.replace("\r\n", "\n")
 
-def _texts(generated: Generated) -> tuple[str, str]:
-    front = "".join(_line(key, value) for key, value in generated.fields)
-    body = generated.body.replace("<!-- openkbd:", "&lt;!-- openkbd&#58;")
-    return front, body.replace("\r\n", "\n")
+
+def marked(body: str, front: str = "", role: str = "") -> str:
+    return f"<!-- openkbd:begin {_checksum(front, body)}{role} -->\n{body}<!-- openkbd:end -->\n"
 
 
 def _line(key: str, value: object) -> str:

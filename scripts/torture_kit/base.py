@@ -68,7 +68,7 @@ class Base:
         """Recover, and check that it was thorough. Return what it reported."""
         report = json.loads(self.run("recover", "--json", *flags))
         again = self.run("recover")
-        require(again == "Nothing to recover.\n", f"a second recovery found work:\n{again}")
+        require(again.startswith("Nothing to recover."), f"a second recovery found work:\n{again}")
         self.require_sound()
         return report
 

@@ -44,14 +44,14 @@ def test_a_signal_does_not_wait_for_work_in_flight(filled, tmp_path, command, nu
 
 def test_a_signal_at_any_stage_of_a_run(changed, new_base, wikis):
     """Flushes mark the stages: the request, the claims, staging, the intent and the commit."""
-    for nth in itertools.count(1, 3):
+    for nth in itertools.count(1):
         kb = copy_of(changed, new_base(f"kb-{nth}"))
         add = traced(kb, injecting(FLUSHES, f"signal=INT:when={nth}"), "add", kb.raw).wait(None)
         if add.popen.returncode == 0:
             break
         add.wait(130)
         assert_stopped_cleanly(kb)
-    assert nth > 10
+    assert nth > 3
     assert kb.pages() == wikis.after
 
 

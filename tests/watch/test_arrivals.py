@@ -137,6 +137,6 @@ def test_a_large_index_is_written_although_files_keep_coming(kb):
         number = next(numbers)
         write(kb.raw, {f"late-{number}.md": note(number)})
         time.sleep(0.3)
-        return "summaries/late-3" in kb.page("index")
+        return "summaries/late-3" in kb.page("index/documents-002")
 
     wait_for(stream, "the index")

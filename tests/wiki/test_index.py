@@ -11,7 +11,9 @@ def links(generated):
 def test_a_long_index_is_split_and_still_lists_every_page():
     numbers = range(PART_SIZE + 1)
     documents = [(f"d{n}", "A document.") for n in numbers]
-    topics = [Topic(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.") for n in numbers]
+    topics = [
+        Topic(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.", None) for n in numbers
+    ]
     parts = dict(index_pages(documents, topics))
     front = links(parts.pop("index"))
 

@@ -5,8 +5,9 @@ import itertools
 import os
 from collections.abc import Iterable
 
+from openkbd.ingest.discover.files import current_stamp, is_gone
 from openkbd.ingest.discover.outdated import has_its_images
-from openkbd.ingest.discover.plan import current_stamp, is_gone, standing_line
+from openkbd.ingest.discover.plan import standing_line
 from openkbd.ingest.events import GONE, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
@@ -15,7 +16,7 @@ from openkbd.kb import layout
 from openkbd.kb.catalog import Document
 from openkbd.kb.evidence import Evidence
 from openkbd.kb.records import Claimed, Released
-from openkbd.prepare.job import Executor, Job, Result
+from openkbd.prepare.job import Executor, Heirloom, Job, Result
 from openkbd.stop import Stop
 
 JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
@@ -54,6 +55,8 @@ class Claims:
                 room, allowed = room - 1, allowed - slot.may_cost
             run.lineup.enter(run.waiting.popleft())
         self._ledger.flush()
+        if jobs:
+            self._ledger.inheritance.refresh()
         for slot, known in jobs:
             self.start(run, slot, known)
 
@@ -70,6 +73,7 @@ class Claims:
             survey=slot.is_unplaced,
             digest=slot.model is None,
             copy=slot.handling.copy,
+            heirloom=self._heirloom(slot),
         )
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
@@ -149,6 +153,12 @@ class Claims:
         card = Evidence(self._ledger.catalog).card(document.name)
         is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
         return (bytes(kb.root), document.name) if is_usable else None
+
+    def _heirloom(self, slot: Slot) -> Heirloom | None:
+        if (inherited := self._ledger.inheritance.find(slot.path)) is None:
+            return None
+        base = bytes(self._ledger.kb.root)
+        return Heirloom(base, inherited.name, inherited.hash, slot.handling.adopt)
 
     def _known_hashes(self, slot: Slot, document: Document | None) -> list[bytes]:
         """Guess at the content, so that a touch or a move costs a hash but no conversion."""

@@ -24,7 +24,7 @@ from openkbd.kb.records import RunOptions
 FORMAT_VERSION = 1
 WAITING, CANCELLED, UNFINISHED = ".request", ".cancelled", ".tmp"
 
-Command = Literal["add", "remove", "retry", "resume", "rebuild"]
+Command = Literal["add", "remove", "retry", "resume", "rebuild", "adopt"]
 _decode_event = msgspec.json.Decoder(Event).decode
 
 

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
-from openkbd.errors import DISK_FULL, Blocked, describe, is_disk_full
+from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
 from openkbd.ingest.commit.decide import Decisions
 from openkbd.ingest.commit.paint import Painter
 from openkbd.ingest.commit.render import Renderer
@@ -15,8 +15,10 @@ from openkbd.ingest.events import Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
-from openkbd.kb import layout, openkb, projection
+from openkbd.kb import layout, projection
 from openkbd.kb.evidence import Evidence
+from openkbd.kb.openkb.lock import openkb_lock
+from openkbd.kb.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.kb.overviews import Overview, overviewed_terms
 from openkbd.kb.records import Listed, Queued, Repainted, Style, Styled
 from openkbd.stop import Stop
@@ -51,6 +53,7 @@ class Committer:
         decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
         decided = 0
         with self._transaction() as painter:
+            self._ledger.inheritance.refresh()
             while decided < len(group) and decisions.decide(group[decided]):
                 decided += 1
                 self._stop.check()
@@ -91,6 +94,8 @@ class Committer:
                     self._ledger.note([Repainted(files)])
             except Blocked as failure:  # they stay on record, for the next commit to try
                 self._notices.append(str(failure))
+                return
+            except Interrupted:  # while OpenKB had the lock
                 return
 
     def write_listing(self) -> None:
@@ -133,10 +138,11 @@ class Committer:
         return notices
 
     def _paint_changes(self, painter: Painter, decisions: Decisions) -> None:
-        changes = decisions.editions.changes
+        changes, inherited = decisions.editions.changes, decisions.editions.inherited
         for name, edition in changes.items():
             old = self._evidence.card(name)
-            painter.document(name, edition, old.published.content.images if old else {})
+            images = old.published.content.images if old else {}
+            painter.document(name, edition, images, inherited=name in inherited)
         dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
         if self._ledger.store.disk.size(layout.OVERVIEWS) is not None:
             self._drop_overviews(painter, sorted(dirty.terms))
@@ -144,8 +150,9 @@ class Committer:
         pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
         for page in sorted(pages):
             painter.page(page, self._renderer.page(page))
-        if painter.dropped_a_page or not self._evidence.has_more_than(SMALL_COLLECTION):
-            self._paint_listing(painter)
+        is_small = not self._evidence.has_more_than(SMALL_COLLECTION)
+        if painter.dropped_a_page or inherited or is_small:
+            self._paint_listing(painter, taken={content.hex() for content in inherited.values()})
         if entries := log_entries(decisions.outcomes, time.localtime()):
             painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
 
@@ -155,15 +162,16 @@ class Committer:
             if self._renderer.overview(term) is None:
                 painter.overview(term, None)
 
-    def _paint_listing(self, painter: Painter) -> None:
+    def _paint_listing(self, painter: Painter, taken: Collection[str] = ()) -> None:
         published = self._renderer.published()
         for page, generated in self._renderer.index(published):
             painter.page(page, generated)
         old = self._ledger.store.disk.read(layout.OPENKB_REGISTRY)
-        entries = openkb.read_registry(old)
+        entries = read_registry(old)
         if entries is None:
             painter.rescue(layout.OPENKB_REGISTRY, old or b"")
-        painter.file(layout.OPENKB_REGISTRY, openkb.registry(entries or {}, published), old=old)
+        entries = updated_registry(entries or {}, published, self._catalog.copies(), taken)
+        painter.file(layout.OPENKB_REGISTRY, encode_registry(entries), old=old)
         self._ledger.note([Listed()])
 
     @contextlib.contextmanager
@@ -171,18 +179,19 @@ class Committer:
         """Commit what the block paints and notes, or leave no trace of it."""
         self._ledger.flush()
         try:
-            try:
-                with self._ledger.store.transaction() as transaction:
-                    stop = self._stop if interruptible else Stop()
-                    yield (painter := Painter(self._ledger, transaction, stop))
-            except BaseException:
-                self._abandon()
-                raise
-            try:
-                ending = self._ledger.commit(transaction)
-            except OSError:
-                self._abandon()
-                raise
+            with openkb_lock(self._ledger.kb, self._stop):
+                try:
+                    with self._ledger.store.transaction() as transaction:
+                        stop = self._stop if interruptible else Stop()
+                        yield (painter := Painter(self._ledger, transaction, stop))
+                except BaseException:
+                    self._abandon()
+                    raise
+                try:
+                    ending = self._ledger.commit(transaction)
+                except OSError:
+                    self._abandon()
+                    raise
         except OSError as error:
             raise Blocked(DISK_FULL) if is_disk_full(error) else self._failure(error) from error
         self._evidence.forget()

@@ -4,17 +4,22 @@ Each decision is noted in the catalog at once, so the next slot sees the same wo
 not it shares a transaction with this one.
 """
 
+import itertools
 import os
 
 from msgspec.structs import replace
 
+from openkbd.ingest.commit.copies import place_for_copy
 from openkbd.ingest.commit.editions import Edition, Editions
-from openkbd.ingest.discover.plan import current_stamp, is_gone
+from openkbd.ingest.discover.adoption import adoption_slot
+from openkbd.ingest.discover.files import current_stamp, is_gone
 from openkbd.ingest.events import GONE, UNCHANGED, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Document
+from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
+from openkbd.kb.openkb.inheritance import Inherited
 from openkbd.kb.records import Outcome, State, Verdict
 from openkbd.kb.stored import Published
 from openkbd.llm.model import ModelFailed
@@ -34,9 +39,10 @@ class Decisions:
         self._ledger = ledger
         self._kb = ledger.kb
         self._catalog = ledger.catalog
+        self._disk = ledger.store.disk
         self._run = run
         self._readmits = readmits  # whether removed documents come back
-        self.editions = Editions(ledger.store.disk)
+        self.editions = Editions(ledger.store.disk, ledger.catalog)
         self.lines: list[Line] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
@@ -76,6 +82,8 @@ class Decisions:
         )
         if result.is_from_store and result.staged and before and before.published == result.hash:
             self._publish(slot, seen, before)
+        elif result.is_inherited and result.staged and self._is_unclaimed(slot, seen):
+            self._inherit(slot, replace(seen, stamp=result.stamp), before)
         elif is_gone(self._kb, slot.path):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
@@ -101,7 +109,7 @@ class Decisions:
         elif is_gone(self._kb, holder.path):
             self._move(holder, seen, before)
         else:
-            reason = f"a duplicate: the same bytes as {holder.path.decode(errors='replace')}"
+            reason = _duplicate_of(holder.path)
             self._replace(before, replace(seen, state="duplicate", reason=reason))
         return True
 
@@ -109,7 +117,8 @@ class Decisions:
         assert slot.output is not None
         assert seen.hash is not None
         old_name = before.name if before else None
-        name = old_name or self._free_name(slot.path)
+        inherited = self._inherited(slot.path, seen.hash)
+        name = old_name or self._free_name(slot.path, inherited)
         prepared = read_prepared(slot.output)
         published = Published(name, slot.path, seen.hash, seen.rank, prepared.content)
         edition = Edition(published, prepared.images)
@@ -122,16 +131,63 @@ class Decisions:
                 self._keep(before, failure, "failed", NEEDS_MODEL.format(model))
                 return
             edition = edition.with_digest(current.published.content.packed_digest)
+        edition = self._with_copy(edition, prepared.original, current, inherited)
         outcome = _showing(edition, seen, "updated" if old_name else "added")
-        if before and current and before.published == seen.hash:
+        if seen.stamp is None and is_gone(self._kb, slot.path):  # its text came from a store
+            outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
+        if inherited is not None:
+            self.editions.inherited[name] = inherited.hash
+        elif current and current.published.hash == seen.hash:
             if slot.result and slot.result.is_from_store:
-                edition = Edition(edition.published, current.images)
-            if seen.stamp is None:  # it was digested again although its file is gone
-                outcome = replace(outcome, state="missing", stamp=before.stamp)
+                edition = edition._replace(images=current.images)
             if edition == current:
                 self._record(replace(outcome, outcome="skipped", reason=UNCHANGED))
                 return
         self._replace(before, outcome, edition)
+
+    def _inherit(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+        """OpenKB's copy of a file leads to the file itself, whose edits are the ones to follow."""
+        inherited = self._inherited(slot.path, seen.hash)
+        if inherited is None or (home := inherited.home(self._kb)) == slot.path:
+            self._publish(slot, seen, before)
+            return
+        self._replace(before, replace(seen, state="duplicate", reason=_duplicate_of(home)))
+        self.follow_ups.append(adoption_slot(self._kb, inherited))
+
+    def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
+        holder = self._catalog.publisher(seen.hash or b"")
+        return holder is None or holder.path == slot.path
+
+    def _inherited(self, path: bytes, content: bytes | None) -> Inherited | None:
+        found = self._ledger.inheritance.find(path, content)
+        return None if found is None or found.hash in self.editions.inherited.values() else found
+
+    def _with_copy(
+        self,
+        edition: Edition,
+        original: bytes | None,
+        current: Edition | None,
+        inherited: Inherited | None,
+    ) -> Edition:
+        new, earlier = edition.published, current.published if current else None
+        if inherited is not None and inherited.copy != new.path:
+            earlier = replace(new, hash=inherited.hash, copy=inherited.copy)
+        if original is not None and not is_in_raw(new.path):
+            return edition.with_copy(place_for_copy(self._disk, new, earlier), original)
+        if earlier is not None and earlier.copy and earlier.hash == new.hash:
+            return edition.with_copy(earlier.copy)
+        if inherited is not None and inherited.copy not in (None, new.path):
+            self._retire_copy(new.name, inherited.copy or b"", inherited.hash)
+        return edition
+
+    def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
+        """The copy of a version that left the wiki stays on disk, but must not bring it back."""
+        known = self._catalog.document(copy)
+        if (known is None or known.name is None) and not is_gone(self._kb, copy):
+            reason = f"it is a copy of an earlier {name}"
+            self._ledger.note(
+                [Outcome(self._run, copy, "skipped", "removed", reason, hash=content)]
+            )
 
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""
@@ -194,6 +250,10 @@ class Decisions:
         is_leaving = before.published != outcome.published
         heirs = self._catalog.duplicates(before.published) if is_leaving else []
         bequest = self.editions.current(before.name) if heirs else None
+        if is_leaving and (copy := self.editions.copy_of(before.name)):
+            heirs = [heir for heir in heirs if heir.path != copy]
+            if edition is None or edition.published.copy != copy:
+                self._retire_copy(before.name, copy, before.published)
         self.editions.retract(before.name)
         self._record(outcome, edition, before.name if outcome.outcome == "removed" else None)
         if bequest is not None:
@@ -206,6 +266,7 @@ class Decisions:
                 self._lose(heir.path, heir, retract=False)
                 continue
             edition = bequest.moved(self._free_name(heir.path), heir.path, heir.rank)
+            edition = edition.with_copy(None)
             seen = Outcome(self._run, heir.path, "added", None, TOOK_OVER, stamp=heir.stamp)
             self._record(_showing(edition, seen, "added"), edition)
             return
@@ -218,7 +279,7 @@ class Decisions:
             self.editions.publish(edition)
             is_news = not outcome.moved_from and outcome.outcome != "skipped"
             warnings = edition.published.content.warnings if is_news else ()
-            if edition.published.content.format != format_of(os.fsdecode(outcome.path)):
+            if edition.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
                 # The same bytes read differently under this extension.
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
         self._ledger.note([outcome])
@@ -226,8 +287,15 @@ class Decisions:
         name = outcome.name or former_name
         self.lines.append(Line(outcome.path, outcome.outcome, name, outcome.reason, warnings))
 
-    def _free_name(self, path: bytes) -> str:
-        return next(name for name in name_candidates(path) if self._catalog.named(name) is None)
+    def _free_name(self, path: bytes, inherited: Inherited | None = None) -> str:
+        if inherited is not None and self._catalog.named(inherited.name) is None:
+            return inherited.name
+        names = itertools.filterfalse(self._ledger.inheritance.has_name, name_candidates(path))
+        return next(name for name in names if self._catalog.named(name) is None)
+
+
+def _duplicate_of(path: bytes) -> str:
+    return f"a duplicate: the same bytes as {path.decode(errors='replace')}"
 
 
 def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:

@@ -11,6 +11,7 @@ from openkbd.kb.overviews import Overview
 from openkbd.kb.records import Overviewed, Rescued
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
+from openkbd.wiki.index import INDEX, with_room_for_block
 from openkbd.wiki.pages import our_keys, source_page
 
 
@@ -28,6 +29,9 @@ class Painter:
         file = layout.page_file(page)
         old = self._disk.read(file)
         existing = Page(old, our_keys(page))
+        if page == INDEX and old and generated and not existing.has_block:
+            text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
+            existing = Page(text.encode(errors="surrogateescape"), ())
         if generated is None and not existing.has_block:
             self.dropped_a_page |= old is None
             return
@@ -37,21 +41,36 @@ class Painter:
         self.dropped_a_page |= generated is None
         self._transaction.put(file, new, old=old, shared=True)
 
-    def document(self, name: str, edition: Edition | None, old_images: dict[str, bytes]) -> None:
+    def document(
+        self, name: str, edition: Edition | None, old_images: dict[str, bytes], *, inherited: bool
+    ) -> None:
         """Write all that is a document's own, but for its summary."""
         file = layout.digest_file(name)
         digest = edition.published.encode() if edition else None
         self._transaction.put(file, digest, old=self._disk.read(file), shared=False)
-        self.page(f"sources/{name}", source_page(edition.published) if edition else None)
+        source = source_page(edition.published) if edition else None
+        if not (inherited and source and self._take_over_source(f"sources/{name}", source)):
+            self.page(f"sources/{name}", source)
+        if edition and edition.original is not None and edition.published.copy:
+            file = edition.published.copy.decode()
+            self._transaction.put(file, edition.original, old=self._disk.read(file), shared=False)
         images = edition.images if edition else {}
         for image in sorted(images.keys() | old_images.keys()):
             file = layout.image_file(name, image)
             old, new = self._disk.read(file), images.get(image)
-            if old not in (None, new) and hashlib.sha256(old or b"").digest() != old_images.get(
-                image
-            ):
-                self.rescue(file, old or b"")
+            if old and old != new and hashlib.sha256(old).digest() != old_images.get(image):
+                self.rescue(file, old)
             self._transaction.put(file, new, old=old, shared=False)
+
+    def _take_over_source(self, page: str, source: Generated) -> bool:
+        """OpenKB's text is no note to keep beside the block: it is what the block now holds."""
+        old = self._disk.read(file := layout.page_file(page))
+        if old is None or Page(old, ()).has_block:
+            return False
+        if old.decode(errors="replace").split() != source.body.split():
+            self.rescue(file, old)
+        self._transaction.put(file, Page(None, ()).with_block(source), old=old, shared=True)
+        return True
 
     def overview(self, term: str, overview: Overview | None) -> None:
         file = layout.overview_file(term)

@@ -11,7 +11,7 @@ from openkbd.kb.names import reading_order
 from openkbd.kb.overviews import Overview, read_overview
 from openkbd.kb.stored import read_published
 from openkbd.kb.terms import term_key
-from openkbd.wiki.block import Generated
+from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, index_pages
 from openkbd.wiki.pages import source_page, summary_page, topic_page
 
@@ -71,10 +71,20 @@ class Renderer:
         documents = ((d.name, descriptions[d.name]) for d in published if d.name)
         parts = filter(_INDEX_PART.fullmatch, self._disk.names(f"{layout.WIKI}/{INDEX}"))
         unused = {f"{INDEX}/{file[:-3]}" for file in parts}
-        for page, generated in index_pages(documents, self._evidence.topics()):
-            unused.discard(page)
-            yield page, generated
-        yield from ((page, None) for page in sorted(unused))
+        front = (data := self._disk.read(layout.page_file(INDEX)) or b"").decode(errors="replace")
+        existing = page.body if (page := Page(data, ())).has_block else front
+        topics = self._evidence.topics()
+        for name, generated in index_pages(documents, topics, existing, self._is_foreign):
+            unused.discard(name)
+            yield name, generated
+        yield from ((name, None) for name in sorted(unused))
+
+    def _is_foreign(self, page: str) -> bool:
+        try:
+            data = self._disk.read(layout.page_file(page))
+        except OSError:
+            return False
+        return data is not None and ((found := Page(data, ())).is_guest or not found.has_block)
 
     def _is_folder(self, page: str) -> bool:
         """A person's folder may be named like a page."""

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable
 
 from openkbd.ingest.claim.requests import Request
+from openkbd.ingest.discover.adoption import adoption_slots
 from openkbd.ingest.discover.arrange import arrange
+from openkbd.ingest.discover.files import current_stamp, documents_below, is_gone
 from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import UNCHANGED, Line
@@ -12,9 +14,9 @@ from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.evidence import Evidence
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import Layout, is_in_raw
 from openkbd.kb.names import path_order
-from openkbd.kb.records import Stamp, stamp_of
+from openkbd.kb.records import Stamp
 from openkbd.stop import Stop
 
 
@@ -37,6 +39,8 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
             ]
         case "resume":
             return resume_slots(kb, catalog.in_state("queued"))
+        case "adopt":
+            return adoption_slots(kb, catalog)
         case "rebuild":
             outdated = sorted(
                 outdated_documents(ledger, request.options.model, stop), key=path_order
@@ -53,31 +57,6 @@ def slot_for(kb: Layout, document: Document) -> Slot:
     slot = Slot(document.path, stamp=current_stamp(kb, document.path), redo=bool(document.redo))
     slot.handling, slot.unchanged = document.handling, _is_unchanged(document, slot)
     return slot
-
-
-def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
-    try:
-        return stamp_of(os.stat(kb.absolute(path)))
-    except OSError:
-        return None
-
-
-def is_gone(kb: Layout, path: bytes) -> bool:
-    """A file that cannot be looked at is not gone."""
-    try:
-        os.stat(kb.absolute(path))
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
-
-
-def documents_below(kb: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
-    """Yield the known documents in `folder`, an absolute path, and below it."""
-    prefix = os.path.join(folder, b"")
-    key = kb.key(prefix)
-    yield from catalog.below(key)
-    if key and kb.absolute(b"").startswith(prefix):  # it holds the knowledge base
-        yield from catalog.below(b"")
 
 
 def standing_line(document: Document) -> Line | None:
@@ -115,8 +94,19 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
     for path in paths:
         if kb.absolute(path) not in folders:
             slots[path] = _named_slot(path, kb, catalog, run)
+    if request.options.copy:
+        _ask_for_copies(slots.values(), catalog)
     # Those that are gone come last, since they may turn out to have moved.
     return [found[path] for found in (slots, gone) for path in sorted(found, key=path_order)]
+
+
+def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
+    """A document that is in the wiki already may still lack its copy."""
+    for slot in slots:
+        document = catalog.document(slot.path) if slot.stamp and not is_in_raw(slot.path) else None
+        name = document.name if document and document.state != "failed" else None
+        if name and not catalog.copy_of(name):
+            slot.line, slot.redo, slot.unchanged = None, True, False
 
 
 def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:

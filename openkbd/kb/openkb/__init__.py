@@ -1,0 +1,1 @@
+"""Sharing a knowledge base with OpenKB: its registry, its lock and its documents."""

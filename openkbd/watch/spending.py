@@ -1,0 +1,56 @@
+"""What the daemon lets a model do: so many tokens a day, and overviews once things are quiet."""
+
+import time
+
+from openkbd.ingest.gate.bounds import Budget
+from openkbd.kb.catalog import Catalog
+from openkbd.kb.records import today
+from openkbd.kb.settings import Settings
+
+QUIET_SECONDS = 3.0
+FIRST_RETRY_SECONDS = 10.0
+LONGEST_RETRY_SECONDS = 6 * 3600.0
+_NEVER = float("inf")
+
+
+class DailyBudget:
+    def __init__(self, settings: Settings, catalog: Catalog) -> None:
+        self.limit = settings.daily_token_budget
+        self._catalog = catalog
+        self._day = ""
+        self._budget = Budget(self.limit)
+
+    @property
+    def is_new_day(self) -> bool:
+        return self._day != today()
+
+    def current(self) -> Budget:
+        """What was spent before a restart, or by a command, counts too."""
+        if self.is_new_day:
+            self._day = today()
+            self._budget = Budget(self.limit, sum(self._catalog.spent(self._day)[1:]))
+        return self._budget
+
+
+class OverviewTimer:
+    def __init__(self, settings: Settings, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._is_on = settings.has_model
+        self._retry_seconds = FIRST_RETRY_SECONDS
+        self.next_due = _NEVER
+        self.note_change()
+
+    def note_change(self) -> None:
+        if self._is_on:
+            self.next_due = time.monotonic() + QUIET_SECONDS
+
+    def take_turn(self) -> bool:
+        """Say whether to write overviews now. Those that fail get a later turn."""
+        if time.monotonic() < self.next_due:
+            return False
+        if not self._catalog.due_overviews():
+            self.next_due, self._retry_seconds = _NEVER, FIRST_RETRY_SECONDS
+            return False
+        self.next_due = time.monotonic() + self._retry_seconds
+        self._retry_seconds = min(LONGEST_RETRY_SECONDS, 4 * self._retry_seconds)
+        return True
