@@ -1,12 +1,13 @@
 """Commands that change documents. The first signal stops them cleanly."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from openkbd.cli.context import Context, json_option
-from openkbd.cli.options import COUNT, SECONDS, bound_options, worker_options
+from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, worker_options
 
 if TYPE_CHECKING:
     from openkbd.ingest.commands import Commands
@@ -46,16 +47,15 @@ def add(
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Ingest files and folders, where they lie."""
+    """Ingest files and folders, where they lie, and fetch URLs."""
     if order_file is not None and flags["order"] not in (None, "manifest"):
         raise click.UsageError("--order-file goes only with --order manifest")
     if not dry_run:
         return _run(context, lambda do: do.add(paths, order_file), as_json, flags, may_be_new=True)
     from openkbd.cli.plan import show_plan
 
-    show_plan(
-        _commands(context, context.kb(may_be_new=True), flags).preview(paths, order_file), as_json
-    )
+    with _commands(context, context.kb(may_be_new=True), flags) as do:
+        show_plan(do.preview(paths, order_file), as_json)
     return 0
 
 
@@ -115,6 +115,41 @@ def adopt(context: Context, /, dry_run: bool, as_json: bool, **flags: Any) -> in
 
 
 @commands.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "--dry-run", is_flag=True, help="List the frontier, most wanted first; fetch nothing."
+)
+@click.option("--retry", is_flag=True, help="Also try the references that failed or were refused.")
+@crawl_options
+@worker_options
+@json_option
+@click.pass_obj
+def crawl(
+    context: Context,
+    /,
+    urls: tuple[str, ...],
+    allow_hosts: tuple[str, ...],
+    retry: bool,
+    dry_run: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Fetch what the documents cite, most wanted first, and ingest it."""
+    from openkbd.kb.settings import load_settings
+
+    kb = context.kb(may_be_new=True)
+    settings = load_settings(kb, **(flags | {"token_budget": None}))
+    options = settings.crawl_options(allow_hosts, retry=retry)
+    if not dry_run:
+        return _run(context, lambda do: do.crawl(urls, options), as_json, flags, may_be_new=True)
+    from openkbd.cli.plan import show_frontier
+    from openkbd.crawl.preview import preview
+
+    show_frontier(preview(kb, settings.templates(), options, urls), as_json)
+    return 0
+
+
+@commands.command()
 @click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
 @worker_options
 @click.option(
@@ -147,12 +182,15 @@ def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags:
     """Keep the wiki true to folders, until stopped. Default: raw/."""
     from openkbd.cli.display import Display
     from openkbd.kb.settings import load_settings
+    from openkbd.means import open_means
     from openkbd.watch.daemon import run_daemon
 
     kb = context.kb(may_be_new=True)
     display = Display(kb, as_json=as_json, is_daemon=True)
     try:
-        run_daemon(kb, folders, load_settings(kb, **flags), context.stop(), display)
+        settings, stop = load_settings(kb, **flags), context.stop()
+        with open_means(settings) as means:
+            run_daemon(kb, folders, settings, means, stop, display)
     finally:
         display.close()
 
@@ -170,7 +208,8 @@ def _run(
     kb = context.kb(may_be_new=may_be_new)
     display = Display(kb, as_json=as_json)
     try:
-        report = action(_commands(context, kb, flags, display))
+        with _commands(context, kb, flags, display) as do:
+            report = action(do)
     finally:
         display.close()
     display.finish(report)
@@ -180,12 +219,16 @@ def _run(
     return int(report.stop_reason == "blocked" or failures > 0)
 
 
+@contextlib.contextmanager
 def _commands(
     context: Context, kb: "Layout", flags: dict[str, Any], listener: "Listener | None" = None
-) -> "Commands":
+) -> Iterator["Commands"]:
     from openkbd.ingest.commands import Commands
     from openkbd.kb.settings import load_settings
+    from openkbd.means import open_means
 
     bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
     bounds["copy"] = flags.pop("copy", False)
-    return Commands(kb, load_settings(kb, **flags), context.stop(), listener, **bounds)
+    settings, stop = load_settings(kb, **flags), context.stop()
+    with open_means(settings) as means:
+        yield Commands(kb, settings, means, stop, listener, **bounds)

@@ -89,6 +89,8 @@ class Display:
             show_json(report)
         else:
             show(_summary(report))
+            if _is_crawl(report):
+                show(census_line(report.residual, report.blocked_by_bound))
             if report.counts["added"] and report.run is not None:
                 wiki = short_path(str(self._kb.path(page_file("index"))), self._here)
                 say(f"The wiki starts at {wiki}")
@@ -110,7 +112,7 @@ class Display:
         (say if self._as_json else show)(*texts)
 
     def _describe(self, line: Line) -> list[str]:
-        path = short_path(self._kb.shown(line.path), self._here)
+        path = short_path(line.url or line.shown(self._kb), self._here)
         head = f"{line.outcome:<8}{path}" + (f": {line.reason}" if line.reason else "")
         return [head, *(f"{'':<8}warning: {warning}" for warning in line.warnings)]
 
@@ -121,6 +123,16 @@ class Display:
             rate = self._done / elapsed
             text += f"  {rate:,.1f}/s  {duration((self._total - self._done) / rate)} left"
         return text
+
+
+def census_line(residual: dict[str, int], blocked_by_bound: dict[str, int]) -> str:
+    states = ", ".join(f"{number:,} {state}" for state, number in residual.items() if number)
+    held = [f"{n:,} by --{bound.replace('_', '-')}" for bound, n in blocked_by_bound.items() if n]
+    return f"References: {states or 'none'}." + (f" Held back: {', '.join(held)}." if held else "")
+
+
+def _is_crawl(report: RunReport) -> bool:
+    return "fetched" in report.residual
 
 
 def _summary(report: RunReport) -> str:
@@ -138,5 +150,6 @@ def _summary(report: RunReport) -> str:
         report.stop_reason, f"Stopped at --{report.stop_reason.replace('_', '-')}"
     )
     queued = report.residual["queued"]
-    rest = f"; {queued:,} still queued for `openkbd resume`" if queued else ""
+    command = "crawl" if _is_crawl(report) else "resume"
+    rest = f"; {queued:,} still queued for `openkbd {command}`" if queued else ""
     return f"{how}: {counts or 'nothing done'}{rest}."

@@ -3,7 +3,9 @@
 import os
 from collections import Counter
 
+from openkbd.cli.display import census_line
 from openkbd.cli.output import short_path, show, show_json, table
+from openkbd.crawl.preview import CrawlPlan
 from openkbd.ingest.preview import Plan, PlannedDocument
 
 _ACTIONS = {
@@ -45,3 +47,21 @@ def _cells(document: PlannedDocument, here: str) -> dict[str, str]:
         "unavailable": ", ".join(document.unavailable),
         "tie-break": document.tie_break or "",
     }
+
+
+def show_frontier(plan: CrawlPlan, as_json: bool) -> None:
+    if as_json:
+        show_json(plan)
+        return
+    rows = [
+        (
+            str(e.demand),
+            str(e.depth),
+            f"held by --{e.blocked_by.replace('_', '-')}" if e.blocked_by else e.state,
+            e.url,
+        )
+        for e in plan.frontier
+    ]
+    if rows:
+        show(*table([("DEMAND", "DEPTH", "STATE", "URL"), *rows]))
+    show(f"{census_line(plan.residual, {})} Nothing was fetched.")

@@ -10,12 +10,11 @@ import time
 from openkbd.errors import DISK_FULL, Blocked, Interrupted
 from openkbd.ingest.claim.requests import Request, Ticket
 from openkbd.ingest.events import Listener
-from openkbd.ingest.owner import Owner, own, serving
+from openkbd.ingest.owner import Means, Owner, own, serving
 from openkbd.ingest.report import Follower, RunReport
 from openkbd.kb import layout
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import OwnerLock
-from openkbd.prepare.job import Executor
 from openkbd.stop import Stop
 
 FOLLOW_SECONDS = 0.03
@@ -25,14 +24,14 @@ CANCEL_SECONDS = 1.5
 def submit(
     kb: layout.Layout,
     request: Request,
-    executor: Executor,
+    means: Means,
     stop: Stop,
     listener: Listener | None = None,
 ) -> RunReport:
     follower = Follower(kb, listener)
     try:
         with explained(kb), Ticket(kb, request) as ticket:
-            _see_through(kb, ticket, request, follower, executor, stop)
+            _see_through(kb, ticket, request, follower, means, stop)
     except Interrupted:
         follower.cut_short("interrupted")
     except Blocked as blocked:
@@ -45,11 +44,11 @@ def _see_through(
     ticket: Ticket,
     request: Request,
     follower: Follower,
-    executor: Executor,
+    means: Means,
     stop: Stop,
 ) -> None:
     def serve(owner: Owner) -> None:
-        with serving(owner, executor) as service:
+        with serving(owner, means) as service:
             service.inbox.own[ticket.id] = follower
             while not follower.is_done:
                 wait = service.turn()

@@ -1,7 +1,7 @@
 """The commands that change documents. Bad arguments are refused here, before anything changes."""
 
-import contextlib
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
@@ -13,19 +13,22 @@ from openkbd.ingest.discover.files import documents_below
 from openkbd.ingest.discover.walk import is_output
 from openkbd.ingest.events import Listener, Settled
 from openkbd.ingest.openkb import mention_openkb, rehearse_adoption
+from openkbd.ingest.owner import Means
 from openkbd.ingest.preview import Plan, preview
 from openkbd.ingest.report import Follower, RunReport
 from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import name_candidates, path_order
+from openkbd.kb.records import CrawlOptions
 from openkbd.kb.settings import Settings
+from openkbd.kb.urls import typed_urls
 from openkbd.llm.brief import Brief
-from openkbd.prepare.job import Executor
-from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
 
 PathLike = str | os.PathLike[str]
+
+_URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
 
 class Commands:
@@ -33,6 +36,7 @@ class Commands:
         self,
         kb: layout.Layout,
         settings: Settings,
+        means: Means,
         stop: Stop,
         listener: Listener | None = None,
         *,
@@ -45,6 +49,7 @@ class Commands:
         self._options = replace(
             settings.run_options(), max_docs=max_docs, token_budget=token_budget, copy=copy
         )
+        self._means = means
         self._stop = stop
         self._listener = listener
 
@@ -55,8 +60,14 @@ class Commands:
 
     def preview(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> Plan:
         request = self._add_request(paths, order_file)
-        with self._executor() as executor:
-            return preview(self._kb, request, executor, self._stop, self._estimator())
+        if request.urls:
+            raise UsageError("a dry run fetches nothing, so it cannot plan for a URL; leave it out")
+        return preview(self._kb, request, self._means.executor, self._stop, self._estimator())
+
+    def crawl(self, urls: Iterable[str], options: CrawlOptions) -> RunReport:
+        max_docs = self._options.max_docs or self._settings.max_docs
+        run_options = replace(self._options, max_docs=max_docs, crawl=options)
+        return self._send(Request("crawl", [], run_options, urls=typed_urls(urls)))
 
     def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
@@ -95,8 +106,12 @@ class Commands:
         return lambda tokens: tokens
 
     def _add_request(self, typed: Iterable[PathLike], order_file: PathLike | None) -> Request:
-        paths = list(dict.fromkeys(map(self._input, typed)))
+        inputs = [os.fspath(path) for path in typed]
+        urls = typed_urls(filter(_URL.match, inputs))
+        paths = list(dict.fromkeys(self._input(path) for path in inputs if not _URL.match(path)))
         options = replace(self._options, order=self._settings.order)
+        if urls:
+            options = replace(options, crawl=CrawlOptions())
         if options.order == "manifest" and order_file is None:
             raise UsageError("--order manifest needs a list; name it with --order-file")
         listed = []
@@ -105,7 +120,7 @@ class Commands:
 
             options = replace(options, order="manifest")
             listed = listed_inputs(self._kb, os.fspath(order_file), paths, self._stop)
-        return Request("add", list(map(self._kb.key, paths)), options, listed)
+        return Request("add", list(map(self._kb.key, paths)), options, listed, urls)
 
     def _submit(self, command: Command, keys: list[bytes]) -> RunReport:
         return self._send(Request(command, list(dict.fromkeys(keys)), self._options))
@@ -113,11 +128,7 @@ class Commands:
     def _send(self, request: Request) -> RunReport:
         with explained(self._kb):
             self._kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
-        with self._executor() as executor:
-            return submit(self._kb, request, executor, self._stop, self._listener)
-
-    def _executor(self) -> contextlib.AbstractContextManager[Executor]:
-        return contextlib.closing(ProcessPool(self._settings.jobs, self._settings.memory_limit_mb))
+        return submit(self._kb, request, self._means, self._stop, self._listener)
 
     def _input(self, typed: PathLike) -> bytes:
         path = self._kb.locate(typed)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from openkbd.kb.layout import Layout
 from openkbd.kb.records import StopReason, Verdict
 
 
@@ -15,6 +16,10 @@ class Line(Struct, frozen=True, array_like=True, gc=False):
     name: str | None = None
     reason: str | None = None
     warnings: tuple[str, ...] = ()
+    url: str | None = None  # that was fetched. If it led to no file, the path is empty.
+
+    def shown(self, kb: Layout) -> str:
+        return kb.shown(self.path) if self.path else self.url or ""
 
 
 class Started(Struct, frozen=True, tag=True):
@@ -37,11 +42,19 @@ class Writing(Struct, frozen=True, tag=True):
     failed: int
 
 
+class Census(Struct, frozen=True):
+    """How a crawl left the frontier."""
+
+    residual: dict[str, int]  # references, by state
+    blocked_by_bound: dict[str, int]
+
+
 class Ended(Struct, frozen=True, tag=True):
     stop_reason: StopReason
     queued: int
     cause: str | None = None  # of a blocked run
     tokens: int = 0  # that models used
+    census: Census | None = None
 
 
 class Refused(Struct, frozen=True, tag=True):

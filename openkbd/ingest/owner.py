@@ -6,7 +6,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -15,6 +15,7 @@ from openkbd.errors import Blocked, Interrupted
 from openkbd.ingest.claim.inbox import Inbox
 from openkbd.ingest.claim.requests import waiting_requests
 from openkbd.ingest.commit.committer import Committer
+from openkbd.ingest.feeder import MakeFeeder
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.recovery import RecoveryReport, recover
 from openkbd.ingest.scheduler import Scheduler
@@ -91,13 +92,20 @@ def own(
         return attempt()
 
 
+class Means(NamedTuple):
+    """What an owner needs to serve any request. The layers above supply it."""
+
+    executor: Executor
+    make_feeder: MakeFeeder
+
+
 class Service:
     """An owner at work: it serves requests, and whatever runs its caller starts."""
 
-    def __init__(self, owner: Owner, executor: Executor) -> None:
+    def __init__(self, owner: Owner, means: Means) -> None:
         self.owner = owner
-        self.executor = executor
-        self.scheduler = Scheduler(owner.ledger, owner.committer, executor, owner.stop)
+        self.executor = means.executor
+        self.scheduler = Scheduler(owner.ledger, owner.committer, *means, owner.stop)
         self.inbox = Inbox(owner.ledger, owner.committer, self.scheduler, owner.stop)
         self.progress = Progress(os.getpid(), mounts=read_progress(owner.ledger.kb).mounts)
         self._written: Progress | None = None
@@ -149,12 +157,12 @@ class Service:
 
 
 @contextlib.contextmanager
-def serving(owner: Owner, executor: Executor) -> Iterator[Service]:
+def serving(owner: Owner, means: Means) -> Iterator[Service]:
     """Leaving the block, even by an interrupt, releases all claims and leaves staging empty."""
     for sentence in owner.recovery.sentences():
         log.warning("recovery: %s", sentence)
     owner.apply_style()
-    service = Service(owner, executor)
+    service = Service(owner, means)
     try:
         with contextlib.suppress(Interrupted):
             yield service

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from journal import Recovery, Store, UnknownPosition
 from openkbd.ingest.claim.requests import drop_abandoned, waiting_requests
+from openkbd.ingest.feeder import release_references
 from openkbd.ingest.ledger import Ledger
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog
@@ -168,6 +169,7 @@ def _release_the_dead(ledger: Ledger, report: RecoveryReport) -> None:
     claimed = ledger.catalog.in_state("claimed")
     ledger.note([Released(document.path, owner_died=True) for document in claimed])
     report.requeued = len(claimed)
+    release_references(ledger)
     dead = _dead_runs(ledger.kb, ledger.catalog)
     for run in dead:
         ledger.note([RunEnded(run.run, "interrupted", ledger.catalog.queued_by(run.run))])

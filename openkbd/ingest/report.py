@@ -6,7 +6,17 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
-from openkbd.ingest.events import Ended, Event, Line, Listener, Refused, Settled, Started, Writing
+from openkbd.ingest.events import (
+    Census,
+    Ended,
+    Event,
+    Line,
+    Listener,
+    Refused,
+    Settled,
+    Started,
+    Writing,
+)
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import StopReason, Verdict
 
@@ -17,11 +27,12 @@ class DocumentReport(Struct, frozen=True, gc=False):
     name: str | None
     reason: str | None
     warnings: tuple[str, ...]  # what could not be read
+    url: str | None
 
     @staticmethod
     def of(line: Line, kb: Layout) -> "DocumentReport":
-        path = kb.shown(line.path)
-        return DocumentReport(path, line.outcome, line.name, line.reason, line.warnings)
+        details = (line.outcome, line.name, line.reason, line.warnings, line.url)
+        return DocumentReport(line.shown(kb), *details)
 
 
 class RunReport(Struct, frozen=True):
@@ -34,6 +45,7 @@ class RunReport(Struct, frozen=True):
     notices: list[str]
     overviews: dict[str, int]  # written, failed, and left for later
     tokens: int  # that models used
+    blocked_by_bound: dict[str, int]  # of a crawl that drained
 
 
 class Follower:
@@ -42,7 +54,7 @@ class Follower:
     def __init__(self, kb: Layout, listener: Listener | None) -> None:
         self._kb = kb
         self._listener = listener
-        self._lines: dict[bytes, Line] = {}
+        self._lines: dict[bytes | str | None, Line] = {}
         self._notices: list[str] = []
         self._queued = 0
         self._writing = Writing(0, 0, 0)
@@ -84,19 +96,23 @@ class Follower:
         for line in self._lines.values():
             counts[line.outcome] += 1
         documents = [DocumentReport.of(line, self._kb) for line in self._lines.values()]
-        residual = {"queued": end.queued}
+        census = end.census or Census({"queued": end.queued}, {})
         total, written, failed = msgspec.structs.astuple(self._writing)
         return RunReport(
-            *(self.run, end.stop_reason, counts, residual, documents, end.cause, self._notices),
+            *(self.run, end.stop_reason, counts, census.residual, documents),
+            cause=end.cause,
+            notices=self._notices,
+            blocked_by_bound=census.blocked_by_bound,
             overviews={"written": written, "failed": failed, "left": total - written - failed},
             tokens=end.tokens,
         )
 
     def _is_news(self, line: Line) -> bool:
         """A document has one line. It may get a second, as when a duplicate takes over."""
-        if earlier := self._lines.get(line.path):
+        key = line.path or line.url
+        if earlier := self._lines.get(key):
             if line.outcome in ("skipped", earlier.outcome):
                 return False
-            del self._lines[line.path]
-        self._lines[line.path] = line
+            del self._lines[key]
+        self._lines[key] = line
         return True

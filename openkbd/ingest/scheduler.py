@@ -1,11 +1,13 @@
 """The one loop that moves every run along: discover, claim, prepare, gate, commit."""
 
 import time
+from collections.abc import Sequence
 
 from openkbd.errors import Blocked, UsageError
 from openkbd.ingest.claim.claims import Claims
 from openkbd.ingest.commit.committer import CommitFailed, Committer
 from openkbd.ingest.events import Ended, Listener, Settled, Started
+from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
 from openkbd.ingest.gate.admission import Admission
 from openkbd.ingest.gate.bounds import Bounds, Budget, OverBudget
 from openkbd.ingest.ledger import Ledger
@@ -23,7 +25,12 @@ class Scheduler:
     """Runs share the workers and the committer, but each has its own gate and its own order."""
 
     def __init__(
-        self, ledger: Ledger, committer: Committer, executor: Executor, stop: Stop
+        self,
+        ledger: Ledger,
+        committer: Committer,
+        executor: Executor,
+        make_feeder: MakeFeeder,
+        stop: Stop,
     ) -> None:
         self._ledger = ledger
         self._committer = committer
@@ -31,11 +38,18 @@ class Scheduler:
         self._admission = Admission(ledger, self._claims, stop)
         self._stop = stop
         self._overviews: dict[ActiveRun, Overviews] = {}
+        self._make_feeder = make_feeder
+        self._feeders: dict[ActiveRun, Feeder] = {}  # they take turns, oldest first
         self.runs: list[ActiveRun] = []
         self.settled = 0  # documents, over all runs
 
     def start(
-        self, record: Run, discovered: list[Slot], listener: Listener, budget: Budget | None = None
+        self,
+        record: Run,
+        discovered: list[Slot],
+        listener: Listener,
+        budget: Budget | None = None,
+        urls: Sequence[str] = (),
     ) -> None:
         """Queue a run's slots. A run that an earlier owner began goes on under its number."""
         bounds = Bounds(self._ledger.catalog, record.options, budget)
@@ -44,6 +58,8 @@ class Scheduler:
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
         self._ledger.note(run.enqueue(discovered))
+        if record.options.crawl:
+            self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
         queued = run.queued
         self._claims.claim_ahead(run)
         listener(Started(run.number, len(discovered), queued))
@@ -54,11 +70,12 @@ class Scheduler:
         for run in list(self.runs):
             group: list[Slot] = []
             try:
+                is_fed = self._feed(run)
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
                 self._admission.admit(run)
                 if group := run.gate.next_group(more_coming=run.has_more_coming):
                     self._commit(run, group)
-                if run.is_drained and self._finish(run):
+                if is_fed and run.is_drained and self._finish(run):
                     self.end(run, run.stop_reason)
             except OverBudget:
                 self.end(run, "token_budget")
@@ -72,12 +89,14 @@ class Scheduler:
 
     def end(self, run: ActiveRun, reason: StopReason, cause: str | None = None) -> None:
         """What has no outcome yet stays queued."""
+        feeder = self._feeders.get(run)
         self.hand_over(run)
         self._ledger.note([RunEnded(run.number, reason, run.queued)])
         self._ledger.flush()
         if notices := self._committer.take_notices():
             run.listener(Settled([], run.queued, notices))
-        run.listener(Ended(reason, run.queued, cause, run.models.tokens))
+        census = feeder.census(reason) if feeder else None
+        run.listener(Ended(reason, run.queued, cause, run.models.tokens, census))
 
     def hand_over(self, run: ActiveRun) -> None:
         """Stop working on a run without ending it."""
@@ -86,6 +105,11 @@ class Scheduler:
         run.models.cancel()
         self._ledger.note(run.models.take_spending())
         self._claims.release(run.claimed)
+        if run is next(iter(self._feeders), None):
+            release_references(self._ledger)
+            run.queued = self._ledger.catalog.queued_by(run.number)
+        if feeder := self._feeders.pop(run, None):
+            feeder.cancel()
 
     def abandon(self) -> None:
         """Stop all work without touching the journal, which may have failed."""
@@ -93,6 +117,13 @@ class Scheduler:
             run = self.runs.pop()
             run.models.cancel()
             self._claims.drop(run.claimed)
+        while self._feeders:
+            self._feeders.popitem()[1].cancel()
+
+    def _feed(self, run: ActiveRun) -> bool:
+        """Return True once the run has all its slots."""
+        feeder = self._feeders.get(run)
+        return feeder is None or (run is next(iter(self._feeders)) and feeder.step())
 
     def _finish(self, run: ActiveRun) -> bool:
         """Return True once its overviews are written. The daemon has a run of its own for them."""

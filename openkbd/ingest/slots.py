@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from openkbd.ingest.events import Line
 from openkbd.kb.digest import NO_MODEL
-from openkbd.kb.records import PLAIN, UNPLACED, Handling, Stamp
+from openkbd.kb.records import PLAIN, UNPLACED, Handling, Reference, Stamp
 from openkbd.prepare.job import Result
 
 
@@ -32,6 +32,8 @@ class Slot(Struct, eq=False):
     admitted: bool = False
     reserved: int = 0  # tokens; none if its content is in the wiki already
     digesting: Future[bytes] | None = None  # a model's digest, packed
+    download: str | None = None  # its file, which waits in staging for the commit
+    references: tuple[Reference, ...] = ()  # recorded with its outcome; the first was asked for
 
     @property
     def is_queued(self) -> bool:

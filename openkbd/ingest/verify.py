@@ -30,7 +30,7 @@ REBUILD = "run `openkbd rebuild`"
 SALVAGE = "run `openkbd recover --salvage`"
 
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
-_TABLES = ("documents", "cards", "mentions", "spellings", "terms")
+_TABLES = ("documents", "cards", "mentions", "spellings", "terms", "citations", "urls")
 
 
 class Problem(NamedTuple):

@@ -34,6 +34,7 @@ class Card:
         self.title = self.digest.title or self.name.replace("-", " ").replace("_", " ").strip()
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
+        self.references = published.content.references
         self.reading_order = reading_order(published.rank, published.path)
         self._near: dict[str, list[Mention]] = {}
 

@@ -23,23 +23,28 @@ from openkbd.kb.records import (
     Overviewed,
     Queued,
     Rank,
+    Reference,
     Released,
     Repainted,
     Run,
     RunEnded,
+    Site,
     Spent,
     Stamp,
+    Stamped,
     State,
     StopReason,
     Style,
     Styled,
     Verdict,
 )
+from openkbd.kb.references import SCHEMA as REFERENCE_TABLES
+from openkbd.kb.references import References
 
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -76,6 +81,7 @@ CREATE TABLE terms (
 CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
 CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
 CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
+{REFERENCE_TABLES}
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
@@ -130,6 +136,7 @@ class Catalog:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
+        self.references = References(connection)
 
     @classmethod
     def create(cls, connection: sqlite3.Connection) -> Self:
@@ -307,6 +314,13 @@ class Catalog:
                            SET calls = calls + ?2, prompt = prompt + ?3, reply = reply + ?4""",
                         (day, calls, prompt, reply),
                     )
+                case Reference() | Site():
+                    self.references.apply(record)
+                case Stamped(path, stamp):
+                    query = (
+                        "UPDATE documents SET size = ?, modified = ?, changed = ? WHERE path = ?"
+                    )
+                    execute(query, (*stamp, path))
                 case Ending(kept):
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)

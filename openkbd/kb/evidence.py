@@ -50,6 +50,7 @@ class Evidence:
 
     def __init__(self, catalog: Catalog) -> None:
         self._db = catalog.db
+        self._references = catalog.references
         self._vocabulary = Vocabulary(catalog.style)
         self._card_of = functools.lru_cache(_CACHED_CARDS)(self._read_card)
         self._topics: dict[str, Topic | None] = {}
@@ -119,6 +120,8 @@ class Evidence:
             new = self._cards[name] = self._insert(published.without_text()) if published else None
             if new:
                 votes.update(_spellings(new))
+            for card in filter(None, (old, new)):  # a fetched document says who cites it
+                dirty.documents |= self._references.fetched_names(card.references)
         self._tally(votes)
         for term in sorted({spelling[0] for spelling in votes}):
             self._reconsider(term, dirty)
@@ -142,10 +145,12 @@ class Evidence:
         row = (card.name, card.description, published.copy, encoded)
         self._db.execute("INSERT INTO cards VALUES (?, ?, ?, ?)", row)
         self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+        self._references.cite(card.name, card.references)
         return card
 
     def _retract(self, card: Card) -> None:
         self._db.execute("DELETE FROM cards WHERE name = ?", (card.name,))
+        self._references.retract(card.name, card.references)
         self._db.executemany(
             "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?", _mention_rows(card)
         )

@@ -8,6 +8,7 @@ from openkbd.errors import UsageError
 SETTINGS = "openkbd.toml"
 ENV_FILE = ".env"
 RAW = "raw"
+WEB = f"{RAW}/web"
 WIKI = "wiki"
 OPENKB = ".openkb"
 OPENKB_CONFIG = f"{OPENKB}/config.yaml"

@@ -11,10 +11,12 @@ from typing import Literal
 from msgspec import Struct
 
 from journal import Record
+from openkbd.defaults import MAX_DEPTH, MIN_DEMAND, PER_HOST_CAP
 
 State = Literal["queued", "claimed", "committed", "duplicate", "failed", "missing", "removed"]
 Verdict = Literal["added", "updated", "moved", "skipped", "failed", "removed"]
 StopReason = Literal["drained", "max_docs", "token_budget", "interrupted", "blocked"]
+ReferenceState = Literal["queued", "claimed", "fetched", "failed", "refused"]
 Order = Literal["path", "completion", "quality", "manifest", "cost"]
 Stamp = tuple[int, int, int]  # size, and modification and change times in nanoseconds
 Rank = tuple[int, int]  # the run and position that put a document in reading order
@@ -49,6 +51,21 @@ class Style(Struct, frozen=True, omit_defaults=True):
     blocked_terms: tuple[str, ...] = ()
 
 
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Where a download came from."""
+
+    url: str
+    charset: str = ""  # as the server declared it
+
+
+class CrawlOptions(Struct, frozen=True):
+    max_depth: int = MAX_DEPTH
+    min_demand: int = MIN_DEMAND
+    per_host_cap: int = PER_HOST_CAP
+    allow_hosts: tuple[str, ...] = ()
+    retry: bool = False
+
+
 class RunOptions(Struct, frozen=True):
     """The flags of one run, with settings and defaults filled in."""
 
@@ -60,6 +77,7 @@ class RunOptions(Struct, frozen=True):
     model: str | None = None  # None if none was named, which is less than asking for "none"
     model_concurrency: int = 5
     copy: bool = False
+    crawl: CrawlOptions | None = None
 
 
 class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -69,6 +87,7 @@ class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
     model: str | None = None
     copy: bool = False
     adopt: bool = False  # take its text from what OpenKB stored, whatever the file now holds
+    origin: Origin | None = None
 
 
 PLAIN = Handling()
@@ -170,6 +189,34 @@ class Spent(Record, frozen=True):
     reply_tokens: int
 
 
+class Reference(Record, frozen=True):
+    """All that is now true of a URL in the frontier. One that is only cited has no record."""
+
+    run: int
+    url: str
+    state: ReferenceState
+    depth: int
+    path: bytes | None = None  # the document that it led to
+    reason: str | None = None
+    cited_as: tuple[str, ...] = ()  # identifiers that resolve to it
+
+
+class Site(Record, frozen=True):
+    """The provenance of all that a run fetched from one host and port."""
+
+    run: int
+    site: str
+    time: float
+    user_agent: str
+
+
+class Stamped(Record, frozen=True):
+    """A file that a transaction wrote has this stamp, so a scan need not read it."""
+
+    path: bytes
+    stamp: Stamp
+
+
 AnyRecord = (
     Run
     | RunEnded
@@ -183,4 +230,7 @@ AnyRecord = (
     | Rescued
     | Overviewed
     | Spent
+    | Reference
+    | Site
+    | Stamped
 )

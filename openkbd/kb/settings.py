@@ -1,18 +1,22 @@
 """Settings: a flag, else `openkbd.toml`, else OpenKB's config, else the one default given here."""
 
 import os
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from openkbd import defaults
 from openkbd.errors import UsageError, describe
 from openkbd.kb import layout
 from openkbd.kb.digest import EMBEDDED, NO_MODEL
-from openkbd.kb.records import Order, RunOptions, Style
+from openkbd.kb.records import CrawlOptions, Order, RunOptions, Style
+from openkbd.kb.urls import typed_host
 
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e6)]
+Template = Annotated[str, Meta(pattern=r"^https?://[^/\s{]+/\S*\{id\}\S*$")]
 
 ENTITY_TYPES = ("person", "organization", "place", "product", "work", "event", "other")
 SETTLE_SECONDS = 0.2
@@ -56,6 +60,24 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     settle: Annotated[float, Meta(ge=0, le=1e6)] = SETTLE_SECONDS
     poll: Seconds | None = None
     rescan: Seconds | None = None
+
+    max_depth: Annotated[int, Meta(ge=0)] = defaults.MAX_DEPTH
+    min_demand: Count = defaults.MIN_DEMAND
+    max_docs: Count = defaults.MAX_DOCS  # of a crawl
+    per_host_cap: Count = defaults.PER_HOST_CAP
+    crawl_delay: Annotated[float, Meta(ge=0, le=3600)] = 0.5
+    crawl_timeout: Seconds = 60.0
+    crawl_max_mb: Annotated[int, Meta(ge=1, le=500)] = 100
+    doi_url: Template = "https://doi.org/{id}"
+    arxiv_url: Template = "https://arxiv.org/pdf/{id}"
+    rfc_url: Template = "https://www.rfc-editor.org/rfc/rfc{id}.txt"
+
+    def templates(self) -> dict[str, str]:
+        return {"doi": self.doi_url, "arxiv": self.arxiv_url, "rfc": self.rfc_url}
+
+    def crawl_options(self, allow_hosts: Iterable[str], *, retry: bool) -> CrawlOptions:
+        hosts = tuple(map(typed_host, allow_hosts))
+        return CrawlOptions(self.max_depth, self.min_demand, self.per_host_cap, hosts, retry)
 
     def style(self) -> Style:
         return Style(self.min_sources, self.aliases, self.blocked_terms)

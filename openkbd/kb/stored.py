@@ -10,7 +10,7 @@ from journal import Disk
 from openkbd.errors import NeedsAttention
 from openkbd.kb import layout
 from openkbd.kb.digest import Converted, Digest
-from openkbd.kb.records import Rank
+from openkbd.kb.records import Origin, Rank
 
 FORMAT_VERSION = 1
 _MAGIC = b"OKBDDGST"
@@ -36,6 +36,7 @@ class Content(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[str, ...] = ()
     title: str = ""  # from the file's metadata, kept so that the text can be digested again
     date: str = ""
+    references: tuple[str, ...] = ()
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
@@ -56,6 +57,7 @@ class Published(Struct, frozen=True, omit_defaults=True):
     rank: Rank | None
     content: Content
     copy: bytes | None = None  # the key of a copy of its file, in raw/
+    origin: Origin | None = None
 
     def encode(self) -> bytes:
         return seal(_MAGIC, msgspec.msgpack.encode(self))

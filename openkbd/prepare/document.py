@@ -24,6 +24,7 @@ from openkbd.prepare.convert import (
 from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.job import Job, Prepared, Result
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
+from openkbd.prepare.references import references
 from openkbd.prepare.survey import survey
 
 
@@ -41,7 +42,7 @@ def prepare(job: Job) -> Result:
         )
         if job.output is None or result.hash in job.known:
             return result
-        content = reading.content or _content(job.path, converted)
+        content = reading.content or _content(job, converted)
         content = replace(content, packed_digest=pack_digest(_lasting(digest)))
         original = reading.data if job.copy else None
         output = msgspec.msgpack.encode(Prepared(content, converted.images, original))
@@ -92,6 +93,8 @@ class _Reading:
             return stored.content.converted()
         if self.data is None:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
+        if job.origin is not None:
+            return convert(self.data, _format(job.path), origin=job.origin)
         return _convert(job.path, self.data)
 
     def _read_file(self) -> None:
@@ -159,9 +162,9 @@ def _is_current(stored: Published, path: bytes, content_hash: bytes | None) -> b
     return made_as == (content_hash, _format(path), CONVERTER_VERSION, ())
 
 
-def _content(path: bytes, converted: Converted) -> Content:
+def _content(job: Job, converted: Converted) -> Content:
     return Content(
-        format=format_of(os.fsdecode(path)) or "",
+        format=format_of(os.fsdecode(job.path)) or "",
         converter=CONVERTER_VERSION,
         packed_digest=b"",
         packed_text=pack_text(converted.markdown),
@@ -169,6 +172,7 @@ def _content(path: bytes, converted: Converted) -> Content:
         warnings=converted.warnings,
         title=converted.title,
         date=converted.date,
+        references=references(converted.markdown, job.origin.url if job.origin else ""),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb.records import Stamp
+from openkbd.kb.records import Origin, Stamp
 from openkbd.kb.stored import Content
 from openkbd.prepare.survey import Survey
 
@@ -31,6 +31,7 @@ class Job(Struct, frozen=True):
     digest: bool = True  # unless a model will
     copy: bool = False  # stage the file's own bytes too
     heirloom: Heirloom | None = None
+    origin: Origin | None = None
 
 
 class Result(Struct, frozen=True):

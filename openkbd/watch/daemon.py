@@ -12,14 +12,12 @@ from openkbd.ingest.discover.walk import Listing, is_output
 from openkbd.ingest.events import Event, Listener, Settled
 from openkbd.ingest.maintenance import take_lock
 from openkbd.ingest.openkb import mention_openkb
-from openkbd.ingest.owner import Owner, own, serving
+from openkbd.ingest.owner import Means, Owner, own, serving
 from openkbd.kb import layout, snapshot
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import Holder, OwnerLock
 from openkbd.kb.progress import Progress
 from openkbd.kb.settings import Settings
-from openkbd.prepare.job import Executor
-from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
 from openkbd.watch.notify import Notifier
@@ -32,7 +30,12 @@ log = logging.getLogger(__name__)
 
 
 def run_daemon(
-    kb: layout.Layout, folders: Sequence[str], settings: Settings, stop: Stop, listener: Listener
+    kb: layout.Layout,
+    folders: Sequence[str],
+    settings: Settings,
+    means: Means,
+    stop: Stop,
+    listener: Listener,
 ) -> None:
     """Return once `stop` has been requested."""
     roots = _roots(kb, folders, stop)
@@ -42,9 +45,8 @@ def run_daemon(
     with (
         contextlib.suppress(Interrupted),
         _wait_for_lock(kb, stop),
-        contextlib.closing(ProcessPool(settings.jobs, settings.memory_limit_mb)) as pool,
     ):
-        daemon = _Daemon(roots, settings, pool, notifier, listener)
+        daemon = _Daemon(roots, settings, means, notifier, listener)
         while not stop.requested:
             try:
                 own(kb, stop, daemon.serve)
@@ -63,19 +65,19 @@ class _Daemon:
         self,
         roots: list[bytes],
         settings: Settings,
-        executor: Executor,
+        means: Means,
         notifier: Notifier,
         listener: Listener,
     ) -> None:
         self._roots = roots
         self._settings = settings
-        self._executor = executor
+        self._means = means
         self._notifier = notifier
         self._listener = listener
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
-        with serving(owner, self._executor) as service:
+        with serving(owner, self._means) as service:
             upkeep = Upkeep(owner)
 
             def listen(event: Event) -> None:

@@ -14,6 +14,7 @@ from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose, shorten
 
 MOST_RELATED = 8
+MOST_CITERS = 12
 
 # The front-matter keys that are ours, by folder.
 _OUR_KEYS = {
@@ -39,7 +40,7 @@ def source_page(published: Published) -> Generated:
     return Generated(text if text.endswith("\n") else text + "\n")
 
 
-def summary_page(card: Card, find_topic: FindTopic) -> Generated:
+def summary_page(card: Card, find_topic: FindTopic, citers: Sequence[str] = ()) -> Generated:
     concepts: list[str] = []
     entities: list[str] = []
     pages: dict[str, str] = {}
@@ -51,6 +52,7 @@ def summary_page(card: Card, find_topic: FindTopic) -> Generated:
             pages[mention.label.lower()] = topic.page
     parts = [
         f"# {prose(card.title or card.name)}",
+        *([_provenance(origin.url, citers)] if (origin := card.published.origin) else []),
         *([linked(card.digest.abstract, pages)] if card.digest.abstract else []),
         *_section("Key points", (_quoted(quote, card.title) for quote in card.digest.summary)),
         *_section("Related Concepts", concepts),
@@ -100,6 +102,14 @@ def topic_page(
         ("description", _description(topic.description)),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
+
+
+def _provenance(url: str, citers: Sequence[str]) -> str:
+    """A normal URL has nothing in it that could end the link."""
+    shown = [link(f"summaries/{name}", name) for name in citers[:MOST_CITERS]]
+    if more := len(citers) - len(shown):
+        shown.append(f"and {more:,} more")
+    return f"Fetched from <{url}>." + (f" Cited by {', '.join(shown)}." if shown else "")
 
 
 def _overview(overview: Overview, related: dict[str, str]) -> list[str]:

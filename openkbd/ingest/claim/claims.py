@@ -15,7 +15,7 @@ from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.catalog import Document
 from openkbd.kb.evidence import Evidence
-from openkbd.kb.records import Claimed, Released
+from openkbd.kb.records import Claimed, Origin, Released
 from openkbd.prepare.job import Executor, Heirloom, Job, Result
 from openkbd.stop import Stop
 
@@ -27,6 +27,7 @@ DEATHS_TO_RUN_ALONE = 2
 DEATHS_TO_GIVE_UP = 5
 KILLS_THE_OWNER = "openkbd died each time it worked on this file; check the memory, then retry"
 _PUBLISHED = ("committed", "missing")
+_WEB = f"{layout.WEB}/".encode()
 
 
 class Claims:
@@ -62,7 +63,7 @@ class Claims:
 
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result, slot.digesting = next(self._outputs), None, None
-        path = self._ledger.kb.absolute(slot.path)
+        path = os.fsencode(slot.download or self._ledger.kb.absolute(slot.path))
         stored = self._stored_text(slot)
         job = Job(
             path,
@@ -73,6 +74,7 @@ class Claims:
             survey=slot.is_unplaced,
             digest=slot.model is None,
             copy=slot.handling.copy,
+            origin=slot.handling.origin or self._origin(slot),
             heirloom=self._heirloom(slot),
         )
         slot.future = self._executor.submit(job, lane=run.number)
@@ -83,9 +85,9 @@ class Claims:
         for slot in slots:
             if slot.line is None:
                 self._held.discard(slot.path)
-            if slot.output is not None:
+            for file in filter(None, (slot.output, slot.download)):
                 with contextlib.suppress(FileNotFoundError):
-                    os.unlink(slot.output)
+                    os.unlink(file)
         if self._alone not in self._held:
             self._alone = None
 
@@ -153,6 +155,12 @@ class Claims:
         card = Evidence(self._ledger.catalog).card(document.name)
         is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
         return (bytes(kb.root), document.name) if is_usable else None
+
+    def _origin(self, slot: Slot) -> Origin | None:
+        document = slot.path.startswith(_WEB) and self._ledger.catalog.document(slot.path)
+        name = document.name if document else None
+        card = Evidence(self._ledger.catalog).card(name) if name else None
+        return card.published.origin if card else None
 
     def _heirloom(self, slot: Slot) -> Heirloom | None:
         if (inherited := self._ledger.inheritance.find(slot.path)) is None:

@@ -84,4 +84,4 @@ class Inbox:
             except OpenkbdError as error:
                 listener(Refused(str(error), error.exit_code))
             else:
-                self._scheduler.start(run, slots, listener)
+                self._scheduler.start(run, slots, listener, urls=request.urls)

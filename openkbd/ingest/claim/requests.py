@@ -24,7 +24,7 @@ from openkbd.kb.records import RunOptions
 FORMAT_VERSION = 1
 WAITING, CANCELLED, UNFINISHED = ".request", ".cancelled", ".tmp"
 
-Command = Literal["add", "remove", "retry", "resume", "rebuild", "adopt"]
+Command = Literal["add", "remove", "retry", "resume", "rebuild", "adopt", "crawl"]
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -33,6 +33,7 @@ class Request(Struct, frozen=True):
     paths: list[bytes]  # keys
     options: RunOptions
     listed: list[bytes] = []  # the keys in a manifest, in its order
+    urls: list[str] = []
     version: int = FORMAT_VERSION
 
 

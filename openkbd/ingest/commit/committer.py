@@ -11,6 +11,7 @@ from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_fu
 from openkbd.ingest.commit.decide import Decisions
 from openkbd.ingest.commit.paint import Painter
 from openkbd.ingest.commit.render import Renderer
+from openkbd.ingest.discover.files import current_stamp
 from openkbd.ingest.events import Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
@@ -20,7 +21,7 @@ from openkbd.kb.evidence import Evidence
 from openkbd.kb.openkb.lock import openkb_lock
 from openkbd.kb.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.kb.overviews import Overview, overviewed_terms
-from openkbd.kb.records import Listed, Queued, Repainted, Style, Styled
+from openkbd.kb.records import Listed, Queued, Repainted, Stamped, Style, Styled
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
@@ -52,6 +53,8 @@ class Committer:
         """Commit the group in one transaction, as far as the first slot that is not prepared."""
         decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
         decided = 0
+        earlier = (self._catalog.document(slot.path) for slot in group if slot.download)
+        published_before = {document.path: document.published for document in earlier if document}
         with self._transaction() as painter:
             self._ledger.inheritance.refresh()
             while decided < len(group) and decisions.decide(group[decided]):
@@ -61,8 +64,13 @@ class Committer:
             self._ledger.note(
                 [Queued(run.number, s.path, 0, s.redo, s.handling) for s in follow_ups]
             )
-            if decisions.editions.changes:
+            downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
+            for slot in downloads:
+                painter.download(slot, known=published_before.get(slot.path))
+            if decisions.editions.changes or decisions.references:
                 self._paint_changes(painter, decisions)
+        stamps = {slot.path: current_stamp(self._ledger.kb, slot.path) for slot in downloads}
+        self._ledger.note([Stamped(path, stamp) for path, stamp in stamps.items() if stamp])
         run.enqueue(follow_ups)
         self.repaint()
         return Effects(decided, decisions.lines, self.take_notices())
@@ -146,6 +154,8 @@ class Committer:
         dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
         if self._ledger.store.disk.size(layout.OVERVIEWS) is not None:
             self._drop_overviews(painter, sorted(dirty.terms))
+        cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
+        dirty.documents |= self._catalog.references.fetched_names(cited)
         pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
         pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
         for page in sorted(pages):

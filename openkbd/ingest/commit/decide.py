@@ -20,7 +20,7 @@ from openkbd.kb.catalog import Document
 from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.openkb.inheritance import Inherited
-from openkbd.kb.records import Outcome, State, Verdict
+from openkbd.kb.records import Outcome, Reference, State, Verdict
 from openkbd.kb.stored import Published
 from openkbd.llm.model import ModelFailed
 from openkbd.prepare.convert import format_of
@@ -46,9 +46,24 @@ class Decisions:
         self.lines: list[Line] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
+        self.downloads: dict[bytes, Slot] = {}
+        self.references: list[Reference] = []
 
     def decide(self, slot: Slot) -> bool:
         """Return False, having done nothing, if the slot has to be prepared again."""
+        if slot.download is not None and slot.line is None:
+            self.downloads[slot.path] = slot
+        first = len(self.lines)
+        if not self._decide(slot):
+            self.downloads.pop(slot.path, None)
+            return False
+        if slot.references:
+            line = self.lines[first] = replace(self.lines[first], url=slot.references[0].url)
+            self.references += (_after(line, reference) for reference in slot.references)
+            self._ledger.note(self.references[-len(slot.references) :])
+        return True
+
+    def _decide(self, slot: Slot) -> bool:
         if slot.line is not None:
             self.lines.append(slot.line)
             return True
@@ -66,7 +81,7 @@ class Decisions:
             self.lines.append(Line(slot.path, "failed", name, slot.result.error))
         elif slot.action is Action.REMOVE:
             self._remove(slot.path, before)
-        elif before and before.state != "removed" and is_gone(self._kb, slot.path):
+        elif before and before.state != "removed" and self._is_gone(slot.path):
             self._lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
         return True
 
@@ -84,7 +99,7 @@ class Decisions:
             self._publish(slot, seen, before)
         elif result.is_inherited and result.staged and self._is_unclaimed(slot, seen):
             self._inherit(slot, replace(seen, stamp=result.stamp), before)
-        elif is_gone(self._kb, slot.path):
+        elif self._is_gone(slot.path):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
@@ -106,7 +121,7 @@ class Decisions:
             if not result.staged:
                 return False
             self._publish(slot, seen, before)
-        elif is_gone(self._kb, holder.path):
+        elif self._is_gone(holder.path):
             self._move(holder, seen, before)
         else:
             reason = _duplicate_of(holder.path)
@@ -120,9 +135,10 @@ class Decisions:
         inherited = self._inherited(slot.path, seen.hash)
         name = old_name or self._free_name(slot.path, inherited)
         prepared = read_prepared(slot.output)
-        published = Published(name, slot.path, seen.hash, seen.rank, prepared.content)
-        edition = Edition(published, prepared.images)
         current = self.editions.current(old_name) if old_name else None
+        origin = slot.handling.origin or (current.published.origin if current else None)
+        published = Published(name, slot.path, seen.hash, seen.rank, prepared.content, None, origin)
+        edition = Edition(published, prepared.images)
         if slot.digesting:
             edition = edition.with_digest(slot.digesting.result())
         elif current and not slot.handling.model and (model := current.model):
@@ -133,7 +149,7 @@ class Decisions:
             edition = edition.with_digest(current.published.content.packed_digest)
         edition = self._with_copy(edition, prepared.original, current, inherited)
         outcome = _showing(edition, seen, "updated" if old_name else "added")
-        if seen.stamp is None and is_gone(self._kb, slot.path):  # its text came from a store
+        if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
         if inherited is not None:
             self.editions.inherited[name] = inherited.hash
@@ -183,7 +199,7 @@ class Decisions:
     def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
         """The copy of a version that left the wiki stays on disk, but must not bring it back."""
         known = self._catalog.document(copy)
-        if (known is None or known.name is None) and not is_gone(self._kb, copy):
+        if (known is None or known.name is None) and not self._is_gone(copy):
             reason = f"it is a copy of an earlier {name}"
             self._ledger.note(
                 [Outcome(self._run, copy, "skipped", "removed", reason, hash=content)]
@@ -226,7 +242,7 @@ class Decisions:
         if self._readmits or seen.hash is None or (before and before.name is not None):
             return None
         for removed in self._catalog.removed(seen.hash):
-            if removed.path == seen.path or is_gone(self._kb, removed.path):
+            if removed.path == seen.path or self._is_gone(removed.path):
                 return removed
         return None
 
@@ -262,7 +278,7 @@ class Decisions:
     def _pass_on(self, bequest: Edition, heirs: list[Document]) -> None:
         """Let the first duplicate that is still there take over content that left the wiki."""
         for heir in sorted(heirs, key=lambda document: path_order(document.path)):
-            if is_gone(self._kb, heir.path):
+            if self._is_gone(heir.path):
                 self._lose(heir.path, heir, retract=False)
                 continue
             edition = bequest.moved(self._free_name(heir.path), heir.path, heir.rank)
@@ -287,11 +303,19 @@ class Decisions:
         name = outcome.name or former_name
         self.lines.append(Line(outcome.path, outcome.outcome, name, outcome.reason, warnings))
 
+    def _is_gone(self, path: bytes) -> bool:
+        return path not in self.downloads and is_gone(self._kb, path)
+
     def _free_name(self, path: bytes, inherited: Inherited | None = None) -> str:
         if inherited is not None and self._catalog.named(inherited.name) is None:
             return inherited.name
         names = itertools.filterfalse(self._ledger.inheritance.has_name, name_candidates(path))
         return next(name for name in names if self._catalog.named(name) is None)
+
+
+def _after(line: Line, reference: Reference) -> Reference:
+    has_failed = line.outcome == "failed" and reference.state == "fetched"
+    return replace(reference, state="failed", reason=line.reason) if has_failed else reference
 
 
 def _duplicate_of(path: bytes) -> str:

@@ -2,10 +2,12 @@
 
 import hashlib
 import posixpath
+from pathlib import Path
 
 from journal import Transaction
 from openkbd.ingest.commit.editions import Edition
 from openkbd.ingest.ledger import Ledger
+from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.overviews import Overview
 from openkbd.kb.records import Overviewed, Rescued
@@ -71,6 +73,14 @@ class Painter:
             self.rescue(file, old)
         self._transaction.put(file, Page(None, ()).with_block(source), old=old, shared=True)
         return True
+
+    def download(self, slot: Slot, known: bytes | None) -> None:
+        """`known` is the hash of the file that it may replace without a rescue."""
+        assert slot.download is not None
+        old, new = self._disk.read(file := slot.path.decode()), Path(slot.download).read_bytes()
+        if old and old != new and hashlib.sha256(old).digest() != known:
+            self.rescue(file, old)
+        self._transaction.put(file, new, old=old, shared=False)
 
     def overview(self, term: str, overview: Overview | None) -> None:
         file = layout.overview_file(term)

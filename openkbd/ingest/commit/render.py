@@ -39,7 +39,9 @@ class Renderer:
             return None
         if folder == "sources":
             return source_page(read_published(self._disk, name))
-        return summary_page(card, self._evidence.topic)
+        published = card.published
+        citers = self._catalog.references.citers(name, published.path) if published.origin else []
+        return summary_page(card, self._evidence.topic, citers)
 
     def topic(self, topic: Topic, overview: Overview | None) -> Generated:
         return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic, overview)

@@ -39,6 +39,8 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
             ]
         case "resume":
             return resume_slots(kb, catalog.in_state("queued"))
+        case "crawl":
+            return []
         case "adopt":
             return adoption_slots(kb, catalog)
         case "rebuild":

@@ -1,9 +1,11 @@
 """The bytes of one file, as Markdown. Nothing here writes a file or uses the network."""
 
+import codecs
 from importlib import import_module
 from pathlib import Path
 
 from openkbd.kb.digest import Converted
+from openkbd.kb.records import Origin
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
@@ -26,6 +28,8 @@ _EXTENSIONS = {
     "pdf": "pdf",
     "office": "doc docx docm dotx rtf odt ppt pps pptx pptm ppsx odp xls xlsx xlsm xlsb ods epub",
 }
+_DECLARE_THEIR_OWN = ("pdf", "office", "mail")  # encodings
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FORMATS = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
 
 
@@ -35,7 +39,9 @@ def format_of(file_name: str) -> str | None:
     return _FORMATS.get(extension.lower()) if dot else None
 
 
-def convert(data: bytes, format: str, *, folder: Path | None = None) -> Converted:
+def convert(
+    data: bytes, format: str, *, folder: Path | None = None, origin: Origin | None = None
+) -> Converted:
     """Convert a document, or raise ConversionError.
 
     Images that it refers to are read from `folder` and below it, and from nowhere else.
@@ -44,7 +50,16 @@ def convert(data: bytes, format: str, *, folder: Path | None = None) -> Converte
         raise ConversionError("the file is empty; add some text or remove it")
     if len(data) > MAX_FILE_BYTES:
         raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
-    draft = Draft(folder)
+    if (
+        origin
+        and origin.charset
+        and format not in _DECLARE_THEIR_OWN
+        and not data.startswith(_BOMS)
+    ):
+        from openkbd.prepare.convert.decoding import decode
+
+        data = decode(data, origin.charset).encode("utf-8-sig")
+    draft = Draft(folder, origin.url if origin else None)
     try:
         return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
     except RecursionError:

@@ -16,11 +16,12 @@ _WORD = re.compile(r"[^\W_]")
 
 
 class Draft:
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, url: str | None = None) -> None:
+        self.url = url  # of a download
         self.title = ""
         self.date = ""
         self.warnings: list[str] = []
-        self.images = Images(folder, self.warnings.append)
+        self.images = Images(folder, self.warnings.append, url)
 
     def suggest_title(self, title: str, markdown: str) -> None:
         """Believe metadata only if the opening says the same: it often comes from a template."""

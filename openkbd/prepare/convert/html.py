@@ -8,6 +8,7 @@ from datetime import date
 
 import html_to_markdown
 
+from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
@@ -16,14 +17,10 @@ from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
 
 _FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
 _SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
-_OPTIONS = html_to_markdown.ConversionOptions(
-    extract_metadata=False,
-    compact_tables=True,
-    escape_asterisks=True,
-    # The library's own clean-up would also drop forms and the header that holds the title.
-    preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
-    exclude_selectors=[*_FURNITURE.split(), *_SHORTCUTS.split()],
-)
+# A saved page may be anything, but a fetched one is wanted for its article.
+_SITE = """footer aside body>header [role=banner] [role=contentinfo] [role=complementary]
+    .sidebar #sidebar .menu #menu .nav #nav .navbar .breadcrumb .breadcrumbs .footer #footer"""
+_BASE = re.compile(r"""<base\s[^<>]*href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(
     rb"""<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=[\s"']*+(?!utf-?16|unicode)([\w-]+)""",
@@ -46,7 +43,9 @@ _HEAD = 200_000  # characters
 def read(data: bytes, draft: Draft) -> str:
     charset = None if data.startswith(codecs.BOM_UTF8) else _CHARSET.search(data, 0, _HEAD)
     page = decode(data, charset[1].decode().lower() if charset else "")
-    markdown = to_markdown(page, draft)
+    if draft.url and (base := _BASE.search(page, 0, _HEAD)):
+        draft.url = normal_url(html.unescape(base[1]), draft.url) or draft.url
+    markdown = to_markdown(_article(page) if draft.url else page, draft)
     draft.title = _title(page, markdown)
     if published := _PUBLISHED.search(page, 0, _HEAD):
         with suppress(ValueError):
@@ -55,13 +54,31 @@ def read(data: bytes, draft: Draft) -> str:
 
 
 def to_markdown(page: str, draft: Draft) -> str:
+    options = html_to_markdown.ConversionOptions(
+        extract_metadata=False,
+        compact_tables=True,
+        escape_asterisks=True,
+        # The library's own clean-up would also drop forms and the header that holds the title.
+        preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+        exclude_selectors=f"{_FURNITURE} {_SHORTCUTS} {_SITE if draft.url else ''}".split(),
+        base_url=draft.url,
+    )
     try:
-        result = html_to_markdown.convert(page, _OPTIONS)
+        result = html_to_markdown.convert(page, options)
     except html_to_markdown.ConversionError:
         raise ConversionError("the page could not be read as HTML; save it again") from None
     draft.warnings += [warning.message for warning in result.warnings]
     markdown = _CODE_OR_PAGE_LINK.sub(_label, escape_tags(result.content or ""))
     return with_images(markdown, draft)
+
+
+def _article(page: str) -> str:
+    """Return the one element that says it is the content, if the page has just one."""
+    for tag in ("main", "article"):
+        edges = list(re.finditer(rf"</?{tag}(?=[\s>])", page, re.IGNORECASE))
+        if len(edges) == 2:
+            return f"{page[edges[0].start() : edges[1].end()]}>"
+    return page
 
 
 def _label(link: re.Match[str]) -> str:

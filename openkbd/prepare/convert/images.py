@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from openkbd.kb.digest import IMAGE_SCHEME
+from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert.limits import MAX_IMAGE_BYTES, MB
-from openkbd.prepare.convert.syntax import escape, one_line
+from openkbd.prepare.convert.syntax import escape, link, one_line
 
 # What a browser shows, by extension. Content decides, so no other kind of file gets copied.
 _SIGNATURE = re.compile(
@@ -27,7 +28,8 @@ _TOO_MUCH = f"images past the limit of {MAX_IMAGE_BYTES // MB} MB were left out"
 class Images:
     """Methods return Markdown: a link that works, or else the description and a warning."""
 
-    def __init__(self, folder: Path | None, warn: Callable[[str], None]) -> None:
+    def __init__(self, folder: Path | None, warn: Callable[[str], None], url: str | None) -> None:
+        self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
         self._folder = folder
@@ -50,6 +52,8 @@ class Images:
         try:
             if reference.startswith("data:"):
                 return self.embed(_inline_data(reference), alt)
+            if self._url and (remote := normal_url(reference, self._url)):
+                return "!" + link(escape(one_line(alt)), remote)
             if path := self._locate(reference):
                 return self._embed_file(path, alt)
             self.missing.append(reference)

@@ -1,0 +1,96 @@
+"""From a URL, through its redirects, to a file in staging. No URL is asked for twice."""
+
+import contextlib
+import itertools
+import os
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from typing import NamedTuple
+
+from openkbd.crawl.filing import path_for
+from openkbd.crawl.guard import Guard, Unfetched
+from openkbd.crawl.host import MOST_REDIRECTS, Host, redirect_of
+from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
+from openkbd.kb.records import Origin
+from openkbd.kb.settings import Settings
+from openkbd.kb.urls import site_of
+
+
+class Download(NamedTuple):
+    path: bytes  # the key that it gets
+    origin: Origin | None = None  # None if it was fetched long ago
+    file: str | None = None
+    size: int = 0
+
+
+class Fetched(NamedTuple):
+    hops: list[str]  # the URL that was asked for, and each that it redirected to
+    download: Download
+
+
+class Fetcher:
+    """`fetch` may be called from any thread."""
+
+    def __init__(self, staging: Path, guard: Guard, settings: Settings) -> None:
+        self._guard = guard
+        self._settings = settings
+        self._files = (f"{staging}/download-{number}" for number in itertools.count())
+        self._lock = threading.Lock()
+        self._cancelled = threading.Event()
+        self._hosts: dict[str, Host] = {}
+        self._steps: dict[str, Future[str | Download]] = {}
+        self._staged: list[str] = []
+        self.known: dict[str, bytes] = {}  # the documents that URLs have led to before
+
+    def fetch(self, url: str) -> Fetched:
+        hops = [url]
+        while isinstance(step := self._step_once(hops[-1]), str):
+            if step in hops or len(hops) > MOST_REDIRECTS:
+                raise Unfetched(f"it redirects in a loop, or more than {MOST_REDIRECTS} times")
+            hops.append(step)
+        return Fetched(hops, step)
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._cancelled.set()
+            for file in self._staged:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(file)
+
+    def _step_once(self, url: str) -> str | Download:
+        if url in self.known:
+            return Download(self.known[url])
+        mine: Future[str | Download] = Future()
+        if (future := self._steps.setdefault(url, mine)) is mine:
+            try:
+                mine.set_result(self._step(url))
+            except Exception as error:
+                mine.set_exception(error)
+        return future.result()
+
+    def _step(self, url: str) -> str | Download:
+        """Return the URL that this one redirects to, or what it holds."""
+        host = Host(self._guard, self._settings, self._cancelled)
+        response = self._hosts.setdefault(site_of(url), host).get(url)
+        if target := redirect_of(response, url):
+            return target
+        if response.status != 200:
+            raise Unfetched(f"the server answered with status {response.status}")
+        path = path_for(url, response)
+        if len(response.body) > self._settings.crawl_max_mb * 2**20:
+            raise Unfetched(f"it is over the limit of {self._settings.crawl_max_mb} MB")
+        origin = Origin(url, response.headers.get_content_charset(""))
+        return Download(path, origin, self._stage(response.body, path), len(response.body))
+
+    def _stage(self, body: bytes, path: bytes) -> str:
+        with self._lock:
+            if self._cancelled.is_set():
+                raise Interrupted
+            self._staged.append(file := next(self._files) + os.path.splitext(path.decode())[1])
+            try:
+                Path(file).write_bytes(body)
+            except OSError as error:
+                cause = f"cannot write to staging: {describe(error)}"
+                raise Blocked(DISK_FULL if is_disk_full(error) else cause) from None
+        return file

@@ -1,0 +1,92 @@
+"""Being a polite guest at one site: its robots.txt, its pace, and its requests to wait."""
+
+import threading
+import time
+
+import urllib3
+from protego import Protego
+
+from openkbd.crawl import http
+from openkbd.crawl.guard import Guard, Refused, Unfetched
+from openkbd.errors import Interrupted
+from openkbd.kb.settings import Settings
+from openkbd.kb.urls import normal_url
+
+MOST_REDIRECTS = 10
+REDIRECTS = (301, 302, 303, 307, 308)
+ATTEMPTS = 3
+LONGEST_WAIT = 60.0
+_ROBOTS_BYTES = 512 * 1024
+
+
+class Host:
+    """It serves one request at a time, from any thread."""
+
+    def __init__(self, guard: Guard, settings: Settings, cancelled: threading.Event) -> None:
+        self._guard = guard
+        self._settings = settings
+        self._cancelled = cancelled
+        self._lock = threading.Lock()
+        self._robots: Protego | Unfetched | None = None
+        self._delay = settings.crawl_delay
+        self._next_request = 0.0
+
+    def get(self, url: str) -> http.Response:
+        with self._lock:
+            self._robots = self._robots or self._read_robots(url)
+            if isinstance(self._robots, Unfetched):
+                raise self._robots
+            if not self._robots.can_fetch(url, http.USER_AGENT):
+                raise Refused("the site's robots.txt forbids it")
+            return self._request(url, self._settings.crawl_max_mb * 2**20)
+
+    def _request(self, url: str, most_bytes: int) -> http.Response:
+        for _ in range(ATTEMPTS):
+            if (wait := self._next_request - time.monotonic()) > LONGEST_WAIT:
+                raise Unfetched(f"the site asks for a pause of {wait:.0f} s")
+            if self._cancelled.wait(max(0, wait)):
+                raise Interrupted
+            try:
+                response = http.get(url, self._guard, self._settings.crawl_timeout, most_bytes)
+            finally:
+                self._next_request = time.monotonic() + self._delay
+            if (pause := _retry_after(response)) is None:
+                break
+            self._next_request += pause
+        return response
+
+    def _read_robots(self, page: str) -> Protego | Unfetched:
+        """As RFC 9309 has it: no file allows everything, and a server's error allows nothing."""
+        url = normal_url("/robots.txt", page)
+        try:
+            for _ in range(MOST_REDIRECTS):
+                response = self._request(url or page, _ROBOTS_BYTES)
+                if not (url := redirect_of(response, url or page)):
+                    break
+        except Unfetched as problem:
+            return problem
+        if response.status >= 500 or response.status == 429:
+            return Unfetched(f"the site's robots.txt gave status {response.status}")
+        robots = Protego.parse(response.body.decode("utf-8-sig", "replace"))
+        if (asked := robots.crawl_delay(http.USER_AGENT) or 0) > self._delay:
+            self._next_request += asked - self._delay
+            self._delay = asked
+        return robots
+
+
+def redirect_of(response: http.Response, url: str) -> str | None:
+    if response.status not in REDIRECTS or not (location := response.headers["Location"]):
+        return None
+    # Headers are read as Latin-1, but servers write UTF-8.
+    if target := normal_url(str(location).encode("latin-1").decode(errors="replace"), url):
+        return target
+    raise Refused("it redirects to something other than http or https")
+
+
+def _retry_after(response: http.Response) -> float | None:
+    if response.status not in (429, 503):
+        return None
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers["Retry-After"] or "")
+    except urllib3.exceptions.InvalidHeader:
+        return 1.0 if response.status == 429 else None

@@ -1,0 +1,102 @@
+"""One request, to an address that the guard has passed, within a time and a size."""
+
+import contextlib
+import http.client
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Iterator
+from email.message import Message
+from importlib import metadata
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import urllib3
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from openkbd.crawl.guard import Guard, Unfetched
+from openkbd.errors import describe
+
+USER_AGENT = f"openkbd/{metadata.version('openkbd')}"
+_CONNECT_SECONDS = 10.0
+_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate", "Connection": "close"}
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes  # empty unless the status is 200
+
+
+def get(url: str, guard: Guard, seconds: float, most_bytes: int) -> Response:
+    """It follows no redirect. A body is cut off just past `most_bytes`, once decompressed."""
+    parts, deadline = urlsplit(url), time.monotonic() + seconds
+    headers = {"Host": parts.netloc, **_HEADERS}
+    try:
+        with contextlib.closing(_connect(url, guard, deadline)) as connection:
+            connection.timeout = seconds
+            with _cut_off_at(deadline, connection.sock):
+                target = url.removeprefix(f"{parts.scheme}://{parts.netloc}")
+                connection.request("GET", target, headers=headers, preload_content=False)
+                with connection.getresponse() as response:
+                    body = response.read(most_bytes + 1) if response.status == 200 else b""
+                    if response.status == 200 and len(body) <= most_bytes:
+                        body += response.read(1)  # which notices a body that was cut short
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+    except (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError) as error:
+        is_late = time.monotonic() >= deadline
+        raise Unfetched(f"it took more than {seconds:g} s" if is_late else _cause(error)) from None
+    message = Message()
+    for name, value in response.headers.items():
+        message[name] = value
+    return Response(response.status, message, body)
+
+
+def _connect(url: str, guard: Guard, deadline: float) -> HTTPConnection:
+    parts = urlsplit(url)
+    host, is_secure = parts.hostname or "", parts.scheme == "https"
+    *others, last = guard.addresses(url, host)
+
+    def connect(address: str) -> HTTPConnection:
+        port = parts.port or (443 if is_secure else 80)
+        timeout = max(0.01, min(_CONNECT_SECONDS, deadline - time.monotonic()))
+        connection = (
+            HTTPSConnection(address, port, timeout=timeout, server_hostname=host)
+            if is_secure
+            else HTTPConnection(address, port, timeout=timeout)
+        )
+        connection.connect()
+        return connection
+
+    for address in others:
+        with contextlib.suppress(urllib3.exceptions.ConnectTimeoutError):  # also if it is refused
+            return connect(address)
+    return connect(last)
+
+
+@contextlib.contextmanager
+def _cut_off_at(deadline: float, connection: socket.socket) -> Iterator[None]:
+    """A socket's own timeout would let a server that drips bytes hold us for ever."""
+    with socket.fromfd(connection.fileno(), connection.family, connection.type) as twin:
+
+        def shut_down() -> None:
+            with contextlib.suppress(OSError):
+                twin.shutdown(socket.SHUT_RDWR)
+
+        timer = threading.Timer(deadline - time.monotonic(), shut_down)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not valid ({error.verify_message})"
+    if isinstance(cause := error.__cause__ or error, OSError):
+        return f"the connection failed: {describe(cause)}"
+    return f"the answer was incomplete or damaged ({type(cause).__name__})"

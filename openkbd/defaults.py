@@ -1,0 +1,6 @@
+"""The bounds of a crawl, which the command line, the settings and the Python API all share."""
+
+MAX_DEPTH = 2
+MIN_DEMAND = 1
+MAX_DOCS = 50
+PER_HOST_CAP = 25

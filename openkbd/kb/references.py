@@ -1,0 +1,66 @@
+"""The catalog's tables of who cites what, and of what became of each URL."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from openkbd.kb.records import Reference, Site
+
+SCHEMA = """
+CREATE TABLE citations (reference TEXT, name TEXT, PRIMARY KEY (reference, name)) WITHOUT ROWID;
+CREATE TABLE urls (url TEXT PRIMARY KEY, state TEXT, record BLOB) WITHOUT ROWID;
+CREATE INDEX claimed_urls ON urls (url) WHERE state = 'claimed';
+CREATE TABLE leads (reference TEXT, path BLOB, PRIMARY KEY (reference, path)) WITHOUT ROWID;
+CREATE INDEX leads_by_path ON leads (path);
+CREATE TABLE sites (run INTEGER, site TEXT, PRIMARY KEY (run, site)) WITHOUT ROWID;
+"""
+_decode = msgspec.msgpack.Decoder(Reference).decode
+
+
+class References:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def apply(self, record: Reference | Site) -> None:
+        if isinstance(record, Site):
+            self._db.execute("REPLACE INTO sites VALUES (?, ?)", (record.run, record.site))
+            return
+        row = (record.url, record.state, msgspec.msgpack.encode(record))
+        self._db.execute("REPLACE INTO urls VALUES (?, ?, ?)", row)
+        if record.path is not None:
+            leads = [(reference, record.path) for reference in (record.url, *record.cited_as)]
+            self._db.executemany("REPLACE INTO leads VALUES (?, ?)", leads)
+
+    def cite(self, name: str, references: Iterable[str]) -> None:
+        self._db.executemany("INSERT INTO citations VALUES (?, ?)", ((r, name) for r in references))
+
+    def retract(self, name: str, references: Iterable[str]) -> None:
+        query = "DELETE FROM citations WHERE reference = ? AND name = ?"
+        self._db.executemany(query, ((reference, name) for reference in references))
+
+    def citations(self) -> Iterator[tuple[str, str]]:
+        return self._db.execute("SELECT reference, name FROM citations")
+
+    def records(self, where: str = "1") -> list[Reference]:
+        return [
+            _decode(row[0]) for row in self._db.execute(f"SELECT record FROM urls WHERE {where}")
+        ]
+
+    def has_site(self, run: int, site: str) -> bool:
+        query = "SELECT 1 FROM sites WHERE run = ? AND site = ?"
+        return self._db.execute(query, (run, site)).fetchone() is not None
+
+    def citers(self, name: str, path: bytes) -> list[str]:
+        """Return the names of the other documents that cite a fetched one."""
+        rows = self._db.execute(
+            """SELECT DISTINCT name FROM leads JOIN citations USING (reference)
+               WHERE path = ? AND name != ? ORDER BY name""",
+            (path, name),
+        )
+        return [citer for (citer,) in rows]
+
+    def fetched_names(self, references: Iterable[str]) -> set[str]:
+        """Return the names of the documents that these references have led to."""
+        query = "SELECT name FROM leads JOIN documents USING (path) WHERE reference = ?"
+        return {name for r in references for (name,) in self._db.execute(query, (r,)) if name}

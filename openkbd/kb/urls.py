@@ -1,0 +1,87 @@
+"""References in one spelling: a normal URL, or an identifier such as `doi:10.1000/x`."""
+
+import re
+from collections.abc import Collection, Iterable
+from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
+
+from openkbd.errors import UsageError
+
+LONGEST = 2000
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,200}|[0-9a-f:.]+")
+_TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|mc_[ce]id)(?:=|$)")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_RESOLVER = re.compile(
+    r"""https?://(?:www\.)?(?:
+        (?:dx\.)?doi\.org/(?P<doi>10\.\d{4,9}/[^?]+)
+      | arxiv\.org/(?:abs|pdf)/(?P<arxiv>[\w./-]+?\d)(?:v\d+)?(?:\.pdf)?
+      | (?:rfc-editor\.org/(?:rfc|info)|(?:tools|datatracker)\.ietf\.org/(?:doc/)?html)
+        /rfc0*(?P<rfc>\d+)(?:\.\w+|/)? )""",
+    re.VERBOSE,
+)
+
+
+def normal_url(text: str, base: str = "") -> str | None:
+    """Return None unless it is an http or https URL. A user name and password are dropped."""
+    try:
+        parts = urlsplit(urljoin(base, text.strip()))
+        host = (parts.hostname or "").rstrip(".").encode("idna").decode()
+        if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+            return None
+        site = f"[{host}]" if ":" in host else host
+        if parts.port not in (None, _DEFAULT_PORTS[parts.scheme]):
+            site += f":{parts.port}"
+        path = urlsplit(urljoin("http://x/", "./" + _escaped(parts.path).lstrip("/"))).path
+        query = "&".join(p for p in _escaped(parts.query).split("&") if not _TRACKING.match(p))
+    except ValueError:
+        return None
+    url = urlunsplit((parts.scheme, site, path, query, ""))
+    return url if len(url) <= LONGEST else None
+
+
+def typed_urls(texts: Iterable[str]) -> list[str]:
+    urls = {text: normal_url(text) for text in texts}
+    for text in (text for text, url in urls.items() if url is None):
+        raise UsageError(f"{text} is not a web address; give one that starts with http(s)://")
+    return list(dict.fromkeys(filter(None, urls.values())))
+
+
+def typed_host(text: str) -> str:
+    """Return a host, with its port if one was given. People also paste a whole URL."""
+    bracketed = f"[{text}]" if text.count(":") > 1 and not re.search(r"[/\[]", text) else text
+    if (url := normal_url(bracketed if "://" in text else f"http://{bracketed}")) is None:
+        raise UsageError(f"{text} is not a host; give a name such as example.org")
+    return site_of(url)
+
+
+def is_named(url: str, hosts: Collection[str]) -> bool:
+    return (site := site_of(url)) in hosts or re.sub(r":\d+$", "", site) in hosts
+
+
+def reference_of(url: str) -> str:
+    """A normal URL at a well-known resolver is the identifier that it resolves."""
+    if (found := _RESOLVER.fullmatch(url)) and found.lastgroup:
+        return identifier(found.lastgroup, unquote(found[found.lastgroup]))
+    return url
+
+
+def identifier(kind: str, name: str) -> str:
+    return f"{kind}:{name.lower() if kind == 'doi' else name}"
+
+
+def resolve(reference: str, templates: dict[str, str]) -> str | None:
+    kind, _, name = reference.partition(":")
+    if kind not in templates:
+        return reference
+    return normal_url(templates[kind].replace("{id}", quote(name, safe="/:;()")))
+
+
+def site_of(url: str) -> str:
+    return url.split("/", 3)[2]
+
+
+def _escaped(text: str) -> str:
+    def canonical(escape: re.Match[str]) -> str:
+        return quote(unquote(escape[0], "latin-1"), safe="", encoding="latin-1")
+
+    return _ESCAPE.sub(canonical, quote(text, safe="%/?:@!$&'()*+,;="))
