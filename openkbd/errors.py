@@ -40,3 +40,8 @@ def describe(error: OSError) -> str:
     """Return the cause in lower case, without Python's decoration."""
     cause = error.strerror or str(error)
     return cause[:1].lower() + cause[1:]
+
+
+def missing_extra(purpose: str, extra: str) -> UsageError:
+    advice = f'run `pip install ".[{extra}]"` in a copy of the openkbd repository'
+    return UsageError(f"{purpose} needs the {extra} extra; {advice}")

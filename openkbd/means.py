@@ -1,21 +1,37 @@
 """Putting together what an owner works with, from parts that it cannot import itself."""
 
 import contextlib
+import importlib.util
 from collections.abc import Iterator
 
+from openkbd.errors import missing_extra
 from openkbd.ingest.feeder import Feeder
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.owner import Means
 from openkbd.ingest.run import ActiveRun
 from openkbd.kb.settings import Settings
+from openkbd.prepare.job import Executor
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
 
 
 @contextlib.contextmanager
 def open_means(settings: Settings) -> Iterator[Means]:
-    with contextlib.closing(ProcessPool(settings.jobs, settings.memory_limit_mb)) as executor:
+    with contextlib.ExitStack() as pools:
+        executor: Executor = ProcessPool(settings.jobs, settings.memory_limit_mb)
+        pools.callback(executor.close)
+        if settings.cluster:
+            executor = _cluster(settings.cluster, settings, executor)
+            pools.callback(executor.close)
         yield Means(executor, _crawler)
+
+
+def _cluster(address: str, settings: Settings, local: Executor) -> Executor:
+    if importlib.util.find_spec("distributed") is None:
+        raise missing_extra("a cluster", "cluster")
+    from openkbd.prepare.cluster.pool import ClusterPool
+
+    return ClusterPool(address, settings.cluster_patience, local, settings.memory_limit_mb)
 
 
 def _crawler(ledger: Ledger, run: ActiveRun, urls: list[str], stop: Stop) -> Feeder:

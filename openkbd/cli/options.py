@@ -49,6 +49,7 @@ worker_options = _together(
     click.option(
         "--timeout", type=SECONDS, metavar="SECONDS", help="Time limit for each document."
     ),
+    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to prepare documents on."),
     model_options,
 )
 _token_budget = click.option(

@@ -55,6 +55,7 @@ class Converted(Struct, frozen=True, omit_defaults=True):
     images: dict[str, bytes] = {}  # by file name; linked as ![alt](IMAGE_SCHEME + file name)
     warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
     date: str = ""  # ISO 8601, if the document states one
+    lacks_images: bool = False  # it refers to files that were not found
 
 
 def estimate_tokens(text: str) -> int:

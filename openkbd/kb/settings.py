@@ -1,6 +1,7 @@
 """Settings: a flag, else `openkbd.toml`, else OpenKB's config, else the one default given here."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
@@ -22,6 +23,8 @@ ENTITY_TYPES = ("person", "organization", "place", "product", "work", "event", "
 SETTLE_SECONDS = 0.2
 MODEL_SETTLE_SECONDS = 2.0  # each version that is taken costs a call
 
+_CLUSTER_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
+
 # The keys of OpenKB's config.yaml that stand in for ours. Its model is never one of them.
 _FROM_OPENKB = {
     "language": "language",
@@ -40,6 +43,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     timeout: Seconds = RunOptions().timeout
     memory_limit_mb: Annotated[int, Meta(ge=64)] = 4096
     order: Order = RunOptions().order
+    cluster: str | None = None
+    cluster_patience: Seconds = 15.0
 
     model: Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")] | None = None
     model_concurrency: Annotated[int, Meta(ge=1, le=256)] = RunOptions().model_concurrency
@@ -71,6 +76,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     doi_url: Template = "https://doi.org/{id}"
     arxiv_url: Template = "https://arxiv.org/pdf/{id}"
     rfc_url: Template = "https://www.rfc-editor.org/rfc/rfc{id}.txt"
+
+    def __post_init__(self) -> None:
+        if self.cluster and not _CLUSTER_ADDRESS.fullmatch(self.cluster):
+            raise UsageError(
+                f"{self.cluster} is no cluster address; write it as tcp://HOST:PORT or tls://HOST:PORT"
+            )
 
     def templates(self) -> dict[str, str]:
         return {"doi": self.doi_url, "arxiv": self.arxiv_url, "rfc": self.rfc_url}

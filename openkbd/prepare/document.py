@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from journal import RealDisk
-from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
+from openkbd.errors import OpenkbdError, describe
 from openkbd.kb.digest import Converted, Digest, estimate_tokens
 from openkbd.kb.records import Stamp, stamp_of, trusted
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
@@ -22,7 +22,7 @@ from openkbd.prepare.convert import (
     format_of,
 )
 from openkbd.prepare.embedded import compile_digest
-from openkbd.prepare.job import Job, Prepared, Result
+from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.references import references
 from openkbd.prepare.survey import survey
@@ -34,6 +34,8 @@ def prepare(job: Job) -> Result:
     try:
         if (converted := reading.text()) is None:
             return reading.result
+        if job.is_remote and converted.lacks_images:
+            return Result(needs_neighbours=True)
         digest = compile_digest(converted) if job.digest or job.survey else Digest("")
         result = replace(
             reading.result,
@@ -51,13 +53,8 @@ def prepare(job: Job) -> Result:
     except BaseException as error:  # a panic in a native converter is no Exception
         reason, passing = _explain(error)
         return Result(reading.result.hash, reading.result.stamp, error=reason, passing=passing)
-    try:
-        with open(job.output, "wb") as file:
-            file.write(output)
-    except OSError as error:
-        reason = DISK_FULL if is_disk_full(error) else f"cannot write to staging: {describe(error)}"
-        return Result(error=reason, blocked=True)
-    return replace(result, staged=True, is_from_store=reading.content is not None)
+    staged = replace(result, staged=True, is_from_store=reading.content is not None)
+    return write_prepared(job.output, output, staged)
 
 
 class _Reading:
@@ -95,18 +92,20 @@ class _Reading:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
         if job.origin is not None:
             return convert(self.data, _format(job.path), origin=job.origin)
+        if job.is_remote:
+            return convert(self.data, _format(job.path))
         return _convert(job.path, self.data)
 
     def _read_file(self) -> None:
         self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
-        self.data, stamp = _read(self._job.path)
+        self.data, stamp = read_document(self._job.path)
         self.result = Result(hashlib.sha256(self.data).digest(), stamp)
 
 
 def inspect(path: str, compiler: Callable[[Converted], Digest] = compile_digest) -> Digest:
     """Digest a file in this process, incidental terms included."""
     try:
-        data, _ = _read(os.fsencode(path))
+        data, _ = read_document(os.fsencode(path))
         digest = compiler(_convert(os.fsencode(path), data))
     except OpenkbdError:
         raise
@@ -115,7 +114,7 @@ def inspect(path: str, compiler: Callable[[Converted], Digest] = compile_digest)
     return replace(digest, title=digest.title or Path(path).stem)
 
 
-def _read(path: bytes) -> tuple[bytes, Stamp]:
+def read_document(path: bytes) -> tuple[bytes, Stamp]:
     """Return a file's bytes, with a stamp from before the read, so a later write shows."""
     _format(path)
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:

@@ -7,6 +7,7 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
+from openkbd.errors import DISK_FULL, describe, is_disk_full
 from openkbd.kb.records import Origin, Stamp
 from openkbd.kb.stored import Content
 from openkbd.prepare.survey import Survey
@@ -32,6 +33,7 @@ class Job(Struct, frozen=True):
     copy: bool = False  # stage the file's own bytes too
     heirloom: Heirloom | None = None
     origin: Origin | None = None
+    is_remote: bool = False  # the file is a copy, far from its neighbours
 
 
 class Result(Struct, frozen=True):
@@ -45,6 +47,7 @@ class Result(Struct, frozen=True):
     error: str | None = None
     passing: bool = False  # the same bytes may fare better later
     blocked: bool = False  # the error is the machine's, not the document's
+    needs_neighbours: bool = False  # so a remote job was not done
     tokens: int = 0  # of its text, estimated
     survey: Survey | None = None
 
@@ -66,6 +69,17 @@ def read_prepared(output: str) -> Prepared:
             return _decode_prepared(file.readall())
         except msgspec.DecodeError:
             raise OSError("its prepared copy in staging was damaged") from None
+
+
+def write_prepared(output: str, prepared: bytes, result: Result) -> Result:
+    """Return `result`, or why the job's output could not be written."""
+    try:
+        with open(output, "wb") as file:
+            file.write(prepared)
+    except OSError as error:
+        reason = DISK_FULL if is_disk_full(error) else f"cannot write to staging: {describe(error)}"
+        return Result(error=reason, blocked=True)
+    return result
 
 
 class Executor(Protocol):

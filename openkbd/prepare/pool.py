@@ -1,99 +1,47 @@
-"""The local executor: worker processes that can each be killed alone.
+"""The executor: workers that can each be killed alone.
 
 The standard pool breaks as a whole when one worker dies, and cannot time a task out. Here each
 worker has a thread that feeds it, so work also goes on while the owner commits.
 """
 
 import contextlib
-import os
-import select
-import signal
-import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
-
-import msgspec
+from typing import Protocol
 
 from openkbd.errors import describe
 from openkbd.prepare.job import Job, Result
-from openkbd.prepare.reasons import timed_out, worker_died
+from openkbd.prepare.process import WORKER_MODULE, WorkerProcess
 
 IDLE_SECONDS = 10.0
-START_SECONDS = 60.0
 START_ATTEMPTS = 5
-_WORKER = "openkbd.prepare.worker"
 
 
-class _Worker:
-    def __init__(self, memory_limit_mb: int) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", _WORKER, str(os.getpid()), str(memory_limit_mb)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # out of Ctrl-C's reach, and killable with its own children
-        )
-        assert self._process.stdin is not None
-        assert self._process.stdout is not None
-        self._jobs, self._replies = self._process.stdin, self._process.stdout
-        self._poll = select.poll()
-        self._poll.register(self._replies, select.POLLIN)
-        self._received = b""
-
+class Worker(Protocol):
     def run(self, job: Job) -> Result | None:
         """Return None if the worker died before it took the job, which is no fault of the job's."""
-        try:
-            os.write(self._jobs.fileno(), msgspec.json.encode(job) + b"\n")
-            self._read_line(START_SECONDS)
-        except (BrokenPipeError, EOFError, TimeoutError):
-            self.close()
-            return None
-        try:
-            return msgspec.json.decode(self._read_line(job.timeout), type=Result)
-        except TimeoutError:
-            self.close()
-            return Result(error=timed_out(job.timeout), passing=True)
-        except EOFError:
-            return Result(error=worker_died(self.close()), passing=True)
 
     @property
-    def closed(self) -> bool:
-        return self._jobs.closed
+    def closed(self) -> bool: ...
 
     def kill(self) -> None:
-        if self._process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        """Make `run` return soon. Any thread may call it."""
 
-    def close(self) -> int:
-        self.kill()
-        self._jobs.close()
-        self._replies.close()
-        return self._process.wait()
-
-    def _read_line(self, timeout: float) -> bytes:
-        while b"\n" not in self._received:
-            if not self._poll.poll(timeout * 1000):
-                raise TimeoutError
-            if not (data := os.read(self._replies.fileno(), 65536)):
-                raise EOFError
-            self._received += data
-        line, _, self._received = self._received.partition(b"\n")
-        return line
+    def close(self) -> object: ...
 
 
-class ProcessPool:
+class Pool:
     """Workers start when there is work for them, and go when they have been idle a while."""
 
-    def __init__(self, width: int, memory_limit_mb: int) -> None:
+    def __init__(self, width: int, start_worker: Callable[[], Worker]) -> None:
         self.width = width
-        self._memory_limit_mb = memory_limit_mb
+        self._start_worker = start_worker
         self._changed = threading.Condition()
         self._lanes: dict[int, deque[tuple[Job, Future[Result]]]] = {}
-        self._running: dict[Future[Result], _Worker | None] = {}  # less the cancelled ones
+        self._running: dict[Future[Result], Worker | None] = {}  # less the cancelled ones
         self._threads: set[threading.Thread] = set()
         self._waiting_jobs = 0
         self._closed = False
@@ -138,7 +86,7 @@ class ProcessPool:
     def _feed(self) -> None:
         worker = None
         with contextlib.suppress(OSError):  # the first job will try again, and report it
-            worker = _Worker(self._memory_limit_mb)
+            worker = self._start_worker()
         while task := self._take():
             job, future = task
             result, worker = self._run(job, future, worker)
@@ -151,13 +99,13 @@ class ProcessPool:
             worker.close()
 
     def _run(
-        self, job: Job, future: Future[Result], worker: _Worker | None
-    ) -> tuple[Result, _Worker | None]:
-        problem = f"check the installation with `{sys.executable} -m {_WORKER}`"
+        self, job: Job, future: Future[Result], worker: Worker | None
+    ) -> tuple[Result, Worker | None]:
+        problem = f"check the installation with `{sys.executable} -m {WORKER_MODULE}`"
         for _ in range(START_ATTEMPTS):
             try:
                 if worker is None or worker.closed:
-                    worker = _Worker(self._memory_limit_mb)
+                    worker = self._start_worker()
             except OSError as error:
                 problem = describe(error)
                 continue
@@ -186,3 +134,8 @@ class ProcessPool:
                     return job, future
             self._threads.discard(threading.current_thread())
             return None
+
+
+class ProcessPool(Pool):
+    def __init__(self, width: int, memory_limit_mb: int) -> None:
+        super().__init__(width, lambda: WorkerProcess(memory_limit_mb))

@@ -50,6 +50,7 @@ class Draft:
             images=self.images.linked_from(markdown),
             warnings=tuple(warnings),
             date=self.date,
+            lacks_images=bool(self.images.missing),
         )
 
 
