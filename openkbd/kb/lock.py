@@ -7,7 +7,10 @@ from typing import BinaryIO, Self
 
 import msgspec
 
+from openkbd.errors import NeedsAttention
 from openkbd.kb import layout
+
+_LABEL_SIZE = 64
 
 
 class Holder(msgspec.Struct, frozen=True):
@@ -16,30 +19,56 @@ class Holder(msgspec.Struct, frozen=True):
 
 
 class OwnerLock:
-    """The kernel frees it when its holder dies, so it is never stale."""
+    """The kernel frees it when its holder dies, so it is never stale.
 
-    def __init__(self, file: BinaryIO) -> None:
+    People do delete lock files, so the folder that holds the file is locked as well.
+    """
+
+    def __init__(self, kb: layout.Layout, command: str, file: BinaryIO, folder: int) -> None:
+        self._kb = kb
+        self._command = command
         self._file = file
+        self._folder = folder
 
     @classmethod
     def acquire(cls, kb: layout.Layout, command: str) -> Self | None:
         """Return None at once if another process holds it."""
-        descriptor = os.open(kb.path(layout.LOCK), os.O_RDWR | os.O_CREAT, 0o666)
-        file = os.fdopen(descriptor, "r+b", buffering=0)
-        if not try_lock(file):
-            file.close()
+        if (file := _lock_file(kb)) is None:
             return None
-        with contextlib.suppress(OSError):  # only a label: a full disk must not keep us out
-            file.write(msgspec.json.encode(Holder(os.getpid(), command)).ljust(64))
-        return cls(file)
+        lock = cls(kb, command, file, os.open(kb.path(layout.STATE), os.O_RDONLY))
+        if _is_refused(lock._folder, fcntl.LOCK_EX):
+            lock.__exit__()
+            return None
+        lock._label()
+        return lock
+
+    def renew(self) -> None:
+        """Put the file back if it was deleted. Raise if the whole folder was."""
+        if _is_at(self._file.fileno(), self._kb.path(layout.LOCK)):
+            return
+        if not _is_at(self._folder, state := self._kb.path(layout.STATE)):
+            raise NeedsAttention(
+                f"{state} was moved, replaced or deleted while in use; start openkbd again"
+            )
+        with contextlib.suppress(OSError):  # the folder's lock is enough meanwhile
+            if file := _lock_file(self._kb):
+                self._file.close()
+                self._file = file
+                self._label()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         with contextlib.suppress(OSError):
-            os.pwrite(self._file.fileno(), b" " * 64, 0)
+            os.pwrite(self._file.fileno(), b" " * _LABEL_SIZE, 0)
+        os.close(self._folder)
         self._file.close()
+
+    def _label(self) -> None:
+        with contextlib.suppress(OSError):  # a full disk must not keep us out
+            label = msgspec.json.encode(Holder(os.getpid(), self._command))
+            self._file.write(label.ljust(_LABEL_SIZE))
 
 
 def try_lock(file: BinaryIO) -> bool:
@@ -56,20 +85,45 @@ def try_lock(file: BinaryIO) -> bool:
 def is_locked(path: str | os.PathLike[str]) -> bool:
     """Probing holds the lock for an instant, so whoever wants it must try more than once."""
     try:
-        with open(path, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+        descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:
-        pass
-    return False
+        return False
+    try:
+        return _is_refused(descriptor, fcntl.LOCK_SH)
+    finally:
+        os.close(descriptor)
 
 
 def current_owner(kb: layout.Layout) -> Holder | None:
     path = kb.path(layout.LOCK)
-    if not is_locked(path):
+    if not (is_locked(path) or is_locked(path.parent)):
         return None
     try:
         return msgspec.json.decode(path.read_bytes(), type=Holder)
-    except msgspec.DecodeError:
-        return Holder(0, "openkbd")  # it has not written its label yet
+    except (msgspec.DecodeError, FileNotFoundError):
+        return Holder(0, "openkbd")  # it has not written its label yet, or has lost it
+
+
+def _lock_file(kb: layout.Layout) -> BinaryIO | None:
+    descriptor = os.open(kb.path(layout.LOCK), os.O_RDWR | os.O_CREAT, 0o666)
+    file = os.fdopen(descriptor, "r+b", buffering=0)
+    if try_lock(file):
+        return file
+    file.close()
+    return None
+
+
+def _is_refused(descriptor: int, kind: int) -> bool:
+    """Try for a lock, and say whether another process is in the way."""
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)  # not every file system can lock a folder
+    return False
+
+
+def _is_at(descriptor: int, path: os.PathLike[str]) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+    except FileNotFoundError:
+        return False

@@ -44,10 +44,11 @@ def run_daemon(
     stop.heartbeat = notifier.ping
     with (
         contextlib.suppress(Interrupted),
-        _wait_for_lock(kb, stop),
+        _wait_for_lock(kb, stop) as lock,
     ):
-        daemon = _Daemon(roots, settings, means, notifier, listener)
+        daemon = _Daemon(lock, roots, settings, means, notifier, listener)
         while not stop.requested:
+            lock.renew()
             try:
                 own(kb, stop, daemon.serve)
             except Blocked as blocked:
@@ -63,12 +64,14 @@ def run_daemon(
 class _Daemon:
     def __init__(
         self,
+        lock: OwnerLock,
         roots: list[bytes],
         settings: Settings,
         means: Means,
         notifier: Notifier,
         listener: Listener,
     ) -> None:
+        self._lock = lock
         self._roots = roots
         self._settings = settings
         self._means = means
@@ -77,6 +80,8 @@ class _Daemon:
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
+        """Return when stopped, or when recovery has to run again."""
+        catalog = owner.ledger.kb.path(layout.CATALOG)
         with serving(owner, self._means) as service:
             upkeep = Upkeep(owner)
 
@@ -94,6 +99,9 @@ class _Daemon:
                 log.info("the wiki is in %s", owner.ledger.kb.path(layout.WIKI))
                 self._notifier.send("READY=1")
                 while not owner.stop.requested:
+                    self._lock.renew()
+                    if not catalog.exists():  # we could go on, but no reader would see our work
+                        return
                     wait = min(watcher.turn(), service.turn())
                     queued = sum(run.queued for run in service.scheduler.runs)
                     self._notifier.status(_headline(service.progress, queued))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -53,6 +54,44 @@ def test_two_instances_the_second_is_refused_and_writes_nothing(kb):
     assert f"another openkbd daemon (pid {first.pid}) holds the lock" in message
     assert tree(kb.root) == before
     catch_up(kb, first)
+
+
+def test_deleting_the_lock_file_lets_no_second_owner_in(kb, docs):
+    daemon = watch_notes(kb, 1)
+    daemon.popen.send_signal(signal.SIGSTOP)
+    (kb.state / "owner.lock").unlink()
+    assert "nothing was done" in kb.run("recover").stdout
+    add = kb.start("add", write(docs, {"beside.md": note(1)}))
+    wait_for((kb.state / "owner.lock").exists, "its try for the lock")
+    daemon.popen.send_signal(signal.SIGCONT)
+    add.wait()
+    assert ("beside.md", "added") in catch_up(kb, daemon)
+    assert kb.json("status")["owner"] == daemon.pid
+    kb.assert_sound()
+
+
+def test_a_catalog_that_is_deleted_under_it_is_rebuilt_each_time(kb):
+    daemon = watch_notes(kb, 2)
+    pages = kb.json("status")["pages"]
+    for times in (1, 2):
+        (kb.state / "catalog.db").unlink()
+        wait_for(lambda times=times: daemon.stderr.count("Rebuilt the catalog") == times)
+        assert kb.json("status")["pages"] == pages > 0
+    catch_up(kb, daemon)
+    kb.assert_sound()
+
+
+def test_a_backup_that_is_restored_under_it_is_left_untouched(kb, tmp_path):
+    watch_notes(kb, 1).stop()
+    backup = shutil.copytree(kb.root, tmp_path / "backup")
+    catch_up(kb, daemon := kb.watch())
+    daemon.popen.send_signal(signal.SIGSTOP)
+    kb.root.rename(tmp_path / "discarded")
+    write(backup.rename(kb.root) / "raw", {"new.md": note(1)})
+    before = tree(kb.state / "journal")
+    assert "replaced or deleted while in use" in daemon.stop(signal.SIGCONT, expect=3).stderr
+    assert tree(kb.state / "journal") == before
+    kb.assert_sound()
 
 
 def test_the_daemon_waits_for_a_command_that_owns_the_base(kb, slow):
