@@ -1,12 +1,17 @@
 """Errors that a person can act on. Each is one sentence: the cause, then what to do."""
 
 import errno
+from collections.abc import Sequence
 
 
 class OpenkbdError(Exception):
     """The base of every error that openkbd raises on purpose."""
 
     exit_code = 1
+
+    def __init__(self, *args: object, details: Sequence[str] = ()) -> None:
+        super().__init__(*args)
+        self.details = details  # lines to list below the sentence
 
 
 class UsageError(OpenkbdError):

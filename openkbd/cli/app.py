@@ -50,7 +50,7 @@ def run(signals: Signals) -> None:
     except Interrupted:
         sys.exit(signals.exit_code)
     except OpenkbdError as error:
-        say(f"error: {error}")
+        say(f"error: {error}", *(f"  {line}" for line in error.details))
         sys.exit(error.exit_code)
     except Exception as error:
         if os.environ.get("OPENKBD_DEBUG"):

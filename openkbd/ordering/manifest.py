@@ -50,8 +50,8 @@ def read_manifest(
     faults += (f"not listed: {_show(files.name(path))}" for path in inputs if path not in listed)
     if faults:
         raise UsageError(
-            "the order file must list each document of the folder once; correct these:\n  "
-            + "\n  ".join(faults)
+            "the order file must list each document of the folder once; correct these:",
+            details=faults,
         )
     wanted = set(inputs)
     return [path for path in listed if path in wanted]

@@ -86,6 +86,18 @@ def test_a_manifest_puts_unchanged_documents_in_its_reading_order(kb, new_base, 
     kb.assert_sound()
 
 
+def test_each_fault_of_a_manifest_has_a_line_and_nothing_changes(kb, docs):
+    write(docs, {"a.md": note(1), "order.txt": "b.md\n"})
+
+    refused = kb.run("add", docs, "--order-file", docs / "order.txt", expect=2)
+
+    assert refused.stderr.splitlines()[1:] == [
+        "  line 1: b.md is not a document in the folder",
+        "  not listed: a.md",
+    ]
+    assert not kb.has("sources/a")
+
+
 def test_an_edit_keeps_a_documents_rank(kb, docs, tmp_path):
     write(docs, {"a.md": note(1), "b.md": note(2)})
     kb.run("add", docs, *flags_for("manifest", docs))

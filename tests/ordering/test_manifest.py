@@ -39,7 +39,7 @@ def test_every_fault_is_named_in_one_error():
     text = "a.md\nmissing.md # soon\n..\\up.md\n./a.md\n/etc/x.md\nB.md\nsub/\nC:\\x.md\n\x1b[2J"
     with pytest.raises(UsageError) as raised:
         read(text, "a.md", "b.md", "sub/c.md")
-    assert [line.strip() for line in str(raised.value).split("\n")[1:]] == [
+    assert raised.value.details == [
         "line 2: missing.md is not a document in the folder",
         "line 3: ..\\up.md is outside the folder",
         "line 4: ./a.md repeats line 1",
