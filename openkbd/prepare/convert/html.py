@@ -34,7 +34,10 @@ _PUBLISHED = re.compile(
 )
 _HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
 _CODE_OR_PAGE_LINK = re.compile(
-    CODE + r"| (?<!!)\[(?P<label>[^\[\]\n]*)\]\(\#[^()\n]*\)", re.VERBOSE | re.MULTILINE
+    CODE
+    + r"""| (?<!!) \[ (?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+) \]
+            \( <?\# (?:[^()\n]|\([^()\n]*+\))*+ \)""",
+    re.VERBOSE | re.MULTILINE,
 )
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
 _HEAD = 200_000  # characters

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from openkbd.prepare.convert.syntax import escape, escape_line_starts, letters, one_line, paragraphs
 
@@ -9,6 +10,9 @@ _HYPHENATED = re.compile(r"-\n(?<=[^\W\d_]-\n)(?=[a-zß-ÿа-я])")
 _UNSPACED = "\u3001-\u30ff\u4e00-\u9fff\uff01-\uff5e"  # Chinese and Japanese
 _STRAY_SPACE = re.compile(f" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
 _SENTENCE_END = re.compile(r"(?<=[.!?؟:])\s*\n")
+_NOT_IN_HEADINGS = re.compile(r"[∗†‡]|\S@\w+\.\w|,$")
+_CLOSES_BRACKET = re.compile(r"\d{4}[a-z]?[);]")  # as a citation's year does
+_FULL_LINE = 45  # characters, in a narrow column
 _HEADING_LENGTH = 200
 _SPACED_HEADING = 30  # a heading this short fits on one line, so its spaces are meant
 # PDFs give the two letters of a lam-alef ligature backwards. After the article's alef that is
@@ -28,19 +32,24 @@ def reflow_unmarked(text: str) -> str:
     return reflow(_SENTENCE_END.sub("\n\n", text))
 
 
-def mend(markdown: str, outline: Mapping[str, int]) -> str:
-    """Rejoin split sentences, and make headings of the lines that the outline names.
+def mend(markdown: str, outline: Mapping[str, int], plain: str = "") -> str:
+    """Rejoin split sentences, and correct which lines are headings.
 
-    `outline` holds this page's heading levels, by the `letters` of their titles.
+    `outline` holds this page's heading levels, by the `letters` of their titles. `plain` is the
+    page's text without layout.
     """
     blocks: list[list[str]] = []
     in_code = False
-    for block in markdown.strip().split("\n\n"):
+    for block, following in pairwise([*markdown.strip().split("\n\n"), ""]):
         if in_code or "```" in block:
             in_code ^= block.count("```") % 2 == 1
         elif level := _outline_level(block, outline):
             block = f"{'#' * min(level, 6)} {block.lstrip('# ').replace('**', '')}"
-        elif block[:1].islower() and blocks and _is_unfinished(blocks[-1]):
+        elif block.startswith("# ") and block[:20] in plain:
+            block = "\\" + block  # the sign is the author's
+        elif block.startswith("#") and _is_no_heading(block, following):
+            block = escape_line_starts(block.lstrip("# "))
+        elif _continues(block) and blocks and _is_unfinished(blocks[-1]):
             blocks[-1].append(block)
             continue
         elif not block.startswith("#") or len(block) > _SPACED_HEADING:
@@ -54,6 +63,17 @@ def _outline_level(block: str, outline: Mapping[str, int]) -> int | None:
         return None
     key = letters(block)
     return outline.get(key) or outline.get(key.lstrip("0123456789"))
+
+
+def _is_no_heading(block: str, following: str) -> bool:
+    """Layout takes any line that starts large or bold for one: authors, or a paragraph's first."""
+    if len(block) > _HEADING_LENGTH or _NOT_IN_HEADINGS.search(block):
+        return True
+    return len(block) > _FULL_LINE and _continues(following) and not block.istitle()
+
+
+def _continues(block: str) -> bool:
+    return block[:1].islower() or bool(_CLOSES_BRACKET.match(block))
 
 
 def _is_unfinished(pieces: list[str]) -> bool:

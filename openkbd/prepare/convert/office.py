@@ -4,10 +4,11 @@ import re
 
 import anydoc
 
-from openkbd.prepare.convert import package
 from openkbd.prepare.convert.blocks import Writer
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.omissions import omissions
+from openkbd.prepare.convert.package import Package
 
 _DAMAGED = "the document is damaged or cut short; open it and save a new copy"
 _TOO_OLD = "the document is damaged, has no text or is older than Office 97; save a new copy"
@@ -20,7 +21,7 @@ _WEB_PAGE = re.compile(rb"<(?:html|table)\b", re.IGNORECASE)
 
 
 def read(data: bytes, draft: Draft) -> str:
-    package.check_expansion(data)
+    package = Package(data)
     kind = anydoc.format_from_bytes(data)
     if kind == "pdf":
         raise ConversionError("the file is really a PDF; rename it to end in .pdf")
@@ -28,7 +29,7 @@ def read(data: bytes, draft: Draft) -> str:
         return _read_export(data, draft)
     try:
         # A locked file does not show its kind, but any parser of the family sees the lock.
-        document = anydoc.to_document(data, kind or "docx")
+        document = anydoc.to_document(package.with_plain_hyphens(), kind or "docx")
     except anydoc.EncryptedError:
         raise ConversionError("the document needs a password; save an unlocked copy") from None
     except anydoc.ResourceLimitError as error:
@@ -40,8 +41,8 @@ def read(data: bytes, draft: Draft) -> str:
     markdown = Writer(document, draft.images).markdown()
     if not markdown and data.startswith(_OLE):
         raise ConversionError(_TOO_OLD)
-    draft.suggest_title(package.title(data), markdown)
-    draft.warnings += package.omissions(data)
+    draft.suggest_title(package.title(), markdown)
+    draft.warnings += omissions(package)
     return markdown
 
 

@@ -12,6 +12,7 @@ import pypdfium2  # type: ignore[import-untyped]
 from openkbd.prepare.convert import figures, layout, ocr
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.hyphens import BREAK, Hyphens
 from openkbd.prepare.convert.limits import MAX_PAGES
 from openkbd.prepare.convert.syntax import escape_tags, letters, paragraphs
 
@@ -35,9 +36,11 @@ def read(data: bytes, draft: Draft) -> str:
         texts = _read_scans(document, pages, draft)
         outline = _outline(document)
         remaining = [page for page in pages if page.number not in texts]
+        hyphens = Hyphens(page.text for page in remaining)
         for start in range(0, len(remaining), _BATCH):
-            for number, text in _lay_out(data, document, remaining[start : start + _BATCH], draft):
-                texts[number] = layout.mend(text, outline[number])
+            for page, text in _lay_out(data, document, remaining[start : start + _BATCH], draft):
+                joined = hyphens.rejoin(text, page.text)
+                texts[page.number] = layout.mend(joined, outline[page.number], page.text)
         markdown = paragraphs(f"<!-- page {n} -->\n{texts[n]}".rstrip() for n in sorted(texts))
         draft.suggest_title(document.get_metadata_value("Title"), markdown)
         if document.count_attachments():
@@ -126,7 +129,7 @@ def _outline(document: pypdfium2.PdfDocument) -> defaultdict[int, dict[str, int]
 
 def _lay_out(
     data: bytes, document: pypdfium2.PdfDocument, pages: list[_Page], draft: Draft
-) -> Iterator[tuple[int, str]]:
+) -> Iterator[tuple[_Page, str]]:
     parser = liteparse.LiteParse(
         ocr_enabled=False,  # its own OCR would download language data
         output_format="markdown",
@@ -158,7 +161,7 @@ def _lay_out(
         return linked[original]
 
     for page in pages:
-        yield page.number, _IMAGE_LINK.sub(relink, _best_text(page, laid_out.get(page.number, "")))
+        yield page, _IMAGE_LINK.sub(relink, _best_text(page, laid_out.get(page.number, "")))
 
 
 def _best_text(page: _Page, markdown: str) -> str:
@@ -166,7 +169,6 @@ def _best_text(page: _Page, markdown: str) -> str:
     count = len(letters(page.text))
     lost = 2 * len(letters(_IMAGE_LINK.sub("", markdown))) < count
     if lost or 5 * len(_RIGHT_TO_LEFT.findall(page.text)) > count:
-        # PDFium joins a hyphenated word, and marks the place.
-        plain = layout.reflow_unmarked(page.text.replace("\ufffe", "").replace("\r\n", "\n"))
+        plain = layout.reflow_unmarked(page.text.replace(BREAK, "").replace("\r\n", "\n"))
         return paragraphs([plain, *(link[0] for link in _IMAGE_LINK.finditer(markdown))])
     return escape_tags(markdown)

@@ -15,6 +15,13 @@ def test_a_page_loses_its_menus_and_its_title_loses_the_site():
     assert (result.title, result.date) == ("Spring tides", "2024-03-05")
 
 
+@pytest.mark.parametrize("anchor", ["#tide", "#Tide_(sea)", "#high water"])
+@pytest.mark.parametrize("label", ["below", "[2]"])
+def test_a_link_within_the_page_leaves_only_its_words(anchor, label):
+    page = f'<p>See <a href="{anchor}">{label}</a> now.</p>'
+    assert convert(page.encode(), "html").markdown == f"See {label} now.\n"
+
+
 @pytest.mark.parametrize(
     ("declared", "saved_as", "text"),
     [

@@ -5,6 +5,7 @@ import pytest
 
 from openkbd.prepare.convert import ConversionError, convert, layout
 from openkbd.prepare.convert import pdf as reader
+from openkbd.prepare.convert.hyphens import BREAK, Hyphens
 from tests.samples import encrypted_pdf, pdf, pdf_picture, pdf_text, scanned_pdf, text_pdf
 
 PARTLY_SCANNED = pdf([pdf_text("The cover letter."), pdf_picture(), pdf_picture()])
@@ -118,11 +119,42 @@ def test_a_crash_of_tesseract_may_pass(tesseract):
         ("## The plan\n\nis here.", "## The plan\n\nis here."),
         ("```\na b\n\nc d\n\ne f\n```", "```\na b\n\nc d\n\ne f\n```"),
         ("**2.1 High Water**\n\nText.", "## 2.1 High Water\n\nText."),
+        (
+            "### Springs These are the tides that follow a new\n\nmoon.",
+            "Springs These are the tides that follow a new moon.",
+        ),
+        ("## Ann Lee†, Bo Chan\n\n## al@example.org", "Ann Lee†, Bo Chan\n\nal@example.org"),
         ("报告内容的真 实", "报告内容的真实"),
     ],
 )
 def test_layout_is_mended(laid_out, mended):
     assert layout.mend(laid_out, {"highwater": 2}) == mended
+
+
+def test_a_number_sign_of_the_authors_is_no_heading():
+    assert layout.mend("# of boats: 4", {}, "# of boats: 4") == "\\# of boats: 4"
+
+
+@pytest.mark.parametrize(
+    ("laid_out", "joined"),
+    [
+        ("The har- bour fills.", "The harbour fills."),
+        ("The har-\n\n---\n\nbour fills.", "The harbour fills."),
+        ("*The har-* *bour fills.*", "*The harbour fills.*"),
+        ("The har*bour fills.*", "The *harbour fills.*"),
+        ("**The har-** bour fills.", "**The harbour** fills."),
+        ("A deepwater berth.", "A deep-water berth."),
+        ("Fore- and aft.", "Fore- and aft."),
+    ],
+)
+def test_a_word_broken_at_the_end_of_a_line_is_joined(laid_out, joined):
+    page = f"har{BREAK}bour deep{BREAK}water"
+    assert Hyphens([page, "Deep-water ports"]).rejoin(laid_out, page) == joined
+
+
+def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line():
+    text = "A deep-water port is one in which a ship finds a deep-\nwater berth in the har-\nbour."
+    assert "a deep-water berth in the harbour" in convert(text_pdf([text]), "pdf").markdown
 
 
 def test_a_backward_arabic_ligature_is_turned_round():
