@@ -117,6 +117,10 @@ def effective(outcomes):
     return [outcome for outcome in outcomes if outcome[0] in _LOGGED_AS]
 
 
+def failed(outcomes):
+    return [outcome for outcome in outcomes if outcome[0] == "failed"]
+
+
 def printed_outcomes(stdout):
     """Return each (outcome, path) that a command showed, less skips that record nothing."""
     return {

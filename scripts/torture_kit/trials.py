@@ -7,7 +7,7 @@ import signal
 import time
 from random import Random
 
-from .base import Base, effective, printed_outcomes, require_same
+from .base import Base, effective, failed, printed_outcomes, require_same
 from .collection import Collection
 from .moments import Call, Delay
 from .program import children_of, require, wait_for
@@ -120,7 +120,10 @@ class Trial:
         changes = effective(self._history[self._step_began :])
         require(len(changes) == len(set(changes)), f"a document was ingested twice: {changes}")
         self._base.require_logged_once(self._history)
-        failures = [outcome for outcome in self._history if outcome[0] == "failed"]
+        self._require_no_bystander(self._history)
+
+    def _require_no_bystander(self, history):
+        failures = failed(history)
         require(len(failures) == self._victims, f"a bystander failed: {failures}")
 
     def _maybe_write_note(self):
@@ -210,6 +213,8 @@ class Kills(Trial):
         return has_landed
 
     def _kill_worker(self, step):
+        if self._base.exists():  # or this kill might take the blame for an earlier failure
+            self._require_no_bystander(self._base.outcomes())
         moment = Delay(self._random.uniform(0, self._seconds))
         if self._has_strace and self._random.random() < 0.6:
             # A worker neither renames nor flushes. It writes three times for each document.
@@ -226,9 +231,11 @@ class Kills(Trial):
         self._note(f"{command.output.name}: kill a worker at {moment}, exit {command.code}")
         require_no_orphans()
         self._printed |= printed_outcomes(command.stdout)
-        failures = [line for line in command.stdout.splitlines() if line.startswith("failed")]
-        is_fair = command.code == len(failures) <= has_landed
-        require(is_fair, f"one worker's death cost more than its document:\n{command.stdout}")
+        # It also serves the requests of killed commands, whose outcomes it does not print.
+        failures = failed(self._base.outcomes())[self._victims :]
+        printed = [line for line in command.stdout.splitlines() if line.startswith("failed")]
+        is_fair = command.code == len(printed) <= len(failures) <= has_landed
+        require(is_fair, f"one worker's death cost {failures}, and it printed:\n{command.stdout}")
         self._victims += len(failures)
         if has_landed:
             self._tally.count("of a busy worker" if failures else "of an idle worker", moment.kind)
