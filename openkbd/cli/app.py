@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from openkbd.cli import changing, reading, repairing
+from openkbd.cli import changing, reading, repairing, using
 from openkbd.cli.context import Context, late_kb_dir_option
 from openkbd.cli.output import say
 from openkbd.cli.signals import Signals
@@ -29,7 +29,7 @@ def openkbd(context: click.Context, kb_dir: str | None) -> None:
         signals.on_first(signals.exit_now)
 
 
-for module in (changing, reading, repairing):
+for module in (changing, reading, repairing, using):
     openkbd.commands.update(module.commands.commands)
 for command in (*openkbd.commands.values(), repairing.install):
     late_kb_dir_option(command)

@@ -2,51 +2,15 @@
 
 import logging
 import os
-import shutil
-import sys
 import time
 
-from openkbd.cli.output import duration, printable, say, short_path, show, show_json, write
+from openkbd.cli.messages import Messages
+from openkbd.cli.output import duration, say, short_path, show, show_json
 from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
 from openkbd.ingest.report import DocumentReport, RunReport
 from openkbd.kb.layout import Layout, page_file
 
 _BAR_WIDTH = 24
-_CLEAR_LINE = "\r\x1b[K"
-_SYSLOG_PRIORITY = {logging.INFO: "<6>", logging.WARNING: "<4>", logging.ERROR: "<3>"}
-
-
-class Messages(logging.Handler):
-    """Logs, one line each on stderr, without times: journald and terminals need none."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        stream = os.fstat(sys.stderr.fileno())
-        self._is_journald = os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
-        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._status = ""
-        logger = logging.getLogger("openkbd")
-        logger.setLevel(logging.INFO)
-        logging.getLogger().addHandler(self)
-
-    @property
-    def is_terminal(self) -> bool:
-        return self._is_terminal
-
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        if self._is_journald:
-            prefix = _SYSLOG_PRIORITY.get(record.levelno, "")
-        status = self._status
-        self.set_status("")
-        say(prefix + record.getMessage())
-        self.set_status(status)
-
-    def set_status(self, text: str) -> None:
-        """Keep one line at the foot of the terminal."""
-        if self._is_terminal and (text or self._status):
-            self._status = text
-            write(sys.stderr, _CLEAR_LINE + printable(text)[: shutil.get_terminal_size()[0] - 1])
 
 
 class Display:

@@ -33,7 +33,7 @@ def init(context: Context) -> None:
 @click.pass_obj
 def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
     """Repair the knowledge base after a crash. It ingests nothing."""
-    from openkbd.cli.display import Messages
+    from openkbd.cli.messages import Messages
     from openkbd.ingest import maintenance
     from openkbd.ingest.recovery import count
 

@@ -55,6 +55,7 @@ def _see_through(
                 stop.wait(0 if follower.is_done else wait)
         stop.check()
         owner.rest()
+        owner.indexer.wait(stop)
 
     deadline = float("inf")
     while not follower.is_done:

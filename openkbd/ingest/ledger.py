@@ -17,6 +17,7 @@ class Ledger:
         self.store = store
         self.catalog = catalog
         self.inheritance = Inheritance(kb)
+        self.files_changed = 0  # by this owner
         self._noted: list[Record] = []
 
     def note(self, records: Sequence[Record]) -> None:
@@ -33,6 +34,7 @@ class Ledger:
         """Make the noted records take effect together with the transaction's files."""
         records, self._noted = self._noted, []
         ending = self.store.commit(transaction, records)
+        self.files_changed += len(transaction.intent.changes)
         self.catalog.apply([ending])
         self.catalog.commit(self.store.position)
         return ending

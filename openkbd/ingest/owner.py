@@ -16,6 +16,7 @@ from openkbd.ingest.claim.inbox import Inbox
 from openkbd.ingest.claim.requests import waiting_requests
 from openkbd.ingest.commit.committer import Committer
 from openkbd.ingest.feeder import MakeFeeder
+from openkbd.ingest.indexer import Indexer
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.recovery import RecoveryReport, recover
 from openkbd.ingest.scheduler import Scheduler
@@ -40,6 +41,7 @@ class Owner:
         self.ledger = ledger
         self.recovery = recovery
         self.committer = Committer(ledger, stop)
+        self.indexer = Indexer(ledger)
         self.stop = stop
 
     def apply_style(self) -> None:
@@ -53,6 +55,7 @@ class Owner:
 
     def rest(self) -> None:
         """Do what was put off until the queue drained, and give back memory."""
+        self.indexer.finish()
         try:
             self.committer.write_listing()
         except Blocked as failure:
@@ -79,6 +82,7 @@ def own(
                 ledger, report = recover(kb, store, stop, prefer_rollback=prefer_rollback)
             cleanup.callback(ledger.catalog.close)
             owner = Owner(ledger, report, stop)
+            cleanup.callback(owner.indexer.close)
             owner.committer.repaint()
             return work(owner)
 
@@ -116,6 +120,7 @@ class Service:
         """Do what can be done now, and return how long to wait before the next turn."""
         self.owner.stop.check()
         wait = min(self.inbox.poll(), self.scheduler.step())
+        self.owner.indexer.keep_pace()
         self._report_progress()
         return wait
 

@@ -26,7 +26,10 @@ STAGING = f"{STATE}/staging"
 CATALOG = f"{STATE}/catalog.db"
 LOCK = f"{STATE}/owner.lock"
 PROGRESS = f"{STATE}/progress.json"
+SEARCH_INDEX = f"{STATE}/search.db"
+SEARCH_LOCK = f"{STATE}/search.lock"
 
+IMAGES = "sources/images"  # relative to the wiki
 PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
 FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
 
@@ -64,7 +67,7 @@ def image_file(name: str, image: str) -> str:
 
 def image_folder(name: str) -> str:
     """Relative to the wiki, as OpenKB links to it."""
-    return f"sources/images/{name}"
+    return f"{IMAGES}/{name}"
 
 
 class Layout:

@@ -15,6 +15,7 @@ from openkbd.wiki.escape import link, linked, prose, shorten
 
 MOST_RELATED = 8
 MOST_CITERS = 12
+EVIDENCE_HEADING = "## Related Documents"
 
 # The front-matter keys that are ours, by folder.
 _OUR_KEYS = {
@@ -89,7 +90,7 @@ def topic_page(
         parts += _overview(overview, related)
 
     shown = sorted(rows, key=lambda row: row[0].reading_order)
-    parts.append("## Related Documents")
+    parts.append(EVIDENCE_HEADING)
     parts += (_evidence(card, mention, definition) for card, mention in shown)
     if left_out := topic.sources - len(rows):
         verb = "document mentions" if left_out == 1 else "documents mention"

@@ -1,0 +1,63 @@
+"""Commands for reading the wiki: search, the browser view, and the server for agents."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from openkbd import defaults
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.output import printable, say, short_path, show_json, write
+
+if TYPE_CHECKING:
+    from openkbd.search.find import Hit
+
+commands = click.Group()
+
+
+# A query may start with a dash, as "--force" or "-40" does.
+@commands.command(
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1, max=10**9),
+    default=defaults.SEARCH_LIMIT,
+    metavar="N",
+    help=f"Show at most N pages. Default: {defaults.SEARCH_LIMIT}.",
+)
+@click.option("--rescan", is_flag=True, help="First look for hand edits in every page.")
+@json_option
+@click.pass_obj
+def search(
+    context: Context, query: tuple[str, ...], limit: int, rescan: bool, as_json: bool
+) -> None:
+    """Find the pages that hold all the words. Double quotes make a phrase."""
+    from openkbd.cli.messages import Messages
+    from openkbd.kb.layout import WIKI
+    from openkbd.search.find import search
+
+    Messages()
+    kb = context.kb()
+    hits = search(kb, " ".join(query), limit=limit, rescan=rescan)
+    if as_json:
+        show_json(hits)
+    elif hits:
+        wiki = short_path(str(kb.path(WIKI)), os.getcwd())
+        text = "\n".join(_hit_lines(hit, wiki) for hit in hits)
+        is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
+    else:
+        say("No page holds all of those words.")
+
+
+def _hit_lines(hit: "Hit", wiki: str) -> str:
+    pieces = (
+        click.style(printable(text), fg="yellow", bold=True) if is_match else printable(text)
+        for text, is_match in hit.pieces()
+    )
+    title = click.style(printable(hit.title), bold=True)
+    path = click.style(printable(f"{wiki}/{hit.page}"), dim=True)
+    return f"{title}  {path}\n" + (f"  {''.join(pieces)}\n" if hit.snippet else "")

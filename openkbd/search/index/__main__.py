@@ -1,0 +1,25 @@
+"""The owner's indexer. It follows the commits until its input is closed, or the owner dies."""
+
+import os
+import select
+import sys
+
+from openkbd.kb.layout import Layout
+from openkbd.search.index.access import catch_up
+
+# A longer pause would save work on pages that many commits touch, but leave more to a search.
+PAUSE_SECONDS = 4.0
+
+
+def main(root: str, owner: str) -> None:
+    def is_wanted() -> bool:
+        return os.getppid() == int(owner)
+
+    is_last = False
+    while is_wanted() and not is_last:
+        is_last = bool(select.select([sys.stdin], [], [], PAUSE_SECONDS)[0])
+        catch_up(Layout(root), is_wanted)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
