@@ -3,11 +3,12 @@
 import contextlib
 import fcntl
 import os
+import pwd
 from typing import BinaryIO, Self
 
 import msgspec
 
-from openkbd.errors import NeedsAttention
+from openkbd.errors import NeedsAttention, UsageError
 from openkbd.kb import layout
 
 _LABEL_SIZE = 64
@@ -33,9 +34,17 @@ class OwnerLock:
     @classmethod
     def acquire(cls, kb: layout.Layout, command: str) -> Self | None:
         """Return None at once if another process holds it."""
+        state = kb.path(layout.STATE)
+        if os.geteuid() == 0 and (user := state.stat().st_uid):
+            if is_locked(state):
+                return None
+            raise UsageError(
+                f"{kb.root} belongs to another user, who could not change what root wrote there; "
+                f"run this under `sudo -u {_user_name(user)}`"
+            )
         if (file := _lock_file(kb)) is None:
             return None
-        lock = cls(kb, command, file, os.open(kb.path(layout.STATE), os.O_RDONLY))
+        lock = cls(kb, command, file, os.open(state, os.O_RDONLY))
         if _is_refused(lock._folder, fcntl.LOCK_EX):
             lock.__exit__()
             return None
@@ -102,6 +111,13 @@ def current_owner(kb: layout.Layout) -> Holder | None:
         return msgspec.json.decode(path.read_bytes(), type=Holder)
     except (msgspec.DecodeError, FileNotFoundError):
         return Holder(0, "openkbd")  # it has not written its label yet, or has lost it
+
+
+def _user_name(user: int) -> str:
+    try:
+        return pwd.getpwuid(user).pw_name
+    except KeyError:
+        return f"'#{user}'"
 
 
 def _lock_file(kb: layout.Layout) -> BinaryIO | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pwd
 import re
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 
 from openkbd.errors import OpenkbdError, UsageError, describe
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import STATE, Layout
 
 _SYSTEM_FOLDER = Path("/etc/systemd/system")
 _HIDDEN_BY_PRIVATE_TMP = ("/tmp/", "/var/tmp/")
@@ -21,6 +22,7 @@ class Unit:
         if system_user is not None and not re.fullmatch(r"\w[\w.@-]*", system_user):
             raise UsageError(f"{system_user} is not a user name; give the one that owns the base")
         self._root = str(kb.root)
+        self._state = kb.path(STATE)
         self._folders = [os.path.realpath(folder) for folder in folders]
         self._user = system_user
         label = re.sub(r"[^A-Za-z0-9]+", "-", kb.root.name).strip("-")[:40] or "kb"
@@ -50,6 +52,8 @@ class Unit:
         return "".join(f"{lines.get(line.partition('=')[0], line)}\n" for line in body)
 
     def install(self) -> Path:
+        if self._user is not None:
+            self._check_user(self._user)
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         folder = config / "systemd/user" if self._user is None else _SYSTEM_FOLDER
         path = folder / f"{self.name}.service"
@@ -66,6 +70,15 @@ class Unit:
         systemctl = "systemctl --user" if self._user is None else "systemctl"
         steps = [f"  {systemctl} daemon-reload", f"  {systemctl} enable --now {self.name}"]
         return steps if self._user else [*steps, "  loginctl enable-linger"]
+
+    def _check_user(self, user: str) -> None:
+        """Or the unit would fail only when started, with less to go on."""
+        try:
+            number = int(user) if user.isdecimal() else pwd.getpwnam(user).pw_uid
+        except KeyError:
+            raise UsageError(f"there is no user {user}; give the one that owns the base") from None
+        if self._state.is_dir() and self._state.stat().st_uid != number:
+            raise UsageError(f"{user} does not own {self._root}; name its owner, or use `chown -R`")
 
 
 def _escape(text: str) -> str:

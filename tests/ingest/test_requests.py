@@ -1,5 +1,7 @@
 """Commands beside a daemon and beside each other."""
 
+import os
+import pwd
 import signal
 from collections import Counter
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults import traced
-from tests.harness import SlowFile, is_alive, note, outcomes, wait_for, write, write_notes
+from tests.harness import SlowFile, is_alive, note, outcomes, tree, wait_for, write, write_notes
 
 
 @pytest.fixture
@@ -131,3 +133,15 @@ def test_a_removal_is_not_undone_by_a_version_in_flight(filled, docs, slow):
     remove.wait()
     assert filled.states()["scan.pdf"] == "removed"
     assert not filled.has("summaries/scan")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+def test_root_may_ask_another_users_daemon_but_never_owns_their_base(changed, docs):
+    daemon = changed.watch()
+    os.chown(changed.state, pwd.getpwnam("nobody").pw_uid, -1)
+    assert outcomes(changed.json("add", write(docs, {"new.md": note(20)}))) == {"new.md": "added"}
+    daemon.stop()
+    before = tree(changed.root)
+    for command in (["recover"], ["add", changed.raw], ["watch"]):
+        assert "`sudo -u nobody`" in changed.run(*command, expect=2).stderr
+    assert tree(changed.root) == before

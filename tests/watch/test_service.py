@@ -76,6 +76,8 @@ def test_install_says_what_is_wrong(awkward, tmp_path):
     assert "cannot write" in awkward.run("service", "install", env=env, expect=1).stderr
     refused = awkward.run("service", "install", "--print", "--system", "two words", expect=2)
     assert "not a user name" in refused.stderr
+    for user, cause in (("no-such-user", "there is no user"), ("nobody", "does not own")):
+        assert cause in awkward.run("service", "install", "--system", user, expect=2).stderr
 
 
 @needs_systemd
