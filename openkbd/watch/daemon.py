@@ -25,6 +25,8 @@ from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
 
 _NAP_SECONDS = 0.2
+# People delete the catalog, and tidying tools delete empty folders.
+_MADE_BY_RECOVERY = (layout.CATALOG, layout.STAGING, layout.REQUESTS)
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +83,7 @@ class _Daemon:
 
     def serve(self, owner: Owner) -> None:
         """Return when stopped, or when recovery has to run again."""
-        catalog = owner.ledger.kb.path(layout.CATALOG)
+        essentials = [str(owner.ledger.kb.path(part)) for part in _MADE_BY_RECOVERY]
         with serving(owner, self._means) as service:
             upkeep = Upkeep(owner)
 
@@ -100,7 +102,7 @@ class _Daemon:
                 self._notifier.send("READY=1")
                 while not owner.stop.requested:
                     self._lock.renew()
-                    if not catalog.exists():  # we could go on, but no reader would see our work
+                    if not all(map(os.path.exists, essentials)):
                         return
                     wait = min(watcher.turn(), service.turn())
                     queued = sum(run.queued for run in service.scheduler.runs)

@@ -81,6 +81,15 @@ def test_a_catalog_that_is_deleted_under_it_is_rebuilt_each_time(kb):
     kb.assert_sound()
 
 
+@pytest.mark.parametrize("folder", ["staging", "requests"])
+def test_an_empty_folder_that_is_tidied_away_comes_back(kb, folder):
+    daemon = kb.watch()
+    (kb.state / folder).rmdir()
+    wait_for((kb.state / folder).is_dir)
+    catch_up(kb, daemon)
+    kb.assert_sound()
+
+
 def test_a_backup_that_is_restored_under_it_is_left_untouched(kb, tmp_path):
     watch_notes(kb, 1).stop()
     backup = shutil.copytree(kb.root, tmp_path / "backup")
