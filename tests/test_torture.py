@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-FAULTS = ("kills", "power cuts", "full disks")
+FAULTS = ("kills", "power cuts", "full disks", "interrupts")
 # Each is appended to a copy of the journal package.
 SABOTAGE = {
     "kills": """
@@ -27,6 +27,11 @@ SABOTAGE = {
                 create(*arguments)
         RealDisk.create = create_heedlessly
     """,
+    "interrupts": """
+        import os
+        from openkbd.stop import Stop
+        Stop.request = lambda _: os._exit(0)
+    """,
 }
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the torture run needs Linux")
@@ -42,7 +47,7 @@ def torture(fault, count, scratch, *flags):
     return done
 
 
-@pytest.mark.parametrize(("fault", "count"), [("kills", 6), ("power cuts", 3), ("full disks", 3)])
+@pytest.mark.parametrize(("fault", "count"), list(zip(FAULTS, (6, 3, 3, 3), strict=True)))
 def test_nothing_is_lost(fault, count, tmp_path):
     done = torture(fault, count, tmp_path)
 

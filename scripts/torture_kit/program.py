@@ -4,10 +4,12 @@ import contextlib
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import sys
 import time
 import traceback
+from pathlib import Path
 
 PATIENCE = 120  # seconds; only a hang lasts this long
 _OWNER_PACKAGES = ("cli", "ingest", "kb", "watch", "wiki")
@@ -94,6 +96,13 @@ class Command:
             self.code = os.waitstatus_to_exitcode(status) if pid else None
         return self.code is not None
 
+    def is_listening(self):
+        """Say whether it has set its own signal handlers, in place of those it was forked with."""
+        if os.getpgid(self.pid) != self.pid:
+            return False
+        caught = re.search(r"SigCgt:\s(\w+)", Path(f"/proc/{self.pid}/status").read_text())[1]
+        return bool(int(caught, 16) >> (signal.SIGTERM - 1) & 1)
+
     def send(self, number):
         if self.code is None:
             os.kill(self.pid, number)
@@ -106,6 +115,7 @@ class Command:
     def _become_openkbd(self, gate, stdout, stderr):
         code = 1
         try:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.setsid()
             os.chdir("/")  # so that it prints whole paths
             os.close(self._gate)

@@ -17,6 +17,7 @@ STEPS = 5
 # The daemon sets a document aside once it has died five times on it.
 FAULTS_PER_STEP = 4
 ORPHAN_SECONDS = 10
+STOP_SECONDS = 2  # reported, not required, since a busy machine can take longer
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -309,3 +310,31 @@ class FullDisks(Trial):
         if was_noticed():
             self._tally.count(occasion)
         return was_noticed()
+
+
+class Interrupts(Trial):
+    volume = Folder
+
+    def disturb(self, step):
+        number = self._random.choice([signal.SIGINT, signal.SIGTERM])
+        whom, send = self._random.choice([("process", os.kill), ("group", os.killpg)])
+        delay = self._random.uniform(0, self._seconds)
+        occasion = self._occasion(step.arguments)
+        with self._base.command(*step.arguments) as command:
+            command.begin()
+            wait_for(lambda: command.has_ended() or command.is_listening(), f"{command} to start")
+            time.sleep(delay)
+            sent = time.monotonic()
+            if has_landed := not command.has_ended():
+                send(command.pid, number)
+            command.require_exit(0, 128 + number)
+            seconds = time.monotonic() - sent
+        self._note(f"{command.output.name}: {number.name} at {delay:.3f} s, exit {command.code}")
+        require_no_orphans()
+        self._printed |= printed_outcomes(command.stdout)
+        if self._base.exists():
+            self._base.require_sound()  # with no recovery: no claim is left, and staging is empty
+        if has_landed:
+            speed = f"ended {'within' if seconds <= STOP_SECONDS else 'AFTER'} {STOP_SECONDS} s"
+            self._tally.count(occasion, f"{number.name} to its {whom}", speed)
+        return has_landed
