@@ -3,13 +3,17 @@
 import contextlib
 import importlib.util
 from collections.abc import Iterator
+from typing import Any
 
 from openkbd.errors import missing_extra
+from openkbd.ingest.commands import Commands
+from openkbd.ingest.events import Listener
 from openkbd.ingest.feeder import Feeder
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.owner import Means
 from openkbd.ingest.run import ActiveRun
-from openkbd.kb.settings import Settings
+from openkbd.kb.layout import Layout
+from openkbd.kb.settings import Settings, load_settings
 from openkbd.prepare.job import Executor
 from openkbd.prepare.pool import ProcessPool
 from openkbd.stop import Stop
@@ -24,6 +28,18 @@ def open_means(settings: Settings) -> Iterator[Means]:
             executor = _cluster(settings.cluster, settings, executor)
             pools.callback(executor.close)
         yield Means(executor, _crawler)
+
+
+@contextlib.contextmanager
+def open_commands(
+    kb: Layout, stop: Stop, listener: Listener | None = None, **flags: Any
+) -> Iterator[Commands]:
+    """A flag that is None was not given."""
+    bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
+    copy = flags.pop("copy", False)
+    settings = load_settings(kb, **flags)
+    with open_means(settings) as means:
+        yield Commands(kb, settings, means, stop, listener, copy=copy, **bounds)
 
 
 def _cluster(address: str, settings: Settings, local: Executor) -> Executor:

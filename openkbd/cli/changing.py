@@ -1,7 +1,6 @@
 """Commands that change documents. The first signal stops them cleanly."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,9 +10,7 @@ from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, wo
 
 if TYPE_CHECKING:
     from openkbd.ingest.commands import Commands
-    from openkbd.ingest.events import Listener
     from openkbd.ingest.report import RunReport
-    from openkbd.kb.layout import Layout
 
 commands = click.Group()
 
@@ -53,8 +50,9 @@ def add(
     if not dry_run:
         return _run(context, lambda do: do.add(paths, order_file), as_json, flags, may_be_new=True)
     from openkbd.cli.plan import show_plan
+    from openkbd.means import open_commands
 
-    with _commands(context, context.kb(may_be_new=True), flags) as do:
+    with open_commands(context.kb(may_be_new=True), context.stop(), **flags) as do:
         show_plan(do.preview(paths, order_file), as_json)
     return 0
 
@@ -204,11 +202,12 @@ def _run(
     may_be_new: bool = False,
 ) -> int:
     from openkbd.cli.display import Display
+    from openkbd.means import open_commands
 
     kb = context.kb(may_be_new=may_be_new)
     display = Display(kb, as_json=as_json)
     try:
-        with _commands(context, kb, flags, display) as do:
+        with open_commands(kb, context.stop(), display, **flags) as do:
             report = action(do)
     finally:
         display.close()
@@ -217,18 +216,3 @@ def _run(
         return context.signals.exit_code
     failures = report.counts["failed"] + report.overviews["failed"]
     return int(report.stop_reason == "blocked" or failures > 0)
-
-
-@contextlib.contextmanager
-def _commands(
-    context: Context, kb: "Layout", flags: dict[str, Any], listener: "Listener | None" = None
-) -> Iterator["Commands"]:
-    from openkbd.ingest.commands import Commands
-    from openkbd.kb.settings import load_settings
-    from openkbd.means import open_means
-
-    bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
-    bounds["copy"] = flags.pop("copy", False)
-    settings, stop = load_settings(kb, **flags), context.stop()
-    with open_means(settings) as means:
-        yield Commands(kb, settings, means, stop, listener, **bounds)

@@ -70,6 +70,18 @@ def verify(context: Context, as_json: bool) -> int:
     return int(bool(problems))
 
 
+@commands.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that sets up tab completion in SHELL."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    root = click.get_current_context().find_root().command
+    show(*completer(root, {}, "openkbd", "_OPENKBD_COMPLETE").source().splitlines())
+
+
 @commands.group()
 def service() -> None:
     """Run the daemon under systemd."""

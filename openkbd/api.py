@@ -1,0 +1,140 @@
+"""The Python API. Each method does what the command of its name does, and returns its JSON."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from openkbd import defaults
+from openkbd.errors import UsageError
+from openkbd.ingest.commands import Commands, PathLike
+from openkbd.ingest.maintenance import initialise
+from openkbd.ingest.report import RunReport
+from openkbd.kb.layout import Layout
+from openkbd.kb.settings import load_settings
+from openkbd.kb.status import status
+from openkbd.means import open_commands
+from openkbd.search.find import search
+from openkbd.stop import Stop
+
+Json = dict[str, Any]
+
+
+def open(path: PathLike | None = None, *, create: bool = False) -> "KnowledgeBase":
+    """Open the base at `path`, else at $OPENKB_DIR, else the nearest at or above this folder."""
+    named = os.environ.get("OPENKB_DIR") or None if path is None else os.path.expanduser(path)
+    if create:
+        initialise(Layout(named or "."))
+    return KnowledgeBase(Layout.find(named).root)
+
+
+class KnowledgeBase:
+    """It holds no lock or file between calls, so it needs no closing and works beside a daemon.
+
+    An argument left as None comes from `openkbd.toml`, or else has the command's default.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self._kb = Layout.find(path)
+
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._kb.root
+
+    def add(
+        self,
+        *paths: PathLike,
+        order: Literal["path", "completion", "quality", "manifest", "cost"] | None = None,
+        order_file: PathLike | None = None,
+        copy: bool = False,
+        max_docs: int | None = None,
+        token_budget: int | None = None,
+        jobs: int | None = None,
+        timeout: float | None = None,
+        model: str | None = None,
+    ) -> Json:
+        """Ingest files, folders and URLs. A document that fails is in the report, not an error."""
+        if not paths:
+            raise UsageError("name at least one file, folder or URL to add")
+        if order_file is not None and order not in (None, "manifest"):
+            raise UsageError("order_file goes only with manifest order")
+        return self._run(
+            lambda do: do.add(paths, order_file),
+            order=order,
+            copy=copy,
+            max_docs=max_docs,
+            token_budget=token_budget,
+            jobs=jobs,
+            timeout=timeout,
+            model=model,
+        )
+
+    def crawl(
+        self,
+        *urls: str,
+        max_depth: int | None = None,
+        min_demand: int | None = None,
+        max_docs: int | None = None,
+        per_host_cap: int | None = None,
+        token_budget: int | None = None,
+        allow_hosts: Iterable[str] = (),
+        model: str | None = None,
+    ) -> Json:
+        """Fetch what the documents cite, and `urls`."""
+        bounds = {"max_depth": max_depth, "min_demand": min_demand, "per_host_cap": per_host_cap}
+        hosts = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
+        options = load_settings(self._kb, **bounds).crawl_options(hosts, retry=False)
+        return self._run(
+            lambda do: do.crawl(urls, options),
+            max_docs=max_docs,
+            token_budget=token_budget,
+            model=model,
+        )
+
+    def remove(self, *names_or_paths: PathLike) -> Json:
+        """Take documents out of the wiki. Their files stay."""
+        return self._run(lambda do: do.remove(names_or_paths))
+
+    def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
+        _check_count("limit", limit)
+        return [_as_json(hit) for hit in search(self._kb, query, limit=limit)]
+
+    def status(self) -> Json:
+        return _as_json(status(self._kb))
+
+    def _run(self, action: Callable[[Commands], RunReport], **flags: Any) -> Json:
+        """The work has a thread of its own, so that a KeyboardInterrupt can stop it cleanly."""
+        for bound in ("max_docs", "token_budget"):
+            if flags.get(bound) is not None:
+                _check_count(bound, flags[bound])
+        stop = Stop()
+
+        def work() -> RunReport:
+            with open_commands(self._kb, stop, **flags) as commands:
+                return action(commands)
+
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return _as_json(thread.submit(work).result())
+            finally:
+                stop.request()
+
+
+def _check_count(name: str, value: object) -> None:
+    if not isinstance(value, int) or not 1 <= value <= 2**62:
+        raise UsageError(f"{name} must be a whole number from 1 up, not {value!r}")
+
+
+def _as_json(result: msgspec.Struct) -> Json:
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        return [*map(plain, value)] if isinstance(value, list | tuple) else value
+
+    return dict(plain(msgspec.to_builtins(result)))
