@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 
 import pytest
 
@@ -93,3 +94,12 @@ def test_workers_write_nothing_outside_staging(kb, docs, tmp_path):
         and (not call.startswith("open") or re.search("O_WRONLY|O_RDWR|O_CREAT", rest))
     }
     assert {os.path.dirname(path) for path in written - {os.devnull}} == {f"{kb.state}/staging"}
+
+
+def test_a_plain_note_loads_no_library_that_it_does_not_need(processes, docs):
+    """After an idle spell, the daemon's next file waits for whatever a new worker imports."""
+    file = write(docs, {"a.md": f"{note(0)} Café."}) / "a.md"
+    script = f"from openkbd.prepare.document import inspect; inspect({str(file)!r})"
+    imported = processes.start(sys.executable, "-X", "importtime", "-c", script).wait().stderr
+    assert "msgspec" in imported
+    assert not {"chardet", "yaml", "tomllib"} & set(imported.split())

@@ -3,12 +3,11 @@
 import re
 from contextlib import suppress
 
-import chardet
-
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 
 _TERMINAL_CONTROL = re.compile(rb"[\x07\x08\x1a\x1b](?![$(])")  # but not ISO 2022's escapes
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")  # as in UTF-16, ISO 2022 and binary data
 # Programs give these labels to text in the larger character set, as browsers know.
 _SUPERSETS = {
     "iso-8859-1": "cp1252",
@@ -25,6 +24,11 @@ def decode(data: bytes, declared: str = "") -> str:
     if declared:
         with suppress(LookupError, ValueError):
             return clean(data.decode(_SUPERSETS.get(declared, declared)))
+    if not (_CONTROL.search(data) or data.startswith(b"%PDF")):
+        with suppress(UnicodeDecodeError):
+            return clean(data.decode("utf-8-sig"))
+    import chardet  # it takes longer to load than most documents take to prepare
+
     guess = chardet.detect(
         _masked(data),
         encoding_era=~chardet.EncodingEra.MAINFRAME,

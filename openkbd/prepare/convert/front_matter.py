@@ -1,19 +1,14 @@
 """A note's own front matter: it gives the title and date, and stays visible as a code block."""
 
 import re
-import tomllib
 from contextlib import suppress
 from datetime import date
-
-import yaml
 
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.syntax import fence
 
 _BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,65536}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _FIELD = re.compile(r"^[\w-]+ *[:=]", re.MULTILINE)
-# The base loader builds only strings, so `title: 1.10` and `title: no` stay as written.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def absorb(text: str, draft: Draft) -> str:
@@ -26,10 +21,7 @@ def absorb(text: str, draft: Draft) -> str:
     if not _FIELD.search(source):
         return text  # prose between two rules
     language = "yaml" if block[1] == "---" else "toml"
-    try:
-        fields = yaml.load(source, _LOADER) if language == "yaml" else tomllib.loads(source)
-    except (yaml.YAMLError, tomllib.TOMLDecodeError):
-        fields = None
+    fields = _parse(source, language)
     if not isinstance(fields, dict):
         draft.warnings.append(f"the front matter is not valid {language.upper()}; read as text")
         return f"{source}\n{body}"
@@ -38,3 +30,16 @@ def absorb(text: str, draft: Draft) -> str:
     with suppress(ValueError):  # other spellings, such as 01/02/2024, can be read two ways
         draft.date = date.fromisoformat(values.get("date", "")[:10]).isoformat()
     return f"{fence(source, language)}\n\n{body}"
+
+
+def _parse(source: str, language: str) -> object:
+    import tomllib  # both are slow to load, and many notes need neither
+
+    import yaml
+
+    # The base loader builds only strings, so `title: 1.10` and `title: no` stay as written.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        return yaml.load(source, loader) if language == "yaml" else tomllib.loads(source)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError):
+        return None
