@@ -1,5 +1,6 @@
 """Commands for reading the wiki: search, the browser view, and the server for agents."""
 
+import importlib.util
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -8,7 +9,8 @@ import click
 
 from openkbd import defaults
 from openkbd.cli.context import Context, json_option
-from openkbd.cli.output import printable, say, short_path, show_json, write
+from openkbd.cli.output import printable, say, short_path, show, show_json, write
+from openkbd.errors import UsageError
 
 if TYPE_CHECKING:
     from openkbd.search.find import Hit
@@ -51,6 +53,44 @@ def search(
         write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
     else:
         say("No page holds all of those words.")
+
+
+@commands.command()
+@click.option(
+    "--port",
+    type=click.IntRange(min=0, max=65535),
+    default=defaults.PORT,
+    metavar="N",
+    help=f"The port on 127.0.0.1, or 0 for any free one. Default: {defaults.PORT}.",
+)
+@click.option("--open", "open_browser", is_flag=True, help="Also open it in your browser.")
+@click.pass_obj
+def serve(context: Context, port: int, open_browser: bool) -> None:
+    """Show the wiki and the status in a browser, until stopped. It changes nothing."""
+    from openkbd.cli.messages import Messages
+    from openkbd.serve.server import serve
+
+    def on_ready(address: str) -> None:
+        context.signals.on_first(sys.exit)
+        show(address)
+        say("Open that address in a browser. Ctrl-C stops the server.")
+        if open_browser:
+            click.launch(address)
+
+    Messages()
+    serve(context.kb(), port, on_ready)
+
+
+@commands.command()
+@click.pass_obj
+def mcp(context: Context) -> None:
+    """Let an agent search and read the wiki: an MCP server on stdin and stdout."""
+    kb = context.kb()
+    if importlib.util.find_spec("mcp") is None:
+        raise UsageError("this needs the mcp extra; run `pip install '.[mcp]'` in openkbd's clone")
+    from openkbd.agents import create_server
+
+    create_server(kb).run()
 
 
 def _hit_lines(hit: "Hit", wiki: str) -> str:

@@ -74,6 +74,15 @@ def list_documents(kb: layout.Layout, state: State | None = None) -> list[Docume
     return snapshot.read(kb, question)
 
 
+def some_documents(kb: layout.Layout, state: State, limit: int, offset: int) -> list[DocumentInfo]:
+    """Return a slice of those in one state: a queue in its order, and any other by path."""
+    order = "run, position" if state in ("queued", "claimed") else "path"
+    where = f"state = ? ORDER BY {order} LIMIT ? OFFSET ?"
+    return snapshot.read(
+        kb, lambda view: [_info(kb, d) for d in view.catalog.documents(where, state, limit, offset)]
+    )
+
+
 def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
     """Yield the journal's records, or those about the document with this path or name."""
     if target is None:

@@ -1,7 +1,6 @@
-"""The questions that the index answers."""
+"""Finding pages by their words."""
 
 import itertools
-import posixpath
 import sqlite3
 from collections.abc import Iterator
 
@@ -29,16 +28,6 @@ class Hit(Struct, frozen=True):
             yield self.snippet[start:end], number % 2 == 1
 
 
-class Entry(Struct, frozen=True):
-    page: str  # a file, relative to wiki/
-    title: str
-
-
-class Entries(Struct, frozen=True):
-    total: int
-    pages: list[Entry]
-
-
 def search(kb: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False) -> list[Hit]:
     """Return the best pages that hold every word of `query`, one for each document.
 
@@ -54,31 +43,6 @@ def search(kb: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = 
         return hits
 
     return consult(kb, question, rescan=rescan)
-
-
-def list_pages(kb: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
-    """Return the pages in a folder of the wiki and below it, by path."""
-    prefix = f"{folder}/" if (folder := folder.strip("/")) else ""
-    rows = "FROM pages WHERE page >= ?1 AND page < ?1 || char(0x10FFFF)"
-    return consult(kb, lambda db: _entries(db, rows, "page", (prefix,), limit, offset))
-
-
-def backlinks(kb: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
-    """Return the pages that link to `page`, by its path or by its bare name, oldest first."""
-    rows = "FROM links JOIN pages ON id = source WHERE target IN (?1, ?2) AND page != ?1"
-    names = (page, posixpath.basename(page))
-    return consult(kb, lambda db: _entries(db, rows, "target, source", names, limit, offset))
-
-
-def _entries(
-    db: sqlite3.Connection, rows: str, order: str, values: tuple[str, ...], limit: int, offset: int
-) -> Entries:
-    (total,) = db.execute(f"SELECT count(*) {rows}", values).fetchone()
-    found = db.execute(
-        f"SELECT page, title {rows} ORDER BY {order} LIMIT ? OFFSET ?",
-        (*values, min(limit, total), min(offset, total)),
-    )
-    return Entries(total, [Entry(f"{page}.md", title) for page, title in found])
 
 
 def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:

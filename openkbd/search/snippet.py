@@ -40,7 +40,8 @@ def snippet(text: str, phrases: Sequence[Phrase]) -> Snippet:
     after = "…" if right < len(block) or start + _BLOCK + WIDTH < len(text) else ""
     shift = len(before) - left
     spans = [(a + shift, min(b, right) + shift) for (a, b), _ in matches if left <= a < right]
-    return Snippet(before + block[left:right] + after, _merged(spans))
+    shown = before + block[left:right] + after
+    return Snippet(shown, _merged(spans, shown))
 
 
 def _best_block(text: str, phrases: Sequence[Phrase]) -> int:
@@ -76,10 +77,11 @@ def _matches(block: str, phrases: Sequence[Phrase]) -> Iterator[tuple[Span, Phra
                 yield (words[at].start(), words[at + len(phrase) - 1].end(1)), phrase
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def _merged(spans: list[Span], text: str) -> list[Span]:
+    """Join those that overlap, or have only a space between them."""
     merged: list[Span] = []
     for start, end in spans:
-        if merged and start <= merged[-1][1]:
+        if merged and not text[merged[-1][1] : start].strip():
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
             merged.append((start, end))

@@ -10,7 +10,7 @@ _HEADING = re.compile(r"^# +(\S.*)", re.MULTILINE)
 # Every repeat is bounded or stops at the next opener, so no text takes quadratic time.
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:[^()\n]|\([^()\n]*\))*\)")
 _TAG = re.compile(r"<!--[^<>]*-->|</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
-_LINE_MARK = re.compile(r"\n(?:[ \t]*(?:(?:#{1,6}|[-*+>])[ \t]|```.*|[-|: ]{3,}(?=\n)))+")
+_LINE_MARK = re.compile(r"\n(?:[ \t]*(?:(?:#{1,6}|[-*+])[ \t]|>|```.*|[-|: ]{3,}(?=\n)))+")
 _DECORATION = re.compile(r"\\([!-/:-@\[-`{-~])|[*`|]")
 
 
@@ -30,6 +30,17 @@ def link_target(typed: str) -> str:
 
 def link_targets(markdown: str) -> set[str]:
     return {link_target(target) for target, _ in WIKILINK.findall(markdown)} - {""}
+
+
+def parts(markdown: str, size: int) -> list[str]:
+    """Cut a page into pieces of at most `size` characters, between paragraphs if possible."""
+    pieces, start = [], 0
+    while len(markdown) - start > size:
+        cuts = (markdown.rfind(gap, start + size // 2, start + size) for gap in ("\n\n", "\n", " "))
+        end = next((cut + 1 for cut in cuts if cut >= 0), start + size)
+        pieces.append(markdown[start:end])
+        start = end
+    return [*pieces, markdown[start:]]
 
 
 def plain(markdown: str) -> str:

@@ -10,7 +10,8 @@ import sqlite3
 import pytest
 
 from openkbd.kb.layout import Layout
-from openkbd.search.find import backlinks, search
+from openkbd.search.browse import backlinks
+from openkbd.search.find import search
 from openkbd.search.index.follower import SMALL_WIKI
 from tests.harness import Base, Processes, note, tree, wait_for, write, write_notes
 from tests.ingest import forked

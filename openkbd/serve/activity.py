@@ -1,0 +1,95 @@
+"""The views of the work: the status, the documents in each state, and one document's history."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import parse_qs, quote
+
+from flask import Blueprint, abort, render_template, request
+
+from openkbd.kb import snapshot
+from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
+from openkbd.kb.status import STATES, history, some_documents, status
+from openkbd.serve import paging
+
+SHOWN_OF_QUEUE = 10
+
+
+class Step(NamedTuple):
+    run: int | None
+    what: str
+    detail: str = ""
+
+
+def history_url(path: str) -> str:
+    return f"/history?path={quote(os.fsencode(path))}"
+
+
+def views(kb: Layout) -> Blueprint:
+    blueprint = Blueprint("activity", __name__)
+
+    @blueprint.get("/status")
+    def overview() -> str:
+        found = status(kb)
+        queue = some_documents(kb, "claimed", SHOWN_OF_QUEUE, 0)
+        if room := SHOWN_OF_QUEUE - len(queue):
+            queue += some_documents(kb, "queued", room, 0)
+        return render_template("status.html", status=found, queue=queue)
+
+    @blueprint.get(f"/documents/<any({', '.join(STATES)}):state>")
+    def documents(state: State) -> str:
+        total = snapshot.read(kb, lambda view: view.catalog.counts().get(state, 0))
+        found = some_documents(kb, state, paging.ROWS, paging.offset())
+        return render_template(
+            "documents.html",
+            state=state,
+            total=total,
+            documents=found,
+            paging=paging.of_rows(total),
+        )
+
+    @blueprint.get("/history")
+    def story() -> str:
+        document = snapshot.read(kb, lambda view: _wanted_document(kb, view.catalog))
+        if document is None:
+            abort(404, "No document has that name or path.")
+        path = kb.shown(document.path)
+        steps = list(_steps(kb, path))
+        numbers = ", ".join({str(step.run) for step in steps if step.run})
+        runs = snapshot.read(kb, lambda view: view.catalog.runs(f"run IN ({numbers})"))
+        return render_template(
+            "history.html",
+            document=document,
+            path=path,
+            steps=steps[::-1],
+            commands={run.run: run.command for run in runs},
+            times={run.run: time.strftime("%F %T", time.localtime(run.time)) for run in runs},
+        )
+
+    return blueprint
+
+
+def _wanted_document(kb: Layout, catalog: Catalog) -> Document | None:
+    if name := request.args.get("name"):
+        return catalog.named(name)
+    # Flask would replace the bytes of a path that is not UTF-8.
+    fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
+    return catalog.document(kb.key(os.fsencode(fields.get("path", [""])[0])))
+
+
+def _steps(kb: Layout, path: str) -> Iterator[Step]:
+    for _, record in history(kb, path):
+        match record:
+            case Queued():
+                yield Step(record.run, "queued")
+            case Claimed(attempt=attempt):
+                yield Step(record.run, "claimed", f"attempt {attempt}" if attempt > 1 else "")
+            case Released(owner_died=died):
+                yield Step(None, "queued again", "its owner died" if died else "the run stopped")
+            case Outcome(moved_from=bytes() as origin):
+                yield Step(record.run, record.outcome, f"from {kb.shown(origin)}")
+            case Outcome():
+                yield Step(record.run, record.outcome, record.reason or "")

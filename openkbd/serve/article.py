@@ -1,0 +1,100 @@
+"""A page's Markdown as HTML in which nothing can run, and nothing is fetched from elsewhere."""
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from openkbd.kb.shelf import Shelf
+from openkbd.serve.links import anchor, find_image, find_page, image_type, page_url
+from openkbd.wiki.markup import WIKILINK, link_target, plain
+
+# A document's ids get it, so that none can pass for one of the page around it.
+_ID_PREFIX = "s-"
+_ATTRIBUTES = {
+    **nh3.ALLOWED_ATTRIBUTES,
+    **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
+    **{tag: {"colspan", "rowspan", "style"} for tag in ("td", "th")},
+    "a": {"href", "title"},
+}
+_TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "aside", "article"}
+
+
+def render(markdown: str, page: str, shelf: Shelf, titles: Mapping[str, str]) -> Markup:
+    """`titles` label the wikilinks that have no label of their own."""
+
+    def vet(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "src":
+            return find_image(shelf, value, page)
+        if attribute == "href" and value.startswith("#"):
+            return f"#{_ID_PREFIX}{value[1:]}"
+        return value
+
+    unsafe = _MARKDOWN.render(markdown, {"page": page, "shelf": shelf, "titles": titles})
+    return Markup(
+        nh3.clean(
+            unsafe,
+            tags=_TAGS,
+            attributes=_ATTRIBUTES,
+            attribute_filter=vet,
+            allowed_classes={"span": {"missing"}},
+            filter_style_properties={"text-align"},
+            url_schemes={"http", "https", "mailto"},
+            id_prefix=_ID_PREFIX,
+        )
+    )
+
+
+def _wikilink(state: StateInline, silent: bool) -> bool:
+    is_embedded = state.src.startswith("![[", state.pos)
+    if not (link := WIKILINK.match(state.src, state.pos + is_embedded, state.posMax)):
+        return False
+    if not silent:
+        _push_link(state, link["target"], link["label"], is_embedded)
+    state.pos = link.end()
+    return True
+
+
+def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: bool) -> None:
+    if is_embedded and image_type(typed):
+        image = state.push("image", "img", 0)
+        image.attrs, image.children = {"src": typed}, [Token("text", "", 0, content=typed)]
+        return
+    origin, section = state.env["page"], typed.partition("#")[2]
+    page = find_page(state.env["shelf"], link_target(typed) or origin, origin)
+    tag = "a" if page else "span"
+    opening = state.push("wikilink_open", tag, 1)
+    if page:
+        opening.attrSet("href", page_url(page) + (section and f"#{_ID_PREFIX}{anchor(section)}"))
+    else:
+        opening.attrSet("class", "missing")
+    state.push("text", "", 0).content = label or state.env["titles"].get(typed, typed)
+    state.push("wikilink_close", tag, -1)
+
+
+def _name_headings(state: StateCore) -> None:
+    for token, text in zip(state.tokens, state.tokens[1:], strict=False):
+        if token.type == "heading_open":
+            token.attrSet("id", anchor(plain(text.content)))
+
+
+def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    """An image on the web is offered as a link: loading it would tell its host what you read."""
+    address = str(tokens[at].attrs["src"])
+    if address.lower().startswith(("http://", "https://")):
+        label = renderer.renderInlineAsText(tokens[at].children, options, env) or "image"
+        return f'<a href="{html.escape(address)}">{html.escape(label)}</a>'
+    return str(RendererHTML.image(renderer, tokens, at, options, env))
+
+
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
+_MARKDOWN.core.ruler.push("name_headings", _name_headings)
+_MARKDOWN.add_render_rule("image", _image)

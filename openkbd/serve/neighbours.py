@@ -1,0 +1,63 @@
+"""The picture of a page's neighbours: a fan of lines to a column of titles.
+
+Unlike a cloud of nodes it needs no script, never moves, and keeps every title legible.
+"""
+
+import itertools
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from openkbd.search.browse import Surroundings
+from openkbd.serve.links import kind_of
+
+MOST_NEIGHBOURS = 16
+_ROW = 26  # pixels
+_LABEL_COLUMNS = 27
+
+
+class Neighbour(NamedTuple):
+    page: str
+    title: str
+    label: str  # as much of the title as fits
+    y: int
+    is_linked: bool  # from the page
+    links_back: bool
+
+
+class Picture(NamedTuple):
+    height: int
+    neighbours: list[Neighbour]
+    left_out: int
+
+
+def picture(page: str, targets: Sequence[str], around: Surroundings) -> Picture:
+    """`targets` are the pages that `page` links to, in its order."""
+    linked = {t: around.titles[t] for t in targets if t in around.titles and t != page}
+    linking = {entry.page.removesuffix(".md"): entry.title for entry in around.backlinks.pages}
+    titles = linked | linking
+    by_kind: dict[str, list[str]] = {}
+    for other in titles:
+        by_kind.setdefault(kind_of(other), []).append(other)
+    # The kinds take turns, so that a long list of one does not crowd out the others.
+    turns = filter(None, itertools.chain(*itertools.zip_longest(*by_kind.values())))
+    chosen = set(itertools.islice(turns, MOST_NEIGHBOURS))
+    shown = [other for kind in sorted(by_kind) for other in by_kind[kind] if other in chosen]
+    neighbours = [
+        Neighbour(
+            other,
+            titles[other],
+            _fitted(titles[other]),
+            _ROW * row + _ROW // 2,
+            other in linked,
+            other in linking,
+        )
+        for row, other in enumerate(shown)
+    ]
+    return Picture(_ROW * len(shown), neighbours, len(titles) - len(shown))
+
+
+def _fitted(title: str) -> str:
+    widths = (2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in title)
+    fitting = sum(total <= _LABEL_COLUMNS for total in itertools.accumulate(widths))
+    return title if fitting == len(title) else title[: fitting - 1].rstrip() + "…"

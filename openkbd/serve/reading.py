@@ -1,0 +1,105 @@
+"""The views of the wiki: pages, their images, lists of pages, and search."""
+
+import posixpath
+
+from flask import Blueprint, abort, redirect, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from openkbd.kb.layout import Layout
+from openkbd.kb.shelf import Shelf
+from openkbd.search import browse
+from openkbd.search.find import search
+from openkbd.serve import article, paging
+from openkbd.serve.links import find_page, image_type, page_url
+from openkbd.serve.neighbours import picture
+from openkbd.wiki import markup
+from openkbd.wiki.index import INDEX
+
+PART_SIZE = 300_000  # characters, which take about half a second to render
+RESULTS = 20
+SHOWN_BACKLINKS = 12
+_KNOWN_BACKLINKS = 200  # to the picture
+_FOLDERS = {"summaries": "Documents", "concepts": "Concepts", "entities": "Entities"}
+# An SVG file that is opened by itself is a document, and could hold script.
+_IMAGE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def views(kb: Layout) -> Blueprint:
+    blueprint, shelf = Blueprint("reading", __name__), Shelf(kb)
+
+    @blueprint.get("/")
+    def front() -> ResponseReturnValue:
+        return redirect(page_url(INDEX) if shelf.has(INDEX) else "/status")
+
+    @blueprint.get("/wiki/<path:file>")
+    def wiki(file: str) -> ResponseReturnValue:
+        page = file.removesuffix(".md")
+        if page != file and (markdown := shelf.read(page)) is not None:
+            return _show_page(kb, shelf, page, markdown)
+        if (kind := image_type(file)) and (path := shelf.file(file)):
+            response = send_file(path, kind)
+            response.headers["Content-Security-Policy"] = _IMAGE_POLICY
+            return response
+        if shelf.has(file):
+            return redirect(page_url(file))
+        words = posixpath.basename(page).replace("-", " ")
+        return render_template("error.html", title="No such page", words=words), 404
+
+    @blueprint.get("/pages/<path:folder>")
+    def pages(folder: str) -> str:
+        found = browse.list_pages(kb, folder, limit=paging.ROWS, offset=paging.offset())
+        return _show_list(_FOLDERS.get(folder, folder), found)
+
+    @blueprint.get("/backlinks/<path:page>")
+    def backlinks(page: str) -> str:
+        if not shelf.has(page):
+            abort(404)
+        found = browse.backlinks(kb, page, limit=paging.ROWS, offset=paging.offset())
+        return _show_list(f"Links to {page}", found)
+
+    @blueprint.get("/search")
+    def results() -> str:
+        query, part = request.args.get("q", ""), paging.wanted_part()
+        hits = search(kb, query, limit=part * RESULTS + 1)
+        return render_template(
+            "search.html",
+            query=query,
+            hits=hits[(part - 1) * RESULTS : part * RESULTS],
+            paging=paging.Paging(part, -(-len(hits) // RESULTS)),
+        )
+
+    return blueprint
+
+
+def _show_page(kb: Layout, shelf: Shelf, page: str, markdown: str) -> str:
+    parts = markup.parts(markup.without_front_matter(markdown), PART_SIZE)
+    number = min(paging.wanted_part(), len(parts))
+    text = parts[number - 1]
+    is_index = page.partition("/")[0] == INDEX
+    if is_index:
+        text = text.replace("]] (short) —", "]] —")  # only OpenKB needs it
+    typed = dict.fromkeys(
+        markup.link_target(link["target"]) for link in markup.WIKILINK.finditer(text)
+    )
+    targets = [found for target in typed if (found := find_page(shelf, target, page))]
+    around = browse.surroundings(kb, page, targets, limit=_KNOWN_BACKLINKS)
+    body = article.render(text, page, shelf, around.titles)
+    folder, _, name = page.partition("/")
+    return render_template(
+        "page.html",
+        page=page,
+        title=around.titles.get(page) or markup.heading(text) or page,
+        body=body,
+        has_heading=body.lstrip().startswith("<h1"),
+        document=name if folder in ("sources", "summaries") else None,
+        picture=None if is_index else picture(page, targets, around),
+        backlinks=around.backlinks.pages[:SHOWN_BACKLINKS],
+        backlink_count=around.backlinks.total,
+        paging=paging.Paging(number, len(parts)),
+    )
+
+
+def _show_list(title: str, found: browse.Entries) -> str:
+    return render_template(
+        "list.html", title=title, found=found, paging=paging.of_rows(found.total)
+    )

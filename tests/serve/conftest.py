@@ -1,0 +1,55 @@
+import pytest
+
+from tests.harness import Base, Processes, note, write
+from tests.samples import png
+from tests.serve.site import Site
+
+# Every attempt sets window.ran, or asks for a path with "beacon" in it.
+HOSTILE = """# Tricks <img src=x onerror="window.ran=1">
+
+A walrus <script>window.ran=1</script> <img src="/beacon.png" onerror="window.ran=1"> sleeps.
+
+<a href="javascript:window.ran=1">one</a> [two](javascript:window.ran=1)
+[[concepts/tidal-power|<img src=x onerror="window.ran=1">]] [[" onmouseover="window.ran=1]]
+
+<iframe src="/beacon"></iframe><svg onload="window.ran=1"></svg><style>@import "/beacon";</style>
+<meta http-equiv="refresh" content="0;url=/beacon"><form action="/beacon"><input autofocus></form>
+<h2 id="live" class="alert" style="background:url(/beacon)">Three</h2>
+
+![Remote chart](http://127.0.0.1/beacon.png)
+"""
+DRAWING = '<svg xmlns="http://www.w3.org/2000/svg"><script>window.ran=1</script></svg>'
+IDEA = """---
+tags: [private]
+---
+# An idea
+
+See [[Tidal Power]], [[tide-1#Notes on tidal power|the first]], [[nowhere]] and `[[code]]`.
+
+| page | size |
+|---|--:|
+| [[concepts/tidal-power\\|in a table]] | 2 |
+
+![[sketch.png]] and [below](#the-end).
+
+## The end
+"""
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    """A server that tests only read from."""
+    with Processes(folder := tmp_path_factory.mktemp("site")) as processes:
+        kb = Base(folder / "kb", processes)
+        documents = {
+            "tide-1.md": note(0),
+            "tide-2.md": note(12),
+            "Ørsted 潮.md": "# Charts\n\nThe gauge rose all night.\n\n![A chart](chart.png)\n",
+            "chart.png": png(),
+            "<b onclick=x>.md": HOSTILE,
+            "empty <i>.md": "",
+        }
+        kb.run("add", write(kb.raw, documents), expect=1)
+        own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}
+        write(kb.wiki / "explorations", own)
+        yield Site(kb)

@@ -1,0 +1,91 @@
+"""The view as a person meets it, in a real browser."""
+
+import pytest
+
+from tests.harness import SlowFile, note, wait_for, write
+from tests.serve.chromium import PROGRAM, Chromium
+from tests.serve.site import Site
+
+pytestmark = pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with Chromium(tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(chromium):
+    chromium.open("about:blank")
+    chromium.events.clear()
+    return chromium
+
+
+def test_a_reader_searches_and_follows_links_neighbours_and_backlinks(browser, site):
+    browser.open(site.address)
+    browser.press("/")
+    browser.enter("TIDAL powers")
+    assert browser.texts("mark")[0] == "tidal power"
+    browser.click(".hit a")
+    assert browser.texts("h1") == ["Tidal power"]
+    browser.click("#neighbours a.entity")
+    assert browser.texts("h1") == ["Harbour Institute"]
+    browser.click("#backlinks .summary a")
+    browser.click("article a[href*=sources]")
+    assert "for 2 years" in browser.texts("article")[0]
+    browser.click("a[href*=history]")
+    assert browser.texts("#history b") == ["added", "claimed", "queued"]
+    assert browser.heard("Log.entryAdded") == []
+
+
+def test_images_load(browser, site):
+    for page in ("sources/Ørsted-潮", "explorations/idea"):
+        browser.open(f"{site.address}/wiki/{page}.md")
+        assert browser.value("document.querySelector('article img').naturalWidth") == 64
+
+
+def test_no_document_runs_script_or_fetches_anything(browser, site):
+    for path in (
+        *("wiki/explorations/tricks.md", "wiki/explorations/drawing.svg", "wiki/index.md"),
+        *("wiki/sources/b-onclick-x.md", "wiki/summaries/b-onclick-x.md", "search?q=walrus"),
+    ):
+        browser.open(f"{site.address}/{path}")
+        assert browser.value("[window.ran, document.title.includes('No such')]") == [None, False]
+    asked = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
+    assert len(asked) >= 6
+    assert all(url.startswith(site.address) and "beacon" not in url for url in asked)
+
+
+@pytest.mark.parametrize("path", ["wiki/concepts/tidal-power.md", "status", "search?q=tidal"])
+def test_a_phone_in_the_dark_needs_no_sideways_scrolling(browser, site, path):
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.call("Emulation.setDeviceMetricsOverride", **phone)
+    dark = {"name": "prefers-color-scheme", "value": "dark"}
+    browser.call("Emulation.setEmulatedMedia", features=[dark])
+    browser.open(f"{site.address}/{path}")
+    assert browser.value("document.documentElement.scrollWidth") == 360
+    assert browser.value("getComputedStyle(document.body).backgroundColor") != "rgb(255, 255, 255)"
+
+
+def test_the_status_follows_the_daemon_without_a_reload(browser, kb, tmp_path):
+    kb.run("init")
+    site = Site(kb)
+    browser.open(f"{site.address}/status")
+    browser.value("window.isSamePage = true")
+    assert "Nothing is running" in browser.texts(".owner")[0]
+
+    write(kb.raw, {"a.md": note(0), "b.pdf": "not a PDF"})
+    slow = SlowFile(kb.raw / "scan.pdf", tmp_path / "tools")
+    daemon = kb.watch(env=slow.env)
+    wait_for(lambda: "preparing" in browser.texts("#queue td"))
+    slow.finish()
+    wait_for(lambda: browser.texts(".figures .committed b") == ["2"])
+    (failure,) = kb.json("list", "--state", "failed")
+    assert failure["reason"] in browser.texts("#failures td")
+    assert str(daemon.pid) in browser.texts(".owner")[0]
+
+    site.server.stop()
+    wait_for(lambda: "does not answer" in browser.texts("#offline")[0])
+    assert browser.value("window.isSamePage")
+    daemon.stop()

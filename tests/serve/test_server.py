@@ -1,0 +1,134 @@
+"""What the server sends, and what it refuses."""
+
+import html
+import os
+import re
+import signal
+import socket
+
+import pytest
+
+from openkbd.serve.reading import PART_SIZE
+from tests.harness import note, tree, write
+from tests.samples import png
+from tests.serve.site import Site
+
+
+def article(reply):
+    return re.search(r"<article>(.*)</article>", reply.text, re.DOTALL)[1]
+
+
+def links(text):
+    return [html.unescape(address) for address in re.findall(r'(?:href|src)="(/[^"#]*)', text)]
+
+
+def test_every_link_leads_somewhere_and_browsing_changes_nothing(site):
+    before = tree(site.kb.wiki), tree(site.kb.state / "journal")
+    assert site.get("/").headers["Location"] == "/wiki/index.md"
+    waiting, seen = ["/wiki/index.md", "/search?q=tidal", "/backlinks/concepts/tidal-power"], set()
+    while waiting:
+        if (path := waiting.pop()) not in seen:
+            seen.add(path)
+            reply = site.get(path)
+            assert reply.status == (302 if path == "/" else 200), path
+            waiting += links(reply.text)
+    assert {"/documents/failed", "/history?name=tide-1", "/wiki/explorations/sketch.png"} < seen
+    assert (tree(site.kb.wiki), tree(site.kb.state / "journal")) == before
+
+
+def test_a_persons_page_may_link_as_obsidian_does(site):
+    text = article(site.get("/wiki/explorations/idea.md"))
+    assert links(text) == [
+        "/wiki/concepts/tidal-power.md",
+        "/wiki/sources/tide-1.md",
+        "/wiki/concepts/tidal-power.md",
+        "/wiki/explorations/sketch.png",
+    ]
+    assert 'tide-1.md#s-notes-on-tidal-power"' in text
+    assert '<span class="missing">nowhere</span> and <code>[[code]]</code>' in text
+    assert 'href="#s-the-end"' in text
+    assert '<h2 id="s-the-end">' in text
+    assert "private" not in text
+
+
+def test_a_documents_markup_is_stripped_of_all_that_acts(site):
+    reply = site.get("/wiki/explorations/tricks.md")
+    tags = " ".join(re.findall(r"<[^>]*>", article(reply).replace("127.0.0.1/beacon", "")))
+    assert not re.search(r'ran|beacon|script|iframe|svg|style|meta|form|input|class="alert', tags)
+    assert re.search(r'<a href="http://127.0.0.1/beacon.png"[^>]*>Remote chart</a>', reply.text)
+    assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("path", ["/status", "/documents/committed", "/search?q=walrus+<i>"])
+def test_file_names_and_queries_stay_text(site, path):
+    text = site.get(path).text
+    assert "&lt;" in text
+    assert not re.search(r"<i>|<b onclick|<script>", text)
+
+
+def test_only_its_own_names_are_answered(site):
+    for path in ("/wiki/index.md", "/static/style.css", "/nowhere"):
+        refused = site.get(path, Host=f"wiki.example:{site.port}")
+        assert (refused.status, refused.headers.get_content_type()) == (400, "text/plain")
+    assert site.get("/wiki/index.md", Host="localhost:1234").status == 200
+    assert site.get("/wiki/index.md", method="POST").status == 405
+
+
+def test_nothing_outside_the_wiki_is_served(kb):
+    kb.run("init")
+    write(kb.root, {"secret.md": "walrus", "secret.png": png(), "wiki/.hidden/a.md": "walrus"})
+    write(kb.wiki, {"script.js": "walrus", "page.html": "walrus"})
+    for name, target in {"a.md": "secret.md", "a.png": "secret.png", "up": "."}.items():
+        (kb.wiki / name).symlink_to(kb.root / target)
+    os.mkfifo(kb.wiki / "pipe.md")
+    site = Site(kb)
+    for path in (
+        *("../secret.md", "..%2fsecret.md", "%2e%2e/secret.png", f"%2f{kb.root}/secret.md"),
+        *("a.md", "a.png", "up/secret.md", ".hidden/a.md", "script.js", "page.html", "pipe.md"),
+        *("%00.md", "%ff.md", "x" * 5000 + ".md"),
+    ):
+        reply = site.get(f"/wiki/{path}")
+        assert reply.status in (308, 404), path
+        assert "walrus" not in reply.text
+    assert "No page holds" in site.get("/search?q=walrus").text
+
+
+def test_long_pages_and_lists_come_in_parts(kb):
+    kb.run("init")
+    text = "# Long\n\n" + f"{'word ' * 2000}\n\n" * (PART_SIZE // 10_000 + 2) + "The end."
+    write(kb.wiki, {"long.md": text} | {f"many/{n:03d}.md": "walrus [[long]]" for n in range(201)})
+    site = Site(kb)
+    assert "The end." not in site.get("/wiki/long.md").text
+    assert "All 201 pages" in site.get("/wiki/long.md").text
+    assert "The end." in site.get("/wiki/long.md?part=2").text
+    for path in ("/pages/many?", "/backlinks/long?", "/search?q=walrus&"):
+        first, second = (
+            {link for link in links(site.get(f"{path}part={part}").text) if "/wiki/many" in link}
+            for part in (1, 2)
+        )
+        assert first
+        assert second
+        assert not first & second
+        assert site.get(f"{path}part={10**30}").status == 200
+
+
+def test_the_history_of_a_file_whose_name_is_not_utf_8(kb):
+    path = kb.raw / os.fsdecode(b"caf\xe9.md")
+    kb.run("add", write(kb.raw, {path.name: note(0)}))
+    path.write_text("")
+    kb.run("add", kb.raw, expect=1)
+    site = Site(kb)
+    (address,) = (link for link in links(site.get("/status").text) if "history" in link)
+    text = site.get(address).text
+    assert "History of caf\\xe9.md" in text
+    steps = ["failed", "claimed", "queued", "added", "claimed", "queued"]
+    assert re.findall(r"<b>(.*?)</b>", text) == steps
+    assert "the file is empty" in text
+    assert site.get("/history?name=nobody").status == site.get("/history?path=%00").status == 404
+    site.server.stop(signal.SIGINT)
+
+
+def test_a_port_in_use_is_one_line(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run = site.kb.run("serve", "--port", taken.getsockname()[1], expect=2)
+    assert run.stderr.endswith("(address already in use); give another --port\n")
