@@ -1,7 +1,9 @@
 """A digest as the wiki sees it, after aliases and blocked terms have been applied."""
 
 import functools
+import itertools
 import zlib
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -12,6 +14,7 @@ from openkbd.kb.stored import Published
 from openkbd.kb.terms import slug, term_key
 
 NEAR_TERMS = 4
+_SMALL_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "the", "to", "with"))
 
 
 class Mention(Struct, frozen=True, gc=False):
@@ -31,7 +34,7 @@ class Card:
         self.published = published
         self.name = published.name
         self.digest = published.content.digest()
-        self.title = self.digest.title or self.name.replace("-", " ").replace("_", " ").strip()
+        self.title = self.digest.title or _as_title(self.name)
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
         self.references = published.content.references
@@ -81,6 +84,24 @@ class Vocabulary:
         page = f"{'entities' if kind else 'concepts'}/{file_name}"
         aliases = term.aliases if key == own_key else (term.name, *term.aliases)
         return Mention(key, page, label, kind, term.weight, term.quotes, aliases)
+
+
+def best_description(label: str, mentions: Iterable[Mention]) -> str:
+    """Return a definition, else a sentence that opens with the term, else any whole sentence."""
+    quotes = [quote for mention in mentions for quote in mention.quotes if not quote.fragment]
+    articles = ("", "a ", "an ") if label.islower() else ("", "the ")  # "the valve" is one case
+    openings = tuple(f"{article}{label.lower()}{s} " for article in articles for s in ("", "s"))
+    defining = (quote for quote in quotes if quote.defines)
+    opening = (quote for quote in quotes if quote.text.lower().startswith(openings))
+    return next((quote.text for quote in itertools.chain(defining, opening, quotes)), label)
+
+
+def _as_title(name: str) -> str:
+    """Give capitals to a file name that has none."""
+    words = name.replace("-", " ").replace("_", " ").split()
+    if name.islower():
+        words = [w if n and w in _SMALL_WORDS else w.capitalize() for n, w in enumerate(words)]
+    return " ".join(words)
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 MAX_WEIGHT = 1000
 # Raise it whenever the embedded compiler would digest the same text differently.
-EMBEDDED = "embedded/1"
+EMBEDDED = "embedded/2"
 MODEL_PREFIX = "model/"
 NO_MODEL = "none"  # the name that asks for the embedded compiler
 
@@ -18,6 +18,7 @@ class Quote(Struct, frozen=True, omit_defaults=True):
     text: str
     place: str = ""  # a section heading, or "page 3"
     defines: bool = False  # it says what the term is, so it can open the term's page
+    fragment: bool = False  # a table's row or a label: evidence, but no description
 
 
 class Term(Struct, frozen=True, omit_defaults=True):

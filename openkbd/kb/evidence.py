@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb.cards import Card, Mention, Vocabulary
+from openkbd.kb.cards import Card, Mention, Vocabulary, best_description
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.stored import Published
 
@@ -200,9 +200,7 @@ class Evidence:
                 labels[label] += sources
                 types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
         label = _most_common(labels)
-        quotes = [quote for _, mention in self.rows(term) for quote in mention.quotes]
-        lead = next((quote for quote in quotes if quote.defines), quotes[0] if quotes else None)
-        description = lead.text if lead else label
+        description = best_description(label, (mention for _, mention in self.rows(term)))
         basis = _basis(label, self.rows(term))
         return Topic(term, winner, label, _most_common(types), pages.total(), description, basis)
 

@@ -49,7 +49,7 @@ def survey(converted: Converted, digest: Digest) -> Survey:
     """`digest` is the embedded compiler's, incidental terms included."""
     lines = _prose_lines(converted.markdown[:_READ_CHARS])
     return Survey(
-        title=digest.title or None,
+        title=digest.title or converted.title or None,
         headings=_headings(lines),
         links=_links(lines),
         timestamp=converted.date or _opening_date(converted.markdown),

@@ -24,3 +24,13 @@ def test_a_term_page_leads_with_a_definition_and_attributes_bounded_evidence(kb,
 
     assert not kb.has("concepts/salt-marsh")
     assert "\n- salt marsh\n" in kb.page("summaries/z")
+
+
+def test_a_table_is_evidence_but_describes_nothing(kb, docs):
+    table = "Port,Country\n" + "Bergen,Norway\n" * 5
+    write(docs, {"list-of-ports.csv": table, "a.md": "The ferry sails to Norway every day."})
+    kb.run("add", docs)
+
+    page = kb.page("entities/norway")
+    assert 'description: "The ferry sails to Norway every day."' in page
+    assert "|List of Ports]]**\n\n- Bergen; Norway\n" in page

@@ -36,8 +36,9 @@ def merge_acronyms(
     for key, entity in list(entities.items()):
         if len(entity.words) == 1 and _ACRONYM.fullmatch(entity.name):
             names = by_initials.get(letters := _letters(entity.name), [])
-            # Two letters match by chance too often, unless both name a known place.
-            if len(names) == 1 and (len(letters) > 2 or entity.type == names[0].type == "place"):
+            # Two bare letters match by chance too often, unless both name a known place.
+            is_telling = len(letters) > 2 or ("." in entity.name and entity.type != "place")
+            if len(names) == 1 and (is_telling or entity.type == names[0].type == "place"):
                 names[0].absorb(entities.pop(key))
 
 

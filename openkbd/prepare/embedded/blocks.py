@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 MAX_BLOCK_CHARS = 8000
+CELL_BREAK = "; "
 _SHORT_LINE_CHARS = 45
 
 
@@ -73,7 +74,7 @@ def read_blocks(markdown: str) -> Iterator[Block]:
             yield Block(Kind.HEADING, re.sub(r" #+$", "", text), page)
         elif part == "row":
             cells = (cell.strip() for cell in re.split(r"(?<!\\)\|", text))
-            yield Block(Kind.ROW, "; ".join(filter(None, cells)), page)
+            yield Block(Kind.ROW, CELL_BREAK.join(filter(None, cells)), page)
         elif text and part in (None, "item"):
             is_code = not paragraph and raw.startswith(("    ", "\t")) and text[-1] in ";{}()"
             if is_code:

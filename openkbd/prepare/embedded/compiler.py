@@ -113,12 +113,12 @@ def _choose(
 
 def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
     candidate, standing = choice.candidate, choice.standing
-    limit = 2 if choice.deserves_page else 1
+    has_page = choice.deserves_page
     return Term(
         candidate.name,
         standing.weight,
-        choose_quotes(document, candidate, standing.definition, scores, limit),
+        choose_quotes(document, candidate, standing.definition, scores) if has_page else (),
         candidate.type,
         tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
-        incidental=not choice.deserves_page,
+        incidental=not has_page,
     )

@@ -10,11 +10,18 @@ from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
 from openkbd.prepare.embedded.inline import clip, to_plain
 from openkbd.prepare.embedded.languages import detect
+from openkbd.prepare.embedded.title import (
+    MAX_TITLE_CHARS,
+    STOP,
+    Passage,
+    find_title,
+    is_generic,
+    section_name,
+)
 from openkbd.prepare.embedded.tokens import Language, Word
 from openkbd.prepare.embedded.words import ENGLISH
 
 MAX_QUOTE_CHARS = 400
-MAX_TITLE_CHARS = 150
 # Of a longer document the compiler reads about this much, spread evenly over it.
 MAX_READ_CHARS = 1_500_000
 
@@ -24,12 +31,11 @@ _REFERENCES = re.compile(
     re.IGNORECASE,
 )
 _CITATION = re.compile(r"\b(?:1[5-9]|20)\d\d\b|https?:|\bpp?\. ?\d|\b[A-Z]\.")
-_FURNITURE = re.compile(
-    r"[\d. ]*(?:abstract|introduction|(?:table of )?contents|summary|overview|preface"
-    r"|(?:chapter|part|page|slide|section|sheet|feuil|hoja|tabelle) ?(?:\d+|[ivxl]+)?)[.:]?",
-    re.IGNORECASE,
+# "Madam Chair, honoured guests, friends: " is no part of what the sentence says.
+_SALUTATION = re.compile(
+    r"(?:(?:Mr\.|Madam|Dear) [A-Z]\w+|Ladies and [Gg]entlemen)"
+    r"(?:(?:,| and) (?:Mrs?\.|[^:.!?]){3,300})?: (?=[A-Z])"
 )
-_STOP = re.compile(r"[.!?。！？؟।][\"'”’»)」]*$")
 
 
 class Sentence(Struct, frozen=True, gc=False):
@@ -50,20 +56,14 @@ class Document(Struct, frozen=True):
     chars: int
 
 
-class _Passage(Struct, frozen=True):
-    kind: Kind
-    text: str
-    place: str
-    stressed: list[tuple[int, int]]
-
-
 def read_document(converted: Converted) -> Document:
     passages = list(_passages(converted.markdown))
     passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
-    title = to_plain(converted.title[:1000]).text or _title(passages)
+    stated = to_plain(converted.title[:1000]).text
+    title = stated if stated and not is_generic(stated) else find_title(passages)
     if title:
         body = [passage for passage in passages if passage.text != title]
-        passages = [_Passage(Kind.HEADING, title, "", []), *body]
+        passages = [Passage(Kind.HEADING, title, "", []), *body]
     step = len(passages) // 6 + 1
     language = detect(" ".join(passage.text[:300] for passage in passages[::step])[:800])
     sentences = [sentence for passage in passages for sentence in _sentences(passage, language)]
@@ -84,14 +84,14 @@ def _sample(markdown: str) -> Iterator[Block]:
         position += len(block.markdown)
 
 
-def _passages(markdown: str) -> Iterator[_Passage]:
+def _passages(markdown: str) -> Iterator[Passage]:
     heading = ""
-    in_references = False
+    in_references = in_credits = False
     for kind, source, page in _sample(markdown):
         if kind is Kind.ASIDE:
             source = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", source[:MAX_QUOTE_CHARS])
         text, stressed, linked_chars = to_plain(source)
-        is_label = kind is Kind.PROSE and len(text) < 80 and not _STOP.search(text)
+        is_label = kind is Kind.PROSE and len(text) < 80 and not STOP.search(text)
         if kind is Kind.HEADING and len(text) > 2 * MAX_TITLE_CHARS:
             kind = Kind.PROSE
         elif is_label and stressed == [(0, len(text))]:
@@ -101,37 +101,31 @@ def _passages(markdown: str) -> Iterator[_Passage]:
         elif kind is Kind.HEADING:
             in_references = False
         if kind is Kind.HEADING:
+            # Under a first heading of that name, the credits are the document.
+            in_credits = bool(heading) and section_name(text) in ENGLISH["credits"]
             heading = _label(text)
-        elif linked_chars > 0.8 * len(text) or (in_references and _CITATION.search(text)):
+        elif (
+            in_credits
+            or linked_chars > 0.8 * len(text)
+            or (in_references and _CITATION.search(text))
+        ):
             kind = Kind.ASIDE
         if text:
-            yield _Passage(kind, text, page or heading, stressed)
-
-
-def _title(passages: list[_Passage]) -> str:
-    """Return the heading that opens the document, or a first line that serves as one."""
-    for passage in passages[:5]:
-        if passage.kind is Kind.HEADING:
-            return "" if _FURNITURE.fullmatch(passage.text) else passage.text
-        if len(passage.text) > MAX_TITLE_CHARS or _STOP.search(passage.text):
-            break
-    if len(passages) < 2 or passages[0].kind is not Kind.PROSE:
-        return ""
-    line = passages[0].text
-    is_title = len(line) <= MAX_TITLE_CHARS and line[0].isalnum() and line[-1] not in ",:;"
-    return line if is_title and not (_STOP.search(line) or _FURNITURE.fullmatch(line)) else ""
+            yield Passage(kind, text, page or heading, stressed)
 
 
 def _label(text: str) -> str:
     return clip(text.replace("`", ""), MAX_TITLE_CHARS)
 
 
-def _sentences(passage: _Passage, language: Language) -> Iterator[Sentence]:
+def _sentences(passage: Passage, language: Language) -> Iterator[Sentence]:
     is_prose = passage.kind is Kind.PROSE
     is_filler = len(ENGLISH["filler"].intersection(passage.text.split())) > 2
     has_boilerplate = _is_boilerplate(passage.text)
     end = 0
-    for text in _split(passage.text, language.code) if is_prose else [passage.text]:
+    salutation = _SALUTATION.match(passage.text)
+    body = passage.text[salutation.end() :] if salutation else passage.text
+    for text in _split(body, language.code) if is_prose else [body]:
         is_noise = is_filler or (has_boilerplate and _is_boilerplate(text))
         words = [] if is_noise else language.words(text)
         is_whole = (
@@ -140,7 +134,7 @@ def _sentences(passage: _Passage, language: Language) -> Iterator[Sentence]:
             and len(text) <= MAX_QUOTE_CHARS
             and not text[0].islower()
             and text[0] not in ",;:.)]*"
-            and bool(_STOP.search(text[-4:]))
+            and bool(STOP.search(text[-4:]))
         )
         start = passage.text.find(text, end)
         end = start + len(text)

@@ -75,11 +75,8 @@ def singular(noun: str) -> str:
     return noun[:-2] if _ADDS_ES.search(lower) else noun[:-1]
 
 
-def is_listed(word: Word) -> bool:
-    """Tell whether this is everyday English, in any inflection."""
-    if word.tag in "GE":
-        return word.lower in _TAGS or _is_verb_form(word.lower)
-    return word.lower in _TAGS or word.stem in _TAGS
+def is_listed(lower: str, stem: str, tag: str) -> bool:
+    return lower in _TAGS or (_is_verb_form(lower) if tag in "GE" else stem in _TAGS)
 
 
 def _is_verb_form(lower: str) -> bool:
@@ -117,10 +114,12 @@ def _word(token: str) -> Word:
     lower = token.lower().replace("’", "'")
     tag = _tag(token, lower)
     if tag == "C":
-        return Word(token[1:-1], lower[1:-1], lower[1:-1], tag, False)
+        lower = lower[1:-1]
+        return Word(token[1:-1], lower, lower, tag, False, lower in _TAGS)
     capital = token != token.lower() and is_word(token)
     stem = singular(token).lower() if tag in "sSN" else lower
-    return Word(token, lower, stem.replace("-", "").replace(".", ""), tag, capital)
+    stem = stem.replace("-", "").replace(".", "")
+    return Word(token, lower, stem, tag, capital, is_listed(lower, stem, tag))
 
 
 def _words(text: str) -> list[Word]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed, singular
+from openkbd.prepare.embedded.english import singular
 from openkbd.prepare.embedded.names import is_title
 from openkbd.prepare.embedded.tokens import Word
 from openkbd.prepare.embedded.words import NAMES
@@ -28,7 +28,7 @@ def group_names(document: Document, mentions: list[Mention]) -> dict[str, Candid
         entity.name = _usual_spelling(document, entity)
         entity.type = _type(document, entity)
     _merge_variants(entities)
-    _merge_people(entities)
+    _merge_people(document, entities)
     for entity in entities.values():
         if entity.type == "person":
             _set_aside_eponyms(document, entity)
@@ -80,8 +80,8 @@ def _type(document: Document, entity: Candidate) -> str:
         after = [word.lower for word in around[end : end + 2] if word.text != ","]
         if _could_be_person(words) and "the" not in before[-1:]:
             if start and around[start - 1].capital and is_title(around[start - 1]):
-                return "person"
-            if len(words) > 1 and after and after[0] in _PERSONAL and not is_listed(words[-1]):
+                return "other" if _is_also_a_place(document, entity) else "person"
+            if len(words) > 1 and after and after[0] in _PERSONAL and not words[-1].listed:
                 return "person"
         if before[1:] == ["of"] and before[0] in ("city", "town", "village", "island", "province"):
             return "place"
@@ -109,7 +109,7 @@ def _merge_variants(entities: dict[str, Candidate]) -> None:
             usual.type = entity.type
 
 
-def _merge_people(entities: dict[str, Candidate]) -> None:
+def _merge_people(document: Document, entities: dict[str, Candidate]) -> None:
     """Fold "Curie" and "Marie S. Curie" into "Marie Curie", unless there are two Curies."""
     by_surname: dict[str, list[str]] = defaultdict(list)
     for key, entity in entities.items():
@@ -121,11 +121,41 @@ def _merge_people(entities: dict[str, Candidate]) -> None:
         shortest, *others = sorted(keys, key=len)
         person = entities[shortest]
         alone = entities.get(surname)
-        if alone and alone.type != "place" and alone.name.lower() == person.words[-1].lower:
+        if (
+            alone
+            and alone.type != "place"
+            and alone.name.lower() == person.words[-1].lower
+            and not _may_be_another(document, alone, person)
+        ):
             others.append(surname)
         for other in map(entities.pop, others):
             person.absorb(other)
             person.type = "person" if other.type == "person" else person.type
+
+
+def _may_be_another(document: Document, surname: Candidate, person: Candidate) -> bool:
+    """A passing "Ann Lee" may be the wife of the "Governor Lee" whom the document speaks of."""
+
+    def with_office(entity: Candidate) -> int:
+        before = (
+            document.sentences[n].words[start - 1] for n, start, _ in entity.mentions if start
+        )
+        titles = (word for word in before if word.capital and is_title(word))
+        return sum(word.lower.rstrip(".") not in NAMES["courtesies"] for word in titles)
+
+    holds_office = not with_office(person) and with_office(surname) >= len(person.mentions)
+    return holds_office or _is_also_a_place(document, surname)
+
+
+def _is_also_a_place(document: Document, name: Candidate) -> bool:
+    """Things happen "in Darwin", but hardly in a person."""
+    for number, start, end in name.mentions[:20]:
+        sentence = document.sentences[number]
+        if end - start == 1 and start and sentence.words[start - 1].lower == "in":
+            following = sentence.words[end].lower if end < len(sentence.words) else "."
+            if following in (",", ".", "and", "to", "that"):
+                return True
+    return False
 
 
 def _is_full_name(entity: Candidate, entities: dict[str, Candidate]) -> bool:
@@ -139,9 +169,7 @@ def _is_full_name(entity: Candidate, entities: dict[str, Candidate]) -> bool:
         and entity.mentions[0] < alone.mentions[0]
         and words[0].stem not in entities
         and words[0].lower not in NAMES["peoples"]
-        and all(
-            w.text.istitle() and w.tag != "." and not is_listed(w) for w in (words[0], words[-1])
-        )
+        and all(w.text.istitle() and w.tag != "." and not w.listed for w in (words[0], words[-1]))
     )
 
 

@@ -10,6 +10,7 @@ from openkbd.prepare.embedded.inline import clip
 from openkbd.prepare.embedded.words import ENGLISH
 
 _MENTIONS_WEIGHED = 40
+_QUOTES = 2
 _ARTICLES = ENGLISH["articles"]
 _IS_A = re.compile(
     r"(?:is|are|was|were) (?:an?|the|one of the|any|defined as) "
@@ -22,11 +23,14 @@ _IS_A_ELSEWHERE = re.compile(
     r"|jest |— |是 |是一|とは"
 )
 _NAMING = ("called", "termed", "known as", "referred to as", "defined as")
+_NAMING_ENDS = frozenset(words.split()[-1] for words in _NAMING)
 _LEANS_ON_CONTEXT = re.compile(
     r"(?:This|That|These|Those|It|Its|They|Their|He|She|His|Her|Here|There|Then|Now|Next|So|And|But"
     r"|Or|Also|However|Instead|Otherwise|Therefore|Thus|Again|Finally|Similarly|Such|Both|Let|Yet"
     r"|For (?:example|instance)|In (?:this case|other words|addition|contrast)|Note|Recall|Thank)\b"
 )
+# The author speaks of what comes next, or of themselves.
+_SIGNPOST = re.compile(r"[ILWlw](?<!\w.)(?:(?<=I)[ '’]|et['’]s |e['’](?:ll|ve) )")
 _NUMBERED_PARTS = ("Figure", "Fig\\.", "Table", "Listing", "Chapter", "Section", "Equation")
 _POINTS_ELSEWHERE = re.compile(rf" (?=\d)(?:{'|'.join(f'(?<={p} )' for p in _NUMBERED_PARTS)})")
 
@@ -39,6 +43,8 @@ def readability(sentence: Sentence) -> float:
     score = 1.0
     if _LEANS_ON_CONTEXT.match(text):
         score *= 0.5
+    if _SIGNPOST.search(text, 0, 60):
+        score *= 0.6
     if "://" in text or _POINTS_ELSEWHERE.search(text):
         score *= 0.4
     if text[-1] in "?!" or text[0] in '"“(' or text.count("“") != text.count("”"):
@@ -61,6 +67,7 @@ def is_stressed(sentence: Sentence, mention: Mention) -> bool:
 def find_definition(document: Document, term: Candidate) -> int | None:
     """Return the number of the sentence that defines the term best, if any does."""
     found = []
+    in_title = bool(document.title and term.mentions and term.mentions[0].sentence == 0)
     for mention in term.mentions[:_MENTIONS_WEIGHED]:
         sentence = document.sentences[mention.sentence]
         if not sentence.is_whole or sentence.text.endswith("?"):
@@ -68,7 +75,7 @@ def find_definition(document: Document, term: Candidate) -> int | None:
         if term.type == "person" and mention.end - mention.start < min(2, len(term.words)):
             continue  # a person is introduced by full name
         stressed = is_stressed(sentence, mention)
-        if _is_subject(sentence, mention, stressed=stressed):
+        if _is_subject(sentence, mention, stressed=stressed, in_title=in_title):
             if _says_what(document, mention, stressed=stressed, is_name=bool(term.type)):
                 found.append((not stressed, 0, mention.sentence))
         elif _is_named(sentence, mention, stressed=stressed, is_name=bool(term.type)):
@@ -76,15 +83,15 @@ def find_definition(document: Document, term: Candidate) -> int | None:
     return min(found)[-1] if found else None
 
 
-def _is_subject(sentence: Sentence, mention: Mention, *, stressed: bool) -> bool:
+def _is_subject(sentence: Sentence, mention: Mention, *, stressed: bool, in_title: bool) -> bool:
     if mention.start > 3 and not stressed:
         return False
     before = [word.lower for word in sentence.words[: mention.start]]
     if before and (before[-1] in _ARTICLES or (stressed and before[-1] in ("his", "her", "its"))):
         before.pop()
-    return (
-        not before or before[-1] == "'s" or (before[-1] == "," and (stressed or before[0] == "in"))
-    )
+    if before[-1:] == ["'s"]:  # "Peru's coast is a desert" does not say what a coast is
+        return stressed or in_title
+    return not before or (before[-1] == "," and (stressed or before[0] == "in"))
 
 
 def _says_what(document: Document, mention: Mention, *, stressed: bool, is_name: bool) -> bool:
@@ -106,6 +113,8 @@ def _says_what(document: Document, mention: Mention, *, stressed: bool, is_name:
     # "The answer is the…" and "the plan was a…" speak of one case, not of the idea.
     if not is_name and (rest[0] in ("was", "were") or (has_the and rest[1] == "the")):
         return False
+    if not is_name and rest[1] == "the" and rest[2].endswith("est"):
+        return False
     if rest[0] == "are" and not has_the and re.match("[ANX]{0,2}[sS]", tags[end + 1 :]):
         return True
     return bool(_IS_A.match(" ".join(rest)))
@@ -119,6 +128,8 @@ def _is_named(sentence: Sentence, mention: Mention, *, stressed: bool, is_name: 
     if stressed and [word.lower for word in sentence.words[end : end + 2]] == [",", "which"]:
         return True
     before = [word.lower for word in sentence.words[max(0, start - 5) : start]]
+    if _NAMING_ENDS.isdisjoint(before):
+        return False
     lead = " ".join(word for word in before if word not in _ARTICLES)
     if lead.endswith("called") and not stressed:  # functions and people are called too
         return lead.endswith(("is called", "are called"))
@@ -126,7 +137,7 @@ def _is_named(sentence: Sentence, mention: Mention, *, stressed: bool, is_name: 
 
 
 def choose_quotes(
-    document: Document, term: Candidate, definition: int | None, scores: list[float], limit: int
+    document: Document, term: Candidate, definition: int | None, scores: list[float]
 ) -> tuple[Quote, ...]:
     """Return the definition, then readable sentences that have the term near their start."""
     merit: dict[int, float] = {}
@@ -139,11 +150,12 @@ def choose_quotes(
     quotes: dict[str, Quote] = {}
     for number in sorted(merit, key=merit.__getitem__, reverse=True):
         sentence = document.sentences[number]
-        if len(quotes) == limit or (quotes and not sentence.is_whole):
+        if len(quotes) == _QUOTES or (quotes and not sentence.is_whole):
             break
         quotes.setdefault(sentence.text, quote(sentence, defines=number == definition))
     return tuple(quotes.values())
 
 
 def quote(sentence: Sentence, *, defines: bool = False) -> Quote:
-    return Quote(clip(sentence.text, MAX_QUOTE_CHARS), sentence.place, defines)
+    text = clip(sentence.text, MAX_QUOTE_CHARS)
+    return Quote(text, sentence.place, defines, fragment=not sentence.is_whole)

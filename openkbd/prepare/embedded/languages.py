@@ -17,6 +17,9 @@ from openkbd.prepare.embedded.tokens import (
 )
 
 _ELISION = re.compile(r"\b([cdjlmnst]|qu|dell|all|nell|un)['’](?=\w)", re.IGNORECASE)
+_ONLY_ENGLISH = frozenset(
+    ("the", "and", "of", "that", "this", "with", "which", "from", "it", "you")
+)
 _ROMANCE = ("ca", "es", "fr", "it", "pt", "ro")
 _CANDIDATES = (
     *_ROMANCE,
@@ -40,10 +43,14 @@ def detect(sample: str) -> Language:
         kana = sum("\u3040" <= char <= "\u30ff" for char in sample)
         if han + kana > sum(map(str.isalpha, sample)) / 4:
             return _japanese() if kana > han / 10 else _chinese()
+    pieces = sample.split()
+    signs = [piece for piece in pieces if piece in _ONLY_ENGLISH]
+    if len(set(signs)) > 2 and len(signs) > len(pieces) / 10:
+        return ENGLISH
     words = [word for word in ENGLISH.words(sample) if word.tag != "."]
     # Distinct words count, since a frequent one such as "a" or "in" is in many languages.
     distinct = {word.lower: word for word in words if len(word.lower) > 1}
-    english = sum(map(is_listed, distinct.values()))
+    english = sum(word.listed for word in distinct.values())
     if english >= 0.3 * len(distinct):
         return ENGLISH
     hits, code = max((len(distinct.keys() & _stopwords(code)), code) for code in _CANDIDATES)
@@ -78,7 +85,8 @@ def _spaced(code: str) -> Language:
             tag = "."
         else:
             tag = "A" if code == "de" and not capital else "N"
-        return Word(token, lower, stem(lower), tag, capital)
+        root = stem(lower)
+        return Word(token, lower, root, tag, capital, is_listed(lower, root, tag))
 
     def words(text: str) -> list[Word]:
         return list(map(word, TOKEN.findall(_ELISION.sub(r"\1 ", text))))
@@ -97,7 +105,7 @@ def _chinese() -> Language:
         is_term = len(token) > 1 and is_word(token) and token not in stopwords
         tag = _CHINESE_TAGS.get(part, "F") if is_term else "."
         name_type = _CHINESE_NAMES.get(part, "") if is_term else ""
-        return Word(token, token.lower(), token.lower(), tag, False, name_type)
+        return Word(token, token.lower(), token.lower(), tag, False, name_type=name_type)
 
     def words(text: str) -> list[Word]:
         return [word(token, part) for token, part in rjieba.tag(text)]

@@ -9,7 +9,6 @@ from itertools import pairwise
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Mention, key_of
 from openkbd.prepare.embedded.document import Document, Sentence
-from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.tokens import FUNCTION_TAGS, Word
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
@@ -106,10 +105,10 @@ class NameFinder:
             return False
         if " ".join(word.lower for word in span) in NAMES["places"]:
             return True
-        if len(span) == 1 or any(self._lower[w.lower] or is_listed(w) for w in span[1:]):
+        if len(span) == 1 or any(self._lower[w.lower] or w.listed for w in span[1:]):
             return False
         first = span[0]
-        is_unfamiliar = first.tag == "N" and not (self._lower[first.lower] or is_listed(first))
+        is_unfamiliar = first.tag == "N" and not (self._lower[first.lower] or first.listed)
         has_surname = span[-1].stem in known and first.stem not in known
         return first.lower in NAMES["given names"] or (is_unfamiliar and has_surname)
 
@@ -124,7 +123,7 @@ class NameFinder:
             return length > 1 or not self._lower[lower]
         if length > 1:
             return word.tag in "NA" or self._upper[lower] > 0 or lower in ("new", "great", "united")
-        is_ordinary = self._lower[lower] or is_listed(word) or _NOUN_ENDING.search(lower)
+        is_ordinary = self._lower[lower] or word.listed or _NOUN_ENDING.search(lower)
         # What looks plural but takes a singular verb, as in "Athens is", is a name.
         takes_singular = end < len(words) and words[end].lower.endswith("s")
         is_noun = word.tag == "N" or (word.tag == "s" and takes_singular)
@@ -146,7 +145,7 @@ class NameFinder:
         if "-" in lower and first.tag == "A":
             return False
         # "Figure 3" and "Chapter 12" point into the document.
-        return first.stem not in ENGLISH["vague nouns"]
+        return first.stem not in ENGLISH["vague nouns"] and first.stem not in ENGLISH["labels"]
 
 
 def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
@@ -210,7 +209,7 @@ def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
     if gap in (["of"], ["of", "the"]):
         is_opener = end - start == 1 and _opens(words, start)
         return left.lower in _HEADS or (
-            not is_opener and (is_listed(left) or left.lower in ("states", *NAMES["titles"]))
+            not is_opener and (left.listed or left.lower in ("states", *NAMES["titles"]))
         )
     if gap in (["for"], ["on"]):
         return left.lower in NAMES["organization"] and right.lower not in _KNOWN
@@ -218,7 +217,7 @@ def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
         return right.lower in _HEADS and end - start == 1 and left.lower not in NAMES["places"]
     if gap == ["and"] and left.lower not in _HEADS and left.lower not in _KNOWN:
         closes = any(w.capital and w.lower in _HEADS for w in words[following + 1 : following + 3])
-        return is_listed(left) and (closes or words[start].lower in NAMES["organization"])
+        return left.listed and (closes or words[start].lower in NAMES["organization"])
     return False
 
 
@@ -235,7 +234,7 @@ def _after_titles(words: list[Word], start: int, end: int) -> int:
                 return start if words[start].lower in NAMES["given names"] else end
             if not rest[0].capital:
                 return start
-            is_person = rest[0].lower in NAMES["given names"] or not is_listed(rest[0])
+            is_person = rest[0].lower in NAMES["given names"] or not rest[0].listed
             return index + 1 if is_person or words[index].text.endswith(".") else start
     return start
 
@@ -244,7 +243,7 @@ def _follows_role(role: Word, word: Word) -> bool:
     """Tell "Engineer John Doe" from "Mary Ann Doe"."""
     if word.lower not in NAMES["given names"] or not role.capital or role.lower in _KNOWN:
         return False
-    return is_listed(role) or role.lower.endswith(("er", "or", "ist"))
+    return role.listed or role.lower.endswith(("er", "or", "ist"))
 
 
 def is_title(word: Word) -> bool:

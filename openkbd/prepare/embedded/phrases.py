@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.tokens import Word
 from openkbd.prepare.embedded.words import ENGLISH
 
@@ -47,7 +46,7 @@ def find_phrases(document: Document, names: list[Mention]) -> dict[str, Candidat
 
 def mark_padding(phrase: Candidate, terms: Mapping[str, Candidate]) -> None:
     *core, head = phrase.words
-    term = terms.get(key_of(core)) if core and is_listed(head) else None
+    term = terms.get(key_of(core)) if core and head.listed else None
     # One plain word is no core: "tax cut" is not a padded "tax".
     if term and (len(core) > 1 or term.type):
         phrase.is_padded = term.all_uses > 1.5 * phrase.all_uses
@@ -97,7 +96,7 @@ def _plainest_form(document: Document, phrase: Candidate) -> list[Word]:
 
 def _owns_capital(word: Word, proper: set[str]) -> bool:
     if word.text.isupper():
-        return len(word.text) < 7 and not is_listed(word)
+        return len(word.text) < 7 and not word.listed
     return word.tag == "C" or word.stem in proper or not word.text.replace("-", " ").istitle()
 
 
@@ -113,7 +112,7 @@ def _tags_around_names(document: Document, names: list[Mention]) -> list[str]:
 def _starts_with_verb(words: list[Word], tags: str, start: int) -> bool:
     """Tell "by writing tests" from "the writing desk"."""
     has_determiner = start > 0 and tags[start - 1] in "DW"
-    return tags[start] in "GE" and not has_determiner and is_listed(words[start])
+    return tags[start] in "GE" and not has_determiner and words[start].listed
 
 
 @lru_cache(1024)

@@ -4,7 +4,6 @@ import math
 
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.evidence import is_stressed
 from openkbd.prepare.embedded.names import is_title
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
@@ -20,11 +19,13 @@ def concept_score(document: Document, phrase: Candidate) -> float:
     uses = len(phrase.mentions) + len(phrase.nested) * (0.1 if is_single else 0.5)
     first = min(phrase.mentions[:1] + phrase.nested[:1]).sentence
     score = math.pow(uses, 0.8) * (1 + 3 / (1 + first / 5)) * _LENGTH_FACTORS[min(length, 4)]
-    if any(is_stressed(document.sentences[m.sentence], m) for m in phrase.mentions[:2]):
-        score *= 2
+    for mention in phrase.mentions[:2]:
+        if is_stressed(document.sentences[mention.sentence], mention):
+            score *= 2
+            break
     if is_vague(phrase):
         return score * (0.2 if is_single else 0.6)
-    if all(map(is_listed, phrase.words)):
+    if phrase.words[0].listed and all(word.listed for word in phrase.words):
         return score * (0.4 if is_single else 0.7)
     return score
 
@@ -37,7 +38,7 @@ def entity_score(entity: Candidate) -> float:
 
 
 def is_recurring_word(phrase: Candidate) -> bool:
-    return len(phrase.words) == 1 and phrase.all_uses > 1 and not is_listed(phrase.words[0])
+    return len(phrase.words) == 1 and phrase.all_uses > 1 and not phrase.words[0].listed
 
 
 def _length(document: Document, phrase: Candidate) -> int:
@@ -61,4 +62,4 @@ def is_description(entity: Candidate) -> bool:
         return True
     if len(entity.words) > 1 or entity.type == "place":
         return False
-    return last.lower in NAMES["given names"] or (is_listed(last) and not last.text.isupper())
+    return last.lower in NAMES["given names"] or (last.listed and not last.text.isupper())

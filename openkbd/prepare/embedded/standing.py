@@ -1,6 +1,7 @@
 """How much a document has to say of a term, and whether that counts towards a page."""
 
 import math
+import re
 
 from msgspec import Struct
 
@@ -8,14 +9,15 @@ from openkbd.kb.digest import MAX_WEIGHT
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.english import is_listed
 from openkbd.prepare.embedded.evidence import find_definition, is_stressed
 from openkbd.prepare.embedded.ranking import is_description, is_vague
-from openkbd.prepare.embedded.words import NAMES
+from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
 NOTE_CHARS = 700
 SHORT_CHARS = 4000
 _TECHNICAL_WORD_CHARS = 11
+# One or two Latin or Greek letters or digits at a time.
+_SYMBOLS = re.compile(r"(?:Let )?(?:[\dA-Za-z\u02b0-\u03ff]{1,2}(?:\.? |$))+")
 
 
 class Standing(Struct, frozen=True):
@@ -58,6 +60,8 @@ def page_quota(document: Document) -> int:
 
 
 def concept_deserves_page(document: Document, phrase: Candidate, standing: Standing) -> bool:
+    if _is_notation(phrase, standing):
+        return False
     is_introduced = bool(phrase.aliases) or (standing.stressed and standing.definition is not None)
     if len(phrase.words) == 1:
         is_taken_up = is_introduced and standing.all_uses > 1
@@ -66,7 +70,7 @@ def concept_deserves_page(document: Document, phrase: Candidate, standing: Stand
         )
     if is_vague(phrase) or phrase.words[0].lower in NAMES["peoples"]:
         is_specific = phrase.words[0].tag == "N" and phrase.name.islower()
-        if is_specific and not is_listed(phrase.words[0]) and standing.uses > 3:
+        if is_specific and not phrase.words[0].listed and standing.uses > 3:
             return True  # as "lookup table" is, though "table" is not
         return is_introduced or (standing.in_title and standing.all_uses > 2)
     return is_introduced or _phrase_is_subject(document, phrase, standing)
@@ -81,13 +85,15 @@ def _phrase_is_subject(document: Document, phrase: Candidate, standing: Standing
         return True
     if _is_instance(phrase):
         return standing.in_heading and standing.all_uses > 2
-    needed = 3 + all(map(is_listed, phrase.words)) - (standing.in_heading or standing.stressed)
+    needed = (
+        3 + all(word.listed for word in phrase.words) - (standing.in_heading or standing.stressed)
+    )
     return standing.uses > 1 and standing.all_uses >= needed
 
 
 def _word_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
     is_note = document.chars < NOTE_CHARS
-    if is_listed(phrase.words[0]):
+    if phrase.words[0].listed:
         # An everyday word has to lead the title, not be a passing word in a long one.
         leads_title = len(document.sentences[0].words) <= 4 or Mention(0, 0, 1) in phrase.mentions
         return standing.in_title and leads_title and standing.uses >= (2 if is_note else 4)
@@ -104,6 +110,8 @@ def _word_is_subject(document: Document, phrase: Candidate, standing: Standing) 
 
 
 def entity_deserves_page(document: Document, entity: Candidate, standing: Standing) -> bool:
+    if _is_notation(entity, standing):
+        return False
     if is_description(entity):
         return standing.in_title and standing.uses > 2
     is_short = document.chars < SHORT_CHARS
@@ -116,7 +124,17 @@ def entity_deserves_page(document: Document, entity: Candidate, standing: Standi
     return standing.in_prose and standing.uses >= (2 if is_short else 3)
 
 
+def _is_notation(term: Candidate, standing: Standing) -> bool:
+    """Tell "x1", "Ai" and "lemma", which mean something else in each document, from terms."""
+    if standing.in_title or term.aliases or term.type not in ("", "other"):
+        return False
+    if term.name.lower() in ENGLISH["labels"]:
+        return True
+    is_acronym = term.name.isalpha() and term.name.isupper() and standing.uses > 3
+    return not is_acronym and bool(_SYMBOLS.fullmatch(term.name))
+
+
 def _is_instance(phrase: Candidate) -> bool:
     """Tell "the `main` function" and "a Python program" from ideas that hold a name."""
     first = phrase.name.split()[0]
-    return phrase.words[0].tag == "C" or (first != first.lower() and is_listed(phrase.words[-1]))
+    return phrase.words[0].tag == "C" or (first != first.lower() and phrase.words[-1].listed)

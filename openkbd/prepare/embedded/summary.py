@@ -3,11 +3,13 @@
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
 from openkbd.kb.digest import Quote
-from openkbd.prepare.embedded.blocks import Kind
+from openkbd.prepare.embedded.blocks import CELL_BREAK, Kind
 from openkbd.prepare.embedded.candidates import Candidate
-from openkbd.prepare.embedded.document import Document
+from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
 from openkbd.prepare.embedded.evidence import quote
 from openkbd.prepare.embedded.inline import clip
 
@@ -43,8 +45,10 @@ def summarise(
     def merit(number: int) -> float:
         return prior[number] * math.sqrt(50 + sum([weights[i] for i in held.get(number, ())]))
 
-    lead = max(whole[:6], key=lambda n: merit(n) * (1 if _fits(sentences[n].text) else 0.6))
     shortlist = heapq.nlargest(_SHORTLIST, whole, key=merit)
+    # A long text with no title, such as a speech or a letter, seldom opens with its point.
+    leads = whole[:6] if document.title or len(whole) < _SHORTLIST else shortlist
+    lead = max(leads, key=lambda n: merit(n) * (1 if _fits(sentences[n].text) else 0.6))
     length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
     chosen = [lead]
     while True:
@@ -59,14 +63,30 @@ def summarise(
 
 
 def _opening(document: Document) -> tuple[str, tuple[Quote, ...]]:
-    """With no whole sentence, as in a table, slides or code, the first lines have to serve."""
-    body = [sentence for sentence in document.sentences if sentence.kind is not Kind.HEADING]
-    lines = [sentence for sentence in body if len(sentence.words) > 2] or body or document.sentences
-    quotes = {sentence.text: quote(sentence) for sentence in lines[:3]}
-    if not lines:
-        return "", ()
-    label = "Table: " if lines[0].kind is Kind.ROW else ""
-    return _describe(label + lines[0].text), tuple(quotes.values())
+    """With no whole sentence, as in slides or code, the first lines have to serve."""
+    lines = list(islice(_lines(document.sentences), _SHORTLIST))
+    lines = [line for line in lines if line.text.count(" ") > 1] or lines
+    quotes = {line.text: line for line in lines[:3] or map(quote, document.sentences[:3])}
+    return _describe(next(iter(quotes), "")), tuple(quotes.values())
+
+
+def _lines(sentences: list[Sentence]) -> Iterator[Quote]:
+    """No row speaks for a table, so its header stands for it."""
+    in_table = False
+    for sentence in sentences:
+        if sentence.kind is Kind.ROW:
+            if not in_table:
+                yield Quote(clip(_about_table(sentence.text), MAX_QUOTE_CHARS), sentence.place)
+        elif sentence.kind is not Kind.HEADING:
+            yield quote(sentence)
+        in_table = sentence.kind is Kind.ROW
+
+
+def _about_table(header: str) -> str:
+    if not any(map(str.isalpha, header)):
+        return "A table with no column names."
+    *others, last = header.split(CELL_BREAK)
+    return f"A table with the columns {', '.join(others)} and {last}." if others else header
 
 
 def _fits(text: str) -> bool:

@@ -20,6 +20,7 @@ class Word(Struct, frozen=True, gc=False):
     stem: str  # shared by the word's inflections
     tag: str
     capital: bool  # it has a capital letter
+    listed: bool = False  # it is everyday English, in any inflection
     name_type: str = ""  # set where the language's own tagger recognises names
 
 

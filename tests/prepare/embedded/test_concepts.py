@@ -90,6 +90,20 @@ def test_only_a_definition_opens_a_page(pages, sentence, defines):
     assert not defines or best["sextant"].quotes[0].text == sentence.replace("*", "")
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    ["Peru's cloud forest is a wet and steep place.", "A cloud forest is the wettest place here."],
+)
+def test_a_remark_on_one_case_is_no_definition(pages, sentence):
+    term = pages(f"We saw a cloud forest. {sentence}")["cloud forest"]
+    assert not any(quote.defines for quote in term.quotes)
+
+
+def test_symbols_and_numbered_statements_make_no_page(pages):
+    text = "By Lemma 2 and this lemma, we see that Xi exceeds A1, that yj holds, and so does AI. "
+    assert set(pages(text * 4)) == {"AI"}
+
+
 def test_evidence_names_its_page_or_else_its_section(pages):
     text = "## Care\n\nOil the bilge pump monthly. Test the bilge pump weekly."
     assert pages("# Boats\n\n" + text)["bilge pump"].quotes[0].place == "Care"

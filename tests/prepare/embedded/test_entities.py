@@ -50,6 +50,15 @@ def test_a_shared_surname_joins_neither_person(pages):
     assert found["Marie Curie"].aliases == found["Pierre Curie"].aliases == ()
 
 
+def test_an_office_holder_is_not_taken_for_a_namesake(pages):
+    assert pages("We thank Governor Varga, and also Anna Varga.")["Anna Varga"].aliases == ()
+    assert pages("We thank Governor Anna Varga. So Governor Varga left.")["Anna Varga"].aliases
+
+
+def test_a_town_is_not_taken_for_the_person_it_is_named_after(pages):
+    assert pages("We read Charles Darwin. We live in Darwin.")["Charles Darwin"].aliases == ()
+
+
 def test_a_thing_named_after_a_person_is_not_evidence_of_them(pages):
     found = pages("The Fourier series is much used today. We owe it to the work of Joseph Fourier.")
     assert found["Joseph Fourier"].quotes[0].text.endswith("Joseph Fourier.")

@@ -39,6 +39,15 @@ def test_clipping_leaves_no_open_code_span():
         ("```yaml\ntags: [a]\n```\n\n# Tides", "Tides"),
         ("The tide rises.\n\n# Later heading", ""),
         ("# 1 Introduction\n\nThe tide rises.", ""),
+        ("# I. Background\n\nThe tide rises.", ""),
+        ("# Chapter 1: Introduction\n\nThe tide rises.", ""),
+        ("# Introduction to tides\n\nThe tide rises.", "Introduction to tides"),
+        ("# Part I: Tides\n\nThey rise.", "Part I: Tides"),
+        ("# Part I: Tides\n\nThey rise.\n\n# Part II: Winds", ""),
+        ("# 1984\n\nIt was wet.", "1984"),
+        ("- id: 17\n- port: Oslo", ""),
+        ("Tides\n\n*twice daily*\n\nThey rise.", "Tides"),
+        ("Tides\n\n**Figure 1: A gauge**\n\nThey rise.", "Tides"),
     ],
 )
 def test_title(digest, markdown, title):
@@ -47,6 +56,32 @@ def test_title(digest, markdown, title):
 
 def test_a_title_from_metadata_wins():
     assert compile_digest(Converted("# Site name\n\nText.", title="Tides")).title == "Tides"
+
+
+def test_a_title_from_metadata_must_say_something():
+    assert compile_digest(Converted("# Introduction\n\nText.", title="Introduction")).title == ""
+
+
+def test_no_row_is_a_key_point(digest):
+    result = digest("## Depths\n\n| Port | Note |\n|---|---|\n| Oslo | The quay is deep. |")
+    assert [quote.text for quote in result.summary] == ["A table with the columns Port and Note."]
+
+
+def test_a_salutation_is_not_quoted(digest):
+    result = digest("Madam Chair, Mr. Mayor, and friends: The harbour has had a good year.")
+    assert result.description == "The harbour has had a good year."
+
+
+def test_credits_are_left_out_unless_they_are_the_document(digest):
+    credits = "## Imprint\n\nOur volunteers set this book in type.\n\n"
+    assert "volunteers" not in str(digest(f"# Tides\n\n{credits}## One\n\nThe sea rises daily."))
+    assert "volunteers" in digest(credits).description
+
+
+def test_a_long_text_without_a_title_is_described_by_its_subject(digest):
+    point = "The harbour wall protects the town from storms."
+    result = digest(f"{'It is so good to be here. ' * 50}{point} Mend the harbour wall. " * 4)
+    assert result.description == point
 
 
 def test_the_summary_holds_only_whole_sentences_of_the_documents_own_prose(digest):
@@ -76,7 +111,7 @@ def test_filler_text_yields_no_terms(pages):
 @pytest.mark.parametrize(
     ("markdown", "description"),
     [
-        ("| Port | Depth |\n|---|---|\n| Oslo | 11 |", "Table: Port; Depth"),
+        ("| Port | Depth |\n|---|---|\n| Oslo | 11 |", "A table with the columns Port and Depth."),
         ("```c\nint *a = *b;\n```", "int *a = *b;"),
         ("# Only a title", "Only a title"),
         ("word", "word"),
