@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ class Rules:
 
     def ignores(self, path: bytes, name: bytes, *, is_folder: bool) -> bool:
         for base, spec in self._specs:
-            relative = os.fsdecode(path[len(base) :]) + ("/" if is_folder else "")
-            if (verdict := spec.check_file(relative).include) is not None:
+            # Patterns are composed text, whatever the locale and however a Mac spelt the name.
+            text = unicodedata.normalize("NFC", path[len(base) :].decode(errors="surrogateescape"))
+            if (verdict := spec.check_file(text + "/" * is_folder).include) is not None:
                 return verdict
         return _FILE.match(name) is not None and not (is_folder and _SCRATCH.fullmatch(name))
