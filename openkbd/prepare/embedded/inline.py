@@ -80,7 +80,10 @@ def to_plain(markdown: str) -> Plain:
 
 
 def _tidy(text: str) -> str:
-    return _GAP_BEFORE_STOP.sub("", " ".join(text.split()))
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+    text = text.strip()
+    return _GAP_BEFORE_STOP.sub("", text) if " ." in text or " ," in text else text
 
 
 def clip(text: str, limit: int) -> str:
