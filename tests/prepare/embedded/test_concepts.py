@@ -120,7 +120,7 @@ def test_a_document_about_a_term_outweighs_one_that_uses_it(pages):
     [
         *("batteries battery", "caches cache", "branches branch", "viruses virus", "houses house"),
         *("analyses analysis", "matrices matrix", "CPUs CPU", "physics physics", "series series"),
-        *("status status", "Node.js Node.js"),
+        *("status status", "Node.js Node.js", "equilibria equilibrium"),
     ],
 )
 def test_singular(pair):
