@@ -6,6 +6,7 @@ each character is a term, and a word is found as a phrase of them.
 
 import re
 import unicodedata
+from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found]
 
@@ -34,18 +35,19 @@ _STROKES = str.maketrans(
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 _LONGEST_WORD = 64
+_LONG_TEXT = 1_000_000
 _MEMO_SIZE = 100_000
 
 
-class _Memo(dict[str, str]):
+class _Memo(dict[str, tuple[str, ...]]):
     """Terms by the run of text between two spaces. Most runs recur, which makes this fast."""
 
-    def __missing__(self, run: str) -> str:
+    def __missing__(self, run: str) -> tuple[str, ...]:
         words = WORD.findall(run)
         if words == [run]:
-            found = _term(run)
+            found = tuple(_term(run).split())
         else:
-            found = " ".join(filter(None, map(self.__getitem__, words)))
+            found = tuple(chain.from_iterable(map(self.__getitem__, words)))
         if len(self) >= _MEMO_SIZE:
             self.clear()
         if len(run) <= _LONGEST_WORD:
@@ -56,13 +58,11 @@ class _Memo(dict[str, str]):
 _memo = _Memo()
 
 
-def spaced_terms(text: str) -> str:
-    """Return the terms with spaces between them, as the index takes them."""
-    return " ".join(map(_memo.__getitem__, text.split()))
-
-
 def terms(text: str) -> list[str]:
-    return spaced_terms(text).split()
+    found: list[str] = []
+    for line in text.split("\n") if len(text) > _LONG_TEXT else (text,):  # to bound memory
+        found += chain.from_iterable(map(_memo.__getitem__, line.split()))
+    return found
 
 
 def folded(text: str) -> str:

@@ -3,15 +3,15 @@
 import html
 import re
 
-WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|\n]+?)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
+WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|\\\n]+)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
 
 _FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(?:[\w\"'].*\n(?:.*\n)*?)?---[ \t\r]*(?:\n|\Z)")
-_HEADING = re.compile(r"^# +(\S.*)", re.MULTILINE)
+_HEADING = re.compile(r"^# +\S.*", re.MULTILINE)
 # Every repeat is bounded or stops at the next opener, so no text takes quadratic time.
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:[^()\n]|\([^()\n]*\))*\)")
 _TAG = re.compile(r"<!--[^<>]*-->|</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
 _LINE_MARK = re.compile(r"\n(?:[ \t]*(?:(?:#{1,6}|[-*+])[ \t]|>|```.*|[-|: ]{3,}(?=\n)))+")
-_DECORATION = re.compile(r"\\([!-/:-@\[-`{-~])|[*`|]")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
 def without_front_matter(text: str) -> str:
@@ -20,7 +20,7 @@ def without_front_matter(text: str) -> str:
 
 def heading(markdown: str) -> str | None:
     found = _HEADING.search(markdown)
-    return " ".join(plain(found[1]).split()) if found else None
+    return " ".join(plain(found[0]).split()) if found else None
 
 
 def link_target(typed: str) -> str:
@@ -46,12 +46,12 @@ def parts(markdown: str, size: int) -> list[str]:
 def plain(markdown: str) -> str:
     """Return roughly what a reader sees. A real parser would cost more than all of indexing."""
     text = _LINE_MARK.sub("\n", f"\n{markdown}")
-    if "[" in text:
+    if "[[" in text:
         text = WIKILINK.sub(lambda link: link["label"] or link["target"], text)
+    if "](" in text:
         text = _LINK.sub(r"\1", text.replace("![", "["))
-    text = _DECORATION.sub(_undecorate, _TAG.sub(" ", text))
-    return html.unescape(text).strip()
-
-
-def _undecorate(mark: re.Match[str]) -> str:
-    return mark[1] or (" " if mark[0] == "|" else "")
+    if "<" in text:
+        text = _TAG.sub(" ", text)
+    if "\\" in text:  # as references, which outlast the next line
+        text = _ESCAPE.sub(lambda escape: f"&#{ord(escape[1])};", text)
+    return html.unescape(text.replace("*", "").replace("`", "").replace("|", " ")).strip()

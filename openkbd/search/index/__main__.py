@@ -7,7 +7,7 @@ import sys
 from openkbd.kb.layout import Layout
 from openkbd.search.index.access import catch_up
 
-# A longer pause would save work on pages that many commits touch, but leave more to a search.
+# A longer pause would save work on summaries that gain links, but leave more to a search.
 PAUSE_SECONDS = 4.0
 
 
@@ -18,7 +18,8 @@ def main(root: str, owner: str) -> None:
     is_last = False
     while is_wanted() and not is_last:
         is_last = bool(select.select([sys.stdin], [], [], PAUSE_SECONDS)[0])
-        catch_up(Layout(root), is_wanted)
+        # An import rewrites shared pages over and over, so they wait for its end, or for a search.
+        catch_up(Layout(root), is_wanted, documents_only=not is_last)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from openkbd.errors import OpenkbdError, describe
@@ -32,6 +32,17 @@ _UNWRITABLE = (
 )
 
 log = logging.getLogger(__name__)
+
+
+class _Effort(NamedTuple):
+    go_on: Callable[[], bool]
+    rescan: bool = False
+    documents_only: bool = False
+
+    def spend(self, follower: Follower) -> None:
+        follower.take_stock(rescan=self.rescan)
+        while follower.index_batch(documents_only=self.documents_only) and self.go_on():
+            pass
 
 
 class _Patience:
@@ -63,21 +74,19 @@ def consult(kb: layout.Layout, question: Question[T], *, rescan: bool = False) -
             if not rescan and tables.is_current_format() and Follower(kb, tables).is_current():
                 return _ask(tables, question)
         try:
-            return _catch_up_and_ask(kb, question, patience.lasts, rescan)
+            return _catch_up_and_ask(kb, question, _Effort(patience.lasts, rescan))
         except OSError as error:
             return _consult_as_it_stands(kb, question, describe(error))
         except sqlite3.Error as error:
             return _consult_as_it_stands(kb, question, str(error))
 
 
-def catch_up(kb: layout.Layout, go_on: Callable[[], bool]) -> None:
+def catch_up(kb: layout.Layout, go_on: Callable[[], bool], *, documents_only: bool) -> None:
     """Index what has been committed, for as long as `go_on` says."""
-    _catch_up_and_ask(kb, lambda _: None, go_on, rescan=False)
+    _catch_up_and_ask(kb, lambda _: None, _Effort(go_on, documents_only=documents_only))
 
 
-def _catch_up_and_ask(
-    kb: layout.Layout, question: Question[T], go_on: Callable[[], bool], rescan: bool
-) -> T:
+def _catch_up_and_ask(kb: layout.Layout, question: Question[T], effort: _Effort) -> T:
     def attempt() -> T:
         with _opened(kb, "rwc") as tables:
             if not tables.db.execute("SELECT 1 FROM sqlite_schema").fetchone():
@@ -85,10 +94,10 @@ def _catch_up_and_ask(
                 tables.create()
             if not tables.is_current_format():
                 raise sqlite3.DatabaseError("another format")
-            _follow(Follower(kb, tables), go_on, rescan)
+            effort.spend(Follower(kb, tables))
             return _ask(tables, question)
 
-    with _lock(kb, go_on) as is_held:
+    with _lock(kb, effort.go_on) as is_held:
         if not is_held:
             with _opened(kb, "rw") as tables:
                 return _ask(tables, question)
@@ -114,19 +123,13 @@ def _consult_as_it_stands(kb: layout.Layout, question: Question[T], cause: str) 
     try:
         with contextlib.closing(sqlite3.connect("")) as db:
             (tables := Tables(db)).create()
-            _follow(Follower(kb, tables), _Patience(kb).lasts, rescan=True)
+            _Effort(_Patience(kb).lasts, rescan=True).spend(Follower(kb, tables))
             return _ask(tables, question)
     except sqlite3.Error as error:
         raise OpenkbdError(
             f"cannot make a search index ({error}); check the free space and the permissions "
             f"of {kb.path(layout.STATE)}"
         ) from error
-
-
-def _follow(follower: Follower, go_on: Callable[[], bool], rescan: bool) -> None:
-    follower.take_stock(rescan=rescan)
-    while follower.index_batch() and go_on():
-        pass
 
 
 def _ask(tables: Tables, question: Question[T]) -> T:

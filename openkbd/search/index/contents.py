@@ -14,9 +14,10 @@ from openkbd.wiki.index import INDEX
 from openkbd.wiki.markup import heading, link_targets, plain, without_front_matter
 from openkbd.wiki.pages import EVIDENCE_HEADING
 
-_BLOCK = re.compile(r"(<!-- openkbd:begin[^>]*>)(.*)(<!-- openkbd:end -->)", re.DOTALL)
-_SUMMARY_FRAME = re.compile(r"\n## .*|\nFull text: \[\[.*| \*\(page \d+\)\*")
-_TITLE_LINE = re.compile(r"\A\s*(?:<!--[^>]*>\s*)?# .*")
+_BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
+_SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[).*")
+_PLACE = re.compile(r"\*\(page \d+\)\*")
+_TOPIC_FRAME = re.compile(r"\n(?:> — .*|## Overview)")
 
 
 def is_indexed(page: str) -> bool:
@@ -34,32 +35,33 @@ def read_unit(shelf: Shelf, unit: str) -> dict[str, Content | None]:
     summary_page = f"summaries/{unit.removeprefix('sources/')}"
     summary = _read(shelf, summary_page)
     source = _read(shelf, unit, summary.title if summary else None)
-    if source and summary:
-        said = set(terms(f"{source.title} {source.text}"))
-        if said.issuperset(terms(summary.text or "")):
-            summary = summary._replace(text=None)
+    if source and summary and not set(summary.terms).difference(source.terms, terms(source.title)):
+        summary = summary._replace(text=None, terms=[])
     return {unit: source, summary_page: summary}
 
 
 def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
-    stamp = shelf.stamp(page)  # first, so that an edit during the reading is noticed later
-    if stamp is None or (markdown := shelf.read(page)) is None:
+    if (found := shelf.read_stamped(page)) is None:
         return None
-    markdown = without_front_matter(markdown)
-    title = title or heading(markdown) or posixpath.basename(page)
+    markdown = without_front_matter(found.text)
     links = link_targets(markdown)
+    before, _, rest = markdown.partition(_BEGIN)
+    block, _, after = rest.partition("\n")[2].partition(_END)
     if page.startswith("summaries/"):
-        markdown = _BLOCK.sub(lambda block: _SUMMARY_FRAME.sub("", block[2]), markdown, count=1)
+        block = _PLACE.sub("", _SUMMARY_FRAME.sub("", block))
     elif page.startswith(("concepts/", "entities/")):
-        markdown = _BLOCK.sub(lambda block: _own_words(block[2]), markdown, count=1)
-    if (opening := _TITLE_LINE.match(markdown)) and heading(opening[0]) == title:
-        markdown = markdown[opening.end() :]
-    return Content(title, plain(markdown), links, stamp)
+        block = _own_words(block)
+    markdown = f"{before}{block}\n{after}".lstrip()
+    title = title or heading(markdown) or posixpath.basename(page)
+    text = plain(markdown)
+    if markdown.startswith("# "):
+        text = text.removeprefix(f"{title}\n").lstrip()
+    return Content(title, text, terms(text), links, found.stamp)
 
 
 def _own_words(block: str) -> str:
     """Return a concept's definition and overview, or else the first sentence of its evidence."""
     own, _, evidence = block.partition(f"\n{EVIDENCE_HEADING}\n")
-    if own.strip().count("\n"):
-        return re.sub(r"\n> — .*|\n## Overview", "", own) + "\n"
-    return own + evidence.partition("\n- ")[2].partition("\n")[0] + "\n"
+    if "\n" in own.strip():
+        return _TOPIC_FRAME.sub("", own)
+    return own + evidence.partition("\n- ")[2].partition("\n")[0]

@@ -11,7 +11,7 @@ from openkbd.search.index.tables import Content, Tables
 from openkbd.wiki.index import INDEX
 
 SMALL_WIKI = 1000  # pages; up to here, looking at every one takes a few milliseconds
-_BATCH_PAGES = 2000
+_BATCH_PAGES = 1000
 _BATCH_CHARACTERS = 16_000_000
 
 
@@ -42,12 +42,12 @@ class Follower:
                 rescan |= position is None
             self._tables.add_pending(self._edited(everywhere=rescan))
 
-    def index_batch(self) -> bool:
+    def index_batch(self, *, documents_only: bool = False) -> bool:
         """Index some of the pending pages. Return False if there were none."""
         units: list[str] = []
         contents: dict[str, Content | None] = {}
         characters = 0
-        for unit in self._tables.pending(_BATCH_PAGES):
+        for unit in self._tables.pending(_BATCH_PAGES, since="sources/" if documents_only else ""):
             units.append(unit)
             contents |= (read := read_unit(self._shelf, unit))
             characters += sum(len(page.text or "") for page in read.values() if page)

@@ -1,5 +1,6 @@
 """The tables of the index, and how a page is written to them."""
 
+import math
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,10 +9,10 @@ from typing import NamedTuple
 import msgspec
 
 from journal import Position
-from openkbd.search.words import EDITION, STOP_TERMS, spaced_terms
+from openkbd.search.words import EDITION, STOP_TERMS, terms
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"1 words-{EDITION}"
+FORMAT = f"2 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
@@ -40,6 +41,7 @@ class Content(NamedTuple):
 
     title: str
     text: str | None  # None if it has nothing to be found by that another page lacks
+    terms: list[str]  # of the text
     links: set[str]
     stamp: str
 
@@ -76,10 +78,10 @@ class Tables:
     def add_pending(self, pages: Iterable[str]) -> None:
         self.db.executemany("INSERT OR IGNORE INTO pending VALUES (?)", zip(sorted(pages)))
 
-    def pending(self, limit: int) -> list[str]:
+    def pending(self, limit: int, *, since: str = "") -> list[str]:
         """Backwards, so that sources come before concepts and entities."""
-        rows = self.db.execute("SELECT page FROM pending ORDER BY page DESC LIMIT ?", (limit,))
-        return [page for (page,) in rows]
+        query = "SELECT page FROM pending WHERE page >= ? ORDER BY page DESC LIMIT ?"
+        return [page for (page,) in self.db.execute(query, (since, limit))]
 
     def drop_pending(self, pages: Iterable[str]) -> None:
         self.db.executemany("DELETE FROM pending WHERE page = ?", zip(pages))
@@ -117,7 +119,7 @@ class Tables:
         execute, for_each = self.db.execute, self.db.executemany
         if new is None:
             execute("DELETE FROM pages WHERE id = ?", (number,))
-            new = Content("", None, set(), "")
+            new = Content("", None, [], set(), "")
         else:
             row = (number, page, new.title, new.stamp, "\n".join(new.links))
             number = execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row).lastrowid
@@ -129,18 +131,18 @@ class Tables:
             return
         insert = "INSERT INTO words (words, rowid, title, text, marks) VALUES (?, ?, ?, ?, ?)"
         if text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
-            execute(insert, ("delete", number, *_columns(title, text)))
+            execute(insert, ("delete", number, *_columns(title, terms(text))))
             execute("DELETE FROM texts WHERE id = ?", (number,))
         if new.text is not None:
-            execute(insert, (None, number, *_columns(new.title, new.text)))
+            execute(insert, (None, number, *_columns(new.title, new.terms)))
             execute("INSERT INTO texts VALUES (?, ?)", (number, new.text))
 
 
-def _columns(title: str, text: str) -> tuple[str, str, str]:
-    heading, body = spaced_terms(title).split(), spaced_terms(text)
-    counts = Counter(body.split())
+def _columns(title: str, body: list[str]) -> tuple[str, str, str]:
+    heading = terms(title)
     # As in BM25, a longer text needs more repeats to say as much.
-    often = _FREQUENT_COUNT * max(1, 0.25 + 0.75 * counts.total() / _USUAL_LENGTH)
-    marks = [FREQUENT + term for term, n in counts.items() if n >= often and term not in STOP_TERMS]
+    often = math.ceil(_FREQUENT_COUNT * max(1, 0.25 + 0.75 * len(body) / _USUAL_LENGTH))
+    frequent = [term for term, count in Counter(body).items() if count >= often]
+    marks = [FREQUENT + term for term in frequent if term not in STOP_TERMS]
     marks += [IN_TITLE + term for term in heading]
-    return " ".join(heading), body, " ".join([whole_title(heading), *marks])
+    return " ".join(heading), " ".join(body), " ".join([whole_title(heading), *marks])
