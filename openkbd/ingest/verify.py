@@ -30,7 +30,7 @@ REBUILD = "run `openkbd rebuild`"
 SALVAGE = "run `openkbd recover --salvage`"
 
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
-_TABLES = ("documents", "cards", "mentions", "spellings", "terms", "citations", "urls")
+_TABLES = ("documents", "cards", "mentions", "spellings", "terms", "shown", "citations", "urls")
 
 
 class Problem(NamedTuple):
@@ -147,7 +147,7 @@ class _Verifier:
         evidence = Evidence(self._fresh)
         renderer = Renderer(self._disk, self._fresh, evidence)
         names = set(evidence.names())
-        published = renderer.published()
+        published = self._fresh.shelved()
         if len(names) < len(published):
             return  # without every digest, a fresh render would be wrong itself
         for page in renderer.all_pages():
@@ -162,7 +162,7 @@ class _Verifier:
             self._check_page(page, generated)
         registry = read_registry(self._read(layout.OPENKB_REGISTRY))
         copies = self._fresh.copies()
-        if registry is None or registry != updated_registry(registry, published, copies):
+        if registry is None or registry != dict(updated_registry(registry, published, copies)):
             text = f"{layout.OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
             self._problems.append(Problem(text, (layout.OPENKB_REGISTRY,)))
 

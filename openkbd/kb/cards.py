@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from openkbd.kb.digest import Digest, Quote, Term
-from openkbd.kb.names import reading_order
-from openkbd.kb.records import Style
+from openkbd.kb.records import Rank, Style
 from openkbd.kb.stored import Published
 from openkbd.kb.terms import slug, term_key
 
@@ -17,7 +16,7 @@ NEAR_TERMS = 4
 _SMALL_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "the", "to", "with"))
 
 
-class Mention(Struct, frozen=True, gc=False):
+class Mention(Struct, frozen=True, array_like=True, gc=False):
     """One document's evidence for one term."""
 
     term: str  # what all spellings share
@@ -29,6 +28,20 @@ class Mention(Struct, frozen=True, gc=False):
     aliases: tuple[str, ...]
 
 
+class Row(Struct, frozen=True, array_like=True, gc=False):
+    """All that a term's page needs of one document, so that its card need not be unpacked."""
+
+    name: str
+    title: str
+    path: bytes
+    rank: Rank | None
+    fingerprint: int
+    is_modelled: bool
+    mention: Mention
+    near: tuple[tuple[str, str], ...]  # terms and their labels
+    description: str  # of the document, if it has nothing to quote
+
+
 class Card:
     def __init__(self, published: Published, vocabulary: "Vocabulary") -> None:
         self.published = published
@@ -38,13 +51,22 @@ class Card:
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
         self.references = published.content.references
-        self.reading_order = reading_order(published.rank, published.path)
         self._near: dict[str, list[Mention]] = {}
 
     @property
     def fingerprint(self) -> int:
         """It changes with the document's bytes and with its digest."""
         return zlib.crc32(self.published.hash + self.published.content.packed_digest)
+
+    def row(self, term: str) -> Row:
+        mention = self.mentions[term]
+        return Row(
+            *(self.name, self.title, self.published.path, self.published.rank, self.fingerprint),
+            is_modelled=self.digest.model is not None,
+            mention=mention,
+            near=tuple((other.term, other.label) for other in self.near(term)),
+            description="" if mention.quotes else self.digest.description,
+        )
 
     def near(self, term: str) -> list[Mention]:
         """Return the few terms that this document ties to `term`: in a sentence, or by weight."""

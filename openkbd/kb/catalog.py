@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from journal import Position, Record
 from journal.records import Ending
-from openkbd.kb.names import name_key
+from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import (
     PLAIN,
     Claimed,
@@ -44,7 +44,7 @@ from openkbd.kb.references import References
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 5
+SCHEMA_VERSION = 6
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -78,6 +78,7 @@ CREATE TABLE terms (
     term TEXT PRIMARY KEY, page TEXT, label TEXT, type TEXT, sources INTEGER, description TEXT,
     basis BLOB
 ) WITHOUT ROWID;
+CREATE TABLE shown (term TEXT PRIMARY KEY, best BLOB);
 CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
 CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
 CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
@@ -129,6 +130,14 @@ class Document(Struct, frozen=True, gc=False):
     @property
     def handling(self) -> Handling:
         return _decode_handling(self.wanted) if self.wanted else PLAIN
+
+
+class Shelved(Struct, frozen=True, gc=False):
+    """As much of a published document as a list of all of them needs."""
+
+    name: str
+    path: bytes
+    hash: bytes
 
 
 class Catalog:
@@ -225,14 +234,35 @@ class Catalog:
     def document(self, path: bytes) -> Document | None:
         return next(self.documents("path = ?", path), None)
 
+    def shelved(self) -> list[Shelved]:
+        """Return the published documents, in reading order."""
+        rows = self.db.execute(
+            """SELECT name, path, published, rank_run, rank_position FROM documents
+               WHERE name IS NOT NULL"""
+        )
+        shelved, ranks = [], {}
+        for name, path, content, run, position in rows:
+            shelved.append(Shelved(name, path, content))
+            if run is not None:
+                ranks[path] = (run, position)
+        shelved.sort(key=lambda document: reading_order(ranks.get(document.path), document.path))
+        return shelved
+
     def in_state(self, state: State) -> list[Document]:
         return list(self.documents("state = ?", state))
 
     def below(self, prefix: bytes) -> Iterator[Document]:
         """Yield the documents whose keys start with `prefix`: a folder's key and a slash."""
-        if not prefix:  # the root of the knowledge base, where keys are relative
-            return self.documents("path < ? OR path >= ?", b"/", b"0")
-        return self.documents("path >= ? AND path < ?", prefix, prefix[:-1] + b"0")
+        return self.documents(*_starting_with(prefix))
+
+    def glance_below(self, prefix: bytes) -> Iterator[tuple[bytes, str | None, int, int, int, int]]:
+        """Yield only the key, the name if nothing is left to do, the run and the stamp of each."""
+        where, *values = _starting_with(prefix)
+        return self.db.execute(
+            f"""SELECT path, iif(state = 'committed' AND NOT redo, name, NULL), run,
+                       size, modified, changed FROM documents WHERE {where}""",
+            values,
+        )
 
     def named(self, name: str) -> Document | None:
         key = name_key(name).encode(errors="replace").decode()  # typed text may not be UTF-8
@@ -364,3 +394,9 @@ class Catalog:
 
     def _set(self, key: str, value: Any) -> None:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, msgspec.json.encode(value)))
+
+
+def _starting_with(prefix: bytes) -> tuple[str, bytes, bytes]:
+    if not prefix:  # the root of the knowledge base, where keys are relative
+        return "path < ? OR path >= ?", b"/", b"0"
+    return "path >= ? AND path < ?", prefix, prefix[:-1] + b"0"

@@ -12,7 +12,7 @@ MODEL_PREFIX = "model/"
 NO_MODEL = "none"  # the name that asks for the embedded compiler
 
 
-class Quote(Struct, frozen=True, omit_defaults=True):
+class Quote(Struct, frozen=True, omit_defaults=True, gc=False):
     """One whole sentence of the document, or of a model about it."""
 
     text: str
@@ -21,7 +21,7 @@ class Quote(Struct, frozen=True, omit_defaults=True):
     fragment: bool = False  # a table's row or a label: evidence, but no description
 
 
-class Term(Struct, frozen=True, omit_defaults=True):
+class Term(Struct, frozen=True, omit_defaults=True, gc=False):
     """A concept or an entity, with this document's evidence for it."""
 
     name: str

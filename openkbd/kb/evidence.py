@@ -7,17 +7,18 @@ costs the same however many documents hold a term.
 import functools
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb.cards import Card, Mention, Vocabulary, best_description
+from openkbd.kb.cards import Card, Row, Vocabulary, best_description
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.stored import Published
 
 SHOWN_SOURCES = 12
-_CACHED_CARDS = 4096
+_CACHED_CARDS = 2048
+_decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
 _decode_published = msgspec.msgpack.Decoder(Published).decode
 
 
@@ -33,7 +34,6 @@ class Topic(Struct, frozen=True):
     basis: bytes | None  # of its evidence, if a model wrote some and so should write an overview
 
 
-Row = tuple[Card, Mention]
 Spelling = tuple[str, str, str, str]  # term, page, label, type
 
 
@@ -54,7 +54,6 @@ class Evidence:
         self._vocabulary = Vocabulary(catalog.style)
         self._card_of = functools.lru_cache(_CACHED_CARDS)(self._read_card)
         self._topics: dict[str, Topic | None] = {}
-        self._rows: dict[str, list[Row]] = {}
         self._cards: dict[str, Card | None] = {}
 
     def card(self, name: str) -> Card | None:
@@ -71,10 +70,8 @@ class Evidence:
 
     def rows(self, term: str) -> list[Row]:
         """Return the evidence that a term's page shows, best first."""
-        if term not in self._rows:
-            cards = self._holders(term, SHOWN_SOURCES)
-            self._rows[term] = [(card, card.mentions[term]) for card in cards]
-        return self._rows[term]
+        found = self._db.execute("SELECT best FROM shown WHERE term = ?", (term,)).fetchone()
+        return _decode_rows(found[0]) if found else []
 
     def names(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT name FROM cards ORDER BY name")]
@@ -82,12 +79,13 @@ class Evidence:
     def topics(self) -> Iterator[Topic]:
         return (Topic(*row) for row in self._db.execute("SELECT * FROM terms ORDER BY term"))
 
-    def descriptions(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT name, description FROM cards"))
+    def description(self, name: str) -> str:
+        row = self._db.execute("SELECT description FROM cards WHERE name = ?", (name,)).fetchone()
+        return str(row[0])
 
     def forget(self) -> None:
         """Drop what was looked up since the last change, to keep memory flat."""
-        self._topics, self._rows, self._cards = {}, {}, {}
+        self._topics, self._cards = {}, {}
 
     def has_more_than(self, documents: int) -> bool:
         query = "SELECT 1 FROM cards LIMIT 1 OFFSET ?"
@@ -95,7 +93,7 @@ class Evidence:
 
     def reindex(self, check: Callable[[], None]) -> None:
         """Index every card afresh, as a change of style needs."""
-        for table in ("mentions", "spellings", "terms"):
+        for table in ("mentions", "spellings", "terms", "shown"):
             self._db.execute(f"DELETE FROM {table}")
         for (encoded,) in self._db.execute("SELECT published FROM cards"):
             check()
@@ -105,7 +103,7 @@ class Evidence:
         for (term,) in self._db.execute("SELECT DISTINCT term FROM spellings").fetchall():
             check()
             self.forget()
-            self._store(term, self._elect(term))
+            self._store(term, self._elect(term, changed=()))
         self.forget()
 
     def update(self, changes: Mapping[str, Published | None]) -> Dirty:
@@ -124,7 +122,7 @@ class Evidence:
                 dirty.documents |= self._references.fetched_names(card.references)
         self._tally(votes)
         for term in sorted({spelling[0] for spelling in votes}):
-            self._reconsider(term, dirty)
+            self._reconsider(term, changes, dirty)
         return dirty
 
     def _tally(self, votes: Counter[Spelling]) -> None:
@@ -155,9 +153,9 @@ class Evidence:
             "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?", _mention_rows(card)
         )
 
-    def _reconsider(self, term: str, dirty: Dirty) -> None:
+    def _reconsider(self, term: str, changed: Container[str], dirty: Dirty) -> None:
         old = self.topic(term)
-        new = self._elect(term)
+        new = self._elect(term, changed)
         if new != old:
             self._store(term, new)
         dirty.terms.add(term)
@@ -166,7 +164,7 @@ class Evidence:
         if old is not None:
             dirty.dropped_pages.add(old.page)
         # A page came, went or moved, so every link to it changes.
-        for card in self._holders(term):
+        for card in filter(None, map(self.card, self._holders(term))):
             dirty.documents.add(card.name)
             dirty.terms.update(
                 other
@@ -178,11 +176,12 @@ class Evidence:
         self._topics[term] = topic
         if topic is None:
             self._db.execute("DELETE FROM terms WHERE term = ?", (term,))
+            self._db.execute("DELETE FROM shown WHERE term = ?", (term,))
         else:
             row = msgspec.structs.astuple(topic)
             self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def _elect(self, term: str) -> Topic | None:
+    def _elect(self, term: str, changed: Container[str]) -> Topic | None:
         """Let the documents vote on the term's page, label and type."""
         pages: Counter[str] = Counter()
         spellings = self._db.execute(
@@ -200,25 +199,41 @@ class Evidence:
                 labels[label] += sources
                 types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
         label = _most_common(labels)
-        description = best_description(label, (mention for _, mention in self.rows(term)))
-        basis = _basis(label, self.rows(term))
+        rows = self._choose_rows(term, changed)
+        description = best_description(label, (row.mention for row in rows))
+        basis = _basis(label, rows)
         return Topic(term, winner, label, _most_common(types), pages.total(), description, basis)
 
-    def _holders(self, term: str, limit: int = -1) -> list[Card]:
+    def _choose_rows(self, term: str, changed: Container[str]) -> list[Row]:
+        """Only a document that has `changed`, or is new among the best, has its card read."""
+        old = self.rows(term)
+        kept = {row.name: row for row in old if row.name not in changed}
+        rows = []
+        for name in self._holders(term, SHOWN_SOURCES):
+            if name in kept:
+                rows.append(kept[name])
+            elif card := self.card(name):
+                rows.append(card.row(term))
+        if rows != old:
+            query = "INSERT INTO shown VALUES (?, ?2) ON CONFLICT DO UPDATE SET best = ?2"
+            self._db.execute(query, (term, msgspec.msgpack.encode(rows)))
+        return rows
+
+    def _holders(self, term: str, limit: int = -1) -> list[str]:
         names = self._db.execute(
             "SELECT name FROM mentions WHERE term = ? ORDER BY weight DESC, name LIMIT ?",
             (term, limit),
         )
-        return [card for (name,) in names.fetchall() if (card := self.card(name))]
+        return [name for (name,) in names]
 
     def _read_card(self, encoded: bytes) -> Card:
         return Card(_decode_published(encoded), self._vocabulary)
 
 
 def _basis(label: str, rows: list[Row]) -> bytes | None:
-    if not any(card.digest.model for card, _ in rows):
+    if not any(row.is_modelled for row in rows):
         return None
-    sources = [(card.name, card.fingerprint) for card, _ in rows]
+    sources = [(row.name, row.fingerprint) for row in rows]
     return hashlib.sha256(msgspec.msgpack.encode([label, sources])).digest()[:12]
 
 

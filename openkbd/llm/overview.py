@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb.evidence import Row, Topic
+from openkbd.kb.cards import Row
+from openkbd.kb.evidence import Topic
 from openkbd.kb.overviews import Overview, Paragraph
 from openkbd.llm.brief import Brief
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
@@ -45,20 +46,19 @@ def overview_question(brief: Brief, topic: Topic, rows: Sequence[Row]) -> Questi
     def read(value: Any) -> Overview:
         paragraphs: dict[str, Paragraph] = {}
         for said in msgspec.convert(value, _Reply).paragraphs[:PARAGRAPHS]:
-            cited = sorted({rows[n - 1][0].name for n in said.sources if 1 <= n <= len(rows)})
+            cited = sorted({rows[n - 1].name for n in said.sources if 1 <= n <= len(rows)})
             if text := plain(said.text, PARAGRAPH):
                 if not cited:
                     raise BadReply("had a paragraph that cites none of the sources")
                 paragraphs.setdefault(text, Paragraph(text, tuple(cited)))
         if not paragraphs:
             raise BadReply("had no text")
-        sources = {card.name: card.fingerprint for card, _ in rows}
+        sources = {row.name: row.fingerprint for row in rows}
         return Overview(brief.model, basis, sources, tuple(paragraphs.values()))
 
     return Question(brief, task, material, reminder, schema, read)
 
 
 def _evidence(row: Row, size: int) -> str:
-    card, mention = row
-    text = " ".join(quote.text for quote in mention.quotes) or card.digest.description
+    text = " ".join(quote.text for quote in row.mention.quotes) or row.description
     return text.encode()[:size].decode(errors="ignore")

@@ -15,7 +15,7 @@ BACKLOG = 100
 LISTING_SPACING = 20  # times its own cost
 
 _NEVER = float("inf")
-_MEMOS = (cards.spell, terms.term_key, escape.prose, escape.link)
+_MEMOS = (cards.spell, terms.term_key, escape.link)
 
 
 class Upkeep:

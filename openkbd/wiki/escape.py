@@ -16,6 +16,8 @@ _MARKUP = re.compile(
       | &(?=\#?\w+;) | %(?=%) | =(?==) | ~(?=~) | \$(?![\d\s])""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Most sentences need no escape, and this is the quickest way to tell.
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9 ,.;:!?'\"()/@+’‘“”—–-]*(?<! )")
 _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=-]))")
 _LABEL = str.maketrans({"[": "(", "]": ")", "|": "/", "<": "‹", ">": "›", "`": "", "\\": "/"})
 _COMMENT = re.compile(r"%%+")  # Obsidian hides the text that follows
@@ -26,9 +28,10 @@ def one_line(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
 
 
-@functools.lru_cache(maxsize=20_000)
 def prose(text: str) -> str:
     """Return Markdown that shows as `text`, even at the start of a line."""
+    if _PLAIN.fullmatch(text):
+        return text
     return _BLOCK_START.sub(r"\g<0>\\", _MARKUP.sub(_escape, one_line(text)), count=1)
 
 
@@ -60,6 +63,8 @@ def field(value: object) -> str:
         return f"[{', '.join(map(field, value))}]"
     if not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False, default=str)
+    if _PLAIN.fullmatch(value) and '"' not in value and "---" not in value:
+        return f'"{value}"'
     text = json.dumps(one_line(value), ensure_ascii=False)
     return _FRONT_MATTER_TRAPS.sub(lambda trap: f"\\u{ord(trap[0]):04x}", text)
 

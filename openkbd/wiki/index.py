@@ -1,7 +1,8 @@
 """The front page, in the line format that OpenKB finds entries by."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from openkbd.kb.evidence import Topic
@@ -20,8 +21,12 @@ _HEADING = re.compile(r"^## (?:Documents|Concepts|Entities)[ \r]*\n", re.MULTILI
 
 
 class _Entry(NamedTuple):
-    label: str
+    page: str
     line: str
+
+    @property
+    def label(self) -> str:
+        return self.page.partition("/")[2]
 
 
 def index_pages(
@@ -36,33 +41,39 @@ def index_pages(
     """
     ranked = sorted(topics, key=lambda topic: (-topic.sources, topic.page))
     sections = {
-        "Documents": [_entry(f"summaries/{name}", " (short)", text) for name, text in documents],
-        "Concepts": [_entry(t.page, "", t.description) for t in ranked if not t.type],
-        "Entities": [_entry(t.page, f" ({t.type})", t.description) for t in ranked if t.type],
-    }
-    ours = {entry.line for entries in sections.values() for entry in entries}
-    kept = {
-        found["page"]: found[0]
-        for found in _LINE.finditer(existing)
-        if found[0] not in ours and is_foreign(found["page"])
+        "Documents": (_entry(f"summaries/{name}", " (short)", text) for name, text in documents),
+        "Concepts": (_entry(t.page, "", t.description) for t in ranked if not t.type),
+        "Entities": (_entry(t.page, f" ({t.type})", t.description) for t in ranked if t.type),
     }
     counts, front = [], []
     for (title, entries), folder in zip(sections.items(), _FOLDERS, strict=True):
-        entries = [entry for entry in entries if f"{folder}/{entry.label}" not in kept]
-        theirs = [line for page, line in kept.items() if page.startswith(folder)]
-        counts.append(f"{title.lower()}: {len(entries) + len(theirs):,}")
-        lines = [entry.line for entry in entries]
-        if len(entries) > PART_SIZE:
+        # A long section is never held whole, unless it has to be sorted.
+        first = list(itertools.islice(entries, PART_SIZE + 1))
+        theirs = _their_lines(existing, folder, first, is_foreign)
+        ours = (entry for entry in itertools.chain(first, entries) if entry.page not in theirs)
+        if len(first) <= PART_SIZE:
+            count = len(lines := [entry.line for entry in ours])
+        else:
             is_topics = title != "Documents"
-            lines = lines[:FRONT_TOPICS] if is_topics else []
-            for page, span, part in _parts(title, sorted(entries) if is_topics else entries):
+            top = first[:FRONT_TOPICS] if is_topics else []
+            count, lines = 0, [entry.line for entry in top if entry.page not in theirs]
+            for page, span, part in _parts(title, iter(sorted(ours)) if is_topics else ours):
+                count += len(part)
                 lines.append(f"- {link(page, span)}")
-                yield page, part
-        front.append("\n".join([f"## {title}", *theirs, *lines]))
+                yield page, Generated(f"# {prose(span)}\n\n" + "".join(f"{e.line}\n" for e in part))
+        counts.append(f"{title.lower()}: {count + len(theirs):,}")
+        front.append("\n".join([f"## {title}", *theirs.values(), *lines]))
     lead = ", ".join(counts).capitalize()
     lead += ". The most widely shared concepts and entities come first."
     body = "\n\n".join([lead, *front]) + "\n"
     yield INDEX, Generated(body, (), "# Knowledge Base Index\n\n", "\n## Explorations\n")
+
+
+def without_lines(text: str, pages: Container[str]) -> str:
+    lines = text.split("\n")
+    return "\n".join(
+        line for line in lines if not ((found := _LINE.match(line)) and found["page"] in pages)
+    )
 
 
 def with_room_for_block(text: str, generated: Generated) -> str:
@@ -77,14 +88,23 @@ def with_room_for_block(text: str, generated: Generated) -> str:
     return f"{text[: first.start()]}{marked('')}\n{rest.lstrip()}"
 
 
-def _parts(title: str, entries: Sequence[_Entry]) -> Iterator[tuple[str, str, Generated]]:
-    for number, start in enumerate(range(0, len(entries), PART_SIZE), 1):
-        part = entries[start : start + PART_SIZE]
+def _their_lines(
+    text: str, folder: str, entries: Iterable[_Entry], is_foreign: Callable[[str], bool]
+) -> dict[str, str]:
+    ours = {entry.line for entry in entries}
+    return {
+        found["page"]: found[0]
+        for found in _LINE.finditer(text)
+        if found["page"].startswith(folder) and found[0] not in ours and is_foreign(found["page"])
+    }
+
+
+def _parts(title: str, entries: Iterator[_Entry]) -> Iterator[tuple[str, str, list[_Entry]]]:
+    """Yield each part's page, the span that it covers, and its entries."""
+    for number, part in enumerate(iter(lambda: list(itertools.islice(entries, PART_SIZE)), []), 1):
         span = f"{title} from {part[0].label} to {part[-1].label}"
-        body = f"# {prose(span)}\n\n" + "".join(f"{entry.line}\n" for entry in part)
-        yield f"{INDEX}/{title.lower()}-{number:03d}", span, Generated(body)
+        yield f"{INDEX}/{title.lower()}-{number:03d}", span, part
 
 
 def _entry(page: str, kind: str, description: str) -> _Entry:
-    line = f"- [[{page}]]{kind} — {prose(shorten(description))}"
-    return _Entry(page.partition("/")[2], line)
+    return _Entry(page, f"- [[{page}]]{kind} — {prose(shorten(description))}")

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from openkbd.kb import layout
-from openkbd.kb.cards import Card, Mention
+from openkbd.kb.cards import Card, Row
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
-from openkbd.kb.evidence import Row, Topic
+from openkbd.kb.evidence import Topic
+from openkbd.kb.names import reading_order
 from openkbd.kb.overviews import Overview
 from openkbd.kb.stored import Published
 from openkbd.wiki.block import Generated
@@ -76,22 +77,22 @@ def topic_page(
     """`rows` is the evidence to show, best first."""
     parts = [f"# {prose(_capitalised(topic.label))}"]
     definition = None
-    for card, mention in rows:
-        if definition := next((quote for quote in mention.quotes if quote.defines), None):
-            parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(card)}")
+    for row in rows:
+        if definition := next((quote for quote in row.mention.quotes if quote.defines), None):
+            parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(row)}")
             break
-    aliases = {alias.lower(): alias for _, mention in reversed(rows) for alias in mention.aliases}
+    aliases = {alias.lower(): alias for row in reversed(rows) for alias in row.mention.aliases}
     aliases.pop(topic.label.lower(), None)
     if aliases:
         parts.append(f"Also called {', '.join(map(prose, sorted(aliases.values())[:5]))}.")
 
-    related = _related(topic, rows, find_topic)
+    related = _related(rows, find_topic)
     if overview is not None:
         parts += _overview(overview, related)
 
-    shown = sorted(rows, key=lambda row: row[0].reading_order)
+    shown = sorted(rows, key=lambda row: reading_order(row.rank, row.path))
     parts.append(EVIDENCE_HEADING)
-    parts += (_evidence(card, mention, definition) for card, mention in shown)
+    parts += (_evidence(row, definition) for row in shown)
     if left_out := topic.sources - len(rows):
         verb = "document mentions" if left_out == 1 else "documents mention"
         parts.append(f"{left_out:,} more {verb} it.")
@@ -99,7 +100,7 @@ def topic_page(
 
     fields = (
         ("type", topic.type.title() or "Concept"),
-        ("sources", [f"summaries/{card.name}.md" for card, _ in shown]),
+        ("sources", [f"summaries/{row.name}.md" for row in shown]),
         ("description", _description(topic.description)),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
@@ -122,22 +123,22 @@ def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
     return parts
 
 
-def _evidence(card: Card, mention: Mention, lead: Quote | None) -> str:
+def _evidence(row: Row, lead: Quote | None) -> str:
     """The sentence that opens the page is repeated only if the document has no other."""
-    quotes = [quote for quote in mention.quotes if quote != lead] or mention.quotes
-    lines = (f"\n- {_quoted(quote, card.title)}" for quote in quotes)
-    return f"**{_source_link(card)}**" + ("\n" if quotes else "") + "".join(lines)
+    quotes = [quote for quote in row.mention.quotes if quote != lead] or row.mention.quotes
+    lines = (f"\n- {_quoted(quote, row.title)}" for quote in quotes)
+    return f"**{_source_link(row)}**" + ("\n" if quotes else "") + "".join(lines)
 
 
-def _related(topic: Topic, rows: Sequence[Row], find_topic: FindTopic) -> dict[str, str]:
+def _related(rows: Sequence[Row], find_topic: FindTopic) -> dict[str, str]:
     """Return labels by page."""
     votes: Counter[str] = Counter()
     labels: dict[str, str] = {}
-    for card, _ in rows:
-        for mention in card.near(topic.term):
-            if other := find_topic(mention.term):
+    for row in rows:
+        for term, label in row.near:
+            if other := find_topic(term):
                 votes[other.page] += 1
-                labels.setdefault(other.page, mention.label)
+                labels.setdefault(other.page, label)
     return {page: labels[page] for page, _ in votes.most_common(MOST_RELATED)}
 
 
@@ -146,8 +147,8 @@ def _quoted(quote: Quote, title: str) -> str:
     return prose(quote.text) + place
 
 
-def _source_link(card: Card) -> str:
-    return link(f"summaries/{card.name}", card.title)
+def _source_link(row: Row) -> str:
+    return link(f"summaries/{row.name}", row.title)
 
 
 def _section(heading: str, items: Iterable[str]) -> list[str]:

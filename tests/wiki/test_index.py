@@ -1,7 +1,9 @@
 import re
 
+from openkbd.ingest.commit.committer import SMALL_COLLECTION
 from openkbd.kb.evidence import Topic
 from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
+from tests.harness import note, write
 
 
 def links(generated):
@@ -22,3 +24,19 @@ def test_a_long_index_is_split_and_still_lists_every_page():
     assert [page for page in front if page not in parts] == most_shared
     every_page = [f"summaries/{name}" for name, _ in documents] + [t.page for t in topics]
     assert sorted(page for part in parts.values() for page in links(part)) == sorted(every_page)
+
+
+def test_a_large_index_never_lists_a_page_that_has_gone(kb, docs):
+    write(docs, {f"{n}.txt": f"Line {n}." for n in range(SMALL_COLLECTION)})
+    write(docs, {name: note(n, "tidal power") for n, name in enumerate(("a.md", "b.md"))})
+    kb.run("add", docs)
+    assert "[[concepts/tidal-power]]" in kb.page("index")
+
+    kb.run("add", write(docs, {"b.md": note(1, "salt marsh")}))
+    log = kb.run("log", "--json").json_lines()
+    changed = [record["files"] for record in log if record["type"] == "intent"]
+    dropping, listing = changed[-2:]
+    assert {"wiki/concepts/tidal-power.md", "wiki/index.md"} <= set(dropping)
+    assert ".openkb/hashes.json" in set(listing) - set(dropping)
+    assert "tidal-power" not in kb.page("index")
+    kb.assert_sound()

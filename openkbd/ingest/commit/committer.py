@@ -109,6 +109,7 @@ class Committer:
     def write_listing(self) -> None:
         """Bring the index and the registry up to date, if they are not."""
         if not self._catalog.listed:
+            self.drop_caches()
             with self._transaction() as painter:
                 self._paint_listing(painter)
             self.repaint()
@@ -161,8 +162,11 @@ class Committer:
         for page in sorted(pages):
             painter.page(page, self._renderer.page(page))
         is_small = not self._evidence.has_more_than(SMALL_COLLECTION)
-        if painter.dropped_a_page or inherited or is_small:
+        if is_small or inherited or None in changes.values():
             self._paint_listing(painter, taken={content.hex() for content in inherited.values()})
+        elif painter.dropped:  # as often happens in an import, when a term's page moves
+            for page, generated in self._renderer.index_without(frozenset(painter.dropped)):
+                painter.page(page, generated)
         if entries := log_entries(decisions.outcomes, time.localtime()):
             painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
 
@@ -173,15 +177,15 @@ class Committer:
                 painter.overview(term, None)
 
     def _paint_listing(self, painter: Painter, taken: Collection[str] = ()) -> None:
-        published = self._renderer.published()
+        published = self._catalog.shelved()
         for page, generated in self._renderer.index(published):
             painter.page(page, generated)
         old = self._ledger.store.disk.read(layout.OPENKB_REGISTRY)
-        entries = read_registry(old)
+        entries = read_registry(old, foreign_only=True)
         if entries is None:
             painter.rescue(layout.OPENKB_REGISTRY, old or b"")
-        entries = updated_registry(entries or {}, published, self._catalog.copies(), taken)
-        painter.file(layout.OPENKB_REGISTRY, encode_registry(entries), old=old)
+        updated = updated_registry(entries or {}, published, self._catalog.copies(), taken)
+        painter.file(layout.OPENKB_REGISTRY, encode_registry(updated), old=old)
         self._ledger.note([Listed()])
 
     @contextlib.contextmanager

@@ -24,7 +24,7 @@ class Painter:
         self._transaction = transaction
         self._stop = stop
         self.rescued: list[Rescued] = []
-        self.dropped_a_page = False
+        self.dropped: set[str] = set()  # pages that no link may lead to any more
 
     def page(self, page: str, generated: Generated | None) -> None:
         self._stop.check()
@@ -35,12 +35,14 @@ class Painter:
             text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
             existing = Page(text.encode(errors="surrogateescape"), ())
         if generated is None and not existing.has_block:
-            self.dropped_a_page |= old is None
+            if old is None:
+                self.dropped.add(page)
             return
         new = existing.without_block() if generated is None else existing.with_block(generated)
         if old is not None and new != old and existing.is_edited():
             self.rescue(file, old)
-        self.dropped_a_page |= generated is None
+        if generated is None:
+            self.dropped.add(page)
         self._transaction.put(file, new, old=old, shared=True)
 
     def document(

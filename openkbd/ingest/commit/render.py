@@ -1,18 +1,17 @@
 """What each generated page should hold, according to the catalog. None: nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from journal import Disk
 from openkbd.kb import layout
-from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.catalog import Catalog, Shelved
 from openkbd.kb.evidence import Evidence, Topic
-from openkbd.kb.names import reading_order
 from openkbd.kb.overviews import Overview, read_overview
 from openkbd.kb.stored import read_published
 from openkbd.kb.terms import term_key
 from openkbd.wiki.block import Generated, Page
-from openkbd.wiki.index import INDEX, index_pages
+from openkbd.wiki.index import INDEX, index_pages, without_lines
 from openkbd.wiki.pages import source_page, summary_page, topic_page
 
 Wanted = tuple[str, Generated | None]
@@ -64,15 +63,9 @@ class Renderer:
                 self._evidence.forget()
             yield page
 
-    def published(self) -> list[Document]:
-        documents = self._catalog.documents("name IS NOT NULL")
-        return sorted(documents, key=lambda document: reading_order(document.rank, document.path))
-
-    def index(self, published: list[Document]) -> Iterator[Wanted]:
-        descriptions = self._evidence.descriptions()
-        documents = ((d.name, descriptions[d.name]) for d in published if d.name)
-        parts = filter(_INDEX_PART.fullmatch, self._disk.names(f"{layout.WIKI}/{INDEX}"))
-        unused = {f"{INDEX}/{file[:-3]}" for file in parts}
+    def index(self, published: list[Shelved]) -> Iterator[Wanted]:
+        documents = ((d.name, self._evidence.description(d.name)) for d in published)
+        unused = self._index_parts()
         front = (data := self._disk.read(layout.page_file(INDEX)) or b"").decode(errors="replace")
         existing = page.body if (page := Page(data, ())).has_block else front
         topics = self._evidence.topics()
@@ -80,6 +73,19 @@ class Renderer:
             unused.discard(name)
             yield name, generated
         yield from ((name, None) for name in sorted(unused))
+
+    def index_without(self, pages: Set[str]) -> Iterator[Wanted]:
+        """Yield the index's pages that list these concepts or entities, less those lines."""
+        ours = {page for page in pages if not self._is_foreign(page)}
+        for name in sorted({INDEX, *self._index_parts()}):
+            if not name.startswith(f"{INDEX}/documents"):
+                body = Page(self._disk.read(layout.page_file(name)), ()).body
+                if (shorter := without_lines(body, ours)) != body:
+                    yield name, Generated(shorter)
+
+    def _index_parts(self) -> set[str]:
+        files = filter(_INDEX_PART.fullmatch, self._disk.names(f"{layout.WIKI}/{INDEX}"))
+        return {f"{INDEX}/{file[:-3]}" for file in files}
 
     def _is_foreign(self, page: str) -> bool:
         try:

@@ -61,7 +61,8 @@ class Inheritance:
         self.ours = data.count(f'"{OURS}":'.encode())
         is_all_ours = data.count(b'"name":') == self.ours  # which saves parsing a large one
         self.documents, self.unusable = [], []
-        for key, entry in ({} if is_all_ours else read_registry(data) or {}).items():
+        entries = None if is_all_ours else read_registry(data, foreign_only=True)
+        for key, entry in (entries or {}).items():
             if OURS not in entry:
                 self._add(key, entry)
         self._names = {name_key(document.name) for document in self.documents}

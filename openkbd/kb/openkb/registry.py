@@ -1,62 +1,86 @@
 """OpenKB's registry, `.openkb/hashes.json`, which lets its commands work on our wiki."""
 
+import io
 import json
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from openkbd.kb import layout
-from openkbd.kb.catalog import Document
+from openkbd.kb.catalog import Shelved
 
-Registry = dict[str, dict[str, Any]]
+Entry = dict[str, Any]
+Registry = dict[str, Entry]
 
 OURS = "openkbd"  # marks our entries; OpenKB keeps fields that it does not know
+_OUR_FIELDS = {"name", "doc_name", "type", "path", "source_path", "raw_path", OURS}
 _INDEXED_TYPES = ("long_pdf", "pageindex_cloud")  # by which it knows to clear up its own index
 _NO_FILE = f"{layout.RAW}/.no-copy"
+_decode_entry = msgspec.json.Decoder(Entry).decode
 
 
-def read_registry(data: bytes | None) -> Registry | None:
-    """Return None if it is not a registry."""
+def read_registry(data: bytes | None, *, foreign_only: bool = False) -> Registry | None:
+    """Return None if it is not a registry.
+
+    With `foreign_only`, leave out the entries that hold nothing of OpenKB's, to save memory.
+    """
     try:
-        return msgspec.json.decode(data or b"{}", type=Registry)
+        packed = msgspec.json.decode(data or b"{}", type=dict[str, msgspec.Raw])
+        entries = ((key, _decode_entry(raw)) for key, raw in packed.items())
+        return {key: entry for key, entry in entries if not (foreign_only and _is_all_ours(entry))}
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 
-def encode_registry(entries: Registry) -> bytes:
-    text = msgspec.json.format(msgspec.json.encode(entries), indent=2).decode()
-    return re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text).encode() + b"\n"
+def encode_registry(entries: Iterable[tuple[str, Entry]]) -> bytes:
+    """Return ASCII, with a line for each entry."""
+    text, separator = io.BytesIO(), b"\n"
+    text.write(b"{")
+    for key, entry in entries:
+        line = msgspec.json.encode({key: entry})
+        line = line if line.isascii() else json.dumps({key: entry}).encode()
+        text.write(separator + line[1:-1])
+        separator = b",\n"
+    text.write(b"\n}\n")
+    return text.getvalue()
 
 
 def updated_registry(
     existing: Registry,
-    published: Iterable[Document],
+    published: Sequence[Shelved],
     copies: dict[str, bytes],
     taken: Collection[str] = (),
-) -> Registry:
+) -> Iterator[tuple[str, Entry]]:
     """Replace our entries, and keep OpenKB's own, but for those that are `taken` over now.
 
     `copies` holds the keys of the files in raw/ that are copies, by document name.
     """
     theirs = {key: e for key, e in existing.items() if OURS not in e and key not in taken}
     their_names = {str(entry.get("doc_name")) for entry in theirs.values()}
-    ours = {
-        key: _entry(document, copies.get(document.name or ""), existing.get(key, {}))
-        for document in published
-        if (key := (document.published or b"").hex()) not in theirs
-        and document.name not in their_names
-    }
+    ours = [d for d in published if d.hash.hex() not in theirs and d.name not in their_names]
     # `openkb remove` deletes the file that raw_path names, or else raw/<name>, whoever's that is.
-    in_raw = {entry.get("raw_path") for entry in (*theirs.values(), *ours.values())}
-    for entry in ours.values():
+    in_raw = {str(entry.get("raw_path")) for entry in theirs.values()}
+    in_raw.update(filter(None, (_raw_path(document, copies) for document in ours)))
+    yield from theirs.items()
+    for document in ours:
+        key = document.hash.hex()
+        entry = _entry(document, _raw_path(document, copies), existing.get(key))
         if "raw_path" not in entry and f"{layout.RAW}/{entry['name']}" in in_raw:
             entry["raw_path"] = _NO_FILE
-    return theirs | ours
+        yield key, entry
 
 
-def _entry(document: Document, copy: bytes | None, earlier: dict[str, Any]) -> dict[str, Any]:
+def _is_all_ours(entry: Entry) -> bool:
+    return OURS in entry and entry.keys() <= _OUR_FIELDS and entry.get("type") not in _INDEXED_TYPES
+
+
+def _raw_path(document: Shelved, copies: dict[str, bytes]) -> str | None:
+    file = copies.get(document.name) or (document.path if layout.is_in_raw(document.path) else None)
+    return file.decode(errors="backslashreplace") if file else None
+
+
+def _entry(document: Shelved, raw_path: str | None, earlier: Entry | None) -> Entry:
     path = document.path.decode(errors="backslashreplace")
     file_name = path.rpartition("/")[2]
     entry = {
@@ -67,8 +91,10 @@ def _entry(document: Document, copy: bytes | None, earlier: dict[str, Any]) -> d
         "source_path": layout.page_file(f"sources/{document.name}"),
         OURS: 1,
     }
-    if copy or layout.is_in_raw(document.path):
-        entry["raw_path"] = copy.decode(errors="backslashreplace") if copy else path
+    if raw_path:
+        entry["raw_path"] = raw_path
+    if earlier is None:
+        return entry
     if earlier.get("type") in _INDEXED_TYPES:
         entry["type"] = earlier["type"]
     return entry | {k: v for k, v in earlier.items() if k not in entry and k != "raw_path"}
