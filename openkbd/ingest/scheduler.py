@@ -1,5 +1,6 @@
 """The one loop that moves every run along: discover, claim, prepare, gate, commit."""
 
+import itertools
 import time
 from collections.abc import Sequence
 
@@ -57,12 +58,16 @@ class Scheduler:
         self.runs.append(run)
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
-        self._ledger.note(run.enqueue(discovered))
+        # In a folder that has been added before, this is often all of them.
+        known = [slot.line for slot in itertools.takewhile(Slot.is_known, discovered) if slot.line]
+        self._ledger.note(run.enqueue(discovered[len(known) :]))
         if record.options.crawl:
             self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
         queued = run.queued
         self._claims.claim_ahead(run)
         listener(Started(run.number, len(discovered), queued))
+        if known:
+            listener(Settled(known, run.queued))
 
     def step(self) -> float:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""

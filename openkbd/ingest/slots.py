@@ -58,6 +58,10 @@ class Slot(Struct, eq=False):
     def size(self) -> int:
         return self.stamp[0] if self.stamp else 0
 
+    def is_known(self) -> bool:
+        """Whether its outcome can be told without a transaction."""
+        return self.line is not None and not self.references
+
     def is_prepared(self) -> bool:
         if self.result is None and self.future is not None and self.future.done():
             self.result = self.future.result()

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from openkbd.ingest.discover.files import documents_below, is_gone
+from openkbd.ingest.discover.files import documents_below, is_gone, sift
 from openkbd.ingest.discover.ignore import original_of
 from openkbd.ingest.discover.walk import CONFLICTED, Listing
 from openkbd.kb.catalog import Catalog, Document
@@ -123,7 +123,8 @@ class Folder:
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
         self._take_note(listing)
         absent: list[bytes] = []
-        yield from self._compare(listing, documents_below(self._kb, catalog, self.root), absent)
+        _, doubtful = sift(self._kb, catalog, self.root, listing.files)
+        yield from self._compare(listing, doubtful, absent)
         self.mounts.review(absent)
         self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
@@ -169,8 +170,8 @@ class Folder:
         self._unreadable |= listing.unreadable
         for path, reason in listing.passed_over.items():
             (self._conflicts if reason == CONFLICTED else self._unsupported)[path] = reason
-        parents = {os.path.dirname(self._kb.absolute(path)) for path in listing.files}
-        self.mounts.look_above(parents)
+        parents = {path[: path.rfind(b"/") + 1] for path in listing.files}
+        self.mounts.look_above({os.path.dirname(self._kb.absolute(key)) for key in parents})
 
     def _forget(self, hinted: dict[bytes, bool]) -> None:
         """Drop what was noted at or below paths that have been looked at again."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from openkbd.ingest.claim.requests import Request
 from openkbd.ingest.discover.adoption import adoption_slots
 from openkbd.ingest.discover.arrange import arrange
-from openkbd.ingest.discover.files import current_stamp, documents_below, is_gone
+from openkbd.ingest.discover.files import current_stamp, is_gone, sift
 from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import UNCHANGED, Line
@@ -82,7 +82,11 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
     for folder in folders:
         listing.add_folder(folder)
     for folder in folders:
-        for document in documents_below(kb, catalog, folder):
+        unchanged, others = sift(kb, catalog, folder, listing.files, run)
+        for path, name, known in unchanged:
+            line = Line(path, "skipped", name, UNCHANGED)
+            slots[path] = Slot(path, stamp=known, unchanged=True, line=line)
+        for document in others:
             if stamp := listing.files.pop(document.path, None):
                 slots[document.path] = _slot(document, stamp, run)
             elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
