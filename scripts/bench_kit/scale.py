@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from bench_kit import corpus
+from bench_kit import corpus, searching
 from bench_kit.bench import wait_for, wait_for_output
 from bench_kit.plot import plot
 
@@ -41,6 +41,7 @@ def measure(bench):
             bench.judge("the owner's peak MiB", usage.peak_mib, at_most=300)
             _disk_use(bench, kb, size)
             _start_up(bench, kb)
+            searching.measure(bench, kb, usage.own_cpu + usage.children_cpu)
             _unchanged(bench, kb)
             _one_more(bench, kb)
         if size in (sizes[0], sizes[-1]):
@@ -59,7 +60,8 @@ def _disk_use(bench, kb, size):
             int(subprocess.check_output(["du", "-sB1", *flags, kb / part]).split()[0]) / size / 1000
         )
 
-    for part in ("raw", "wiki", ".openkbd/journal", ".openkbd/digests", ".openkbd", ".openkb"):
+    state = [f".openkbd/{part}" for part in ("journal", "digests", "catalog.db", "search.db", "")]
+    for part in ("raw", "wiki", *state, ".openkb"):
         apparent = kilobytes(part, "--apparent-size")
         bench.say(f"{part}: {apparent:.2f} KB a document, {kilobytes(part):.2f} KB in blocks")
 
