@@ -25,12 +25,14 @@ def measure(bench):
     originals = [
         path
         for path in sorted(bench.options.documents.rglob("*"))
-        if format_of(path.name) in ("pdf", "office")
+        if format_of(path.name) in ("pdf", "office") and path.suffix != ".epub"
     ]
-    trial = bench.run([sys.executable, "-c", _BARE_POOL, _copies(bench, originals, 1)]).seconds
-    times = math.ceil(1.2 * RUN_SECONDS / trial)
-    folder = _copies(bench, originals, times)
-    bare = bench.run([sys.executable, "-c", _BARE_POOL, folder]).seconds
+    times = 2
+    while True:
+        folder = _copies(bench, originals, times)
+        if (bare := bench.run([sys.executable, "-c", _BARE_POOL, folder]).seconds) >= RUN_SECONDS:
+            break
+        times = math.ceil(1.3 * times * RUN_SECONDS / bare)
     two, one = (
         bench.run(bench.openkbd(bench.new_path(), "add", folder, "--jobs", jobs), exits=(0, 1))
         for jobs in (2, 1)
