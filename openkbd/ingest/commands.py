@@ -10,7 +10,7 @@ from openkbd.errors import UsageError, describe
 from openkbd.ingest.claim.requests import Command, Request
 from openkbd.ingest.client import submit
 from openkbd.ingest.discover.files import documents_below
-from openkbd.ingest.discover.walk import is_output
+from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import Listener, Settled
 from openkbd.ingest.openkb import mention_openkb, rehearse_adoption
 from openkbd.ingest.owner import Means
@@ -51,6 +51,7 @@ class Commands:
         )
         self._means = means
         self._stop = stop
+        self._listing = Listing(kb, stop)
         self._listener = listener
 
     def add(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> RunReport:
@@ -136,7 +137,7 @@ class Commands:
             os.lstat(typed)
         except OSError as error:
             raise UsageError(f"cannot add {typed}: {describe(error)}; check the path") from None
-        if is_output(os.path.realpath(path)):
+        if self._listing.is_output(path):
             raise UsageError(f"{typed} is openkbd's own output; add the original instead")
         return path
 

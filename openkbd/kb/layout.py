@@ -31,6 +31,7 @@ SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki
 PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
+OUTPUT = (WIKI, STATE, OPENKB)
 FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
 
 
@@ -103,6 +104,10 @@ class Layout:
 
     def path(self, relative: str) -> Path:
         return self.root / relative
+
+    def output_prefixes(self) -> tuple[bytes, ...]:
+        """Return where its output really lies: `wiki/` may be a link into a vault, say."""
+        return tuple(os.path.realpath(bytes(self.path(folder))) + b"/" for folder in OUTPUT)
 
     def key(self, absolute: bytes) -> bytes:
         return absolute.removeprefix(self._prefix)

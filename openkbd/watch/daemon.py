@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from openkbd.errors import Blocked, Interrupted, UsageError
 from openkbd.ingest.discover.files import documents_below
-from openkbd.ingest.discover.walk import Listing, is_output
+from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import Event, Listener, Settled
 from openkbd.ingest.maintenance import take_lock
 from openkbd.ingest.openkb import mention_openkb
@@ -120,14 +120,14 @@ def _headline(progress: Progress, queued: int) -> str:
 def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
     """Return the folders to watch, outermost first, less any that another one's scan covers."""
     roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
+    listing = Listing(kb, stop)
     for root in roots:
-        if is_output(root):
+        if listing.is_output(root):
             raise UsageError(f"{os.fsdecode(root)} is openkbd's own output; watch another folder")
         if not (os.path.isdir(root) or root == bytes(kb.root) or _has_held_documents(kb, root)):
             raise UsageError(
                 f"there is no folder {os.fsdecode(root)}; create it, or check the path"
             )
-    listing = Listing(kb, stop)
     needed = [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
     return needed or [os.path.realpath(bytes(kb.path(layout.RAW)))]
 

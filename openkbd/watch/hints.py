@@ -44,10 +44,7 @@ class Hints(events.FileSystemEventHandler):
         self._observer: BaseObserver | None = None
         self._has_gaps = False
         self.being_written: set[bytes] = set()  # written to, and not closed since
-        self._output = tuple(
-            kb.absolute(os.fsencode(f"{folder}/"))
-            for folder in (layout.WIKI, layout.STATE, layout.OPENKB)
-        )
+        self._output = kb.output_prefixes()
 
     def listen(self) -> str | None:
         """Start afresh. Return what is wrong if events cannot be had."""

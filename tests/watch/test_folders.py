@@ -67,6 +67,22 @@ def test_a_folder_that_holds_the_knowledge_base_never_feeds_on_its_output(new_ba
     assert "own output" in kb.run("watch", kb.wiki, expect=2).stderr
 
 
+def test_nor_does_a_vault_that_the_wiki_is_linked_into(kb, docs):
+    (pages := docs / "generated").mkdir()
+    kb.configure("rescan = 0.05")
+    kb.wiki.symlink_to(pages)
+    kb.run("add", write(docs, {"a.md": note(0)}))
+    assert [d["name"] for d in kb.json("add", docs, kb.root)["documents"]] == ["a"]
+    assert "own output" in kb.run("add", kb.wiki / "sources/a.md", expect=2).stderr
+    assert "own output" in kb.run("watch", pages, expect=2).stderr
+
+    daemon = kb.watch(docs)
+    write(docs, {"b.md": note(6)})
+    wait_until(daemon, "b.md", "added")
+    assert catch_up(kb, daemon, docs) == [("b.md", "added")]
+    kb.assert_sound()
+
+
 def test_nested_folders_are_each_watched_once_even_one_that_the_outer_ignores(kb, docs):
     write(docs, {"a.md": note(0), "inner/b.md": note(1), ".hidden/c.md": note(2)})
     daemon = kb.watch(docs, docs / "inner", docs / ".hidden", *REMOVE)

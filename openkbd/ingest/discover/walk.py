@@ -15,7 +15,7 @@ from openkbd.stop import Stop
 CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
 
 _STATE = os.fsencode(layout.STATE)
-_OUTPUT = {os.fsencode(name) for name in (layout.WIKI, layout.STATE, layout.OPENKB)}
+_OUTPUT = set(map(os.fsencode, layout.OUTPUT))
 
 
 class Listing:
@@ -24,6 +24,7 @@ class Listing:
     def __init__(self, kb: layout.Layout, stop: Stop) -> None:
         self._kb = kb
         self._stop = stop
+        self._output = kb.output_prefixes()
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
         self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
@@ -45,7 +46,7 @@ class Listing:
         name = os.path.basename(path)
         if not stat.S_ISDIR(mode):
             self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
-        elif _enters(path, name, rules):
+        elif self._enters(path, name, rules):
             self._walk(path, rules)
 
     def reaches(self, folder: bytes, root: bytes) -> bool:
@@ -53,7 +54,23 @@ class Listing:
         if folder == root or not folder.startswith(os.path.join(root, b"")):
             return False
         rules = self._rules_at(folder, root)
-        return rules is not None and _enters(folder, os.path.basename(folder), rules)
+        return rules is not None and self._enters(folder, os.path.basename(folder), rules)
+
+    def is_output(self, path: bytes) -> bool:
+        """Say whether `path` leads to what openkbd wrote, for this knowledge base or another."""
+        path = os.path.realpath(path)
+        if (path + b"/").startswith(self._output):
+            return True
+        while path != b"/" and not _is_output_folder(path):
+            path = os.path.dirname(path)
+        return path != b"/"
+
+    def _enters(self, folder: bytes, name: bytes, rules: Rules) -> bool:
+        return not (
+            rules.ignores(folder, name, is_folder=True)
+            or folder + b"/" in self._output
+            or _is_output_folder(folder)
+        )
 
     def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
         """Return the rules for `path`, or None if a walk of `root` would not come to it."""
@@ -64,7 +81,7 @@ class Listing:
             for part in os.path.relpath(path, root).split(b"/")[:-1]:
                 rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
                 folder = os.path.join(folder, part)
-                if os.path.islink(folder) or not _enters(folder, part, rules):
+                if os.path.islink(folder) or not self._enters(folder, part, rules):
                     return None
             return rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
         except OSError as error:
@@ -97,11 +114,11 @@ class Listing:
                 self._stop.check()
                 if not entry.is_dir(follow_symlinks=False):
                     self._add_file(entry.path, entry.name, rules, is_link=entry.is_symlink())
-                elif _enters(entry.path, entry.name, rules):
+                elif self._enters(entry.path, entry.name, rules):
                     yield entry.path
 
     def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
-        if rules.ignores(path, name, is_folder=False):
+        if rules.ignores(path, name, is_folder=False) or (is_link and self.is_output(path)):
             return
         key = self._kb.key(path)
         if is_link and os.path.isdir(path):
@@ -111,7 +128,7 @@ class Listing:
                 self.passed_over[key] = unsupported(path)
         elif is_conflicted_copy(name):
             self.passed_over[key] = CONFLICTED
-        elif not (is_link and is_output(os.path.realpath(path))):
+        else:
             try:
                 status = os.stat(path)
             except OSError as error:
@@ -126,26 +143,9 @@ class Listing:
                 self.passed_over[key] = "not a regular file"
 
 
-def is_output(path: bytes) -> bool:
-    """Say whether `path` is in what openkbd wrote, for this knowledge base or another."""
-    while True:
-        folder, name = os.path.split(path)
-        if not name:
-            return False
-        if _is_output_folder(folder, name):
-            return True
-        path = folder
-
-
-def _is_output_folder(parent: bytes, name: bytes) -> bool:
+def _is_output_folder(folder: bytes) -> bool:
+    parent, name = os.path.split(folder)
     return name in _OUTPUT and os.path.isdir(os.path.join(parent, _STATE))
-
-
-def _enters(folder: bytes, name: bytes, rules: Rules) -> bool:
-    return not (
-        rules.ignores(folder, name, is_folder=True)
-        or _is_output_folder(os.path.dirname(folder), name)
-    )
 
 
 def _cannot_list(error: OSError) -> str:
