@@ -272,6 +272,12 @@ class Catalog:
         """Return the document that has these bytes in the wiki."""
         return next(self.documents("published = ?", content), None)
 
+    def reason(self, document: Document) -> str | None:
+        """A duplicate's original may have moved, or handed over, since its outcome was recorded."""
+        if document.state == "duplicate" and (original := self.publisher(document.hash or b"")):
+            return duplicate_of(original.path)
+        return document.reason
+
     def duplicates(self, content: bytes) -> list[Document]:
         # The plus keeps SQLite from walking the index of states instead.
         return list(
@@ -394,6 +400,10 @@ class Catalog:
 
     def _set(self, key: str, value: Any) -> None:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, msgspec.json.encode(value)))
+
+
+def duplicate_of(path: bytes) -> str:
+    return f"a duplicate: the same bytes as {path.decode(errors='replace')}"
 
 
 def _starting_with(prefix: bytes) -> tuple[str, bytes, bytes]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from journal.reader import Entry
 from openkbd.errors import UsageError
 from openkbd.kb import layout, snapshot
-from openkbd.kb.catalog import Document
+from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
@@ -69,7 +69,7 @@ def status(kb: layout.Layout) -> Status:
 def list_documents(kb: layout.Layout, state: State | None = None) -> list[DocumentInfo]:
     def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
         found = view.catalog.in_state(state) if state else view.catalog.documents()
-        return [_info(kb, d) for d in sorted(found, key=lambda d: path_order(d.path))]
+        return [_info(kb, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))]
 
     return snapshot.read(kb, question)
 
@@ -79,7 +79,10 @@ def some_documents(kb: layout.Layout, state: State, limit: int, offset: int) -> 
     order = "run, position" if state in ("queued", "claimed") else "path"
     where = f"state = ? ORDER BY {order} LIMIT ? OFFSET ?"
     return snapshot.read(
-        kb, lambda view: [_info(kb, d) for d in view.catalog.documents(where, state, limit, offset)]
+        kb,
+        lambda view: [
+            _info(kb, view.catalog, d) for d in view.catalog.documents(where, state, limit, offset)
+        ],
     )
 
 
@@ -167,9 +170,9 @@ def _advice(kb: layout.Layout, counts: dict[State, int], *, is_idle: bool) -> li
     return advice
 
 
-def _info(kb: layout.Layout, document: Document) -> DocumentInfo:
+def _info(kb: layout.Layout, catalog: Catalog, document: Document) -> DocumentInfo:
     content = document.hash or document.published
-    reason = None if document.pending or document.state == "committed" else document.reason
+    reason = None if document.pending or document.state == "committed" else catalog.reason(document)
     return DocumentInfo(
         kb.shown(document.path),
         document.name,

@@ -63,6 +63,19 @@ def test_a_duplicate_takes_over_when_the_original_is_removed_or_edited(kb, docs)
     kb.assert_sound()
 
 
+def test_a_duplicate_points_at_where_its_original_is_now(kb, docs):
+    def reason_of_c():
+        return next(d["reason"] for d in kb.json("list") if d["path"].endswith("c.md"))
+
+    kb.run("add", write(docs, dict.fromkeys(["a.md", "b.md", "c.md"], note(0))))
+    (docs / "a.md").rename(docs / "z.md")
+    kb.run("add", docs)
+    assert reason_of_c().endswith(str(docs / "z.md"))
+    assert by_file(kb.json("add", docs))["c.md"]["reason"] == reason_of_c()
+    kb.run("remove", "a")
+    assert reason_of_c().endswith(str(docs / "b.md"))
+
+
 def test_two_files_that_swap_contents_keep_their_names(kb, new_base, docs):
     kb.run("add", write(docs, {"a.md": note(0), "b.md": note(6)}))
     kb.run("add", write(docs, {"a.md": note(6), "b.md": note(0)}))

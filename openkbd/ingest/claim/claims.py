@@ -143,7 +143,7 @@ class Claims:
             return None
         if document.state == "failed":
             return Line(slot.path, "failed", document.name, document.reason)
-        return standing_line(document)
+        return standing_line(document, self._ledger.catalog)
 
     def _stored_text(self, slot: Slot) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""

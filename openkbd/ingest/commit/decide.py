@@ -16,7 +16,7 @@ from openkbd.ingest.discover.files import current_stamp, is_gone
 from openkbd.ingest.events import GONE, UNCHANGED, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Slot
-from openkbd.kb.catalog import Document
+from openkbd.kb.catalog import Document, duplicate_of
 from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.openkb.inheritance import Inherited
@@ -124,7 +124,7 @@ class Decisions:
         elif self._is_gone(holder.path):
             self._move(holder, seen, before)
         else:
-            reason = _duplicate_of(holder.path)
+            reason = duplicate_of(holder.path)
             self._replace(before, replace(seen, state="duplicate", reason=reason))
         return True
 
@@ -167,7 +167,7 @@ class Decisions:
         if inherited is None or (home := inherited.home(self._kb)) == slot.path:
             self._publish(slot, seen, before)
             return
-        self._replace(before, replace(seen, state="duplicate", reason=_duplicate_of(home)))
+        self._replace(before, replace(seen, state="duplicate", reason=duplicate_of(home)))
         self.follow_ups.append(adoption_slot(self._kb, inherited))
 
     def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
@@ -316,10 +316,6 @@ class Decisions:
 def _after(line: Line, reference: Reference) -> Reference:
     has_failed = line.outcome == "failed" and reference.state == "fetched"
     return replace(reference, state="failed", reason=line.reason) if has_failed else reference
-
-
-def _duplicate_of(path: bytes) -> str:
-    return f"a duplicate: the same bytes as {path.decode(errors='replace')}"
 
 
 def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:

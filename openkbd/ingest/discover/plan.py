@@ -61,13 +61,13 @@ def slot_for(kb: Layout, document: Document) -> Slot:
     return slot
 
 
-def standing_line(document: Document) -> Line | None:
+def standing_line(document: Document, catalog: Catalog) -> Line | None:
     """Return the outcome for a file that is as it was last seen, or None if it needs work."""
     match document.state:
         case "committed":
             return Line(document.path, "skipped", document.name, UNCHANGED)
         case "duplicate":
-            return Line(document.path, "skipped", None, document.reason)
+            return Line(document.path, "skipped", None, catalog.reason(document))
         case "failed" if not document.passing:
             return Line(document.path, "failed", document.name, document.reason)
     return None
@@ -88,7 +88,7 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
             slots[path] = Slot(path, stamp=known, unchanged=True, line=line)
         for document in others:
             if stamp := listing.files.pop(document.path, None):
-                slots[document.path] = _slot(document, stamp, run)
+                slots[document.path] = _slot(document, stamp, catalog, run)
             elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
@@ -124,10 +124,10 @@ def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:
         card = Evidence(catalog).card(document.name) if document.name else None
         if document.state == "failed" or (card and card.published.content.warnings):
             return Slot(path, stamp=stamp, redo=document.state != "failed")
-    return _slot(document, stamp, run)
+    return _slot(document, stamp, catalog, run)
 
 
-def _slot(document: Document, stamp: Stamp | None, run: int) -> Slot:
+def _slot(document: Document, stamp: Stamp | None, catalog: Catalog, run: int) -> Slot:
     redo = bool(document.redo) or document.settled == "removed"
     slot = Slot(document.path, stamp=stamp, redo=redo)
     if document.run == run and not document.pending:
@@ -136,7 +136,8 @@ def _slot(document: Document, stamp: Stamp | None, run: int) -> Slot:
     if document.run == run:
         slot.handling = document.handling
     if document.stamp == stamp:
-        slot.line, slot.unchanged = standing_line(document), _is_unchanged(document, slot)
+        slot.line = standing_line(document, catalog)
+        slot.unchanged = _is_unchanged(document, slot)
     return slot
 
 
