@@ -59,7 +59,9 @@ def add(
 
 @commands.command()
 @click.argument("targets", nargs=-1, metavar="NAME_OR_PATH...", type=click.Path(readable=False))
-@click.option("--missing", is_flag=True, help="Remove every document whose file has gone.")
+@click.option(
+    "--missing", is_flag=True, help="Remove the documents that `status` counts as missing."
+)
 @json_option
 @click.pass_obj
 def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: bool) -> int:

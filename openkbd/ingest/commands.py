@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from openkbd.errors import UsageError, describe
 from openkbd.ingest.claim.requests import Command, Request
 from openkbd.ingest.client import submit
-from openkbd.ingest.discover.files import documents_below
+from openkbd.ingest.discover.files import documents_below, is_gone
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import Listener, Settled
 from openkbd.ingest.openkb import mention_openkb, rehearse_adoption
@@ -73,7 +73,9 @@ class Commands:
     def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
             found = [document for target in targets for document in self._find(catalog, target)]
-            return found + (catalog.in_state("missing") if missing else [])
+            lost = catalog.in_state("missing") if missing else []
+            # A volume may have come back since it was last scanned.
+            return found + [document for document in lost if is_gone(self._kb, document.path)]
 
         return self._submit("remove", self._keys(choose))
 

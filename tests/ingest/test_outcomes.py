@@ -76,6 +76,16 @@ def test_a_duplicate_points_at_where_its_original_is_now(kb, docs):
     assert reason_of_c().endswith(str(docs / "b.md"))
 
 
+def test_confirming_a_loss_spares_the_files_that_have_come_back(kb, docs, tmp_path):
+    kb.run("add", write(docs, {"a.md": note(0), "volume/b.md": note(6)}))
+    (docs / "a.md").unlink()
+    away = (docs / "volume").rename(tmp_path / "away")
+    kb.run("add", docs)
+    away.rename(docs / "volume")
+    assert outcomes(kb.json("remove", "--missing")) == {"a.md": "removed"}
+    assert kb.has("summaries/b")
+
+
 def test_two_files_that_swap_contents_keep_their_names(kb, new_base, docs):
     kb.run("add", write(docs, {"a.md": note(0), "b.md": note(6)}))
     kb.run("add", write(docs, {"a.md": note(6), "b.md": note(0)}))
