@@ -34,8 +34,8 @@ def pdf_picture(width=612, height=792):
     return f"q {width} 0 0 {height} 0 0 cm /Picture Do Q "
 
 
-def pdf(drawings, *, info="", trailer=""):
-    """A PDF with one page for each string of drawing operators."""
+def pdf(drawings, *, info="", trailer="", page=""):
+    """A PDF with one page for each string of drawing operators. `page` goes in each one's entry."""
 
     def stream(body, entries=""):
         return f"<< {entries} /Length {len(body)} >>\nstream\n{body}\nendstream"
@@ -53,7 +53,7 @@ def pdf(drawings, *, info="", trailer=""):
     for drawing in drawings:
         objects.append(
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R"
-            " /Resources << /Font << /Font 3 0 R >> /XObject << /Picture 4 0 R >> >> >>"
+            f" /Resources << /Font << /Font 3 0 R >> /XObject << /Picture 4 0 R >> >> {page} >>"
         )
         objects.append(stream(drawing))
     objects.append(f"<< {info} >>")

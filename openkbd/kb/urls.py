@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
 from openkbd.errors import UsageError
 
-LONGEST = 2000
+LONGEST = 8000  # as much as servers accept; a signed download's address runs to thousands
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,200}|[0-9a-f:.]+")
 _TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|mc_[ce]id)(?:=|$)")
@@ -14,8 +14,9 @@ _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _RESOLVER = re.compile(
     r"""https?://(?:www\.)?(?:
         (?:dx\.)?doi\.org/(?P<doi>10\.\d{4,9}/[^?]+)
-      | arxiv\.org/(?:abs|pdf)/(?P<arxiv>[\w./-]+?\d)(?:v\d+)?(?:\.pdf)?
-      | (?:rfc-editor\.org/(?:rfc|info)|(?:tools|datatracker)\.ietf\.org/(?:doc/)?html)
+      | arxiv\.org/(?:abs|pdf)/(?P<arxiv>[\w./-]+?\d)(?:v\d+)?(?:\.pdf|/)?
+      | (?:rfc-editor\.org/(?:rfc|info)|ietf\.org/rfc
+          |(?:tools|datatracker)\.ietf\.org/(?:doc/)?html)
         /rfc0*(?P<rfc>\d+)(?:\.\w+|/)? )""",
     re.VERBOSE,
 )
@@ -31,7 +32,7 @@ def normal_url(text: str, base: str = "") -> str | None:
         site = f"[{host}]" if ":" in host else host
         if parts.port not in (None, _DEFAULT_PORTS[parts.scheme]):
             site += f":{parts.port}"
-        path = urlsplit(urljoin("http://x/", "./" + _escaped(parts.path).lstrip("/"))).path
+        path = _normal_path(parts.path)
         query = "&".join(p for p in _escaped(parts.query).split("&") if not _TRACKING.match(p))
     except ValueError:
         return None
@@ -51,7 +52,7 @@ def typed_host(text: str) -> str:
     bracketed = f"[{text}]" if text.count(":") > 1 and not re.search(r"[/\[]", text) else text
     if (url := normal_url(bracketed if "://" in text else f"http://{bracketed}")) is None:
         raise UsageError(f"{text} is not a host; give a name such as example.org")
-    return site_of(url)
+    return site_of(url).removesuffix(":443")  # no normal URL spells out its usual port
 
 
 def is_named(url: str, hosts: Collection[str]) -> bool:
@@ -78,6 +79,12 @@ def resolve(reference: str, templates: dict[str, str]) -> str | None:
 
 def site_of(url: str) -> str:
     return url.split("/", 3)[2]
+
+
+def _normal_path(path: str) -> str:
+    """Empty segments stay, as an archive's address holds another. Markdown escapes brackets."""
+    path = _escaped(path).replace("%28", "(").replace("%29", ")")
+    return urlsplit(urljoin("http://x/", "/./" + path.lstrip("/"))).path
 
 
 def _escaped(text: str) -> str:

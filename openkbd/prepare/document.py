@@ -14,6 +14,7 @@ from openkbd.errors import OpenkbdError, describe
 from openkbd.kb.digest import Converted, Digest, estimate_tokens
 from openkbd.kb.records import Stamp, stamp_of, trusted
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
+from openkbd.kb.urls import reference_of
 from openkbd.prepare.convert import (
     CONVERTER_VERSION,
     MAX_FILE_BYTES,
@@ -171,8 +172,16 @@ def _content(job: Job, converted: Converted) -> Content:
         warnings=converted.warnings,
         title=converted.title,
         date=converted.date,
-        references=references(converted.markdown, job.origin.url if job.origin else ""),
+        references=_references(job, converted.markdown),
     )
+
+
+def _references(job: Job, markdown: str) -> tuple[str, ...]:
+    """In other formats, links are absolute by now, and `f[i](x)` is no link."""
+    url = job.origin.url if job.origin else ""
+    is_relative = url and _format(job.path) in ("markdown", "rst", "notebook")
+    found, itself = references(markdown, url if is_relative else ""), reference_of(url)
+    return tuple(reference for reference in found if reference != itself)
 
 
 def _lasting(digest: Digest) -> Digest:

@@ -3,40 +3,51 @@
 import re
 from collections.abc import Iterator
 
-from openkbd.kb.urls import identifier, normal_url, reference_of
+from openkbd.kb.urls import LONGEST, identifier, normal_url, reference_of
 
 _CLUES = ("://", "10.", "rXiv", "rxiv", "RXIV", "RFC", "www.")
+# No bare address holds these marks of prose, in any script.
+_ENDS = r"""\s<>"`|\[\]{}\\«»،؛؟।—…‹›\u2018-\u201f\u3000-\u303f\uff01-\uff1f"""
+_ADDRESS = rf"""(?: [^{_ENDS},;&~]++ | \\[_~*&\#]
+                  | [,;](?!https?://) | &(?!(?:quot|lt|gt|nbsp);) | ~(?!~) )"""
 _FOUND = re.compile(
-    r"""(?=[`~!\]hHwW1aAR])(?:
-        # Code holds examples, not citations. Front matter, which is kept as code, holds both.
-        ^(?P<fence>`{3,}+|~{3,}+)(?!yaml|toml) (?s:.*?) (?:^(?P=fence)|\Z)
-      | !\[[^\[\]]*+\]\([^()]*+\)
-      | \]\( (?P<target>(?:[^\s()<>]++|\([^\s()]*+\))++) (?=[)\s])
-      | (?P<url>(?:(?i:https?)://(?:\[[\da-f:]++\])?|(?<![\w.@/-])www\.(?=[\w-]+\.\w))
-                (?:[^\s<>"`|\[\]{}\\\u2018-\u201f\u3000-\u303f\uff01-\uff1f]++|\\[_~*&\#])*+)
-      | (?<![\w./-])(?P<doi>10\.\d{4,9}/(?:[^\s<>"`|\[\]\\]++|\\_)++)
-      | \b(?i:arxiv):\ ?(?P<arxiv>\d{4}\.\d{4,5}|[a-z-]++(?:\.[A-Z]{2})?/\d{7})
-      | \bRFC[\ \u00a0-]?0*+(?P<rfc>\d{1,5})\b )""",
+    rf"""(?=[`~!<\[\]hHwW1aAR]|^[ \t>])(?:
+        # Code blocks hold examples, not citations. A longer row of tildes is an underline.
+        ^[ \t>]*+(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,4}}+(?!~))
+        (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
+      | !\[[^\[\]]*+\]\((?:[^()]++|\([^()]*+\))*+\) | <(?:img|svg)\s[^<>]*+>
+        # A link's words may be its address, shortened or broken over lines.
+      | \[[^\[\]]*+(?=\]\(<?https?://)
+      | \]\( (?P<target><[^<>\n]++>|(?:[^\s()<>]++|\([^\s()]*+\))++) (?=[)\s])
+      | (?P<url>(?:(?i:https?)://(?:\[[\da-f:]++\])?
+                  |(?<![\w.@/-])(?:www\.(?=[\w-]+\.\w)|arxiv\.org/)) {_ADDRESS}*+)
+      | (?:(?<![\w./-])|(?<=\bdoi\.org/))(?P<doi>10\.\d{{4,9}}/{_ADDRESS}++)
+      | \b(?i:arxiv):\ ?(?P<arxiv>\d{{4}}\.\d{{4,5}}|[a-z-]++(?:\.[A-Z]{{2}})?/\d{{7}})
+      | \bRFC[\ \n\u00a0-]?0*+(?P<rfc>\d{{1,5}})\b )""",
     re.VERBOSE | re.MULTILINE,
 )
+_FRONT_MATTER = re.compile(r"(`{3,}+)(?:yaml|toml)\n(.*?)^\1", re.DOTALL | re.MULTILINE)
+_BRACKET = re.compile(r"[()]")
 _CLOSING = ".,;:!?*_'"
 
 
 def references(markdown: str, base: str = "") -> tuple[str, ...]:
-    """`base` is the URL that the document came from, if any."""
+    """`base` is the URL that relative links start from, if the document has one."""
     if not base and not any(clue in markdown for clue in _CLUES):
         return ()
-    return tuple(sorted(set(_find(markdown, base)) - {reference_of(base)}))
+    if front := _FRONT_MATTER.match(markdown):  # it is kept as code, but may name a source
+        markdown = front[2] + markdown[front.end() :]
+    return tuple(sorted(set(_find(markdown, base))))
 
 
 def _find(markdown: str, base: str) -> Iterator[str]:
     for found in _FOUND.finditer(markdown):
         kind = found.lastgroup
-        if kind is None or kind == "fence":
+        if kind is None or kind == "fence" or len(found[kind]) > LONGEST:
             continue
-        text = found[kind][:4000].replace("\\", "").replace("&amp;", "&")
-        text = text if kind == "target" else _without_punctuation(text)
-        if kind == "url" and text.startswith("www."):
+        text = found[kind].replace("\\", "").replace("&amp;", "&")
+        text = text.strip("<>”") if kind == "target" else _without_punctuation(text)
+        if kind == "url" and not text.lower().startswith("http"):
             text = f"https://{text}"
         if kind not in ("url", "target"):
             yield identifier(kind, text)
@@ -45,7 +56,9 @@ def _find(markdown: str, base: str) -> Iterator[str]:
 
 
 def _without_punctuation(text: str) -> str:
-    """A bracket at the end is the sentence's, unless the address opened it."""
-    while (text := text.rstrip(_CLOSING)).endswith(")") and text.count(")") > text.count("("):
-        text = text[:-1]
-    return text
+    """A closing bracket is the sentence's, unless the address opened it."""
+    text, depth = text.partition("#")[0], 0
+    for bracket in _BRACKET.finditer(text):
+        if (depth := depth + (1 if bracket[0] == "(" else -1)) < 0:
+            return text[: bracket.start()].rstrip(_CLOSING)
+    return text.rstrip(_CLOSING)

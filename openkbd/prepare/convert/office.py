@@ -4,11 +4,13 @@ import re
 
 import anydoc
 
+from openkbd.prepare.convert import links
 from openkbd.prepare.convert.blocks import Writer
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.omissions import omissions
 from openkbd.prepare.convert.package import Package
+from openkbd.prepare.convert.syntax import paragraphs
 
 _DAMAGED = "the document is damaged or cut short; open it and save a new copy"
 _TOO_OLD = "the document is damaged, has no text or is older than Office 97; save a new copy"
@@ -43,7 +45,9 @@ def read(data: bytes, draft: Draft) -> str:
         raise ConversionError(_TOO_OLD)
     draft.suggest_title(package.title(), markdown)
     draft.warnings += omissions(package)
-    return markdown
+    is_xls = kind == "xlsx" and data.startswith(_OLE)
+    urls = links.in_xls(data) if is_xls else links.in_package(package)
+    return paragraphs([markdown, links.Unshown(markdown).listing(urls)])
 
 
 def _read_export(data: bytes, draft: Draft) -> str:

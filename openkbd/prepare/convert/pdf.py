@@ -1,5 +1,6 @@
 """PDF. PDFium says what is on each page, liteparse lays it out, and tesseract reads scans."""
 
+import ctypes
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from typing import NamedTuple
 import liteparse
 import pypdfium2  # type: ignore[import-untyped]
 
-from openkbd.prepare.convert import figures, layout, ocr
+from openkbd.kb.urls import LONGEST
+from openkbd.prepare.convert import figures, layout, links, ocr
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hyphens import BREAK, Hyphens
@@ -27,6 +29,7 @@ class _Page(NamedTuple):
     number: int
     text: str  # without layout
     scanned: bool  # it shows something that its text does not account for
+    urls: list[str]
 
 
 def read(data: bytes, draft: Draft) -> str:
@@ -41,6 +44,9 @@ def read(data: bytes, draft: Draft) -> str:
             for page, text in _lay_out(data, document, remaining[start : start + _BATCH], draft):
                 joined = hyphens.rejoin(text, page.text)
                 texts[page.number] = layout.mend(joined, outline[page.number], page.text)
+        unshown = links.Unshown(paragraphs(texts.values()))
+        for page in pages:
+            texts[page.number] = paragraphs([texts[page.number], unshown.listing(page.urls)])
         markdown = paragraphs(f"<!-- page {n} -->\n{texts[n]}".rstrip() for n in sorted(texts))
         draft.suggest_title(document.get_metadata_value("Title"), markdown)
         if document.count_attachments():
@@ -68,9 +74,18 @@ def _survey(document: pypdfium2.PdfDocument, draft: Draft) -> Iterator[_Page]:
         try:
             with closing(document[number - 1]) as page:
                 text = page.get_textpage().get_text_range()
-                yield _Page(number, text, _is_scan(page, len(letters(text))))
+                yield _Page(number, text, _is_scan(page, len(letters(text))), list(_urls(page)))
         except pypdfium2.PdfiumError:
             draft.warnings.append(f"page {number} is damaged, and was left out")
+
+
+def _urls(page: pypdfium2.PdfPage) -> Iterator[str]:
+    raw = pypdfium2.raw
+    position, link, url = ctypes.c_int(), raw.FPDF_LINK(), ctypes.create_string_buffer(LONGEST)
+    while raw.FPDFLink_Enumerate(page, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and 0 < raw.FPDFAction_GetURIPath(page.pdf, action, url, LONGEST) <= LONGEST:
+            yield url.value.decode(errors="replace")
 
 
 def _is_scan(page: pypdfium2.PdfPage, letter_count: int) -> bool:

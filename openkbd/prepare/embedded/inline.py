@@ -65,6 +65,8 @@ def to_plain(markdown: str) -> Plain:
         if part == "link":
             links.append(strip(text, depth))
             return links[-1]
+        if part == "address":
+            links.append(text)
         if part == "stressed":
             return _STRESS + strip(text, depth).replace(_STRESS, "").strip() + _STRESS
         if part == "entity":
