@@ -18,6 +18,7 @@ from openkbd.kb import status as state
 from openkbd.kb.layout import Layout
 from openkbd.kb.shelf import Shelf
 from openkbd.search import browse, find
+from openkbd.search.names import find_page
 from openkbd.wiki import markup
 
 PART_SIZE = 40_000  # characters: about 10,000 tokens, which clients take in one result
@@ -53,7 +54,8 @@ def create_server(kb: Layout) -> MCPServer[None]:
     ) -> dict[str, Any]:
         """Read a page as Markdown, with some of the pages that link to it."""
         shelf, link = Shelf(kb), markup.WIKILINK.fullmatch(page)
-        target = markup.link_target(link["target"]) if link else page.removesuffix(".md")
+        names = (page.removesuffix(".md"), markup.link_target(link["target"] if link else page))
+        target = next(filter(None, (find_page(shelf, name) for name in names)), "")
         if (markdown := shelf.read(target)) is None:
             raise ToolError(f"the wiki has no page {page!r}; find one with search or list_pages")
         parts = markup.parts(markdown, PART_SIZE)

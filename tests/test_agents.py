@@ -43,7 +43,8 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
 
         (hit,) = (await answer(client, "search", query='tidal "power', limit=1))["results"]
         assert (hit["page"], hit["title"]) == ("concepts/tidal-power.md", "Tidal power")
-        for name in (hit["page"], "concepts/tidal-power", "[[concepts/tidal-power|tides]]"):
+        links = ("[[concepts/tidal-power|tides]]", "[[Tidal Power]]", "tidal-power#See also")
+        for name in (hit["page"], "concepts/tidal-power", *links):
             page = await answer(client, "read_page", page=name)
             assert page["text"] == kb.page("concepts/tidal-power")
         assert "summaries/a.md" in [entry["page"] for entry in page["backlinks"]["pages"]]

@@ -10,7 +10,7 @@ import click
 from openkbd import defaults
 from openkbd.cli.context import Context, json_option
 from openkbd.cli.output import printable, say, short_path, show, show_json, write
-from openkbd.errors import UsageError
+from openkbd.errors import missing_extra
 
 if TYPE_CHECKING:
     from openkbd.search.find import Hit
@@ -87,7 +87,7 @@ def mcp(context: Context) -> None:
     """Let an agent search and read the wiki: an MCP server on stdin and stdout."""
     kb = context.kb()
     if importlib.util.find_spec("mcp") is None:
-        raise UsageError("this needs the mcp extra; run `pip install '.[mcp]'` in openkbd's clone")
+        raise missing_extra("the server for agents", "mcp")
     from openkbd.agents import create_server
 
     create_server(kb).run()

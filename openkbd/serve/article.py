@@ -13,7 +13,8 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from openkbd.kb.shelf import Shelf
-from openkbd.serve.links import anchor, find_image, find_page, image_type, page_url
+from openkbd.search.names import find_page
+from openkbd.serve.links import anchor, find_image, image_type, page_url
 from openkbd.wiki.markup import WIKILINK, link_target, plain
 
 # A document's ids get it, so that none can pass for one of the page around it.

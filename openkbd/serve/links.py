@@ -4,9 +4,8 @@ import posixpath
 import re
 from urllib.parse import quote, unquote
 
-from openkbd.kb.names import name_candidates
 from openkbd.kb.shelf import Shelf
-from openkbd.kb.terms import slug
+from openkbd.search.names import beside
 
 IMAGE_TYPES = {
     **{f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
@@ -37,23 +36,8 @@ def anchor(heading: str) -> str:
     return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
 
 
-def find_page(shelf: Shelf, target: str, origin: str) -> str | None:
-    """People's notes link by bare names, which are tried as documents and then as terms."""
-    if shelf.has(target):
-        return target
-    guesses = [_beside(origin, target)]
-    if "/" not in target:
-        name, term = next(name_candidates(f"{target}.md".encode())), slug(target)
-        guesses += [f"sources/{name}", f"concepts/{term}", f"entities/{term}"]
-    return next(filter(shelf.has, guesses), None)
-
-
 def find_image(shelf: Shelf, address: str, origin: str) -> str | None:
     """Generated pages name images from the top of the wiki, and people from their page."""
     path = unquote(address)
-    files = (_beside(origin, path), path) if image_type(path) else ()
+    files = (beside(origin, path), path) if image_type(path) else ()
     return next((file_url(file) for file in files if shelf.file(file)), None)
-
-
-def _beside(origin: str, relative: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(origin), relative))

@@ -9,8 +9,9 @@ from openkbd.kb.layout import Layout
 from openkbd.kb.shelf import Shelf
 from openkbd.search import browse
 from openkbd.search.find import search
+from openkbd.search.names import find_page
 from openkbd.serve import article, paging
-from openkbd.serve.links import find_page, image_type, page_url
+from openkbd.serve.links import image_type, page_url
 from openkbd.serve.neighbours import picture
 from openkbd.wiki import markup
 from openkbd.wiki.index import INDEX
