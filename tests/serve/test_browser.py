@@ -89,3 +89,12 @@ def test_the_status_follows_the_daemon_without_a_reload(browser, kb, tmp_path):
     wait_for(lambda: "does not answer" in browser.texts("#offline")[0])
     assert browser.value("window.isSamePage")
     daemon.stop()
+
+
+def test_a_history_on_a_phone_breaks_no_date_or_time(browser, site):
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+    browser.call("Emulation.setDeviceMetricsOverride", **phone)
+    browser.open(f"{site.address}/history?name=tide-1")
+    lines = "[...document.querySelectorAll('#history span')].map(e => e.getClientRects().length)"
+    assert browser.value(lines) == [1] * 6
+    assert browser.value("document.documentElement.scrollWidth") == 360

@@ -132,3 +132,8 @@ def test_a_port_in_use_is_one_line(site):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = site.kb.run("serve", "--port", taken.getsockname()[1], expect=2)
     assert run.stderr.endswith("(address already in use); give another --port\n")
+
+
+def test_documents_with_one_title_are_told_apart_in_their_list(site):
+    names = re.findall(r"tidal power</a>\s*<small>(.*?)<", site.get("/pages/summaries").text)
+    assert names == ["tide-1", "tide-2"]
