@@ -70,7 +70,8 @@ def resolve(name: str, env_file: Path | None) -> Address:
     if key and not (key.isascii() and key.isprintable()):
         raise Blocked(f"the key for {name} holds a character that no key has; paste it again")
     if provider is None:
-        url = variables.get(f"{prefix.upper()}_API_BASE")
+        names = (f"{prefix.upper()}_API_BASE", f"{prefix.upper()}_BASE_URL")
+        url = next(filter(None, map(variables.get, names)), None)
         return Address(name, url, key, key_variable, needs_litellm=True)
 
     named = next(filter(variables.__contains__, provider.url_variables), None)

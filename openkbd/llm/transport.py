@@ -3,6 +3,7 @@
 import contextlib
 import email.utils
 import os
+import re
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from openkbd.errors import Blocked
+from openkbd.errors import Blocked, missing_extra
 from openkbd.llm.address import Address
 
 Request = dict[str, Any]  # the body of a chat completion, less the model
 
 _QUOTED = 200  # characters of a server's message
+_MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)+)"')  # LiteLLM quotes the whole body
 
 
 class Fault(Exception):
@@ -62,6 +64,8 @@ def connect(address: Address, timeout: float) -> Callable[[Request], Completion]
         except openai.APIConnectionError as error:
             raise Fault(_quoted(address, error.__cause__ or error), None) from None
         except openai.APIError as error:
+            if isinstance(error, openai.InternalServerError) and (cause := _network_cause(error)):
+                raise Fault(_quoted(address, cause), None) from None
             raise _status_fault(address, error) from None
 
     return send
@@ -90,14 +94,17 @@ def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | st
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
+    otherwise = f"name a model on an OpenAI-compatible server as openai/{address.model}"
     try:
         import litellm
     except ImportError:
-        raise Blocked(
-            f"{address.model} needs LiteLLM; run `pip install '.[litellm]'` in openkbd's folder, "
-            f"or name an OpenAI-compatible model as openai/{address.model}"
-        ) from None
+        raise Blocked(f"{missing_extra(address.model, 'litellm')}, or {otherwise}") from None
     litellm.suppress_debug_info = True  # it would print to stdout
+    try:
+        litellm.get_llm_provider(address.model)
+    except litellm.BadRequestError:
+        provider = address.model.partition("/")[0]
+        raise Blocked(f"there is no provider {provider}; correct it, or {otherwise}") from None
     options = {"api_key": address.key, "api_base": address.url, "timeout": timeout}
 
     def post(request: Request) -> str:
@@ -107,13 +114,20 @@ def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | st
     return post
 
 
+def _network_cause(error: BaseException | None) -> OSError | None:
+    """LiteLLM reports a failed connection as the server's own error."""
+    while error is not None and not isinstance(error, OSError):
+        error = error.__cause__ or error.__context__
+    return error
+
+
 def _status_fault(address: Address, error: Any) -> Exception:
     status = getattr(error, "status_code", 500)
     said = _quoted(address, (isinstance(error.body, dict) and error.body.get("message")) or error)
     if status == 401:  # the message may quote a part of the key
+        problem = "refused the key" if address.key else "needs a key"
         return Blocked(
-            f"{address.server} refused the key; set {address.key_variable} "
-            "here or in the base's .env"
+            f"{address.server} {problem}; set {address.key_variable} here or in the base's .env"
         )
     if status == 402 or "insufficient_quota" in (error.code, error.type):
         return Blocked(f"the account at {address.server} is out of credit ({said}); top it up")
@@ -137,4 +151,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _quoted(address: Address, said: object) -> str:
-    return " ".join(address.scrub(str(said)).split())[:_QUOTED].rstrip(".")
+    text = address.scrub(str(said))
+    message = found[1] if (found := _MESSAGE.search(text)) else text
+    return " ".join(message.split())[:_QUOTED].rstrip(".")

@@ -96,3 +96,10 @@ def test_inspect_asks_the_model_without_a_knowledge_base(docs, model, kb):
     write(docs, {"a.md": note(0)})
     assert kb.json("inspect", docs / "a.md", *MODEL)["summary"].startswith("The model says")
     assert not kb.root.exists()
+
+
+def test_a_missing_key_is_not_called_a_refused_one(kb, docs, model, processes):
+    del processes.env["OPENAI_API_KEY"]
+    model.respond = lambda call: failure(401)
+    run = kb.run("add", write_notes(docs, 1), *MODEL, expect=1)
+    assert "needs a key; set OPENAI_API_KEY" in run.stderr
