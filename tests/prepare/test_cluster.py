@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shutil
 import signal
 import socket
 import sys
@@ -16,21 +18,24 @@ IMPATIENT = "cluster_patience = 1\n"
 
 
 class Cluster:
-    def __init__(self, processes):
+    def __init__(self, processes, protocol="tcp"):
         self._processes = processes
+        self._protocol = protocol
         self.scratch = processes.folder / "scratch"
         self.scratch.mkdir()
         self.start_scheduler(port=0)
 
     def start_scheduler(self, port):
         (file := self.scratch / "scheduler.json").unlink(missing_ok=True)
-        self.scheduler = self._dask("scheduler", "--port", port, "--scheduler-file", file)
+        options = ("--protocol", self._protocol, "--port", port, "--scheduler-file", file)
+        self.scheduler = self._dask("scheduler", *options)
         wait_for(lambda: file.exists() and file.read_text().endswith("}"), "the scheduler")
         self.address = json.loads(file.read_text())["address"]
         self.flag = ("--cluster", self.address)
 
     def add_worker(self, **env):
-        worker = self._dask("worker", self.address, "--no-nanny", "--nthreads", 1, **env)
+        options = ("--protocol", self._protocol, "--no-nanny", "--nthreads", 1)
+        worker = self._dask("worker", self.address, *options, **env)
         wait_for(lambda: "Registered to" in worker.stderr, "the worker")
         return worker
 
@@ -125,3 +130,24 @@ def test_an_address_where_nothing_listens_is_named(kb, docs):
     assert f"cannot reach the cluster at {address}" in added.stderr
     assert kb.states() == {"note-0000.md": "queued"}
     assert "no cluster address" in kb.run("resume", "--cluster", "http://x", expect=2).stderr
+
+
+@pytest.mark.skipif(shutil.which("openssl") is None, reason="OpenSSL is not installed")
+def test_the_manuals_recipe_for_tls_admits_only_those_with_the_key(kb, docs, processes, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text().partition("and TLS")[2]
+    making, setting, _ = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
+
+    def credentials(name):
+        (home := tmp_path / name).mkdir()
+        script = f"{making}{setting}env | grep ^DASK_"
+        shell = processes.start("bash", "-ec", script, env={"HOME": str(home)}, cwd=home).wait()
+        return dict(line.split("=", 1) for line in shell.stdout.splitlines())
+
+    stranger = credentials("stranger")
+    processes.env |= credentials("member")
+    cluster = Cluster(processes, "tls")
+    cluster.add_worker()
+
+    refused = kb.run("add", write_notes(docs, 2), *cluster.flag, env=stranger, expect=1)
+    assert "cannot reach the cluster at tls://" in refused.stderr
+    assert kb.json("resume", *cluster.flag)["counts"]["added"] == 2
