@@ -148,14 +148,16 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
         watching=[kb.shown(path) for path in progress.folders],
         unsupported=progress.unsupported,
         failures=[Failure(kb.shown(d.path), d.reason or "") for d in failed],
-        alerts=progress.alerts + _advice(kb, counts, is_idle=owner is None),
+        alerts=progress.alerts + _advice(kb, catalog, counts, is_idle=owner is None),
         tokens=Tokens(*catalog.spent(), sum(catalog.spent(today())[1:])),
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
     )
 
 
-def _advice(kb: layout.Layout, counts: dict[State, int], *, is_idle: bool) -> list[str]:
+def _advice(
+    kb: layout.Layout, catalog: Catalog, counts: dict[State, int], *, is_idle: bool
+) -> list[str]:
     advice = []
     if counts["missing"]:
         advice.append(
@@ -164,6 +166,8 @@ def _advice(kb: layout.Layout, counts: dict[State, int], *, is_idle: bool) -> li
         )
     if is_idle and (waiting := counts["queued"] + counts["claimed"]):
         advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
+    elif is_idle and catalog.is_rendered and not catalog.listed:  # a large one is written last
+        advice.append("the index lacks the latest changes: `openkbd resume` writes it")
     rescued = kb.path(layout.RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")

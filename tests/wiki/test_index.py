@@ -1,8 +1,10 @@
 import re
+import signal
 
 from openkbd.ingest.commit.committer import SMALL_COLLECTION
 from openkbd.kb.evidence import Topic
 from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
+from tests.faults import injecting, traced
 from tests.harness import note, write
 
 
@@ -40,3 +42,14 @@ def test_a_large_index_never_lists_a_page_that_has_gone(kb, docs):
     assert ".openkb/hashes.json" in set(listing) - set(dropping)
     assert "tidal-power" not in kb.page("index")
     kb.assert_sound()
+
+
+def test_status_tells_of_a_large_index_that_a_stop_left_behind(kb, docs):
+    kb.run("add", write(docs, {f"{n}.txt": f"Line {n}." for n in range(SMALL_COLLECTION + 1)}))
+    at_the_index = injecting("openat", "signal=KILL", kb.wiki / "index.md")
+    traced(kb, at_the_index, "add", write(docs, {"late.md": note(0)})).wait(-signal.SIGKILL)
+    kb.run("recover")
+    assert "the index lacks the latest changes: `openkbd resume`" in kb.run("status").stdout
+    kb.run("resume")
+    assert "[[summaries/late]]" in kb.page("index/documents-002")
+    assert kb.json("status")["alerts"] == []
