@@ -100,7 +100,7 @@ def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
 @click.pass_obj
 def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
     """Render every page again, and redo outdated digests."""
-    return _run(context, lambda do: do.rebuild(), as_json, flags)
+    return _run(context, lambda do: do.rebuild(), as_json, flags, done="every page rendered")
 
 
 @commands.command()
@@ -202,6 +202,7 @@ def _run(
     flags: dict[str, Any],
     *,
     may_be_new: bool = False,
+    done: str = "",
 ) -> int:
     from openkbd.cli.display import Display
     from openkbd.means import open_commands
@@ -213,7 +214,7 @@ def _run(
             report = action(do)
     finally:
         display.close()
-    display.finish(report)
+    display.finish(report, done)
     if report.stop_reason == "interrupted":
         return context.signals.exit_code
     failures = report.counts["failed"] + report.overviews["failed"]

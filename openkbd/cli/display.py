@@ -48,11 +48,12 @@ class Display:
     def close(self) -> None:
         self._messages.set_status("")
 
-    def finish(self, report: RunReport) -> None:
+    def finish(self, report: RunReport, done: str) -> None:
+        """`done` names any work that the report does not count."""
         if self._as_json:
             show_json(report)
         else:
-            show(_summary(report))
+            show(_summary(report, done))
             if _is_crawl(report):
                 show(census_line(report.residual, report.blocked_by_bound))
             if report.counts["added"] and report.run is not None:
@@ -99,7 +100,7 @@ def _is_crawl(report: RunReport) -> bool:
     return "fetched" in report.residual
 
 
-def _summary(report: RunReport) -> str:
+def _summary(report: RunReport, done: str) -> str:
     unchanged = sum(document.reason == UNCHANGED for document in report.documents)
     numbers: dict[str, int] = {str(kind): number for kind, number in report.counts.items()}
     numbers |= {"skipped": numbers["skipped"] - unchanged, UNCHANGED: unchanged}
@@ -109,7 +110,7 @@ def _summary(report: RunReport) -> str:
     if report.stop_reason == "drained" and report.run is None:
         return f"Nothing was changed. The plan: {counts or 'nothing to do'}."
     if report.stop_reason == "drained":
-        return f"Done: {counts or 'nothing to do'}."
+        return f"Done: {', '.join(filter(None, (done, counts))) or 'nothing to do'}."
     how = {"interrupted": "Interrupted", "blocked": "Blocked"}.get(
         report.stop_reason, f"Stopped at --{report.stop_reason.replace('_', '-')}"
     )

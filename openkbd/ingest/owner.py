@@ -28,6 +28,7 @@ from openkbd.kb.progress import Progress, read_progress, write_progress
 from openkbd.kb.settings import load_settings
 from openkbd.prepare.job import Executor
 from openkbd.stop import Stop
+from openkbd.wiki.index import INDEX
 
 T = TypeVar("T")
 
@@ -45,11 +46,13 @@ class Owner:
         self.stop = stop
 
     def apply_style(self) -> None:
-        """Make the wiki follow the settings, which also gives a new one its first pages."""
+        """Make the wiki follow the settings, which also gives a new or deleted one its pages."""
         catalog, style = self.ledger.catalog, load_settings(self.ledger.kb).style()
-        if not catalog.is_rendered or catalog.style != style:
+        has_index = self.ledger.store.disk.size(layout.page_file(INDEX)) is not None
+        if not (catalog.is_rendered and has_index and catalog.style == style):
             if catalog.is_rendered:
-                log.info("the wiki's settings have changed, so every page is rendered again")
+                cause = "settings have changed" if has_index else "front page has gone"
+                log.info("the wiki's %s, so every page is rendered again", cause)
             self.committer.render_all(style)
         self.log_notices()
 

@@ -25,8 +25,8 @@ from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
 
 _NAP_SECONDS = 0.2
-# People delete the catalog, and tidying tools delete empty folders.
-_MADE_BY_RECOVERY = (layout.CATALOG, layout.STAGING, layout.REQUESTS)
+# People delete the catalog or the wiki, and tidying tools delete empty folders.
+_MADE_BY_RECOVERY = (layout.CATALOG, layout.WIKI, layout.STAGING, layout.REQUESTS)
 
 log = logging.getLogger(__name__)
 

@@ -1,11 +1,12 @@
 """What people write in the wiki is never lost."""
 
 import re
+import shutil
 
 import pytest
 import yaml
 
-from tests.harness import note, write
+from tests.harness import note, wait_for, write
 
 TOPIC = "concepts/tidal-power"
 
@@ -101,4 +102,20 @@ def test_a_deleted_page_comes_back_when_it_is_next_rendered(built, docs):
     assert f"wiki/{TOPIC}.md is missing" in built.run("verify", expect=1).stdout
     built.run("add", write(docs, {"c.md": note(12)}))
     assert built.has(TOPIC)
+    built.assert_sound()
+
+
+def test_a_deleted_wiki_comes_back_with_the_next_command_or_under_the_daemon(built, docs):
+    def pages():
+        return {page: data for page, data in built.pages().items() if page != "AGENTS.md"}
+
+    before = pages()
+    shutil.rmtree(built.wiki)
+    assert "every page is rendered again" in built.run("add", docs).stderr
+    assert pages() == before
+
+    built.watch(docs)
+    built.wiki.rename(built.root / "old")
+    wait_for(lambda: built.has("index") and pages() == before, "the wiki")
+    assert built.run("rebuild").stdout == "Done: every page rendered.\n"
     built.assert_sound()
