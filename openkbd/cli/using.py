@@ -41,6 +41,9 @@ def search(
     from openkbd.kb.layout import WIKI
     from openkbd.search.find import search
 
+    if query == ("-h",):  # as an option, it would also be taken out of "-hello"
+        show(*click.get_current_context().get_help().splitlines())
+        return
     Messages()
     kb = context.kb()
     hits = search(kb, " ".join(query), limit=limit, rescan=rescan)
@@ -52,7 +55,7 @@ def search(
         is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
     else:
-        say("No page holds all of those words.")
+        say(f"No page holds all of these words: {' '.join(query)}")  # shows a mistyped flag
 
 
 @commands.command()

@@ -14,6 +14,8 @@ from openkbd.search.query import Query, parse, with_spaces
 from openkbd.search.ranking import ranked
 from openkbd.search.snippet import Span, snippet
 
+_TEXTS = "SELECT page, title, text FROM pages JOIN texts USING (id)"
+
 
 class Hit(Struct, frozen=True):
     page: str  # a file, relative to wiki/
@@ -50,12 +52,15 @@ def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:
         return
     documents: set[str] = set()
     for number in ranked(db, query, enough=2 * limit):
-        page, title, text = db.execute(
-            "SELECT page, title, text FROM pages JOIN texts USING (id) WHERE id = ?", (number,)
-        ).fetchone()
+        page, title, text = db.execute(f"{_TEXTS} WHERE id = ?", (number,)).fetchone()
         folder, _, name = page.partition("/")
         if folder in ("sources", "summaries"):
             if name in documents:
                 continue
             documents.add(name)
-        yield Hit(f"{page}.md", title, *snippet(text, query.phrases))
+        shown = snippet(text, query.phrases)
+        if folder == "summaries" and not shown.highlights:  # only its title matched
+            source = db.execute(f"{_TEXTS} WHERE page = ?", (f"sources/{name}",)).fetchone()
+            page, title, text = source or (page, title, text)
+            shown = snippet(text, query.phrases)
+        yield Hit(f"{page}.md", title, *shown)

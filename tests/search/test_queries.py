@@ -16,6 +16,7 @@ DOCUMENTS = {
     "parish.md": "# The parish\n\nIt had windmills, old windmills and new windmills.\n",
     "travel.md": "# Travel\n\nA café in Łódź, on Hauptstraße, near Ørsted's house in Αθήνα.\n",
     "cpp.md": "# Compilers\n\nWe don't write C++ AND we use std::vector, not --force.\n",
+    "rust.md": "# Lists\n\nA `Vec<Otter>` _grows_.\n\n```\ncalls[0](badger) || __init__\n```\n",
     "c.md": "# Kernels\n\nThe kernel is in C. See [the manual](https://example.org/hidden).\n",
     "chinese.md": "# 潮汐发电\n\n潮汐发电站利用海水涨落的能量来发电，使用SQLite记录数据。\n",
     "japanese.md": "# 灯台\n\n東京湾の灯台はガスランプで船を導きました。\n",
@@ -56,6 +57,8 @@ def highlighted(hit):
         ("c", "c", ["C"]),
         ("don’t", "cpp", ["don't"]),
         ("std::vector", "cpp", ["std::vector"]),
+        ("Vec<Otter>", "rust", ["Vec<Otter"]),
+        ("badger", "rust", ["badger"]),
         ("corn AND parish", "mills", ["corn", "parish"]),
         ("who ground the corn?", "mills", ["ground", "corn"]),
         ('"whole parish"', "mills", ["whole parish"]),
@@ -131,8 +134,10 @@ def test_the_command_takes_words_dashes_and_a_limit(library):
     assert hit["snippet"] == "We don't write C++ AND we use std::vector, not --force."
     assert len(library.json("search", "AND", "--limit", 2)) == 2
     assert "limit" in library.run("search", "corn", "--limit", 0, expect=2).stderr
-    nothing = library.run("search", "zebra")
-    assert (nothing.stdout, nothing.stderr) == ("", "No page holds all of those words.\n")
+    nothing = library.run("search", "corn", "--limt", 2)
+    assert nothing.stdout == ""
+    assert nothing.stderr == "No page holds all of these words: corn --limt 2\n"
+    assert library.run("search", "-h").stdout == library.run("search", "--help").stdout
 
 
 def test_only_a_terminal_gets_colours_and_none_of_them_are_a_documents(library):
@@ -150,3 +155,23 @@ def test_only_a_terminal_gets_colours_and_none_of_them_are_a_documents(library):
     os.close(terminal)
     assert b"\x1b[1mnarwhal\x1b[0m" in shown
     assert b"\x1b[31m" not in shown
+
+
+def test_snippets_are_sentences_not_the_lists_and_labels_of_generated_pages(kb):
+    table = "Year,Who,What\n1901,Harbour Institute,The Harbour Institute built a mill.\n"
+    sections = {f"{n}.md": note(n).replace("\n\n", "\n\n## Findings\n\n") for n in (0, 12)}
+    kb.run("add", write(kb.raw, {"dates.csv": table, **sections}))
+    assert "(Findings)" in kb.page("concepts/tidal-power")
+
+    found = {hit["page"]: hit["snippet"] for hit in kb.json("search", "harbour")}
+    assert "built a mill" in found["sources/dates.md"]
+    assert not any("(Findings)" in snippet for snippet in found.values())
+    (hit,) = kb.json("search", "columns")
+    assert hit["snippet"] == "A table with the columns Year, Who and What."
+    (hit,) = kb.json("search", "dates")
+    assert hit["page"] == "sources/dates.md"
+
+
+def test_a_snippet_keeps_code_as_it_is_and_drops_emphasis(library):
+    (hit,) = hits(library, "otter")
+    assert hit.snippet == "A Vec<Otter> grows. calls[0](badger) || __init__"

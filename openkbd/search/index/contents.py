@@ -16,8 +16,11 @@ from openkbd.wiki.pages import EVIDENCE_HEADING
 
 _BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
 _SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[).*")
-_PLACE = re.compile(r"\*\(page \d+\)\*")
+_PLACE = re.compile(r" \*\([^*\n]*\)\*$", re.MULTILINE)
 _TOPIC_FRAME = re.compile(r"\n(?:> — .*|## Overview)")
+_CODE = re.compile(r"(?<!\\)(?:```.*?```|`[^`\n]+`)", re.DOTALL)
+_AS_REFERENCES = {ord(sign): f"&#{ord(sign)};" for sign in "<[&*|_\\"}
+_EMPHASIS = re.compile(r"_(?<![\w\\]_)([^_]{1,200})_(?!\w)")
 
 
 def is_indexed(page: str) -> bool:
@@ -35,9 +38,17 @@ def read_unit(shelf: Shelf, unit: str) -> dict[str, Content | None]:
     summary_page = f"summaries/{unit.removeprefix('sources/')}"
     summary = _read(shelf, summary_page)
     source = _read(shelf, unit, summary.title if summary else None)
-    if source and summary and not set(summary.terms).difference(source.terms, terms(source.title)):
-        summary = summary._replace(text=None, terms=[])
+    if source and summary:
+        summary = _beyond(source, summary)
     return {unit: source, summary_page: summary}
+
+
+def _beyond(source: Content, summary: Content) -> Content:
+    """Keep the summary's paragraphs that have a word that its source lacks."""
+    if not (own := set(summary.terms).difference(source.terms, terms(source.title))):
+        return summary._replace(text=None, terms=[])
+    text = "\n\n".join(p for p in (summary.text or "").split("\n\n") if own.intersection(terms(p)))
+    return summary._replace(text=text, terms=terms(text))
 
 
 def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
@@ -50,8 +61,11 @@ def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
     if page.startswith("summaries/"):
         block = _PLACE.sub("", _SUMMARY_FRAME.sub("", block))
     elif page.startswith(("concepts/", "entities/")):
-        block = _own_words(block)
+        block = _PLACE.sub("", _own_words(block))
     markdown = f"{before}{block}\n{after}".lstrip()
+    if "`" in markdown:  # in code, `Vec<String>` holds no tag
+        markdown = _CODE.sub(lambda code: code[0].translate(_AS_REFERENCES), markdown)
+    markdown = _EMPHASIS.sub(r"\1", markdown)
     title = title or heading(markdown) or posixpath.basename(page)
     text = plain(markdown)
     if markdown.startswith("# "):

@@ -12,7 +12,7 @@ from journal import Position
 from openkbd.search.words import EDITION, STOP_TERMS, terms
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"2 words-{EDITION}"
+FORMAT = f"3 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
