@@ -1,6 +1,7 @@
 """Turning faults of the journal, the catalog and the disk into errors that say what to do."""
 
 import contextlib
+import errno
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -14,6 +15,16 @@ _LITTLE_SPACE = 2**20
 
 class CatalogDamaged(OpenkbdError):
     pass
+
+
+def blockage(error: OSError) -> Blocked | None:
+    """Return the fault, if it would stop any document alike."""
+    if error.errno == errno.EXDEV:
+        return Blocked(
+            "wiki/, raw/ or .openkb/ is on another file system than .openkbd/, so files cannot be "
+            "renamed into place; put them on one"
+        )
+    return Blocked(DISK_FULL) if is_disk_full(error) else None
 
 
 @contextlib.contextmanager
@@ -44,8 +55,8 @@ def explained(kb: Layout) -> Iterator[None]:
             raise Blocked(DISK_FULL) from error
         raise CatalogDamaged(f"the catalog is unusable ({error}); run `openkbd recover`") from error
     except OSError as error:
-        if is_disk_full(error):
-            raise Blocked(DISK_FULL) from error
+        if blocked := blockage(error):
+            raise blocked from error
         if isinstance(error, BrokenPipeError):  # our reader left, which is not the base's fault
             raise
         raise OpenkbdError(f"cannot use {kb.root} ({_cause(error)}); fix that first") from error

@@ -59,6 +59,19 @@ def test_a_failed_flush_of_the_journal_is_never_retried(changed, wikis, tmp_path
     changed.assert_sound()
 
 
+def test_a_wiki_on_another_file_system_fails_no_document(changed, wikis, disk, tmp_path):
+    away = shutil.move(changed.wiki, tmp_path / "disk/wiki")
+    changed.wiki.symlink_to(away)
+    report = changed.json("add", changed.raw, expect=1)
+    assert (report["stop_reason"], report["residual"]) == ("blocked", {"queued": 2})
+    assert "another file system" in report["cause"]
+
+    changed.wiki.unlink()
+    shutil.move(away, changed.wiki)
+    changed.run("resume")
+    assert changed.pages() == wikis.after
+
+
 def test_a_full_disk_fails_no_document_wherever_it_strikes(changed, new_base, disk, wikis):
     blocked = 0
     for spare in itertools.count(0, 5 * 4096):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
-from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
+from openkbd.errors import Blocked, Interrupted, describe
 from openkbd.ingest.commit.decide import Decisions
 from openkbd.ingest.commit.paint import Painter
 from openkbd.ingest.commit.render import Renderer
@@ -18,6 +18,7 @@ from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.slots import Slot
 from openkbd.kb import layout, projection
 from openkbd.kb.evidence import Evidence
+from openkbd.kb.faults import blockage
 from openkbd.kb.openkb.lock import openkb_lock
 from openkbd.kb.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.kb.overviews import Overview, overviewed_terms
@@ -207,7 +208,7 @@ class Committer:
                     self._abandon()
                     raise
         except OSError as error:
-            raise Blocked(DISK_FULL) if is_disk_full(error) else self._failure(error) from error
+            raise blockage(error) or self._failure(error) from error
         self._evidence.forget()
         self._notices += (
             f"an edit to the generated part of {rescued.file} was saved as {rescued.copy}"
