@@ -7,7 +7,7 @@ import click
 
 from openkbd.cli import changing, reading, repairing, using
 from openkbd.cli.context import Context, late_kb_dir_option
-from openkbd.cli.output import say
+from openkbd.cli.output import open_closed_streams, say
 from openkbd.cli.signals import Signals
 from openkbd.errors import Interrupted, OpenkbdError, UsageError
 
@@ -36,6 +36,7 @@ for command in (*openkbd.commands.values(), repairing.install):
 
 
 def run(signals: Signals) -> None:
+    open_closed_streams()
     try:
         _check_working_folder()
         sys.exit(openkbd.main(prog_name="openkbd", obj=signals, standalone_mode=False))

@@ -1,11 +1,12 @@
 """Showing a run as it goes: a live bar on a terminal, plain lines elsewhere."""
 
+import contextlib
 import logging
 import os
 import time
 
 from openkbd.cli.messages import Messages
-from openkbd.cli.output import duration, say, short_path, show, show_json
+from openkbd.cli.output import OutputFailed, duration, say, short_path, show, show_json
 from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
 from openkbd.ingest.report import DocumentReport, RunReport
 from openkbd.kb.layout import Layout, page_file
@@ -35,7 +36,8 @@ class Display:
                 self._total += event.total
             case Settled():
                 self._done += len(event.lines)
-                self._show_lines(event.lines)
+                with contextlib.suppress(OutputFailed):  # a full log file must not stop the work
+                    self._show_lines(event.lines)
                 for notice in event.notices:
                     logging.getLogger("openkbd").warning("%s", notice)
             case Writing():

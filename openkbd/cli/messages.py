@@ -1,11 +1,12 @@
 """Logs and the status line, on stderr."""
 
+import contextlib
 import logging
 import os
 import shutil
 import sys
 
-from openkbd.cli.output import printable, say, write
+from openkbd.cli.output import OutputFailed, printable, say, write
 
 _CLEAR_LINE = "\r\x1b[K"
 _SYSLOG_PRIORITY = {logging.INFO: "<6>", logging.WARNING: "<4>", logging.ERROR: "<3>"}
@@ -41,4 +42,6 @@ class Messages(logging.Handler):
         """Keep one line at the foot of the terminal."""
         if self._is_terminal and (text or self._status):
             self._status = text
-            write(sys.stderr, _CLEAR_LINE + printable(text)[: shutil.get_terminal_size()[0] - 1])
+            shown = printable(text)[: shutil.get_terminal_size()[0] - 1]
+            with contextlib.suppress(OutputFailed):
+                write(sys.stderr, _CLEAR_LINE + shown)

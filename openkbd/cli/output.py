@@ -8,7 +8,21 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
+from openkbd.errors import OpenkbdError, describe
+
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class OutputFailed(OpenkbdError):
+    pass
+
+
+def open_closed_streams() -> None:
+    """Or the next file to be opened would become one of them."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            os.set_inheritable(descriptor := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
 
 
 def printable(text: str) -> str:
@@ -29,16 +43,22 @@ def show_json(*values: object) -> None:
 
 def say(*lines: str) -> None:
     """Print progress, warnings and errors."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OutputFailed):
         write(sys.stderr, "".join(printable(line) + "\n" for line in lines))
 
 
 def write(stream: TextIO, text: str) -> None:
+    """Nothing is buffered, so what could not be written does not fail again at exit."""
+    rest = memoryview(text.encode(stream.encoding, "backslashreplace"))
     try:
-        stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
-        stream.flush()
+        while rest:
+            rest = rest[os.write(stream.fileno(), rest) :]
     except BrokenPipeError:  # as under `| head`: the work goes on, unseen
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    except OSError as error:
+        raise OutputFailed(
+            f"cannot write the output: {describe(error)}; send it somewhere else"
+        ) from None
 
 
 def table(rows: Iterable[tuple[str, ...]]) -> list[str]:

@@ -6,7 +6,9 @@ import os
 import pty
 import subprocess
 
-from tests.harness import OPENKBD, PATIENCE, note, write, write_notes
+import pytest
+
+from tests.harness import OPENKBD, PATIENCE, note, wait_for, write, write_notes
 
 
 def test_json_has_the_fields_that_scripts_depend_on(kb, docs):
@@ -88,3 +90,21 @@ def test_the_work_goes_on_when_nobody_reads_the_output(kb, docs):
     os.close(writer)
     assert run.returncode == 0, run.stderr
     assert len(os.listdir(kb.wiki / "summaries")) == 3
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs /dev/full")
+def test_closed_or_full_streams_do_not_stop_the_work(kb, docs, processes):
+    def start(redirection, *arguments):
+        command = (OPENKBD, "--kb-dir", kb.root, *arguments)
+        return processes.start("sh", "-c", f'exec "$@" {redirection}', "sh", *command)
+
+    start("<&- >&- 2>&-", "add", write(docs, {"a.md": note(0)})).wait()
+    full = start(">/dev/full", "add", write(docs, {"b.md": note(1), "c.md": note(2)})).wait(1)
+    assert full.stderr.splitlines() == [
+        "error: cannot write the output: no space left on device; send it somewhere else"
+    ]
+    assert set(kb.states().values()) == {"committed"}
+
+    daemon = start(">/dev/full", "watch", write(docs, {"d.md": note(3)}))
+    wait_for(lambda: kb.has("summaries/d"))
+    assert "warning" not in daemon.stop().stderr
