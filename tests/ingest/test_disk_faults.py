@@ -63,7 +63,7 @@ def test_a_wiki_on_another_file_system_fails_no_document(changed, wikis, disk, t
     away = shutil.move(changed.wiki, tmp_path / "disk/wiki")
     changed.wiki.symlink_to(away)
     report = changed.json("add", changed.raw, expect=1)
-    assert (report["stop_reason"], report["residual"]) == ("blocked", {"queued": 2})
+    assert (report["stop_reason"], report["counts"]["failed"]) == ("blocked", 0)
     assert "another file system" in report["cause"]
 
     changed.wiki.unlink()
