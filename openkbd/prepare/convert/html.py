@@ -18,8 +18,11 @@ from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
 _FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
 _SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
 # A saved page may be anything, but a fetched one is wanted for its article.
-_SITE = """footer aside body>header [role=banner] [role=contentinfo] [role=complementary]
+_SITE = """footer body>header [role=banner] [role=contentinfo] [role=complementary]
     .sidebar #sidebar .menu #menu .nav #nav .navbar .breadcrumb .breadcrumbs .footer #footer"""
+_MAIN = re.compile(r"""<(main(?=[\s>])|\w+(?=\s[^<>]*\brole=["']?main["'\s>]))""", re.IGNORECASE)
+_ARTICLE = re.compile(r"<(article)(?=[\s>])", re.IGNORECASE)
+_TOP_HEADING = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _BASE = re.compile(r"""<base\s[^<>]*href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(
@@ -48,7 +51,7 @@ def read(data: bytes, draft: Draft) -> str:
     page = decode(data, charset[1].decode().lower() if charset else "")
     if draft.url and (base := _BASE.search(page, 0, _HEAD)):
         draft.url = normal_url(html.unescape(base[1]), draft.url) or draft.url
-    markdown = to_markdown(_article(page) if draft.url else page, draft)
+    markdown = _article(page, draft) if draft.url else to_markdown(page, draft)
     draft.title = _title(page, markdown)
     if published := _PUBLISHED.search(page, 0, _HEAD):
         with suppress(ValueError):
@@ -56,14 +59,14 @@ def read(data: bytes, draft: Draft) -> str:
     return markdown
 
 
-def to_markdown(page: str, draft: Draft) -> str:
+def to_markdown(page: str, draft: Draft, without: str = "") -> str:
     options = html_to_markdown.ConversionOptions(
         extract_metadata=False,
         compact_tables=True,
         escape_asterisks=True,
         # The library's own clean-up would also drop forms and the header that holds the title.
         preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
-        exclude_selectors=f"{_FURNITURE} {_SHORTCUTS} {_SITE if draft.url else ''}".split(),
+        exclude_selectors=f"{_FURNITURE} {_SHORTCUTS} {without}".split(),
         base_url=draft.url,
     )
     try:
@@ -75,13 +78,35 @@ def to_markdown(page: str, draft: Draft) -> str:
     return with_images(markdown, draft)
 
 
-def _article(page: str) -> str:
-    """Return the one element that says it is the content, if the page has just one."""
-    for tag in ("main", "article"):
-        edges = list(re.finditer(rf"</?{tag}(?=[\s>])", page, re.IGNORECASE))
-        if len(edges) == 2:
-            return f"{page[edges[0].start() : edges[1].end()]}>"
-    return page
+def _article(page: str, draft: Draft) -> str:
+    """Convert what the page marks as its content. Its marks may be wrong, so text has a say."""
+    main = _only_element(_MAIN, page)
+    if main and letters(markdown := to_markdown(main, draft, _SITE)):  # its asides are its notes
+        return markdown
+    rest = to_markdown(page, draft, f"{_SITE} aside")
+    if article := _only_element(_ARTICLE, page):
+        markdown = to_markdown(article, draft, _SITE)
+        # One that is short and untitled is a teaser for another page.
+        if _TOP_HEADING.search(article) or 3 * _length(markdown) > _length(rest):
+            return markdown
+    return rest if letters(rest) else to_markdown(page, draft)
+
+
+def _only_element(opening: re.Pattern[str], page: str) -> str | None:
+    """Return the element that opens so, unless there is a second one outside it."""
+    if (first := opening.search(page)) is None:
+        return None
+    depth = 0
+    edges = re.compile(rf"<(/?){first[1]}(?=[\s>])", re.IGNORECASE)
+    for edge in edges.finditer(page, first.start()):
+        if not (depth := depth + (-1 if edge[1] else 1)):
+            element = f"{page[first.start() : edge.end()]}>"
+            return None if opening.search(page, edge.end()) else element
+    return None
+
+
+def _length(markdown: str) -> int:
+    return len(letters(_LINK.sub("", markdown)))
 
 
 def _label(link: re.Match[str]) -> str:
