@@ -58,10 +58,11 @@ def show_frontier(plan: CrawlPlan, as_json: bool) -> None:
             str(e.demand),
             str(e.depth),
             f"held by --{e.blocked_by.replace('_', '-')}" if e.blocked_by else e.state,
-            e.url,
+            f"{e.url}: {e.reason}" if e.reason else e.url,
         )
         for e in plan.frontier
     ]
     if rows:
         show(*table([("DEMAND", "DEPTH", "STATE", "URL"), *rows]))
-    show(f"{census_line(plan.residual, {})} Nothing was fetched.")
+    held = Counter(e.blocked_by for e in plan.frontier if e.blocked_by)
+    show(f"{census_line(plan.residual, held)} Nothing was fetched.")

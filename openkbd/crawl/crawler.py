@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from msgspec.structs import replace
 
 from openkbd.crawl.fetcher import Fetched, Fetcher
-from openkbd.crawl.frontier import Entry, Frontier, deserves_another_try
+from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.crawl.guard import Guard, Refused, Unfetched
 from openkbd.crawl.http import USER_AGENT
 from openkbd.ingest.events import Census, Line
@@ -29,6 +29,7 @@ from openkbd.threads import Threads
 
 WIDTH = 8  # downloads at a time, each from another host
 AHEAD = 32  # references claimed and not yet committed
+_ENDED = ("fetched", "failed", "refused")
 
 
 class Crawler:
@@ -49,19 +50,21 @@ class Crawler:
         self._room = run.options.max_docs or math.inf
         self._fetcher: Fetcher | None = None
         self._templates: dict[str, str] = {}
+        self._typed = set(urls)  # now or in an earlier run
+        self._owed = [] if self._is_crawl else urls  # `add` has no census, so each needs a line
 
     def step(self) -> bool:
         run, fetcher = self._run, self._fetcher or self._begin()
         if run.stop_reason != "drained":
-            return True
+            return self._wind_up()
         while self._claims and self._claims[0][1].done():
             self._ledger.note(run.enqueue([self._slot(*self._claims.popleft())]))
         if self._is_crawl and run.is_drained and not (self._wave or self._claims):
             self._wave.extend(self._frontier().next_wave())
         self._claim_ahead(fetcher)
-        if self._wave and self._room <= 0:
-            run.stop_reason = "max_docs" if run.is_drained and not self._claims else "drained"
-            return run.stop_reason == "max_docs"
+        if self._wave and self._room <= 0 and run.is_drained and not self._claims:
+            run.stop_reason = "max_docs"
+            return self._wind_up()
         return run.is_drained and not (self._wave or self._claims)
 
     def cancel(self) -> None:
@@ -77,6 +80,18 @@ class Crawler:
             frontier.residual(), frontier.blocked_by_bound() if reason == "drained" else {}
         )
 
+    def _wind_up(self) -> bool:
+        """Name the URLs that a bound kept `add` from, since `resume` fetches nothing."""
+        run = self._run
+        if self._owed and run.is_drained:
+            records = self._ledger.catalog.references.records()
+            done = {r.url for r in records if r.run == run.number and r.state in _ENDED}
+            reason = f"the run stopped at --{run.stop_reason.replace('_', '-')}; add it again"
+            left = (url for url in self._owed if url not in done)
+            run.enqueue([Slot(b"", line=Line(b"", "skipped", None, reason, url=u)) for u in left])
+            self._owed = []
+        return not self._owed
+
     def _begin(self) -> Fetcher:
         kb, number = self._ledger.kb, self._run.number
         settings = load_settings(kb)
@@ -90,6 +105,7 @@ class Crawler:
 
         frontier = self._frontier()
         records = frontier.records
+        self._typed |= {url for url, record in records.items() if record.depth == 0}
         # Under an owner that died, this run may have finished some already.
         done = {url for url, r in records.items() if r.run == number and r.state != "queued"}
         self._room -= sum(entry.url in done for entry in frontier.entries)
@@ -100,18 +116,8 @@ class Crawler:
         fetcher.known = {
             url: r.path for url, r in records.items() if r.state == "fetched" and r.path
         }
-        again = [r for r in records.values() if deserves_another_try(r, self._options)]
-        self._ledger.note(
-            [Reference(number, r.url, "queued", r.depth) for r in again if r.url not in done]
-        )
-        self._ledger.note(
-            [
-                replace(records[url], depth=0)
-                if url in fetcher.known
-                else Reference(number, url, "queued", 0)
-                for url in typed
-            ]
-        )
+        earlier = (record for url, record in records.items() if url not in done)
+        self._ledger.note(opening_records(number, earlier, typed, self._options))
         return fetcher
 
     def _frontier(self) -> Frontier:
@@ -149,8 +155,10 @@ class Crawler:
             return Slot(b"", line=line, references=(ended,))
         fetched = replace(claim, state="fetched", path=download.path)
         # A URL that one typed is a reference of its own. Those that it redirects to are not.
+        depth = max(1, claim.depth)
         others = (
-            replace(fetched, url=url, depth=max(1, claim.depth), cited_as=()) for url in hops[1:]
+            replace(fetched, url=url, depth=0 if url in self._typed else depth, cited_as=())
+            for url in hops[1:]
         )
         references = (fetched, *others)
         if download.origin is None or download.path in self._enqueued:

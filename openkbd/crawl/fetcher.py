@@ -65,8 +65,11 @@ class Fetcher:
         if (future := self._steps.setdefault(url, mine)) is mine:
             try:
                 mine.set_result(self._step(url))
-            except Exception as error:
+            except (Unfetched, Blocked, Interrupted) as error:
                 mine.set_exception(error)
+            except Exception as error:  # no answer of a stranger's may bring the owner down
+                kind = type(error).__name__
+                mine.set_exception(Unfetched(f"the answer could not be understood ({kind})"))
         return future.result()
 
     def _step(self, url: str) -> str | Download:

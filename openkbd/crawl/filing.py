@@ -27,7 +27,7 @@ _EXTENSIONS = {
     f"{_OPEN_DOCUMENT}.presentation": ".odp",
     f"{_OPEN_DOCUMENT}.spreadsheet": ".ods",
 }
-_UNSPECIFIC = ("application/octet-stream", "binary/octet-stream", "application/download")
+_UNSPECIFIC = re.compile(r".*[/-](?:octet-stream|download|zip|zip-compressed|binary|unknown)")
 _TEXTS = ("markdown", "rst", "csv", "json", "notebook")  # which servers call plain text
 _BUILT_IN_TYPES = mimetypes.MimeTypes()  # unlike the module's functions, the same on any machine
 
@@ -47,7 +47,9 @@ def _extension(file_name: str, response: Response) -> str:
     media_type = response.headers.get_content_type()
     file_name = response.headers.get_filename() or file_name
     own = format_of(file_name)
-    is_vague = media_type in _UNSPECIFIC or "Content-Type" not in response.headers
+    is_vague = _UNSPECIFIC.fullmatch(media_type) or "Content-Type" not in response.headers
+    if is_vague and response.body.startswith(b"%PDF-"):
+        return ".pdf"
     if own and (is_vague or (media_type == "text/plain" and own in _TEXTS)):
         return f".{file_name.rpartition('.')[2].lower()}"
     extension = _EXTENSIONS.get(media_type) or _BUILT_IN_TYPES.guess_extension(media_type) or ""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from openkbd.crawl.guard import NOT_PUBLIC
 from openkbd.kb.catalog import Catalog
@@ -32,11 +33,12 @@ class Frontier:
         catalog: Catalog,
         templates: dict[str, str],
         options: CrawlOptions,
-        seeds: Iterable[str] = (),
+        foreseen: Iterable[Reference] = (),
     ) -> None:
+        """`foreseen` holds the records that a crawl would begin with, for a dry run."""
         self._options = options
-        self._entries = {url: Entry(url, 0) for url in seeds}
-        self.records = {record.url: record for record in catalog.references.records()}
+        self._entries: dict[str, Entry] = {}
+        self.records = {r.url: r for r in (*catalog.references.records(), *foreseen)}
         self._gather(catalog, templates)
         self._depths = self._measure_depths(catalog)
         # Citations from the same depth are left out of the order, since how many of those there
@@ -114,7 +116,25 @@ class Frontier:
                 taken[site_of(entry.url)] += 1
 
 
-def deserves_another_try(record: Reference, options: CrawlOptions) -> bool:
+def opening_records(
+    run: int, records: Iterable[Reference], typed: Iterable[str], options: CrawlOptions
+) -> list[Reference]:
+    """Return what a crawl begins with: the URLs that were typed, and those to try again."""
+    known = {record.url: record for record in records}
+    opening = {
+        url: Reference(run, url, "queued", record.depth)
+        for url, record in known.items()
+        if _deserves_another_try(record, options)
+    }
+    for url in typed:
+        is_fetched = url in known and known[url].state == "fetched"
+        opening[url] = (
+            replace(known[url], depth=0) if is_fetched else Reference(run, url, "queued", 0)
+        )
+    return list(opening.values())
+
+
+def _deserves_another_try(record: Reference, options: CrawlOptions) -> bool:
     if record.state not in ("failed", "refused"):
         return False
     was_guarded = NOT_PUBLIC in (record.reason or "")

@@ -27,22 +27,24 @@ class Host:
         self._settings = settings
         self._cancelled = cancelled
         self._lock = threading.Lock()
-        self._robots: Protego | Unfetched | None = None
+        self._robots: dict[str, Protego | Unfetched] = {}  # by scheme, as one may be shut
         self._delay = settings.crawl_delay
         self._next_request = 0.0
 
     def get(self, url: str) -> http.Response:
         with self._lock:
-            self._robots = self._robots or self._read_robots(url)
-            if isinstance(self._robots, Unfetched):
-                raise self._robots
-            if not self._robots.can_fetch(url, http.USER_AGENT):
+            if (scheme := url.partition(":")[0]) not in self._robots:
+                self._robots[scheme] = self._read_robots(url)
+            if isinstance(robots := self._robots[scheme], Unfetched):
+                raise robots
+            if not robots.can_fetch(url, http.USER_AGENT):
                 raise Refused("the site's robots.txt forbids it")
             return self._request(url, self._settings.crawl_max_mb * 2**20)
 
     def _request(self, url: str, most_bytes: int) -> http.Response:
         for _ in range(ATTEMPTS):
-            if (wait := self._next_request - time.monotonic()) > LONGEST_WAIT:
+            wait = self._next_request - time.monotonic()
+            if wait > LONGEST_WAIT + self._settings.crawl_delay:
                 raise Unfetched(f"the site asks for a pause of {wait:.0f} s")
             if self._cancelled.wait(max(0, wait)):
                 raise Interrupted
@@ -80,7 +82,7 @@ def redirect_of(response: http.Response, url: str) -> str | None:
     # Headers are read as Latin-1, but servers write UTF-8.
     if target := normal_url(str(location).encode("latin-1").decode(errors="replace"), url):
         return target
-    raise Refused("it redirects to something other than http or https")
+    raise Refused("it redirects to something that is no http or https address")
 
 
 def _retry_after(response: http.Response) -> float | None:

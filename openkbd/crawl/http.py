@@ -20,7 +20,12 @@ from openkbd.errors import describe
 
 USER_AGENT = f"openkbd/{metadata.version('openkbd')}"
 _CONNECT_SECONDS = 10.0
-_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate", "Connection": "close"}
+_HEADERS = {
+    "User-Agent": USER_AGENT,
+    "Accept": "*/*",
+    "Accept-Encoding": "gzip, deflate",
+    "Connection": "close",
+}
 
 
 class Response(NamedTuple):

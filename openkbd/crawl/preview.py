@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from openkbd.crawl.frontier import Entry, Frontier
+from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.kb import snapshot
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.layout import Layout
@@ -23,7 +23,8 @@ def preview(
     seeds = typed_urls(urls)
 
     def plan(catalog: Catalog) -> CrawlPlan:
-        frontier = Frontier(catalog, templates, options, seeds)
+        opening = opening_records(catalog.next_run(), catalog.references.records(), seeds, options)
+        frontier = Frontier(catalog, templates, options, opening)
         entries = sorted(
             frontier.entries, key=lambda e: (e.state != "queued", e.depth > 0, -e.demand)
         )

@@ -8,6 +8,7 @@ import pytest
 
 from openkbd.crawl.guard import is_public
 from tests.crawl.sites import ALLOW, page, redirect, reply
+from tests.samples import docx, text_pdf
 
 
 def reasons(report):
@@ -95,6 +96,7 @@ def test_each_bad_download_fails_alone_with_its_cause(kb, site):
         "/error": reply(status=500),
         "/good": page(0),
         "/image": reply(b"GIF89a", content_type="image/gif"),
+        "/odd": reply(status=503, Retry_After="0" * 5000),
         "/short": reply("<p>Half of it", Content_Length=999),
     }
     site.cite(kb, one=" ".join(site.pages))
@@ -102,6 +104,9 @@ def test_each_bad_download_fails_alone_with_its_cause(kb, site):
     causes = {"bomb": "1 MB", "drip": "1 s", "error": "500", "image": "gif", "short": "incomplete"}
     assert all(cause in found[path] for path, cause in causes.items()), found
     assert found["good"] is None
+    assert "understood" in found["odd"]
+    assert "/error: the server answered with status 500" in kb.run("crawl", "--dry-run").stdout
+    assert kb.json("crawl", "--dry-run", "--retry")["residual"]["queued"] == 6
     site.pages = {"/error": page(1)}
     assert kb.json("crawl", *ALLOW)["documents"] == []
     assert kb.json("crawl", *ALLOW, "--retry", expect=1)["counts"]["added"] == 1
@@ -117,3 +122,41 @@ def test_a_page_is_its_article_in_its_declared_type_and_charset(kb, site):
     assert f"Żółw [dalej]({site.url}/next)" in text
     assert f"![map]({site.url}/x/m.png)" in text
     assert not any(words in text for words in ("Home", "rights"))
+
+
+def test_the_article_is_found_however_a_page_marks_it(kb, site):
+    text = "<h1>Tides</h1>" + "<p>Tidal power turns the mill.</p>" * 9
+    site.pages = {
+        "/notes": reply(f"<p>Menu</p><main>{text}<aside>A footnote</aside></main>"),
+        "/role": reply(f'<div role="main"><div>{text}</div><p>The end</p></div><div>Menu</div>'),
+        "/comments": reply(f"<p>Menu</p><article>{text}<article>Agreed</article></article>"),
+        "/teaser": reply(f"{text}<article>Read about crops</article><aside>Menu</aside>"),
+        "/hollow": reply(f"<main></main>{text}<p>Below</p>"),
+        "/styled": reply(f'<body class="sidebar">{text}<p>Wide</p></body>'),
+    }
+    kb.run("add", *(site.url + path for path in site.pages))
+    sources = {path: kb.page(f"sources{path}") for path in site.pages}
+    assert [path for path, page in sources.items() if "mill" not in page or "Menu" in page] == []
+    assert "A footnote" in sources["/notes"]
+    assert "The end" in sources["/role"]
+
+
+def test_a_vague_type_leaves_the_format_to_the_name_or_the_content(kb, site):
+    signed = "/c.pdf?signature=" + "a" * 2500
+    site.pages = {
+        "/a": reply(text_pdf(["Tidal power."]), content_type="application/octet-stream"),
+        "/b.docx": reply(docx(["Salt marsh."]), content_type="application/zip"),
+        "/c": redirect(signed),
+        signed: reply(text_pdf(["Seed bank."]), content_type="application/force-download"),
+        "/d.txt": reply("In C, f[i](x) is a call.", content_type="text/plain"),
+    }
+    site.cite(kb, one="/a /b.docx /c /d.txt")
+    report = kb.json("crawl", *ALLOW)
+    assert report["counts"]["added"] == sum(report["residual"].values()) == 4
+
+
+def test_a_site_that_is_shut_to_https_is_still_asked_by_http(kb, site):
+    site.pages["/a"] = page(0)
+    kb.configure("crawl_delay = 0\ncrawl_timeout = 2")
+    report = kb.json("add", f"{site.url.replace('http', 'https')}/b", f"{site.url}/a", expect=1)
+    assert [document["outcome"] for document in report["documents"]] == ["failed", "added"]

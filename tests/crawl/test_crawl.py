@@ -152,3 +152,17 @@ def test_identifiers_lead_where_the_settings_say(kb, site, docs):
     kb.run("crawl", *ALLOW)
     assert sorted(site.requests) == paths
     assert "Cited by [[summaries/a|a]]" in kb.page("summaries/9110")
+
+
+def test_a_typed_url_is_counted_though_another_redirects_to_it(kb, web, new_base):
+    urls = (f"{web.url}/old", f"{web.url}/b")
+    report = new_base("empty").json("crawl", *urls, *ALLOW, "--max-depth", 0)
+    assert report["residual"] == census(fetched=2, queued=2)
+
+
+@pytest.mark.parametrize("bound", [("--max-docs", 1), ("--token-budget", 100)])
+def test_add_names_the_urls_that_a_bound_kept_it_from(kb, web, bound):
+    report = kb.json("add", *(f"{web.url}/{path}" for path in ("a", "b", "c")), *bound)
+    assert [d["outcome"] for d in report["documents"]] == ["added", "skipped", "skipped"]
+    assert bound[0] in by_path(report)["c"]["reason"]
+    assert not kb.staging()
