@@ -106,7 +106,7 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     rows += (("Watching", folder) for folder in found.watching)
     rows += [("Documents", counts or "none"), ("Pages", f"{found.pages:,} concepts and entities")]
     if found.unsupported:
-        rows.append(("Left out", f"{found.unsupported:,} unsupported files"))
+        rows.append(("Left out", f"{found.unsupported:,} unsupported"))
     if found.settling:
         rows.append(("Waiting", f"{found.settling:,} still being written, or due for another try"))
     rows += (("Preparing", short_path(path, here)) for path in found.preparing[:8])

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.errors import describe
 from openkbd.ingest.commit.render import Renderer
+from openkbd.ingest.recovery import count
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.evidence import Evidence
@@ -110,9 +111,9 @@ class _Verifier:
         if reader.open_transaction:
             self._unfinished("a transaction is unfinished")
         if claimed := self._fresh.counts().get("claimed"):
-            self._unfinished(f"{claimed} documents are claimed by an owner that has gone")
+            self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
         if stray := self._disk.names(layout.STAGING):
-            self._unfinished(f"{layout.STAGING} holds {len(stray)} stray files")
+            self._unfinished(f"{layout.STAGING} holds {count(len(stray), 'stray file')}")
         if stale := self._fresh.stale_files():
             self._unfinished(f"{stale[0]} has yet to be rendered again")
         return pinned or reader.settled, reader.end
