@@ -29,7 +29,7 @@ def list_pages(kb: Layout, folder: str = "", *, limit: int, offset: int = 0) -> 
     """Return the pages in a folder of the wiki and below it, by path."""
     prefix = f"{folder}/" if (folder := folder.strip("/")) else ""
     rows = "FROM pages WHERE page >= ?1 AND page < ?1 || char(0x10FFFF)"
-    return consult(kb, lambda db: _entries(db, rows, "page", (prefix,), limit, offset))
+    return consult(kb, lambda db: _entries(db, rows, (prefix,), limit, offset))
 
 
 def backlinks(kb: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
@@ -51,15 +51,15 @@ def surroundings(kb: Layout, page: str, targets: Iterable[str], *, limit: int) -
 def _backlinks(db: sqlite3.Connection, page: str, limit: int, offset: int) -> Entries:
     rows = """FROM pages WHERE id IN (SELECT source FROM links WHERE target IN (?1, ?2))
               AND page != ?1"""
-    return _entries(db, rows, "page", (page, posixpath.basename(page)), limit, offset)
+    return _entries(db, rows, (page, posixpath.basename(page)), limit, offset)
 
 
 def _entries(
-    db: sqlite3.Connection, rows: str, order: str, values: tuple[str, ...], limit: int, offset: int
+    db: sqlite3.Connection, rows: str, values: tuple[str, ...], limit: int, offset: int
 ) -> Entries:
     (total,) = db.execute(f"SELECT count(*) {rows}", values).fetchone()
     found = db.execute(
-        f"SELECT page, title {rows} ORDER BY {order} LIMIT ? OFFSET ?",
+        f"SELECT page, title {rows} ORDER BY page LIMIT ? OFFSET ?",
         (*values, min(limit, total), min(offset, total)),
     )
     return Entries(total, [Entry(f"{page}.md", title) for page, title in found])

@@ -1,6 +1,7 @@
 """A page's Markdown as HTML in which nothing can run, and nothing is fetched from elsewhere."""
 
 import html
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from openkbd.wiki.markup import WIKILINK, link_target, plain
 
 # A document's ids get it, so that none can pass for one of the page around it.
 _ID_PREFIX = "s-"
+_RELATIVE_SECTION = re.compile(r"(?!/)[^:#]*#")
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
@@ -34,8 +36,8 @@ def render(markdown: str, page: str, shelf: Shelf, titles: Mapping[str, str]) ->
     def vet(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
             return find_image(shelf, value, page)
-        if attribute == "href" and value.startswith("#"):
-            return f"#{_ID_PREFIX}{value[1:]}"
+        if attribute == "href" and _RELATIVE_SECTION.match(value):
+            return value.replace("#", f"#{_ID_PREFIX}", 1)
         return value
 
     unsafe = _MARKDOWN.render(markdown, {"page": page, "shelf": shelf, "titles": titles})

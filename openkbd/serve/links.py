@@ -4,6 +4,7 @@ import posixpath
 import re
 from urllib.parse import quote, unquote
 
+from openkbd.kb.names import name_candidates
 from openkbd.kb.shelf import Shelf
 from openkbd.search.names import beside
 
@@ -34,6 +35,12 @@ def image_type(file: str) -> str | None:
 
 def anchor(heading: str) -> str:
     return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
+
+
+def find_source(shelf: Shelf, file: str) -> str | None:
+    """A document links to its fellows by their file names, such as `Next steps.html`."""
+    page = f"sources/{next(name_candidates(file.encode()))}"
+    return page if kind_of(file) == "source" and not image_type(file) and shelf.has(page) else None
 
 
 def find_image(shelf: Shelf, address: str, origin: str) -> str | None:

@@ -11,7 +11,7 @@ from openkbd.search import browse
 from openkbd.search.find import search
 from openkbd.search.names import find_page
 from openkbd.serve import article, paging
-from openkbd.serve.links import image_type, page_url
+from openkbd.serve.links import find_source, image_type, page_url
 from openkbd.serve.neighbours import picture
 from openkbd.wiki import markup
 from openkbd.wiki.index import INDEX
@@ -41,8 +41,8 @@ def views(kb: Layout) -> Blueprint:
             response = send_file(path, kind)
             response.headers["Content-Security-Policy"] = _IMAGE_POLICY
             return response
-        if shelf.has(file):
-            return redirect(page_url(file))
+        if meant := file if shelf.has(file) else find_source(shelf, file):
+            return redirect(page_url(meant))
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 

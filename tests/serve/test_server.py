@@ -137,3 +137,14 @@ def test_a_port_in_use_is_one_line(site):
 def test_documents_with_one_title_are_told_apart_in_their_list(site):
     names = re.findall(r"tidal power</a>\s*<small>(.*?)<", site.get("/pages/summaries").text)
     assert names == ["tide-1", "tide-2"]
+
+
+def test_documents_links_to_each_other_lead_to_their_pages_and_sections(kb):
+    first = "See [more](Next%20steps.html#the-end) and [the web](https://example.org/#top)."
+    kb.run("add", write(kb.raw, {"a.md": first, "Next steps.html": "<h1>The end</h1><p>Done."}))
+    site = Site(kb)
+    addresses = re.findall(r'href="(.*?)"', article(site.get("/wiki/sources/a.md")))
+    assert addresses == ["Next%20steps.html#s-the-end", "https://example.org/#top"]
+    target = site.get("/wiki/sources/Next%20steps.html").headers["Location"]
+    assert 'id="s-the-end"' in site.get(target).text
+    assert site.get("/wiki/sources/other.html").status == 404
