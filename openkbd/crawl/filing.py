@@ -27,8 +27,8 @@ _EXTENSIONS = {
     f"{_OPEN_DOCUMENT}.presentation": ".odp",
     f"{_OPEN_DOCUMENT}.spreadsheet": ".ods",
 }
-_UNSPECIFIC = re.compile(r".*[/-](?:octet-stream|download|zip|zip-compressed|binary|unknown)")
-_TEXTS = ("markdown", "rst", "csv", "json", "notebook")  # which servers call plain text
+_TEXTS = ("markdown", "rst", "csv", "json", "notebook")
+_TEXTS_SERVED_AS = ("text/plain", "application/json", "application/vnd.ms-excel")
 _BUILT_IN_TYPES = mimetypes.MimeTypes()  # unlike the module's functions, the same on any machine
 
 
@@ -44,18 +44,19 @@ def path_for(url: str, response: Response) -> bytes:
 
 
 def _extension(file_name: str, response: Response) -> str:
+    """The type decides. Where it is vague or unknown, the content or the name does."""
     media_type = response.headers.get_content_type()
-    file_name = response.headers.get_filename() or file_name
-    own = format_of(file_name)
-    is_vague = _UNSPECIFIC.fullmatch(media_type) or "Content-Type" not in response.headers
+    typed = _EXTENSIONS.get(media_type) or _BUILT_IN_TYPES.guess_extension(media_type) or ""
+    is_vague = not format_of(typed) or "Content-Type" not in response.headers
     if is_vague and response.body.startswith(b"%PDF-"):
         return ".pdf"
-    if own and (is_vague or (media_type == "text/plain" and own in _TEXTS)):
+    file_name = response.headers.get_filename() or file_name
+    own = format_of(file_name)
+    if own and (is_vague or (own in _TEXTS and media_type in _TEXTS_SERVED_AS)):
         return f".{file_name.rpartition('.')[2].lower()}"
-    extension = _EXTENSIONS.get(media_type) or _BUILT_IN_TYPES.guess_extension(media_type) or ""
-    if not format_of(extension):
+    if not format_of(typed):
         raise Refused(f"its type, {media_type[:80]}, is not one that openkbd reads")
-    return extension
+    return typed
 
 
 def _safe(text: str) -> str:

@@ -149,10 +149,12 @@ def test_a_vague_type_leaves_the_format_to_the_name_or_the_content(kb, site):
         "/c": redirect(signed),
         signed: reply(text_pdf(["Seed bank."]), content_type="application/force-download"),
         "/d.txt": reply("In C, f[i](x) is a call.", content_type="text/plain"),
+        "/e.rst": reply("Crop rotation.", content_type="text/prs.fallenstein.rst"),
+        "/f.csv": reply("river,gauge\nExe,3\n", content_type="application/vnd.ms-excel"),
     }
-    site.cite(kb, one="/a /b.docx /c /d.txt")
+    site.cite(kb, one="/a /b.docx /c /d.txt /e.rst /f.csv")
     report = kb.json("crawl", *ALLOW)
-    assert report["counts"]["added"] == sum(report["residual"].values()) == 4
+    assert report["counts"]["added"] == sum(report["residual"].values()) == 6
 
 
 def test_a_site_that_is_shut_to_https_is_still_asked_by_http(kb, site):
