@@ -22,7 +22,8 @@ class Usage(NamedTuple):
     seconds: float
     own_cpu: float
     children_cpu: float
-    peak_mib: float
+    peak_mib: float  # of the largest process
+    output: str
 
 
 class Bench:
@@ -88,10 +89,11 @@ class Bench:
             fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in exits:
-                sys.exit(f"{command} exited with {process.returncode}:\n{process.log()[-2000:]}")
+            output = process.log()
+        if process.returncode not in exits:
+            sys.exit(f"{command} exited with {process.returncode}:\n{output[-2000:]}")
         user, system, *children = (int(n) / os.sysconf("SC_CLK_TCK") for n in fields[11:15])
-        return Usage(seconds, user + system, sum(children), usage.ru_maxrss / 1024)
+        return Usage(seconds, user + system, sum(children), usage.ru_maxrss / 1024, output)
 
     def medians(self, *commands, times=7):
         """Time commands by turns, so that a busy spell slows them alike."""

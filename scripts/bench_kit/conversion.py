@@ -1,6 +1,7 @@
 """Real PDF and Office files, against a bare process pool that only converts them."""
 
 import math
+import os
 import sys
 
 from openkbd.prepare.convert import format_of
@@ -49,4 +50,5 @@ def _copies(bench, originals, times):
         for number, path in enumerate(originals):
             data = path.read_bytes() + b"\n" * copy
             (folder / f"{copy:03}-{number:04}{path.suffix}").write_bytes(data)
+    os.sync()  # or the first barrier would pay for writing them
     return folder

@@ -1,5 +1,7 @@
 """Imports of growing size, and what everyday work costs in the bases that they leave."""
 
+import itertools
+import json
 import re
 import shutil
 import statistics
@@ -38,7 +40,7 @@ def measure(bench):
             bench.judge(
                 "time per document, to the smallest", wall / per_document[sizes[0]][0], at_most=1.5
             )
-            bench.judge("the owner's peak MiB", usage.peak_mib, at_most=300)
+            bench.judge("peak MiB of the largest process", usage.peak_mib, at_most=300)
             _disk_use(bench, kb, size)
             _start_up(bench, kb)
             searching.measure(bench, kb, usage.own_cpu + usage.children_cpu)
@@ -104,20 +106,24 @@ def _daemon_start(bench, kb):
 
 
 def _one_more(bench, kb):
-    def delays(base):
-        with bench.started(bench.openkbd(base, "watch")) as daemon:
+    """With the default settle time, and with none, since it hides the rest."""
+    numbers = itertools.count()
+
+    def delays(base, flags):
+        with bench.started(bench.openkbd(base, "watch", *flags)) as daemon:
             wait_for_output(daemon, "watching")
-            for number in range(21):
+            for number in itertools.islice(numbers, 21):
                 time.sleep(0.5)
                 (base / f"raw/late-{number}.md").write_text(corpus.document(_FAR + number))
                 closed = time.perf_counter()
                 wait_for((base / f"wiki/summaries/late-{number}.md").exists)
                 yield time.perf_counter() - closed
 
-    full, empty = sorted(delays(kb)), statistics.median(delays(bench.new_path()))
-    median = statistics.median(full)
-    figure = f"one more file, {median:.2f} s (slowest {full[-1]:.2f} s) to {empty:.2f} s"
-    bench.judge(figure, median / empty, at_most=2)
+    for flags in ((), ("--settle", "0")):
+        full, empty = sorted(delays(kb, flags)), statistics.median(delays(bench.new_path(), flags))
+        median, name = statistics.median(full), " ".join(("one more file", *flags))
+        figure = f"{name}, {median:.3f} s (slowest {full[-1]:.2f} s) to {empty:.3f} s"
+        bench.judge(figure, median / empty, at_most=2)
 
 
 def _recovery(bench, kb):
@@ -131,7 +137,10 @@ def _recovery(bench, kb):
         with bench.started(bench.openkbd(kb, "add", folder)) as adding:
             wait_for((kb / f"wiki/summaries/cut-{attempt}-020.md").exists)
             adding.kill()
-        return bench.run(bench.openkbd(kb, "recover")).seconds
+        usage = bench.run(bench.openkbd(kb, "recover", "--json"))
+        if not json.loads(usage.output)["interrupted_runs"]:
+            sys.exit("the import ended before it was killed")
+        return usage.seconds
 
     return statistics.median(once(attempt) for attempt in range(1, 6))
 
