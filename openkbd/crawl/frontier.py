@@ -2,7 +2,7 @@
 
 import typing
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,7 +38,7 @@ class Frontier:
         """`foreseen` holds the records that a crawl would begin with, for a dry run."""
         self._options = options
         self._entries: dict[str, Entry] = {}
-        self.records = {r.url: r for r in (*catalog.references.records(), *foreseen)}
+        self.records = {r.url: r for r in (*current_records(catalog), *foreseen)}
         self._gather(catalog, templates)
         self._depths = self._measure_depths(catalog)
         # Citations from the same depth are left out of the order, since how many of those there
@@ -114,6 +114,14 @@ class Frontier:
                 entry.blocked_by = "per_host_cap"
             else:
                 taken[site_of(entry.url)] += 1
+
+
+def current_records(catalog: Catalog) -> Iterator[Reference]:
+    """A download that could not be converted counts as fetched once `retry` has read it."""
+    for record in catalog.references.records():
+        document = record.state == "failed" and record.path and catalog.document(record.path)
+        is_read = document and document.state in ("committed", "duplicate")
+        yield replace(record, state="fetched", reason=None) if is_read else record
 
 
 def opening_records(

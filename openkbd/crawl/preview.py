@@ -1,14 +1,17 @@
 """What a crawl would find, without touching the network or the knowledge base."""
 
+import contextlib
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from openkbd.crawl.frontier import Entry, Frontier, opening_records
+from journal import RealDisk
+from openkbd.crawl.frontier import Entry, Frontier, current_records, opening_records
 from openkbd.kb import snapshot
 from openkbd.kb.catalog import Catalog
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import CATALOG, Layout
 from openkbd.kb.records import CrawlOptions
+from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.kb.urls import typed_urls
 
 
@@ -22,12 +25,24 @@ def preview(
 ) -> CrawlPlan:
     seeds = typed_urls(urls)
 
-    def plan(catalog: Catalog) -> CrawlPlan:
-        opening = opening_records(catalog.next_run(), catalog.references.records(), seeds, options)
+    def plan(view: snapshot.Snapshot) -> CrawlPlan:
+        catalog = view.catalog
+        if view.is_unsettled or not kb.path(CATALOG).exists():
+            _read_citations(kb, catalog)
+        opening = opening_records(catalog.next_run(), current_records(catalog), seeds, options)
         frontier = Frontier(catalog, templates, options, opening)
         entries = sorted(
             frontier.entries, key=lambda e: (e.state != "queued", e.depth > 0, -e.demand)
         )
         return CrawlPlan(entries, frontier.residual())
 
-    return snapshot.read(kb, lambda view: plan(view.catalog))
+    return snapshot.read(kb, plan)
+
+
+def _read_citations(kb: Layout, catalog: Catalog) -> None:
+    """A reader's own catalog comes from the journal, which does not say who cites what."""
+    disk = RealDisk(kb.root)
+    catalog.references.retract_all()
+    for name in filter(None, (d.name for d in catalog.documents("name IS NOT NULL"))):
+        with contextlib.suppress(DigestDamaged):  # an open transaction may have taken it away
+            catalog.references.cite(name, read_published(disk, name).content.references)

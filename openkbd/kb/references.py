@@ -39,6 +39,9 @@ class References:
         query = "DELETE FROM citations WHERE reference = ? AND name = ?"
         self._db.executemany(query, ((reference, name) for reference in references))
 
+    def retract_all(self) -> None:
+        self._db.execute("DELETE FROM citations")
+
     def citations(self) -> Iterator[tuple[str, str]]:
         return self._db.execute("SELECT reference, name FROM citations")
 

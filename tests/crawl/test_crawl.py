@@ -6,8 +6,8 @@ import pytest
 
 from tests.crawl.sites import ALLOW, page, redirect, reply
 from tests.faults import unchanged
-from tests.harness import note, tree, wait_for, write
-from tests.samples import text_pdf
+from tests.harness import SlowFile, note, tree, wait_for, write
+from tests.samples import scanned_pdf, text_pdf
 
 NO_BOUND = {"max_depth": 0, "min_demand": 0, "per_host_cap": 0}
 
@@ -166,3 +166,21 @@ def test_add_names_the_urls_that_a_bound_kept_it_from(kb, web, bound):
     assert [d["outcome"] for d in report["documents"]] == ["added", "skipped", "skipped"]
     assert bound[0] in by_path(report)["c"]["reason"]
     assert not kb.staging()
+
+
+def test_a_dry_run_needs_no_catalog(kb, web):
+    expected = kb.json("crawl", "--dry-run")
+    for file in kb.state.glob("catalog.db*"):
+        file.unlink()
+    with unchanged(kb):
+        assert kb.json("crawl", "--dry-run") == expected
+
+
+def test_a_download_that_retry_reads_counts_as_fetched(kb, site, tmp_path):
+    site.pages["/scan"] = reply(scanned_pdf(), content_type="application/pdf")
+    site.cite(kb, one="/scan")
+    assert kb.json("crawl", *ALLOW, env={"PATH": ""}, expect=1)["residual"] == census(failed=1)
+    (ocr := SlowFile(tmp_path / "unused.pdf", tmp_path / "tools")).finish()
+    kb.run("retry", env=ocr.env)
+    assert kb.json("crawl", *ALLOW, "--retry")["residual"] == census(fetched=1)
+    assert site.requests == ["/scan"]
