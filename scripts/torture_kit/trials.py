@@ -145,7 +145,9 @@ class Trial:
 
         def has_caught_up():
             nonlocal seen
-            if "watching" not in command.stderr or seen == (output := command.stdout):
+            # A full disk can stop it between a commit and its report. It then only logs a recovery.
+            output = command.stdout, command.stderr
+            if "watching" not in command.stderr or output == seen:
                 return False
             seen = output
             return not self._collection.shortfall(base.documents())
