@@ -86,6 +86,15 @@ def test_confirming_a_loss_spares_the_files_that_have_come_back(kb, docs, tmp_pa
     assert kb.has("summaries/b")
 
 
+def test_work_that_the_last_allowed_commit_adds_is_left_queued(kb, docs):
+    kb.run("add", write(docs, {"a.txt": note(0)}))
+    (docs / "a.txt").rename(docs / "a.md")  # so it moves, and must then be read as Markdown
+    report = kb.json("add", docs, "--max-docs", 1)
+    assert (report["stop_reason"], report["residual"]) == ("max_docs", {"queued": 1})
+    assert outcomes(kb.json("resume")) == {"a.md": "updated"}
+    kb.assert_sound()
+
+
 def test_two_files_that_swap_contents_keep_their_names(kb, new_base, docs):
     kb.run("add", write(docs, {"a.md": note(0), "b.md": note(6)}))
     kb.run("add", write(docs, {"a.md": note(6), "b.md": note(0)}))

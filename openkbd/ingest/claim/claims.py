@@ -44,7 +44,9 @@ class Claims:
         jobs: list[tuple[Slot, list[bytes]]] = []
         room = run.lineup.room(max(run.gate.target, JOBS_PER_WORKER * self._executor.width))
         allowed = run.bounds.documents_left
-        if room and run.options.max_docs:
+        if not allowed:
+            allowed = 1  # work that a commit added after the bound: admission turns it back
+        elif room and run.options.max_docs:
             allowed -= sum(slot.may_cost and not slot.admitted for slot in run.lineup.slots)
         while run.waiting:
             slot = run.waiting[0]
