@@ -13,6 +13,7 @@ from openkbd.kb import layout, snapshot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import path_order
+from openkbd.kb.openkb.inheritance import Inheritance
 from openkbd.kb.progress import Progress, read_progress
 from openkbd.kb.records import Outcome, State, today
 
@@ -168,6 +169,8 @@ def _advice(
         advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
     elif is_idle and catalog.is_rendered and not catalog.listed:  # a large one is written last
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
+    if not any(counts.values()) and (inherited := len(Inheritance(kb).refresh().documents)):
+        advice.append(f"{inherited:,} ingested by OpenKB: `openkbd adopt` takes them over")
     rescued = kb.path(layout.RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")

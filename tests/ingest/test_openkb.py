@@ -44,6 +44,13 @@ def test_adopt_keeps_names_and_prose(kb, openkb):
     kb.assert_sound()
 
 
+def test_status_points_to_adopt_until_it_is_done(kb, openkb):
+    with unchanged(kb):
+        assert "2 ingested by OpenKB: `openkbd adopt`" in kb.run("status").stdout
+    kb.run("adopt")
+    assert kb.json("status")["alerts"] == []
+
+
 def test_documents_are_digested_from_their_stored_sources(kb, docs, openkb):
     write(docs, {"long.pdf": "not converted", "gone.pdf": "nor this"})
     openkb.add(docs / "long.pdf", "long", pages=[note(1), "The last page is about the seed bank."])
