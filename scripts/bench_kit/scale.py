@@ -25,6 +25,8 @@ _FAR = 10**6  # past the number of any document of an import
 
 def measure(bench):
     sizes, per_document, recoveries = sorted(bench.options.sizes), {}, {}
+    # A cold start would slow the smallest import, and flatter the ratio.
+    bench.run(bench.openkbd(bench.new_path(), "add", bench.corpus(100)))
     for size in sizes:
         kb = bench.new_path()
         bench.corpus(size, kb / "raw")
@@ -138,7 +140,8 @@ def _recovery(bench, kb):
             wait_for((kb / f"wiki/summaries/cut-{attempt}-020.md").exists)
             adding.kill()
         usage = bench.run(bench.openkbd(kb, "recover", "--json"))
-        if not json.loads(usage.output)["interrupted_runs"]:
+        report = next(line for line in usage.output.splitlines() if line.startswith("{"))
+        if not json.loads(report)["interrupted_runs"]:
             sys.exit("the import ended before it was killed")
         return usage.seconds
 
