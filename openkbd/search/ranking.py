@@ -32,10 +32,11 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     if len(candidates) == most:
         frequent = [f'"{FREQUENT}{term}"' for term in terms]
         candidates |= named | titled | newest(" ".join(frequent))
+    # The plus keeps FTS5 to one pass, and the lower bound lets that skip the older matches.
     scores = db.execute(
         f"""SELECT rowid, bm25(words, {TITLE_WEIGHT}, 1, 0) FROM words
-            WHERE words MATCH ? AND +rowid IN ({",".join(map(str, candidates))})""",
-        (everything,),
+            WHERE words MATCH ? AND rowid >= ? AND +rowid IN ({",".join(map(str, candidates))})""",
+        (everything, min(candidates)),
     )
     lifted = (
         (score * (ALL_IN_TITLE if page in titled else 1) * (IS_TITLE if page in named else 1), page)

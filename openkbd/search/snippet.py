@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openkbd.search.query import Phrase
-from openkbd.search.words import WORD, folded, terms
+from openkbd.search.words import WORD, folded, term_of, terms
 
 Span = tuple[int, int]
 
@@ -70,7 +70,7 @@ def _may_hold(block: str, phrase: Phrase) -> bool:
 
 def _matches(block: str, phrases: Sequence[Phrase]) -> Iterator[tuple[Span, Phrase]]:
     words = list(WORD.finditer(block))
-    found = tuple("".join(terms(word[1])) for word in words)
+    found = tuple([term_of(word[1]) for word in words])
     for phrase in phrases:
         for at, term in enumerate(found):
             if term == phrase[0] and found[at : at + len(phrase)] == phrase:

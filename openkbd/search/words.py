@@ -65,6 +65,10 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def term_of(word: str) -> str:
+    return "".join(_memo[word])
+
+
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
