@@ -57,6 +57,7 @@ class Converted(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
     date: str = ""  # ISO 8601, if the document states one
     lacks_images: bool = False  # it refers to files that were not found
+    inputs: tuple[str, ...] = ()  # the other files that it read or looked for, from its folder
 
 
 def estimate_tokens(text: str) -> int:

@@ -51,6 +51,7 @@ class Draft:
             warnings=tuple(warnings),
             date=self.date,
             lacks_images=bool(self.images.missing),
+            inputs=tuple(sorted(self.images.sought)),
         )
 
 

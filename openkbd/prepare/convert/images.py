@@ -32,6 +32,7 @@ class Images:
         self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
+        self.sought: set[str] = set()  # the files looked for, relative to the folder
         self._folder = folder
         self._warn = warn
         self._names: dict[bytes, str] = {}
@@ -77,8 +78,10 @@ class Images:
             as_url = unquote(re.split("[?#]", reference)[0]).replace("\\", "/")
             for spelling in (as_url, reference):
                 path = Path(os.path.realpath(folder / spelling))
-                if not os.path.isabs(spelling) and path.is_relative_to(folder) and path.is_file():
-                    return path
+                if not os.path.isabs(spelling) and path.is_relative_to(folder):
+                    self.sought.add(spelling)
+                    if path.is_file():
+                        return path
         return None
 
     def _embed_file(self, path: Path, alt: str) -> str:
