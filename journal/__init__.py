@@ -5,7 +5,14 @@ described in docs/journal.md. These names serve openkbd, and are not a public AP
 """
 
 from journal.disk import Disk, RealDisk
-from journal.errors import DirtyRollback, JournalDamaged, LogFailed, NewerFormat, UnknownPosition
+from journal.errors import (
+    DirtyRollback,
+    JournalChanged,
+    JournalDamaged,
+    LogFailed,
+    NewerFormat,
+    UnknownPosition,
+)
 from journal.frames import Position
 from journal.reader import LogReader
 from journal.records import Abort, Commit, Intent, Record
@@ -18,6 +25,7 @@ __all__ = [
     "DirtyRollback",
     "Disk",
     "Intent",
+    "JournalChanged",
     "JournalDamaged",
     "LogFailed",
     "LogReader",

@@ -1,9 +1,11 @@
 """The one door to the file system, narrow enough for tests to put a simulated disk behind it."""
 
 import contextlib
+import errno
 import os
 import posixpath
-from collections.abc import Collection, Iterable
+import stat
+from collections.abc import Collection, Iterable, Mapping
 from typing import Protocol
 
 from journal import syscalls
@@ -24,8 +26,11 @@ class Disk(Protocol):
     def names(self, folder: str) -> list[str]:
         """Return a folder's entries, sorted. A missing folder has none."""
 
-    def create(self, path: str, data: bytes) -> None:
-        """Make a file hold exactly `data`."""
+    def is_open(self, path: str) -> bool:
+        """Say whether some program is known to have a file open for writing."""
+
+    def create(self, path: str, data: bytes, like: str | None = None) -> None:
+        """Make a file hold exactly `data`, with the permissions of the file or folder `like`."""
 
     def write(self, path: str, offset: int, data: bytes) -> None:
         """Write into an existing file."""
@@ -102,10 +107,13 @@ def save(disk: Disk, path: str, data: bytes, *, scratch: str) -> None:
 
 
 class RealDisk:
-    """The file system below `root`."""
+    """The file system below `root`. `modes` are for the folders that need one of their own."""
 
-    def __init__(self, root: str | os.PathLike[str]) -> None:
+    def __init__(
+        self, root: str | os.PathLike[str], modes: Mapping[str, int] | None = None
+    ) -> None:
         self._prefix = os.path.join(root, "")
+        self._modes = modes or {}
         self._root_descriptor: int | None = None
 
     def close(self) -> None:
@@ -116,6 +124,8 @@ class RealDisk:
     def read(self, path: str, offset: int = 0) -> bytes | None:
         try:
             with open(self._prefix + path, "rb", buffering=0, opener=_open_plain_file) as file:
+                if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                    raise OSError(errno.EINVAL, "Not a regular file", file.name)
                 if offset:
                     file.seek(offset)
                 return file.readall()
@@ -134,11 +144,22 @@ class RealDisk:
         except FileNotFoundError:
             return []
 
-    def create(self, path: str, data: bytes) -> None:
+    def is_open(self, path: str) -> bool:
+        if not syscalls.is_open_for_writing(self._prefix + path):
+            return False
+        # A network file system may say so of every file, even of one that nobody else knows.
+        self.create(control := f"{path}.probe", b"")
+        is_credible = not syscalls.is_open_for_writing(self._prefix + control)
+        self.unlink(control)
+        return is_credible
+
+    def create(self, path: str, data: bytes, like: str | None = None) -> None:
         if self._root_descriptor is None:
             # syncfs reports only the write-back errors that came after its descriptor was opened.
             self._root_descriptor = os.open(self._prefix, os.O_RDONLY)
         self._write(path, os.O_CREAT | os.O_TRUNC, 0, data)
+        if like is not None:
+            _copy_permissions(self._prefix + like, self._prefix + path)
 
     def write(self, path: str, offset: int, data: bytes) -> None:
         self._write(path, 0, offset, data)
@@ -159,7 +180,7 @@ class RealDisk:
         os.unlink(self._prefix + path)
 
     def mkdir(self, folder: str) -> None:
-        os.mkdir(self._prefix + folder)
+        os.mkdir(self._prefix + folder, self._modes.get(folder, 0o777))
 
     def rmdir(self, folder: str) -> None:
         os.rmdir(self._prefix + folder)
@@ -184,6 +205,20 @@ class RealDisk:
                 rest = rest[os.write(descriptor, rest) :]
         finally:
             os.close(descriptor)
+
+
+def _copy_permissions(source: str, target: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        wanted, found = os.stat(source), os.stat(target)
+        mode = wanted.st_mode & (0o666 if stat.S_ISDIR(wanted.st_mode) else 0o777)
+        if wanted.st_gid != found.st_gid:
+            try:
+                os.chown(target, -1, wanted.st_gid)
+            except OSError:
+                mode &= ~0o070 | (mode & 0o007) << 3  # its rights are not for another group
+        if mode != stat.S_IMODE(found.st_mode):
+            with contextlib.suppress(PermissionError):  # a file system that has no modes
+                os.chmod(target, mode)
 
 
 def _open_plain_file(path: str, flags: int) -> int:

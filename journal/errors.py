@@ -8,6 +8,10 @@ class JournalDamaged(Exception):
         super().__init__(f"{segment} is damaged at offset {offset} ({problem})")
 
 
+class JournalChanged(Exception):
+    """Another program changed the log under its writer, as a checkout or a restore does."""
+
+
 class NewerFormat(Exception):
     """A later release wrote this log, so this one must not touch it."""
 

@@ -13,6 +13,7 @@ import posixpath
 from journal.disk import Disk, barrier, folders_above, make_folders_for
 from journal.records import Addition, Change, Intent
 
+SLOT_NAME = r"\d+-\d+(?:\.old)?(?:\.probe)?"
 _LONGEST_RESCUED_NAME = 200  # bytes, which leaves room for the prefix
 
 
@@ -22,6 +23,11 @@ def fingerprint(data: bytes | None) -> bytes | None:
 
 def slot_path(staging: str, transaction: int, index: int) -> str:
     return f"{staging}/{transaction}-{index}"
+
+
+def rescued_name(path: str) -> str:
+    name = posixpath.basename(path).encode(errors="replace")
+    return name[-_LONGEST_RESCUED_NAME:].decode(errors="ignore")
 
 
 class Placement:
@@ -64,11 +70,14 @@ class Placement:
             displaced = self._place(change, slot, slot if change.new else None, found)
             if displaced is None:
                 continue
+            is_open = self._disk.is_open(displaced)  # asked first, so no write falls in between
             # A save that came after the look above is now in staging.
             if change.shared and self._fingerprint(displaced) not in (change.old, change.new):
                 displaced = self._swap(change.path, slot, displaced) or displaced
                 self.kept.append(change.path)
                 self._rescue_if_foreign(change, displaced)
+            elif is_open:  # what its program writes from now on goes to this file
+                self._rescue(displaced, change.path)
             elif not change.shared:
                 self._rescue_if_foreign(change, displaced)
             self.leftovers.append(displaced)
@@ -177,8 +186,7 @@ class Placement:
 
     def _rescue(self, held: str, target: str) -> None:
         if found := self._fingerprint(held):
-            name = posixpath.basename(target).encode()[-_LONGEST_RESCUED_NAME:]
-            path = f"{self._rescue_prefix}{found[:4].hex()}-{name.decode(errors='ignore')}"
+            path = f"{self._rescue_prefix}{found[:4].hex()}-{rescued_name(target)}"
             self._move_in(held, path)
             self.rescued.append(path)
 
@@ -210,7 +218,11 @@ class Placement:
 
     def _finish(self, *, recovering: bool = False) -> None:
         """Drop emptied folders, and make the result durable."""
-        if recovering:  # an earlier attempt may have rescued files too
+        if recovering:
+            for change, slot in self._steps:
+                for held in filter(self._disk.is_open, (slot, _spare(slot))):
+                    self._rescue(held, change.path)
+            # An earlier attempt may have rescued files too.
             folder, prefix = posixpath.split(self._rescue_prefix)
             names = self._disk.names(folder)
             self.rescued = [f"{folder}/{name}" for name in names if name.startswith(prefix)]

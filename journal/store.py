@@ -9,7 +9,9 @@ recovery may still go either way.
 
 import contextlib
 import errno
+import itertools
 import posixpath
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,10 +19,10 @@ from typing import Any
 from msgspec import Struct
 
 from journal import frames
-from journal.disk import Disk, barrier, empty_folder, folders_above, make_folders_for, save
+from journal.disk import Disk, barrier, folders_above, make_folders_for, save
 from journal.errors import DirtyRollback
 from journal.frames import Frame, Position
-from journal.placement import Placement
+from journal.placement import SLOT_NAME, Placement, rescued_name
 from journal.reader import LogReader
 from journal.records import Abort, Commit, Ending, Intent, Record
 from journal.transaction import Transaction
@@ -53,9 +55,14 @@ class Store:
         record_type: Any,
         *,
         folders: Sequence[str] = (),
+        scratch: Sequence[str] = (),
         segment_size: int = SEGMENT_SIZE,
     ) -> None:
-        """Keep the log below `home`. Other folders than `folders` go when they become empty."""
+        """Keep the log below `home`. Other folders than `folders` go when they become empty.
+
+        `scratch` holds patterns for the names of the caller's own files in staging.
+        """
+        self._is_disposable = re.compile("|".join([SLOT_NAME, *scratch])).fullmatch
         self.disk = disk
         self._record_type = record_type
         self._segment_size = segment_size
@@ -80,6 +87,10 @@ class Store:
         """Start an empty log."""
         self._make_folders()
         start_segment(self.disk, self._folder, frames.START)
+
+    def check(self) -> None:
+        """Raise if another program has changed the log."""
+        self._log.check_end()
 
     def append(self, records: Sequence[Record]) -> None:
         """Log records that change no file, durably."""
@@ -154,7 +165,7 @@ class Store:
             if reader.end != checkpoint and reader.last_frame is not None:
                 self._rewrite(reader.last_frame)
             if placement is None:
-                empty_folder(self.disk, self._staging)  # early, since it may be what fills the disk
+                recovery.rescued += self._clear_staging()  # early: it may be what fills the disk
             if reader.end != checkpoint or any(self.disk.size(f) is None for f in self._permanent):
                 self._make_folders()
             if reader.torn_tail:
@@ -169,10 +180,31 @@ class Store:
             if not dry_run:
                 if not replayed:
                     self._roll_back(placement)
-                empty_folder(self.disk, self._staging)
+                recovery.rescued += self._clear_staging()
             recovery.kept = placement.kept
             recovery.rescued += placement.rescued
         return recovery
+
+    def _clear_staging(self) -> list[str]:
+        """Delete our own files. Return where the others went."""
+        rescued = []
+        for name in self.disk.names(self._staging):
+            path = f"{self._staging}/{name}"
+            try:
+                if self._is_disposable(name):
+                    self.disk.unlink(path)
+                    continue
+            except FileNotFoundError:
+                continue  # a dying worker took it
+            except (IsADirectoryError, PermissionError):  # macOS answers EPERM for a folder
+                pass
+            places = (
+                f"{self._rescued}/staging-{n}-{rescued_name(name)}" for n in itertools.count(1)
+            )
+            rescued.append(next(place for place in places if self.disk.size(place) is None))
+            make_folders_for(self.disk, rescued[-1:])
+            self.disk.move(path, rescued[-1])
+        return rescued
 
     def _check_writable(self) -> None:
         self._log.check()

@@ -5,6 +5,7 @@ import fcntl
 import functools
 import os
 import re
+import signal
 import stat
 import sys
 from typing import Any
@@ -49,6 +50,29 @@ def full_fsync(descriptor: int) -> None:
         # Some network file systems cannot flush a folder.
         if error.errno != errno.EINVAL or not stat.S_ISDIR(os.fstat(descriptor).st_mode):
             raise
+
+
+def is_open_for_writing(path: str | bytes) -> bool | None:
+    """Linux refuses a read lease on such a file. Return None if it will not say.
+
+    It answers only the file's owner, and root.
+    """
+    if sys.platform != "linux":
+        return None
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return None
+    try:
+        # Should a writer come in the instant that we hold it, we get a harmless signal.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as error:
+        return True if isinstance(error, BlockingIOError) else None
+    finally:
+        os.close(descriptor)
+    return False
 
 
 def _renameat2(source: str, target: str, flags: int) -> bool:

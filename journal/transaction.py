@@ -20,13 +20,24 @@ class Transaction:
         self.number = number
         self.intent = Intent(changes=[], additions=[])
 
-    def put(self, path: str, new: bytes | None, *, old: bytes | None, shared: bool) -> None:
-        """Replace `old` by `new` at `path`. None means that there is no file."""
+    def put(
+        self,
+        path: str,
+        new: bytes | None,
+        *,
+        old: bytes | None,
+        shared: bool,
+        like: str | None = None,
+    ) -> None:
+        """Replace `old` by `new` at `path`. None means that there is no file.
+
+        A file keeps its permissions. A new one takes those of `like`.
+        """
         if new == old:
             return
         if new is not None:
             self._staged.append(slot_path(self._staging, self.number, len(self.intent.changes)))
-            self._disk.create(self._staged[-1], new)
+            self._disk.create(self._staged[-1], new, like if old is None else path)
         self.intent.changes.append(Change(path, fingerprint(old), fingerprint(new), shared))
 
     def append(self, path: str, data: bytes) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from journal import frames
 from journal.disk import Disk, save
-from journal.errors import LogFailed
+from journal.errors import JournalChanged, LogFailed
 from journal.frames import Position
 from journal.records import Record, payload_decoder
 
@@ -36,6 +36,12 @@ class LogWriter:
         if self._failure is not None:
             raise LogFailed(self._failure)
 
+    def check_end(self) -> None:
+        """Raise unless the log still ends where this writer left it."""
+        path = frames.segment_path(self._folder, self.end.segment)
+        if self._disk.size(path) != self.end.offset:
+            raise JournalChanged(path)
+
     def append(self, records: Sequence[Record]) -> None:
         """Write one frame, and return once it is durable."""
         self.check()
@@ -44,6 +50,7 @@ class LogWriter:
         payload = msgspec.msgpack.encode(records)
         self._decoder.decode(payload)  # encoding checks no types, and a bad record is for ever
         try:
+            self.check_end()
             if self.end.offset > max(self._segment_size, frames.SEGMENT_HEADER_SIZE):
                 self.end = frames.next_segment(self.end)
                 start_segment(self._disk, self._folder, self.end)

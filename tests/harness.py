@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -51,6 +52,12 @@ def tree(folder):
         str(path.relative_to(folder)): None if path.is_dir() else path.read_bytes()
         for path in sorted(folder.rglob("*"))
     }
+
+
+def without_warnings(pages):
+    """Leave out that an original is missing or has failed, and the checksums that cover that."""
+    pattern = re.compile(rb"> \[!warning\] The .*\n\n|(?<=openkbd:begin )\w+")
+    return {path: data and pattern.sub(b"", data) for path, data in pages.items()}
 
 
 def wait_for(condition, what="the condition"):

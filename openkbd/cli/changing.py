@@ -7,6 +7,7 @@ import click
 
 from openkbd.cli.context import Context, json_option
 from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, worker_options
+from openkbd.cli.output import spooled
 
 if TYPE_CHECKING:
     from openkbd.ingest.commands import Commands
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 commands = click.Group()
 
 _ORDERS = ("path", "completion", "quality", "manifest", "cost")
+_DAEMON_SPOOL_BYTES = 8 * 2**20
 
 
 @commands.command()
@@ -189,7 +191,7 @@ def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags:
     display = Display(kb, as_json=as_json, is_daemon=True)
     try:
         settings, stop = load_settings(kb, **flags), context.stop()
-        with open_means(settings) as means:
+        with spooled(lambda: True, _DAEMON_SPOOL_BYTES), open_means(settings) as means:
             run_daemon(kb, folders, settings, means, stop, display)
     finally:
         display.close()
@@ -209,12 +211,14 @@ def _run(
 
     kb = context.kb(may_be_new=may_be_new)
     display = Display(kb, as_json=as_json)
-    try:
-        with open_commands(kb, context.stop(), display, **flags) as do:
-            report = action(do)
-    finally:
-        display.close()
-    display.finish(report, done)
+    stop = context.stop()
+    with spooled(lambda: stop.requested):
+        try:
+            with open_commands(kb, stop, display, **flags) as do:
+                report = action(do)
+        finally:
+            display.close()
+        display.finish(report, done)
     if report.stop_reason == "interrupted":
         return context.signals.exit_code
     failures = report.counts["failed"] + report.overviews["failed"]

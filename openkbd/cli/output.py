@@ -4,13 +4,19 @@ import contextlib
 import json
 import os
 import re
+import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
+from openkbd.cli.spool import Spool
 from openkbd.errors import OpenkbdError, describe
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+_LAST_WAIT_SECONDS = 0.5  # for a reader, once a signal has come
+_spools: dict[int, Spool] = {}
 
 
 class OutputFailed(OpenkbdError):
@@ -23,6 +29,26 @@ def open_closed_streams() -> None:
         if getattr(sys, name) is None:
             os.set_inheritable(descriptor := os.open(os.devnull, os.O_RDWR), True)
             setattr(sys, name, os.fdopen(descriptor, mode))
+
+
+@contextlib.contextmanager
+def spooled(is_stopped: Callable[[], bool], limit: int | None = None) -> Iterator[None]:
+    """Keep a reader that does not read from holding up the owner, and those who wait for it."""
+    by_file: dict[tuple[int, int], Spool] = {}  # both may lead to one pipe
+    for descriptor in (sys.stdout.fileno(), sys.stderr.fileno()):
+        if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+            file = (status.st_dev, status.st_ino)
+            _spools[descriptor] = by_file.setdefault(file, Spool(descriptor, limit))
+    try:
+        yield
+    finally:
+        if dropped := sum(spool.dropped for spool in by_file.values()):
+            say(f"warning: {dropped:,} lines went unread, and were dropped; see `openkbd log`")
+        for spool in by_file.values():
+            while not spool.wait(_LAST_WAIT_SECONDS) and not is_stopped():
+                continue
+        if not is_stopped():
+            _spools.clear()
 
 
 def printable(text: str) -> str:
@@ -49,9 +75,11 @@ def say(*lines: str) -> None:
 
 def write(stream: TextIO, text: str) -> None:
     """Nothing is buffered, so what could not be written does not fail again at exit."""
-    rest = memoryview(text.encode(stream.encoding, "backslashreplace"))
+    rest = memoryview(data := text.encode(stream.encoding, "backslashreplace"))
     try:
-        while rest:
+        if spool := _spools.get(stream.fileno()):
+            spool.write(data)
+        while rest and not spool:
             rest = rest[os.write(stream.fileno(), rest) :]
     except BrokenPipeError:  # as under `| head`: the work goes on, unseen
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

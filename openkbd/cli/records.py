@@ -8,8 +8,9 @@ import msgspec
 from journal import Intent
 from journal.reader import Entry
 from openkbd.kb.layout import Layout
+from openkbd.kb.records import Mounted, Wrote
 
-_PATHS = ("path", "moved_from")
+_PATHS = ("path", "moved_from", "target")
 _DETAILS = (
     "seq",
     "type",
@@ -20,6 +21,7 @@ _DETAILS = (
     "position",
     "options",
     "handling",
+    "inputs",
 )
 
 
@@ -28,6 +30,10 @@ def as_object(entry: Entry, kb: Layout) -> dict[str, Any]:
     fields = msgspec.structs.asdict(record)
     if isinstance(record, Intent):
         fields = {"files": [c.path for c in record.changes] + [a.path for a in record.additions]}
+    elif isinstance(record, Wrote):
+        fields = {"files": [file for file, _ in record.files]}
+    elif isinstance(record, Mounted):
+        fields = {"points": [kb.shown(point) for point in record.points]}
     for name, value in fields.items():
         if isinstance(value, bytes):
             fields[name] = kb.shown(value) if name in _PATHS else value.hex()

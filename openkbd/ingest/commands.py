@@ -11,7 +11,7 @@ from openkbd.ingest.claim.requests import Command, Request
 from openkbd.ingest.client import submit
 from openkbd.ingest.discover.files import documents_below, is_gone
 from openkbd.ingest.discover.walk import Listing
-from openkbd.ingest.events import Listener, Settled
+from openkbd.ingest.events import LEFT, Listener, Settled
 from openkbd.ingest.openkb import mention_openkb, rehearse_adoption
 from openkbd.ingest.owner import Means
 from openkbd.ingest.preview import Plan, preview
@@ -71,13 +71,19 @@ class Commands:
         return self._send(Request("crawl", [], run_options, urls=typed_urls(urls)))
 
     def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
+        gone: set[bytes] = set()
+
         def choose(catalog: Catalog) -> list[Document]:
             found = [document for target in targets for document in self._find(catalog, target)]
             lost = catalog.in_state("missing") if missing else []
             # A volume may have come back since it was last scanned.
-            return found + [document for document in lost if is_gone(self._kb, document.path)]
+            gone.update(
+                {d.path for d in lost if is_gone(self._kb, d.path)} - {d.path for d in found}
+            )
+            return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
-        return self._submit("remove", self._keys(choose))
+        keys = list(dict.fromkeys(self._keys(choose)))
+        return self._send(Request("remove", keys, self._options, gone=sorted(gone)))
 
     def retry(self, targets: Sequence[PathLike]) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
@@ -130,17 +136,20 @@ class Commands:
 
     def _send(self, request: Request) -> RunReport:
         with explained(self._kb):
-            self._kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
+            snapshot.make_state_folder(self._kb)
         return submit(self._kb, request, self._means, self._stop, self._listener)
 
     def _input(self, typed: PathLike) -> bytes:
-        path = self._kb.locate(typed)
+        path, (folder, name) = self._kb.locate(typed), os.path.split(os.path.abspath(typed))
         try:
             os.lstat(typed)
         except OSError as error:
             raise UsageError(f"cannot add {typed}: {describe(error)}; check the path") from None
         if self._listing.is_output(path):
             raise UsageError(f"{typed} is openkbd's own output; add the original instead")
+        link = os.path.join(os.path.realpath(os.fsencode(folder)), os.fsencode(name))
+        if os.path.islink(link) and self._listing.excludes(self._kb.key(link), None):
+            return link  # which the plan then leaves out, wherever it leads
         return path
 
     def _keys(self, choose: Callable[[Catalog], list[Document]]) -> list[bytes]:

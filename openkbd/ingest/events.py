@@ -69,3 +69,5 @@ Listener = Callable[[Event], None]
 
 UNCHANGED = "unchanged"
 GONE = "the file is gone"
+LEFT = "the watched link now leads to a folder that lacks it; its pages are kept"
+STAYS_REMOVED = "it was removed, and has not changed since; add the file by name to bring it back"

@@ -35,7 +35,7 @@ class Ledger:
         records, self._noted = self._noted, []
         ending = self.store.commit(transaction, records)
         self.files_changed += len(transaction.intent.changes)
-        self.catalog.apply([ending])
+        self.catalog.apply([transaction.intent, ending])
         self.catalog.commit(self.store.position)
         return ending
 

@@ -7,7 +7,7 @@ from journal import JournalDamaged
 from openkbd.errors import NeedsAttention
 from openkbd.ingest.owner import Owner, own
 from openkbd.ingest.recovery import RecoveryReport, catalog_is_intact, rehearse
-from openkbd.ingest.salvage import digest_names, needs_salvage, salvage
+from openkbd.ingest.salvage import count_salvageable, needs_salvage, salvage, set_strays_aside
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.faults import explained
 from openkbd.kb.lock import Holder, OwnerLock, current_owner
@@ -25,7 +25,7 @@ def initialise(kb: layout.Layout) -> bool:
         load_settings(kb)  # bad settings are refused before anything is created
         if snapshot.open_store(kb).exists():
             return False
-        kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
+        snapshot.make_state_folder(kb)
         if isinstance(lock := take_lock(kb, "init"), Holder):
             return False
         with lock:
@@ -41,7 +41,7 @@ def recover(
             return RecoveryReport(owner=holder.pid)
         if dry_run:
             return _rehearse(kb, rollback=rollback, salvage=salvage)
-        kb.path(layout.STATE).mkdir(exist_ok=True)
+        snapshot.make_state_folder(kb, salvaging=salvage)
         if isinstance(lock := take_lock(kb, "recover"), Holder):
             return RecoveryReport(owner=lock.pid)
         with lock:
@@ -76,7 +76,8 @@ def _salvage(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
     store = snapshot.open_store(kb)
     with contextlib.suppress(NeedsAttention, JournalDamaged):
         report = _recover(kb, rollback=rollback)
-        if not needs_salvage(store):
+        report.rescued += (str(kb.path(file)) for file in set_strays_aside(store))
+        if not needs_salvage(kb, store):
             return report
     documents, kept = salvage(kb, store)
     report = _recover(kb, rollback=False)
@@ -90,20 +91,20 @@ def _rehearse(kb: layout.Layout, *, rollback: bool, salvage: bool) -> RecoveryRe
     store = snapshot.open_store(kb)
     try:
         report = rehearse(kb, prefer_rollback=rollback)
-        is_enough = report.replayed or report.rolled_back or snapshot.is_blank(store)
-        if not salvage or is_enough or not needs_salvage(store):
+        is_enough = report.replayed or report.rolled_back or snapshot.is_blank(kb)
+        if not salvage or is_enough or not needs_salvage(kb, store):
             return report
     except JournalDamaged:
         if not salvage:
             raise
-    return RecoveryReport(salvaged=len(digest_names(store)))
+    return RecoveryReport(salvaged=count_salvageable(kb, store))
 
 
 def _look_for_damage(kb: layout.Layout) -> None:
     """Read what an ordinary start takes on trust."""
     store, catalog = snapshot.open_store(kb), kb.path(layout.CATALOG)
     has_crashed = kb.path(f"{layout.CATALOG}-wal").exists()
-    if snapshot.is_blank(store) or not catalog.exists():
+    if snapshot.is_blank(kb) or not catalog.exists():
         return
     if not has_crashed or catalog.stat().st_size <= _CHECKED_CATALOG_BYTES:
         for _ in store.reader().frames():

@@ -20,11 +20,12 @@ from openkbd.ingest.indexer import Indexer
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.recovery import RecoveryReport, recover
 from openkbd.ingest.scheduler import Scheduler
-from openkbd.kb import layout, projection, snapshot
+from openkbd.kb import layout, privacy, projection, snapshot
 from openkbd.kb.faults import CatalogDamaged, explained
 from openkbd.kb.lock import is_locked
 from openkbd.kb.openkb.lock import openkb_lock
-from openkbd.kb.progress import Progress, read_progress, write_progress
+from openkbd.kb.progress import Progress, mounts_of_format_1, write_progress
+from openkbd.kb.records import Closed, Mounted
 from openkbd.kb.settings import load_settings
 from openkbd.prepare.job import Executor
 from openkbd.stop import Stop
@@ -52,9 +53,25 @@ class Owner:
         if not (catalog.is_rendered and has_index and catalog.style == style):
             if catalog.is_rendered:
                 cause = "settings have changed" if has_index else "front page has gone"
+                if catalog.style.renderer != style.renderer:
+                    cause = "pages are another release's"
                 log.info("the wiki's %s, so every page is rendered again", cause)
             self.committer.render_all(style)
-        self.log_notices()
+
+    def make_private(self) -> None:
+        """Close the base once, so that a person's own `chmod` stands."""
+        kb = self.ledger.kb
+        if not self.ledger.catalog.is_closed:
+            self.committer.notify(privacy.close_folders(kb))
+            if tracked := " ".join(privacy.tracked_by_git(kb)):
+                advice = (
+                    f"run `git rm -r --cached {tracked}` there, and change any key that it held"
+                )
+                self.committer.notify([f"git tracks private files in {kb.root}; {advice}"])
+            mounts = mounts_of_format_1(kb)
+            self.ledger.note([Closed(), *([Mounted(mounts)] if mounts else [])])
+            self.ledger.flush()
+        self.committer.hide_from_git()
 
     def rest(self) -> None:
         """Do what was put off until the queue drained, and give back memory."""
@@ -86,6 +103,8 @@ def own(
             cleanup.callback(ledger.catalog.close)
             owner = Owner(ledger, report, stop)
             cleanup.callback(owner.indexer.close)
+            cleanup.callback(owner.log_notices)
+            owner.make_private()
             owner.committer.repaint()
             return work(owner)
 
@@ -114,7 +133,7 @@ class Service:
         self.executor = means.executor
         self.scheduler = Scheduler(owner.ledger, owner.committer, *means, owner.stop)
         self.inbox = Inbox(owner.ledger, owner.committer, self.scheduler, owner.stop)
-        self.progress = Progress(os.getpid(), mounts=read_progress(owner.ledger.kb).mounts)
+        self.progress = Progress(os.getpid())
         self._written: Progress | None = None
         self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
         self._next_sample = 0.0
@@ -122,6 +141,7 @@ class Service:
     def turn(self) -> float:
         """Do what can be done now, and return how long to wait before the next turn."""
         self.owner.stop.check()
+        self.owner.ledger.store.check()
         wait = min(self.inbox.poll(), self.scheduler.step())
         self.owner.indexer.keep_pace()
         self._report_progress()

@@ -80,7 +80,7 @@ def recover(
     kb: layout.Layout, store: Store, stop: Stop, *, prefer_rollback: bool = False
 ) -> tuple[Ledger, RecoveryReport]:
     """The caller holds the lock. It is safe to kill this and repeat it."""
-    is_new = snapshot.is_blank(store)
+    is_new = snapshot.is_blank(kb)
     if is_new:
         create(store)
     catalog = _usable_catalog(kb, store)
@@ -106,7 +106,7 @@ def recover(
 def rehearse(kb: layout.Layout, *, prefer_rollback: bool) -> RecoveryReport:
     """Say what `recover` would do."""
     store = snapshot.open_store(kb)
-    if snapshot.is_blank(store):
+    if snapshot.is_blank(kb):
         return RecoveryReport()
     recovery = store.recover(prefer_rollback=prefer_rollback, dry_run=True)
     report = _report(kb, recovery)

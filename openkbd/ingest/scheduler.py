@@ -1,12 +1,14 @@
 """The one loop that moves every run along: discover, claim, prepare, gate, commit."""
 
+import contextlib
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from openkbd.errors import Blocked, UsageError
+from openkbd.errors import Blocked
 from openkbd.ingest.claim.claims import Claims
-from openkbd.ingest.commit.committer import CommitFailed, Committer
+from openkbd.ingest.commit.committer import CommitFailed, Committer, Effects
+from openkbd.ingest.discover.moves import match_moves
 from openkbd.ingest.events import Ended, Listener, Settled, Started
 from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
 from openkbd.ingest.gate.admission import Admission
@@ -15,8 +17,10 @@ from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.model.models import Models
 from openkbd.ingest.model.overviews import Overviews, stopped_runs_model
 from openkbd.ingest.run import ActiveRun
-from openkbd.ingest.slots import Slot
+from openkbd.ingest.slots import Action, Slot
+from openkbd.kb.advice import unmatched_settings
 from openkbd.kb.digest import NO_MODEL
+from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.records import Run, RunEnded, StopReason
 from openkbd.prepare.job import Executor, Result
 from openkbd.stop import Stop
@@ -58,23 +62,40 @@ class Scheduler:
         self.runs.append(run)
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
+        with self._guarded(run):
+            self._begin(run, discovered, urls)
+
+    def _begin(self, run: ActiveRun, discovered: list[Slot], urls: Sequence[str]) -> None:
+        moved, discovered = self._move_first(run, discovered)
         # In a folder that has been added before, this is often all of them.
         known = [slot.line for slot in itertools.takewhile(Slot.is_known, discovered) if slot.line]
         self._ledger.note(run.enqueue(discovered[len(known) :]))
-        if record.options.crawl:
+        if run.options.crawl:
             self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
         queued = run.queued
         self._claims.claim_ahead(run)
-        listener(Started(run.number, len(discovered), queued))
-        if known:
-            listener(Settled(known, run.queued))
+        run.listener(Started(run.number, len(moved.lines) + len(discovered), queued))
+        if known or moved.lines:
+            run.listener(Settled(moved.lines + known, run.queued, moved.notices))
+
+    def _move_first(self, run: ActiveRun, slots: list[Slot]) -> tuple[Effects, list[Slot]]:
+        """Paths that trade documents must do so before any is taken for an edit."""
+        moves, rest = match_moves(self._ledger.kb, self._ledger.catalog, slots, self._stop)
+        try:
+            if moves:
+                return self._committer.commit(
+                    run, [Slot(b"", Action.MOVE, moves=tuple(moves))]
+                ), rest
+        except Blocked:  # each file then meets the cause by itself
+            return Effects(0, [], []), slots
+        return Effects(0, [], []), rest
 
     def step(self) -> float:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""
         wait = float("inf")
         for run in list(self.runs):
             group: list[Slot] = []
-            try:
+            with self._guarded(run):
                 is_fed = self._feed(run)
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
                 self._admission.admit(run)
@@ -82,10 +103,6 @@ class Scheduler:
                     self._commit(run, group)
                 if is_fed and run.is_drained and self._finish(run):
                     self.end(run, run.stop_reason)
-            except OverBudget:
-                self.end(run, "token_budget")
-            except (Blocked, UsageError) as blocked:  # settings may go bad under a daemon
-                self.end(run, "blocked", str(blocked))
             wait = min(wait, run.gate.seconds_to_wait() if run in self.runs and not group else 0)
         return wait
 
@@ -125,6 +142,21 @@ class Scheduler:
         while self._feeders:
             self._feeders.popitem()[1].cancel()
 
+    @contextlib.contextmanager
+    def _guarded(self, run: ActiveRun) -> Iterator[None]:
+        """Whatever goes wrong with one run ends that run alone, and leaves its work queued."""
+        try:
+            yield
+        except FAULTS_OF_THE_BASE:
+            raise
+        except Exception as error:
+            if run not in self.runs:
+                raise
+            if isinstance(error, OverBudget):
+                self.end(run, "token_budget")
+            else:
+                self.end(run, "blocked", str(blockage(error) or unexpected(error)))
+
     def _feed(self, run: ActiveRun) -> bool:
         """Return True once the run has all its slots."""
         feeder = self._feeders.get(run)
@@ -135,6 +167,8 @@ class Scheduler:
         if run not in self._overviews:
             if run.command == "adopt":  # OpenKB may have written over any page
                 self._committer.render_all(self._ledger.catalog.style)
+            if run.command in ("add", "rebuild"):
+                self._committer.notify(unmatched_settings(self._ledger.catalog))
             name = run.options.model or run.models.latest
             name = name or stopped_runs_model(self._ledger.catalog, run.record)
             if name is None or name == NO_MODEL or run.command == "watch":
@@ -149,9 +183,12 @@ class Scheduler:
             effects = self._committer.commit(run, group)
         except CommitFailed as failure:
             work = [slot for slot in group if slot.line is None]
+            if not work or (len(work) == 1 and work[0].has_failed_to_commit):
+                raise  # not even its failure can be recorded, so no document is at fault
             run.gate.split(len(work))
             if len(work) == 1:
                 work[0].result = Result(error=str(failure), passing=True)
+                work[0].has_failed_to_commit = True
             return
         done = group[: effects.decided]
         run.gate.passed(len(done), time.monotonic() - started)

@@ -2,6 +2,7 @@
 
 import enum
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,6 +17,16 @@ class Action(enum.Enum):
     REMOVE = enum.auto()  # a person asked
     MARK_MISSING = enum.auto()  # the file is gone, and its pages stay
     RETRACT_MISSING = enum.auto()  # the file is gone, and so go its pages
+    LEAVE = enum.auto()  # the watched folder no longer leads to the file, and its pages stay
+    IGNORE = enum.auto()  # an ignore file excludes it, so it is forgotten
+    MOVE = enum.auto()  # several documents take new paths at once
+
+
+class Move(NamedTuple):
+    origin: bytes
+    path: bytes
+    content: bytes  # the hash that is published
+    stamp: Stamp | None  # None if the file may hold a later version
 
 
 class Slot(Struct, eq=False):
@@ -34,6 +45,8 @@ class Slot(Struct, eq=False):
     digesting: Future[bytes] | None = None  # a model's digest, packed
     download: str | None = None  # its file, which waits in staging for the commit
     references: tuple[Reference, ...] = ()  # recorded with its outcome; the first was asked for
+    has_failed_to_commit: bool = False
+    moves: tuple[Move, ...] = ()
 
     @property
     def is_queued(self) -> bool:
@@ -65,6 +78,7 @@ class Slot(Struct, eq=False):
     def is_prepared(self) -> bool:
         if self.result is None and self.future is not None and self.future.done():
             self.result = self.future.result()
+            self.redo |= self.result.has_new_inputs
         return self.result is not None or not self.is_queued
 
     def is_ready(self) -> bool:

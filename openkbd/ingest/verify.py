@@ -13,25 +13,27 @@ from typing import NamedTuple
 
 from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.errors import describe
+from openkbd.ingest.commit.ownership import REBUILD, Ownership, stray, stray_files
 from openkbd.ingest.commit.render import Renderer
+from openkbd.ingest.discover.ignore import IGNORED
+from openkbd.ingest.discover.plan import ignored_documents
 from openkbd.ingest.recovery import count
 from openkbd.kb import layout, projection, snapshot
 from openkbd.kb.catalog import Catalog
 from openkbd.kb.evidence import Evidence
-from openkbd.kb.faults import explained
+from openkbd.kb.faults import explained, journal_advice
 from openkbd.kb.lock import current_owner
 from openkbd.kb.openkb.registry import read_registry, updated_registry
+from openkbd.kb.records import RENDERER_VERSION
 from openkbd.kb.stored import DigestDamaged, Published
+from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
-from openkbd.wiki.index import INDEX
-from openkbd.wiki.pages import our_keys, source_page
+from openkbd.wiki.pages import source_page
 
 RECOVER = "run `openkbd recover`"
-REBUILD = "run `openkbd rebuild`"
 SALVAGE = "run `openkbd recover --salvage`"
 
 _LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
-_TABLES = ("documents", "cards", "mentions", "spellings", "terms", "shown", "citations", "urls")
 
 
 class Problem(NamedTuple):
@@ -46,7 +48,7 @@ def verify(kb: layout.Layout) -> list[str]:
         try:
             return _Verifier(kb).run()
         except JournalDamaged as damage:
-            return [f"{damage}; restore it from a backup, or {SALVAGE}"]
+            return [journal_advice(kb, damage)]
 
 
 class _Verifier:
@@ -55,11 +57,12 @@ class _Verifier:
         self._store = snapshot.open_store(kb)
         self._disk = self._store.disk
         self._fresh = snapshot.scratch_catalog()
+        self._ownership = Ownership(self._disk, self._fresh)
         self._stored: Catalog | None = None
         self._problems: list[Problem] = []
 
     def run(self) -> list[str]:
-        if snapshot.is_blank(self._store):
+        if snapshot.is_blank(self._kb):
             return []
         was_owned = current_owner(self._kb) is not None
         try:
@@ -67,6 +70,7 @@ class _Verifier:
             position, end = self._replay(was_owned)
             self._check_digests()
             self._check_pages()
+            self._check_ignore_files()
             self._compare_catalog(position)
         finally:
             if self._stored is not None:
@@ -91,6 +95,8 @@ class _Verifier:
             if self._stored.db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("it fails SQLite's own check")
             list(self._store.reader().frames(self._stored.position))
+        except snapshot.OtherSchema:
+            return
         except (sqlite3.Error, UnicodeDecodeError, UnknownPosition) as error:
             self._unfinished(f"the catalog is damaged or ahead of the journal ({error})")
             if self._stored is not None:
@@ -112,8 +118,8 @@ class _Verifier:
             self._unfinished("a transaction is unfinished")
         if claimed := self._fresh.counts().get("claimed"):
             self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
-        if stray := self._disk.names(layout.STAGING):
-            self._unfinished(f"{layout.STAGING} holds {count(len(stray), 'stray file')}")
+        if left := self._disk.names(layout.STAGING):
+            self._unfinished(f"{layout.STAGING} holds {count(len(left), 'stray file')}")
         if stale := self._fresh.stale_files():
             self._unfinished(f"{stale[0]} has yet to be rendered again")
         return pinned or reader.settled, reader.end
@@ -137,7 +143,7 @@ class _Verifier:
                 return card.published if card else None
             return None
         assert published is not None
-        self._check_page(f"sources/{name}", source_page(published))
+        self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
         for image, content in published.content.images.items():
             file = layout.image_file(name, image)
             if hashlib.sha256(self._read(file) or b"").digest() != content:
@@ -151,13 +157,16 @@ class _Verifier:
         published = self._fresh.shelved()
         if len(names) < len(published):
             return  # without every digest, a fresh render would be wrong itself
-        for page in renderer.all_pages():
-            if not (page.startswith("sources/") and page.partition("/")[2] in names):
+        pages = renderer.pages()
+        checked = pages | renderer.former_pages(pages) | renderer.index_pages()
+        for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
+            if not (page.startswith("sources/") and page in pages):
                 self._check_page(page, renderer.page(page))
+        strays = sorted(stray_files(self._kb, checked))
+        self._problems += (Problem(stray(file), (file,)) for file in strays)
         if not self._fresh.listed:  # they are allowed to lag, but never to dangle
-            parts = (f"{INDEX}/{name[:-3]}" for name in self._disk.names(f"{layout.WIKI}/{INDEX}"))
-            for page in (INDEX, *parts):
-                self._check_links(page, Page(self._read(layout.page_file(page)), ()))
+            for page in sorted(renderer.index_pages()):
+                self._check_links(page, Page(self._read(layout.page_file(page))))
             return
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
@@ -169,20 +178,26 @@ class _Verifier:
 
     def _check_page(self, page: str, generated: Generated | None) -> None:
         file = layout.page_file(page)
-        data = self._read(file)
-        existing = Page(data, our_keys(page))
-        if generated is None:
-            fault = (
-                "has generated text that no document accounts for" if existing.has_block else None
-            )
-        elif data is None:
-            fault = "is missing"
-        else:
-            fault = None if existing.shows(generated) else "has lost or altered generated text"
-        if fault:
-            self._problems.append(Problem(f"{file} {fault}; {REBUILD}", (file,)))
-        if not page.startswith("sources/"):
-            self._check_links(page, existing)
+        try:
+            found = self._ownership.read(page, is_known=generated is not None)
+        except OSError as error:
+            if generated is not None:
+                self._unreadable(file, error)
+            return
+        fault = self._ownership.fault(page, found, generated)
+        # Another release's pages are rendered again by the next command that ingests.
+        is_other_release = self._fresh.style.renderer != RENDERER_VERSION
+        if fault and not (
+            is_other_release and generated and found.parts and None not in found.parts
+        ):
+            self._problems.append(Problem(fault.text, (file,)))
+        if generated is not None and not page.startswith("sources/"):
+            self._check_links(page, found)
+
+    def _check_ignore_files(self) -> None:
+        for path in ignored_documents(self._kb, self._fresh, Stop()):
+            text = f"{self._kb.shown(path)} is in the wiki, though {IGNORED}; {REBUILD}"
+            self._problems.append(Problem(text))
 
     def _check_links(self, page: str, existing: Page) -> None:
         file = layout.page_file(page)
@@ -197,7 +212,8 @@ class _Verifier:
         if self._stored.position != position:
             self._unfinished("the catalog is behind the journal")
             return
-        for table in _TABLES:
+        self._fresh.commit(position)
+        for table in self._fresh.tables():
             with contextlib.suppress(sqlite3.Error):
                 if _checksum(self._stored, table) == _checksum(self._fresh, table):
                     continue
@@ -209,8 +225,12 @@ class _Verifier:
         try:
             return self._disk.read(file)
         except OSError as error:
-            self._problems.append(Problem(f"cannot read {file}: {describe(error)}", (file,)))
+            self._unreadable(file, error)
             return None
+
+    def _unreadable(self, file: str, error: OSError) -> None:
+        text = f"cannot read {file}: {describe(error)}; move it out of the way, then {REBUILD}"
+        self._problems.append(Problem(text, (file,)))
 
     def _unfinished(self, text: str) -> None:
         self._problems.append(Problem(f"{text}; {RECOVER}", is_work_in_progress=True))

@@ -50,6 +50,7 @@ class Card:
         self.title = self.digest.title or _as_title(self.name)
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
+        self.restyled = vocabulary.listed_in(self.digest)
         self.references = published.content.references
         self._near: dict[str, list[Mention]] = {}
 
@@ -86,6 +87,18 @@ class Vocabulary:
         self._blocked = {term_key(name) for name in style.blocked_terms}
         self._renamed = {term_key(name): name for name in style.aliases.values()}
         self._renamed |= {term_key(alias): name for alias, name in style.aliases.items()}
+
+    def key(self, name: str) -> str:
+        """Return the key of the term that a name stands for."""
+        return term_key(self._renamed.get(term_key(name), name))
+
+    def listed_in(self, digest: Digest) -> set[str]:
+        """Return the keys that the style lists, and that one of this digest's terms has."""
+        if not (self._blocked or self._renamed):
+            return set()
+        names = [term.name for term in (*digest.concepts, *digest.entities)]
+        keys = {*map(term_key, names), *map(self.key, names)}
+        return {key for key in keys if key in self._blocked or key in self._renamed}
 
     def mentions(self, digest: Digest) -> dict[str, Mention]:
         """Return a digest's terms by key, heaviest first."""

@@ -6,19 +6,23 @@ The tables of terms are kept by `evidence.py`.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from journal import Position, Record
+from journal import Intent, Position, Record
 from journal.records import Ending
 from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import (
     PLAIN,
     Claimed,
+    Closed,
+    FormerName,
     Handling,
+    Linked,
     Listed,
+    Mounted,
     Outcome,
     Overviewed,
     Queued,
@@ -37,14 +41,17 @@ from openkbd.kb.records import (
     Style,
     Styled,
     Verdict,
+    Wrote,
 )
 from openkbd.kb.references import SCHEMA as REFERENCE_TABLES
 from openkbd.kb.references import References
+from openkbd.kb.written import SCHEMA as WRITTEN_TABLES
+from openkbd.kb.written import Written
 
 T = TypeVar("T")
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 6
+SCHEMA_VERSION = 7
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -55,7 +62,7 @@ CREATE TABLE documents (
     settled TEXT, outcome TEXT, reason TEXT, name TEXT, published BLOB, hash BLOB,
     passing INTEGER DEFAULT 0, failures INTEGER DEFAULT 0, owner_deaths INTEGER DEFAULT 0,
     size INTEGER, modified INTEGER, changed INTEGER, rank_run INTEGER, rank_position INTEGER,
-    wanted BLOB, name_key TEXT
+    wanted BLOB, inputs INTEGER, name_key TEXT
 ) WITHOUT ROWID;
 CREATE INDEX by_state ON documents (state, size);
 CREATE UNIQUE INDEX by_name ON documents (name_key) WHERE name_key IS NOT NULL;
@@ -63,10 +70,18 @@ CREATE INDEX by_content ON documents (published) WHERE published IS NOT NULL;
 CREATE INDEX by_stamp ON documents (modified, size) WHERE published IS NOT NULL;
 CREATE INDEX duplicates ON documents (hash) WHERE settled = 'duplicate';
 CREATE INDEX removed ON documents (hash) WHERE settled = 'removed';
+CREATE TABLE kept_out (hash BLOB, path BLOB, PRIMARY KEY (hash, path)) WITHOUT ROWID;
+CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash BLOB);
+CREATE INDEX former_paths ON former_names (path);
+CREATE INDEX former_contents ON former_names (hash);
+CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE cards (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
 CREATE INDEX copies ON cards (name, copy) WHERE copy IS NOT NULL;
+CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE INDEX inputs_by_file ON inputs (file);
+CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;
 CREATE TABLE mentions (
     term TEXT, weight INTEGER, name TEXT, PRIMARY KEY (term, weight DESC, name)
 ) WITHOUT ROWID;
@@ -83,11 +98,13 @@ CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
 CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
 CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
 {REFERENCE_TABLES}
+{WRITTEN_TABLES}
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
-    passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted"""
+    passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
+    inputs"""
 _decode_handling = msgspec.msgpack.Decoder(Handling).decode
 
 
@@ -114,6 +131,7 @@ class Document(Struct, frozen=True, gc=False):
     rank_run: int | None
     rank_position: int
     wanted: bytes | None  # its handling, kept until it has been ingested
+    inputs: int | None  # the stamp of its pictures, if it reads any
 
     @property
     def pending(self) -> bool:
@@ -146,6 +164,7 @@ class Catalog:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
         self.references = References(connection)
+        self.written = Written(connection)
 
     @classmethod
     def create(cls, connection: sqlite3.Connection) -> Self:
@@ -160,9 +179,12 @@ class Catalog:
         self._set("position", position)
         self.db.commit()
 
+    def tables(self) -> list[str]:
+        query = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        return [table for (table,) in self.db.execute(query)]
+
     def clear(self) -> None:
-        tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-        for (table,) in self.db.execute(tables).fetchall():
+        for table in self.tables():
             self.db.execute(f"DELETE FROM {table}")
 
     def close(self) -> None:
@@ -187,6 +209,18 @@ class Catalog:
     def listed(self) -> bool:
         """Whether the index and the registry are up to date."""
         return bool(self._get("listed", bool))
+
+    @property
+    def is_closed(self) -> bool:
+        return bool(self._get("closed", bool))
+
+    @property
+    def mounts(self) -> list[bytes]:
+        return self._get("mounts", list[bytes]) or []
+
+    def link_target(self, link: bytes) -> bytes | None:
+        row = self.db.execute("SELECT target FROM links WHERE path = ?", (link,)).fetchone()
+        return row[0] if row else None
 
     def stale_files(self) -> list[str]:
         return [file for (file,) in self.db.execute("SELECT file FROM stale_files")]
@@ -259,8 +293,8 @@ class Catalog:
         """Yield only the key, the name if nothing is left to do, the run and the stamp of each."""
         where, *values = _starting_with(prefix)
         return self.db.execute(
-            f"""SELECT path, iif(state = 'committed' AND NOT redo, name, NULL), run,
-                       size, modified, changed FROM documents WHERE {where}""",
+            f"""SELECT path, iif(state = 'committed' AND NOT redo AND inputs IS NULL, name, NULL),
+                       run, size, modified, changed FROM documents WHERE {where}""",
             values,
         )
 
@@ -286,6 +320,54 @@ class Catalog:
 
     def removed(self, content: bytes) -> list[Document]:
         return list(self.documents("hash = ? AND settled = 'removed'", content))
+
+    def kept_out(self, content: bytes) -> list[bytes]:
+        """Return where these bytes were, if a person removed them and has not asked them back."""
+        rows = self.db.execute("SELECT path FROM kept_out WHERE hash = ?", (content,))
+        return [path for (path,) in rows]
+
+    def all_kept_out(self) -> list[tuple[bytes, bytes]]:
+        return self.db.execute("SELECT hash, path FROM kept_out").fetchall()
+
+    def all_former_names(self) -> list[tuple[str, bytes, bytes]]:
+        return self.db.execute("SELECT name, path, hash FROM former_names").fetchall()
+
+    def former_name(self, name: str) -> str | None:
+        """Return how the last document to give up this name spelt it."""
+        query = "SELECT name FROM former_names WHERE name_key = ?"
+        row = self.db.execute(query, (name_key(name),)).fetchone()
+        return row[0] if row else None
+
+    def former_names_of(self, path: bytes, content: bytes) -> list[str]:
+        """Return the names last given up by a document with this path, or these bytes."""
+        query = "SELECT name FROM former_names WHERE path = ? OR hash = ? ORDER BY name"
+        return [name for (name,) in self.db.execute(query, (path, content))]
+
+    def condition(self, name: str) -> Literal["missing", "failed"] | None:
+        """Say why a published document is not known to be what its file holds."""
+        row = self.db.execute(
+            """SELECT settled FROM documents WHERE name_key = ?
+               AND (settled = 'missing' OR (settled = 'failed' AND hash IS NOT published))""",
+            (name_key(name),),
+        ).fetchone()
+        return row[0] if row else None
+
+    def inputs_of(self, name: str) -> list[bytes]:
+        return [f for (f,) in self.db.execute("SELECT file FROM inputs WHERE name = ?", (name,))]
+
+    def readers_of(self, key: bytes) -> list[Document]:
+        """Return the documents that read this file, or a file in this folder."""
+        query = "SELECT name FROM inputs WHERE file = ? OR (file > ? AND file < ?)"
+        names = {name for (name,) in self.db.execute(query, (key, key + b"/", key + b"0"))}
+        return list(filter(None, map(self.named, names)))
+
+    def has_published(self) -> bool:
+        return self.db.execute("SELECT 1 FROM cards").fetchone() is not None
+
+    def stamped_like(self, stamp: Stamp) -> list[Document]:
+        """Return some published documents with this size and time, both of which a move keeps."""
+        where = "modified = ? AND size = ? AND published IS NOT NULL LIMIT 8"
+        return list(self.documents(where, stamp[1], stamp[0]))
 
     def copies(self) -> dict[str, bytes]:
         """Return the keys of the copies in raw/, by the name of their document."""
@@ -357,6 +439,17 @@ class Catalog:
                         "UPDATE documents SET size = ?, modified = ?, changed = ? WHERE path = ?"
                     )
                     execute(query, (*stamp, path))
+                case Intent() | Wrote():
+                    self.written.apply(record)
+                case FormerName(name, path, content):
+                    former = (name_key(name), name, path, content)
+                    execute("REPLACE INTO former_names VALUES (?, ?, ?, ?)", former)
+                case Closed():
+                    self._set("closed", True)
+                case Mounted(points):
+                    self._set("mounts", points)
+                case Linked(path, target):
+                    execute("REPLACE INTO links VALUES (?, ?)", (path, target))
                 case Ending(kept):
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
@@ -367,11 +460,19 @@ class Catalog:
     def _settle(self, outcome: Outcome) -> None:
         execute = self.db.execute
         if outcome.moved_from is not None:
-            execute("DELETE FROM documents WHERE path = ?", (outcome.moved_from,))
-        deleted = execute(
-            f"DELETE FROM documents WHERE path = ? RETURNING {_COLUMNS}", (outcome.path,)
-        ).fetchall()
-        before = Document(*deleted[0]) if deleted else None
+            origin = self.document(outcome.moved_from)
+            # When files trade places, another may have moved in there already.
+            if origin and (outcome.outcome != "moved" or origin.name == outcome.name):
+                self._forget(origin, outcome)
+        if before := self.document(outcome.path):
+            self._forget(before, outcome)
+        if outcome.outcome == "removed" and outcome.hash is not None:
+            contents = {outcome.hash, before.published if before else None}
+            # Removing a duplicate says nothing against bytes that stay in the wiki.
+            rows = [(c, outcome.path) for c in contents if c and not self.publisher(c)]
+            self.db.executemany("REPLACE INTO kept_out VALUES (?, ?)", rows)
+        elif outcome.outcome in ("added", "updated"):
+            execute("DELETE FROM kept_out WHERE hash = ?", (outcome.published,))
         shown = (before.published, before.rank) if before else (None, None)
         if shown != (outcome.published, outcome.rank) or outcome.outcome in ("updated", "moved"):
             self._set("listed", False)
@@ -379,7 +480,7 @@ class Catalog:
         if outcome.state is None:
             return
         execute(
-            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 20})",
+            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 21})",
             (
                 *(outcome.path, outcome.state, outcome.run, None, False, outcome.state),
                 *(outcome.outcome, outcome.reason, outcome.name, outcome.published, outcome.hash),
@@ -387,9 +488,15 @@ class Catalog:
                 *(outcome.stamp or (None, None, None)),
                 *(outcome.rank or (None, None)),
                 wanted if outcome.outcome == "failed" else None,
+                outcome.inputs,
                 outcome.name and name_key(outcome.name),
             ),
         )
+
+    def _forget(self, document: Document, outcome: Outcome) -> None:
+        self.db.execute("DELETE FROM documents WHERE path = ?", (document.path,))
+        if document.name and document.published and document.name != outcome.name:
+            self.apply([FormerName(document.name, document.path, document.published)])
 
     def _get(self, key: str, kind: type[T]) -> T | None:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()

@@ -5,7 +5,7 @@ from importlib import resources
 
 from journal import Store
 from journal.disk import make_folders_for, save
-from openkbd.kb import layout
+from openkbd.kb import layout, privacy
 
 
 def create(store: Store) -> None:
@@ -18,6 +18,7 @@ def create(store: Store) -> None:
         layout.OPENKB_CONFIG: b"language: en\n",
         layout.OPENKB_REGISTRY: b"{}\n",
         layout.OPENKB_LOCK: b"",
+        privacy.GITIGNORE: privacy.missing_git_rules(b""),
     }
     scratch = f"{layout.STAGING}/new"
     make_folders_for(store.disk, [*files, scratch])

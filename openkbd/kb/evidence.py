@@ -14,7 +14,9 @@ from msgspec import Struct
 
 from openkbd.kb.cards import Card, Row, Vocabulary, best_description
 from openkbd.kb.catalog import Catalog
+from openkbd.kb.inputs import input_files
 from openkbd.kb.stored import Published
+from openkbd.kb.terms import term_key
 
 SHOWN_SOURCES = 12
 _CACHED_CARDS = 2048
@@ -43,6 +45,7 @@ class Dirty(Struct):
     documents: set[str] = set()  # by name
     terms: set[str] = set()
     dropped_pages: set[str] = set()
+    new_pages: set[str] = set()
 
 
 class Evidence:
@@ -67,6 +70,21 @@ class Evidence:
             row = self._db.execute("SELECT * FROM terms WHERE term = ?", (term,)).fetchone()
             self._topics[term] = row and Topic(*row)
         return self._topics[term]
+
+    def topic_of(self, page: str) -> Topic | None:
+        """Return the term that a page is or was about, wherever its page is now."""
+        return self.topic(self._vocabulary.key(page.partition("/")[2]))
+
+    def is_found(self, listed: str) -> bool:
+        """Say whether any document has a term that the style lists."""
+        query = "SELECT 1 FROM restyled WHERE term = ?"
+        return self._db.execute(query, (term_key(listed),)).fetchone() is not None
+
+    def labels_near(self, name: str) -> list[str]:
+        """Return the labels of some terms that start like `name`."""
+        start = term_key(name)[:2]
+        query = "SELECT DISTINCT label FROM spellings WHERE term >= ? AND term < ? LIMIT 2000"
+        return [label for (label,) in self._db.execute(query, (start, f"{start}\uffff"))]
 
     def rows(self, term: str) -> list[Row]:
         """Return the evidence that a term's page shows, best first."""
@@ -93,12 +111,12 @@ class Evidence:
 
     def reindex(self, check: Callable[[], None]) -> None:
         """Index every card afresh, as a change of style needs."""
-        for table in ("mentions", "spellings", "terms", "shown"):
+        for table in ("mentions", "spellings", "terms", "shown", "restyled"):
             self._db.execute(f"DELETE FROM {table}")
         for (encoded,) in self._db.execute("SELECT published FROM cards"):
             check()
             card = self._card_of(encoded)
-            self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+            self._index_terms(card)
             self._tally(Counter(_spellings(card)))
         for (term,) in self._db.execute("SELECT DISTINCT term FROM spellings").fetchall():
             check()
@@ -142,12 +160,23 @@ class Evidence:
         card = self._card_of(encoded)
         row = (card.name, card.description, published.copy, encoded)
         self._db.execute("INSERT INTO cards VALUES (?, ?, ?, ?)", row)
-        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+        self._index_terms(card)
         self._references.cite(card.name, card.references)
+        if inputs := published.content.inputs:
+            rows = ((card.name, file) for file in input_files(published.path, inputs))
+            self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
         return card
+
+    def _index_terms(self, card: Card) -> None:
+        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
+        for term in card.restyled:
+            self._db.execute("INSERT INTO restyled VALUES (?, ?)", (term, card.name))
 
     def _retract(self, card: Card) -> None:
         self._db.execute("DELETE FROM cards WHERE name = ?", (card.name,))
+        self._db.execute("DELETE FROM inputs WHERE name = ?", (card.name,))
+        for term in card.restyled:
+            self._db.execute("DELETE FROM restyled WHERE term = ? AND name = ?", (term, card.name))
         self._references.retract(card.name, card.references)
         self._db.executemany(
             "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?", _mention_rows(card)
@@ -163,6 +192,8 @@ class Evidence:
             return
         if old is not None:
             dirty.dropped_pages.add(old.page)
+        if new is not None:
+            dirty.new_pages.add(new.page)
         # A page came, went or moved, so every link to it changes.
         for card in filter(None, map(self.card, self._holders(term))):
             dirty.documents.add(card.name)

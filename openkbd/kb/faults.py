@@ -6,9 +6,17 @@ import os
 import sqlite3
 from collections.abc import Iterator
 
-from journal import DirtyRollback, JournalDamaged, LogFailed, NewerFormat
-from openkbd.errors import DISK_FULL, Blocked, NeedsAttention, OpenkbdError, describe, is_disk_full
-from openkbd.kb.layout import Layout
+from journal import DirtyRollback, JournalChanged, JournalDamaged, LogFailed, NewerFormat
+from openkbd.errors import (
+    DISK_FULL,
+    Blocked,
+    Interrupted,
+    NeedsAttention,
+    OpenkbdError,
+    describe,
+    is_disk_full,
+)
+from openkbd.kb.layout import JOURNAL, Layout
 
 _LITTLE_SPACE = 2**20
 
@@ -17,8 +25,50 @@ class CatalogDamaged(OpenkbdError):
     pass
 
 
-def blockage(error: OSError) -> Blocked | None:
+class Unusable(OpenkbdError):
+    """Something in the base itself cannot be read or written."""
+
+
+# These end the owner's loop. Any other error fails only the thing that it came from.
+FAULTS_OF_THE_BASE = (
+    Interrupted,
+    DirtyRollback,
+    JournalChanged,
+    JournalDamaged,
+    LogFailed,
+    NewerFormat,
+    sqlite3.Error,
+)
+
+
+def unexpected(error: Exception) -> str:
+    """Return the cause of an error that nobody foresaw, and the next step."""
+    if isinstance(error, OpenkbdError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{_cause(error)}; fix that, then try again"
+    if os.environ.get("OPENKBD_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    cause = f"unexpected {type(error).__name__}: {str(error)[:200]}"
+    return f"{cause}; please report it, with the traceback that OPENKBD_DEBUG=1 shows"
+
+
+def journal_advice(kb: Layout, damage: JournalDamaged) -> str:
+    if any(kb.path(JOURNAL).glob("*.log")):
+        return f"{damage}; restore it from a backup, or run `openkbd recover --salvage`"
+    return (
+        f"{kb.root} has a wiki, but no journal (the file is missing from {JOURNAL}); "
+        "restore .openkbd/ from a backup, or run `openkbd recover --salvage`, "
+        "which keeps every page"
+    )
+
+
+def blockage(error: Exception) -> Blocked | None:
     """Return the fault, if it would stop any document alike."""
+    if not isinstance(error, OSError):
+        return None
     if error.errno == errno.EXDEV:
         return Blocked(
             "wiki/, raw/ or .openkb/ is on another file system than .openkbd/, so files cannot be "
@@ -32,8 +82,11 @@ def explained(kb: Layout) -> Iterator[None]:
     try:
         yield
     except JournalDamaged as error:
+        raise NeedsAttention(journal_advice(kb, error)) from error
+    except JournalChanged as error:
         raise NeedsAttention(
-            f"{error}; restore it from a backup, or run `openkbd recover --salvage`"
+            f"another program, such as git or a sync tool, changed {error} while it was in use; "
+            "undo that, keep .openkbd/ out of its reach, and run `openkbd verify`"
         ) from error
     except NewerFormat as error:
         raise NeedsAttention(
@@ -59,7 +112,7 @@ def explained(kb: Layout) -> Iterator[None]:
             raise blocked from error
         if isinstance(error, BrokenPipeError):  # our reader left, which is not the base's fault
             raise
-        raise OpenkbdError(f"cannot use {kb.root} ({_cause(error)}); fix that first") from error
+        raise Unusable(f"cannot use {kb.root} ({_cause(error)}); fix that first") from error
 
 
 def _cause(error: OSError) -> str:

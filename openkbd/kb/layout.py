@@ -1,6 +1,9 @@
 """Where things are in a knowledge base. Constants are relative to its root."""
 
+import itertools
 import os
+import re
+import stat
 from pathlib import Path
 
 from openkbd.errors import UsageError
@@ -31,8 +34,25 @@ SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki
 PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
+TERM_FOLDERS = ("concepts", "entities")
+SCRATCH = ("new", r"claim-\d+", r"download-\d+")  # the names of our own files in staging
 OUTPUT = (WIKI, STATE, OPENKB)
 FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
+
+
+_BEGIN_MARKER = re.compile(rb"<!-- openkbd:begin [0-9a-f]{8}(?: guest)? -->[ \t\r]*\n")
+_MARKER_REACH = 4 * 2**20
+
+
+def is_marked(file: str | os.PathLike[str]) -> bool:
+    """Say whether a file looks as if it holds a generated block, whoever generated it."""
+    try:
+        if not stat.S_ISREG(os.lstat(file).st_mode):
+            return False
+        with open(file, "rb") as opened:
+            return _BEGIN_MARKER.search(opened.read(_MARKER_REACH)) is not None
+    except OSError:
+        return False
 
 
 def is_in_raw(key: bytes) -> bool:
@@ -100,7 +120,11 @@ class Layout:
         )
 
     def exists(self) -> bool:
-        return self.path(STATE).is_dir() or self.path(OPENKB).is_dir()
+        return self.path(STATE).is_dir() or self.path(OPENKB).is_dir() or self.has_generated_pages()
+
+    def has_generated_pages(self) -> bool:
+        folders = (self.path(f"{WIKI}/{folder}").glob("*.md") for folder in PAGE_FOLDERS)
+        return any(map(is_marked, itertools.chain.from_iterable(folders)))
 
     def path(self, relative: str) -> Path:
         return self.root / relative

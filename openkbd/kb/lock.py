@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 import msgspec
 
 from openkbd.errors import NeedsAttention, UsageError
-from openkbd.kb import layout
+from openkbd.kb import layout, privacy
 
 _LABEL_SIZE = 64
 
@@ -49,6 +49,7 @@ class OwnerLock:
             lock.__exit__()
             return None
         lock._label()
+        privacy.hide_state_from_git(kb)
         return lock
 
     def renew(self) -> None:

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
@@ -18,7 +20,6 @@ class Progress(Struct, frozen=True):
     settling: int = 0  # files that are not complete yet, or await another try
     unsupported: int = 0
     alerts: list[str] = []
-    mounts: list[bytes] = []  # mount points that have held documents
 
 
 def read_progress(kb: layout.Layout) -> Progress:
@@ -26,6 +27,28 @@ def read_progress(kb: layout.Layout) -> Progress:
         return msgspec.convert(json.loads(kb.path(layout.PROGRESS).read_bytes()), Progress)
     except (OSError, ValueError, msgspec.ValidationError):
         return Progress()
+
+
+def mounts_of_format_1(kb: layout.Layout) -> list[bytes]:
+    """Return the mount points that were kept here, before the journal had a record for them."""
+    try:
+        return msgspec.convert(
+            json.loads(kb.path(layout.PROGRESS).read_bytes())["mounts"], list[bytes]
+        )
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+
+
+@contextlib.contextmanager
+def alerting(kb: layout.Layout, alert: str) -> Iterator[None]:
+    """Have `status` show why the owner waits, for as long as it does."""
+    earlier = read_progress(kb)
+    ours = earlier if earlier.pid == os.getpid() else Progress(os.getpid())
+    write_progress(kb, msgspec.structs.replace(ours, alerts=[alert, *ours.alerts]))
+    try:
+        yield
+    finally:
+        write_progress(kb, ours)
 
 
 def write_progress(kb: layout.Layout, progress: Progress) -> None:

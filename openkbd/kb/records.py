@@ -21,6 +21,9 @@ Order = Literal["path", "completion", "quality", "manifest", "cost"]
 Stamp = tuple[int, int, int]  # size, and modification and change times in nanoseconds
 Rank = tuple[int, int]  # the run and position that put a document in reading order
 
+LARGEST = 2**63 - 1  # of the numbers that the journal and the catalog can hold
+# Raise it whenever the same digests would render differently.
+RENDERER_VERSION = 2
 UNPLACED = -1  # the position in a rank, until all that it is ordered against has been read
 
 _FINE_TICK_NS = 20_000_000
@@ -29,14 +32,18 @@ _COARSE_TICK_NS = 2_000_000_000
 
 def stamp_of(status: os.stat_result) -> Stamp:
     """The change time also betrays an edit that restored the size and modification time."""
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    if max(abs(modified), abs(changed)) > LARGEST:  # some 292 years from 1970
+        modified, changed = modified % LARGEST, changed % LARGEST
+    return status.st_size, modified, changed
 
 
-def trusted(stamp: Stamp) -> Stamp:
-    """Return the stamp, spoiled if a write in this very clock tick could leave it the same."""
+def trusted(stamp: Stamp, read_since_ns: int | None = None) -> Stamp:
+    """Return the stamp, spoiled if the file changed as it was read, or may yet in the same tick."""
     size, modified, changed = stamp
     tick = _FINE_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
-    return (size, modified, 0) if abs(time.time_ns() - changed) < tick else stamp
+    now = time.time_ns()
+    return (size, modified, 0) if (read_since_ns or now) - tick < changed < now + tick else stamp
 
 
 def today() -> str:
@@ -49,6 +56,7 @@ class Style(Struct, frozen=True, omit_defaults=True):
     min_sources: int = 2
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()
+    renderer: int = 1
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):
@@ -88,6 +96,7 @@ class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
     copy: bool = False
     adopt: bool = False  # take its text from what OpenKB stored, whatever the file now holds
     origin: Origin | None = None
+    named: bool = False  # a person named this very file, which brings back one that was removed
 
 
 PLAIN = Handling()
@@ -145,6 +154,7 @@ class Outcome(Record, frozen=True):
     rank: Rank | None = None
     passing: bool = False  # a failure that the same bytes may not meet again
     moved_from: bytes | None = None
+    inputs: int | None = None  # one stamp for the pictures that the published version reads
 
 
 class Styled(Record, frozen=True):
@@ -217,6 +227,37 @@ class Stamped(Record, frozen=True):
     stamp: Stamp
 
 
+class Wrote(Record, frozen=True):
+    """Fingerprints of our own content that no Intent has, such as our part of a shared page."""
+
+    files: list[tuple[str, bytes]]
+
+
+class FormerName(Record, frozen=True, tag="former_name"):
+    """Who last had a name, for a journal that lacks the outcomes which would tell."""
+
+    name: str
+    path: bytes
+    hash: bytes
+
+
+class Closed(Record, frozen=True):
+    """The base has been closed to other users. Its permissions are a person's from here on."""
+
+
+class Mounted(Record, frozen=True):
+    """These are now the mount points that watched documents lie below."""
+
+    points: list[bytes]
+
+
+class Linked(Record, frozen=True):
+    """A folder is watched by way of a symbolic link, which now leads to `target`."""
+
+    path: bytes
+    target: bytes
+
+
 AnyRecord = (
     Run
     | RunEnded
@@ -233,4 +274,9 @@ AnyRecord = (
     | Reference
     | Site
     | Stamped
+    | Wrote
+    | FormerName
+    | Closed
+    | Mounted
+    | Linked
 )

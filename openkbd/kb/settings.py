@@ -12,10 +12,10 @@ from openkbd import defaults
 from openkbd.errors import UsageError, describe
 from openkbd.kb import layout
 from openkbd.kb.digest import EMBEDDED, NO_MODEL
-from openkbd.kb.records import CrawlOptions, Order, RunOptions, Style
+from openkbd.kb.records import RENDERER_VERSION, CrawlOptions, Order, RunOptions, Style
 from openkbd.kb.urls import typed_host
 
-Count = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=1, le=2**62)]
 Seconds = Annotated[float, Meta(gt=0, le=1e6)]
 Template = Annotated[str, Meta(pattern=r"^https?://[^/\s{]+/\S*\{id\}\S*$")]
 
@@ -41,14 +41,14 @@ def usable_cores() -> int:
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     jobs: Annotated[int, Meta(ge=1, le=1024)] = msgspec.field(default_factory=usable_cores)
     timeout: Seconds = RunOptions().timeout
-    memory_limit_mb: Annotated[int, Meta(ge=64)] = 4096
+    memory_limit_mb: Annotated[int, Meta(ge=64, le=2**40)] = 4096
     order: Order = RunOptions().order
     cluster: str | None = None
     cluster_patience: Seconds = 15.0
 
     model: Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")] | None = None
     model_concurrency: Annotated[int, Meta(ge=1, le=256)] = RunOptions().model_concurrency
-    model_context: Annotated[int, Meta(ge=4096)] | None = None
+    model_context: Annotated[int, Meta(ge=4096, le=2**40)] | None = None
     model_timeout: Seconds = 300.0
     model_patience: Annotated[float, Meta(ge=0, le=1e6)] = 60.0
     daily_token_budget: Count | None = None
@@ -66,7 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     poll: Seconds | None = None
     rescan: Seconds | None = None
 
-    max_depth: Annotated[int, Meta(ge=0)] = defaults.MAX_DEPTH
+    max_depth: Annotated[int, Meta(ge=0, le=2**62)] = defaults.MAX_DEPTH
     min_demand: Count = defaults.MIN_DEMAND
     max_docs: Count = defaults.MAX_DOCS  # of a crawl
     per_host_cap: Count = defaults.PER_HOST_CAP
@@ -91,7 +91,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return CrawlOptions(self.max_depth, self.min_demand, self.per_host_cap, hosts, retry)
 
     def style(self) -> Style:
-        return Style(self.min_sources, self.aliases, self.blocked_terms)
+        return Style(self.min_sources, self.aliases, self.blocked_terms, RENDERER_VERSION)
 
     def run_options(self) -> RunOptions:
         return RunOptions(

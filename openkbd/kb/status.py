@@ -10,6 +10,7 @@ from msgspec import Struct
 from journal.reader import Entry
 from openkbd.errors import UsageError
 from openkbd.kb import layout, snapshot
+from openkbd.kb.advice import unmatched_settings
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import explained
 from openkbd.kb.names import path_order
@@ -108,7 +109,7 @@ def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
 def _entries(kb: layout.Layout) -> Iterator[Entry]:
     with explained(kb):
         store = snapshot.open_store(kb)
-        if snapshot.is_blank(store):
+        if snapshot.is_blank(kb):
             return
         checker = store.reader()
         for _ in checker.frames():
@@ -141,7 +142,7 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
         owner_command=owner.command if owner else None,
         needs_recovery=owner is None and is_interrupted,
         counts=counts,
-        pages=catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0],
+        pages=_term_pages(kb, catalog),
         settling=progress.settling,
         preparing=[kb.shown(path) for path in progress.preparing],
         documents_per_second=rate,
@@ -154,6 +155,14 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
     )
+
+
+def _term_pages(kb: layout.Layout, catalog: Catalog) -> int:
+    if catalog.position is not None:
+        return int(catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0])
+    # Without a stored catalog, the terms are known only from reading every digest.
+    folders = (kb.path(f"{layout.WIKI}/{folder}").glob("*.md") for folder in layout.TERM_FOLDERS)
+    return sum(map(layout.is_marked, itertools.chain.from_iterable(folders)))
 
 
 def _advice(
@@ -171,6 +180,7 @@ def _advice(
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
     if not any(counts.values()) and (inherited := len(Inheritance(kb).refresh().documents)):
         advice.append(f"{inherited:,} ingested by OpenKB: `openkbd adopt` takes them over")
+    advice += unmatched_settings(catalog)
     rescued = kb.path(layout.RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")

@@ -6,13 +6,14 @@ import zlib
 import msgspec
 from msgspec import Struct
 
-from journal import Disk
+from journal import Disk, NewerFormat
 from openkbd.errors import NeedsAttention
 from openkbd.kb import layout
 from openkbd.kb.digest import Converted, Digest
 from openkbd.kb.records import Origin, Rank
 
 FORMAT_VERSION = 1
+_IMPLAUSIBLE_VERSION = 256  # no checksum covers the version, so such a one is decay
 _MAGIC = b"OKBDDGST"
 _HEADER = struct.Struct("<8sII")  # magic, version, CRC-32 of the rest
 _FAST = 1
@@ -37,6 +38,7 @@ class Content(Struct, frozen=True, omit_defaults=True):
     title: str = ""  # from the file's metadata, kept so that the text can be digested again
     date: str = ""
     references: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()  # the files that it reads besides its own, from its folder
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
@@ -73,7 +75,10 @@ def read_published(disk: Disk, name: str) -> Published:
         raise DigestDamaged(name, "is missing")
     if (body := unseal(_MAGIC, data)) is None:
         raise DigestDamaged(name, "is damaged")
-    return msgspec.msgpack.decode(body, type=Published)
+    published = msgspec.msgpack.decode(body, type=Published)
+    if published.name != name:
+        raise DigestDamaged(name, "is a copy of another digest")
+    return published
 
 
 def seal(magic: bytes, body: bytes) -> bytes:
@@ -81,8 +86,16 @@ def seal(magic: bytes, body: bytes) -> bytes:
 
 
 def unseal(magic: bytes, data: bytes) -> memoryview | None:
+    """Return None if it is damaged. Every earlier version is read."""
+    if len(data) < _HEADER.size:
+        return None
+    found, version, checksum = _HEADER.unpack_from(data)
     body = memoryview(data)[_HEADER.size :]
-    return body if data.startswith(_HEADER.pack(magic, FORMAT_VERSION, zlib.crc32(body))) else None
+    if found != magic or checksum != zlib.crc32(body) or not 0 < version < _IMPLAUSIBLE_VERSION:
+        return None
+    if version > FORMAT_VERSION:
+        raise NewerFormat(f"digest format {version}")
+    return body
 
 
 def pack_digest(digest: Digest) -> bytes:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from journal import RealDisk
 from openkbd.errors import OpenkbdError, describe
 from openkbd.kb.digest import Converted, Digest, estimate_tokens
+from openkbd.kb.inputs import input_files, inputs_stamp
 from openkbd.kb.records import Stamp, stamp_of, trusted
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
 from openkbd.kb.urls import reference_of
@@ -37,16 +39,20 @@ def prepare(job: Job) -> Result:
             return reading.result
         if job.is_remote and converted.lacks_images:
             return Result(needs_neighbours=True)
+        reading.note_inputs(converted)
+        is_known = reading.result.hash in job.known and not reading.result.has_new_inputs
+        if is_known and not job.survey:
+            return reading.result
         digest = compile_digest(converted) if job.digest or job.survey else Digest("")
         result = replace(
             reading.result,
             tokens=estimate_tokens(converted.markdown),
             survey=survey(converted, digest) if job.survey else None,
         )
-        if job.output is None or result.hash in job.known:
+        if job.output is None or is_known:
             return result
         content = reading.content or _content(job, converted)
-        content = replace(content, packed_digest=pack_digest(_lasting(digest)))
+        content = replace(content, packed_digest=pack_digest(lasting(digest)))
         original = reading.data if job.copy else None
         output = msgspec.msgpack.encode(Prepared(content, converted.images, original))
     except (KeyboardInterrupt, SystemExit):
@@ -66,13 +72,16 @@ class _Reading:
         self.result = Result()
         self.data: bytes | None = None  # the bytes that `result.hash` is of, if they are at hand
         self.content: Content | None = None  # the published content, if the text comes from that
+        self._stored: Published | None = None
+        self._began = time.time_ns()
 
     def text(self) -> Converted | None:
         """Return None if the bytes are known."""
         job, heirloom = self._job, self._job.heirloom
         stored = None
         if job.stored:
-            stored = read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
+            disk = RealDisk(os.fsdecode(job.stored[0]))
+            stored = self._stored = read_published(disk, job.stored[1])
         is_adopted = heirloom is not None and heirloom.is_wanted_anyway
         if not (stored or is_adopted) or os.path.exists(job.path):
             self._read_file()
@@ -84,7 +93,7 @@ class _Reading:
                     self.result, self.data = Result(heirloom.hash), None
                 self.result = replace(self.result, is_inherited=True)
                 return converted
-        if self.result.hash in job.known and not job.survey:
+        if self.result.hash in job.known and self.result.hash != job.recheck and not job.survey:
             return None
         if stored and (self.data is None or _is_current(stored, job.path, self.result.hash)):
             self.result, self.content = replace(self.result, hash=stored.hash), stored.content
@@ -96,6 +105,15 @@ class _Reading:
         if job.is_remote:
             return convert(self.data, _format(job.path))
         return _convert(job.path, self.data)
+
+    def note_inputs(self, converted: Converted) -> None:
+        if converted.inputs:
+            files = input_files(self._job.path, converted.inputs)
+            stamp = inputs_stamp(files, read_since_ns=self._began)
+            self.result = replace(self.result, inputs=stamp)
+        if self.result.hash == self._job.recheck and self.content is None:
+            old = self._stored and replace(self._stored.content, packed_digest=b"")
+            self.result = replace(self.result, has_new_inputs=old != _content(self._job, converted))
 
     def _read_file(self) -> None:
         self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
@@ -123,7 +141,7 @@ def read_document(path: bytes) -> tuple[bytes, Stamp]:
         if not stat.S_ISREG(status.st_mode):
             raise ConversionError("it is not a regular file")
         if status.st_size > MAX_FILE_BYTES:
-            limit = MAX_FILE_BYTES // 2**20
+            limit = MAX_FILE_BYTES // 10**6
             raise ConversionError(f"the file is over the limit of {limit} MB; split it")
         stamp = trusted(stamp_of(status))
         return file.read(), stamp
@@ -159,7 +177,7 @@ def _is_current(stored: Published, path: bytes, content_hash: bytes | None) -> b
     """Say whether converting the file again could give nothing new."""
     content = stored.content
     made_as = (stored.hash, content.format, content.converter, content.warnings)
-    return made_as == (content_hash, _format(path), CONVERTER_VERSION, ())
+    return not content.inputs and made_as == (content_hash, _format(path), CONVERTER_VERSION, ())
 
 
 def _content(job: Job, converted: Converted) -> Content:
@@ -173,6 +191,7 @@ def _content(job: Job, converted: Converted) -> Content:
         title=converted.title,
         date=converted.date,
         references=_references(job, converted.markdown),
+        inputs=converted.inputs,
     )
 
 
@@ -184,7 +203,7 @@ def _references(job: Job, markdown: str) -> tuple[str, ...]:
     return tuple(reference for reference in found if reference != itself)
 
 
-def _lasting(digest: Digest) -> Digest:
+def lasting(digest: Digest) -> Digest:
     return replace(
         digest,
         concepts=tuple(term for term in digest.concepts if not term.incidental),

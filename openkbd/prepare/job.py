@@ -34,6 +34,7 @@ class Job(Struct, frozen=True):
     heirloom: Heirloom | None = None
     origin: Origin | None = None
     is_remote: bool = False  # the file is a copy, far from its neighbours
+    recheck: bytes | None = None  # a known hash, of a document whose pictures may have changed
 
 
 class Result(Struct, frozen=True):
@@ -50,6 +51,8 @@ class Result(Struct, frozen=True):
     needs_neighbours: bool = False  # so a remote job was not done
     tokens: int = 0  # of its text, estimated
     survey: Survey | None = None
+    inputs: int | None = None  # the stamp of the other files that it read
+    has_new_inputs: bool = False  # its own bytes are known, yet it converts differently now
 
 
 class Prepared(Struct, frozen=True):

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import threading
 import time
 from collections.abc import Sequence
 
@@ -14,9 +15,9 @@ from openkbd.ingest.maintenance import take_lock
 from openkbd.ingest.openkb import mention_openkb
 from openkbd.ingest.owner import Means, Owner, own, serving
 from openkbd.kb import layout, snapshot
-from openkbd.kb.faults import explained
+from openkbd.kb.faults import Unusable, explained
 from openkbd.kb.lock import Holder, OwnerLock
-from openkbd.kb.progress import Progress
+from openkbd.kb.progress import Progress, alerting
 from openkbd.kb.settings import Settings
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
@@ -40,7 +41,11 @@ def run_daemon(
     listener: Listener,
 ) -> None:
     """Return once `stop` has been requested."""
-    roots = _roots(kb, folders, stop)
+    folders = [os.path.join(os.getcwd(), folder) for folder in folders] or [
+        str(kb.path(layout.RAW))
+    ]
+    _check_folders(kb, folders, stop)
+    threading.excepthook = _note_lost_thread
     mention_openkb(kb, settings)
     notifier = Notifier()
     stop.heartbeat = notifier.ping
@@ -48,17 +53,18 @@ def run_daemon(
         contextlib.suppress(Interrupted),
         _wait_for_lock(kb, stop) as lock,
     ):
-        daemon = _Daemon(lock, roots, settings, means, notifier, listener)
+        daemon = _Daemon(lock, folders, settings, means, notifier, listener)
         while not stop.requested:
             lock.renew()
             try:
                 own(kb, stop, daemon.serve)
-            except Blocked as blocked:
+            except (Blocked, Unusable) as blocked:
                 delay = daemon.backoff.next_delay()
                 log.warning("%s; trying again in %g s", blocked, delay)
                 notifier.send("READY=1")
                 notifier.status(f"Blocked: {blocked}", at_once=True)
-                _sleep(stop, delay)
+                with alerting(kb, str(blocked)):
+                    _sleep(stop, delay)
     notifier.send("STOPPING=1")
     log.info("stopped")
 
@@ -67,14 +73,14 @@ class _Daemon:
     def __init__(
         self,
         lock: OwnerLock,
-        roots: list[bytes],
+        folders: list[str],
         settings: Settings,
         means: Means,
         notifier: Notifier,
         listener: Listener,
     ) -> None:
         self._lock = lock
-        self._roots = roots
+        self._folders = folders
         self._settings = settings
         self._means = means
         self._notifier = notifier
@@ -82,8 +88,9 @@ class _Daemon:
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
-        """Return when stopped, or when recovery has to run again."""
+        """Return when stopped, or when recovery has to run again or a link leads elsewhere."""
         essentials = [str(owner.ledger.kb.path(part)) for part in _MADE_BY_RECOVERY]
+        links, roots = _links(self._folders), _roots(owner.ledger.kb, self._folders, owner.stop)
         with serving(owner, self._means) as service:
             upkeep = Upkeep(owner)
 
@@ -93,16 +100,19 @@ class _Daemon:
                 if isinstance(event, Settled) and event.lines:
                     self.backoff = Backoff()
 
-            watcher = Watcher(service, self._roots, self._settings, listen)
+            watcher = Watcher(service, roots, self._settings, listen)
             service.inbox.observer = watcher.observe
             with contextlib.closing(watcher):
+                watcher.follow_links(links)
                 watcher.turn()
-                log.info("watching %s", ", ".join(map(os.fsdecode, self._roots)))
+                log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
                 log.info("the wiki is in %s", owner.ledger.kb.path(layout.WIKI))
                 self._notifier.send("READY=1")
                 while not owner.stop.requested:
                     self._lock.renew()
                     if not all(map(os.path.exists, essentials)):
+                        return
+                    if not _links(self._folders).items() <= links.items():
                         return
                     wait = min(watcher.turn(), service.turn())
                     queued = sum(run.queued for run in service.scheduler.runs)
@@ -117,19 +127,34 @@ def _headline(progress: Progress, queued: int) -> str:
     return "; ".join(parts + progress.alerts[:1]) or "Watching"
 
 
-def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
-    """Return the folders to watch, outermost first, less any that another one's scan covers."""
-    roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
-    listing = Listing(kb, stop)
-    for root in roots:
-        if listing.is_output(root):
+def _note_lost_thread(death: threading.ExceptHookArgs) -> None:
+    """Such as the listener's, on folders that are nested too deeply. Scans take over."""
+    log.info("a background thread ended (%s: %s)", death.exc_type.__name__, death.exc_value)
+
+
+def _check_folders(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> None:
+    for root in (os.path.realpath(os.fsencode(folder)) for folder in folders):
+        if Listing(kb, stop).is_output(root):
             raise UsageError(f"{os.fsdecode(root)} is openkbd's own output; watch another folder")
         if not (os.path.isdir(root) or root == bytes(kb.root) or _has_held_documents(kb, root)):
             raise UsageError(
                 f"there is no folder {os.fsdecode(root)}; create it, or check the path"
             )
-    needed = [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
-    return needed or [os.path.realpath(bytes(kb.path(layout.RAW)))]
+
+
+def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
+    """Return the folders to watch, outermost first, less any that another one's scan covers."""
+    listing = Listing(kb, stop)
+    roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
+    roots = [root for root in roots if not listing.is_output(root)]
+    return [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
+
+
+def _links(folders: Sequence[str]) -> dict[bytes, bytes]:
+    """Return where each path that goes through a symbolic link leads, if to a folder."""
+    typed = (os.fsencode(folder) for folder in folders)
+    targets = {os.path.normpath(path): os.path.realpath(path) for path in typed}
+    return {path: real for path, real in targets.items() if path != real and os.path.isdir(real)}
 
 
 def _has_held_documents(kb: layout.Layout, root: bytes) -> bool:
@@ -143,7 +168,7 @@ def _wait_for_lock(kb: layout.Layout, stop: Stop) -> OwnerLock:
     """Wait for a command to finish, but never for another daemon."""
     awaited = None
     with explained(kb):
-        kb.path(layout.STATE).mkdir(parents=True, exist_ok=True)
+        snapshot.make_state_folder(kb)
         while isinstance(lock := take_lock(kb, "watch"), Holder):
             if lock.command == "watch":
                 raise UsageError(

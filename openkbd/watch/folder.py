@@ -4,14 +4,22 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from openkbd.ingest.discover.files import documents_below, is_gone, sift
-from openkbd.ingest.discover.ignore import original_of
+from openkbd.ingest.discover.files import (
+    current_stamp,
+    documents_below,
+    is_as_recorded,
+    is_gone,
+    sift,
+)
+from openkbd.ingest.discover.ignore import IGNORED, ignore_files, original_of
 from openkbd.ingest.discover.walk import CONFLICTED, Listing
 from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
 from openkbd.stop import Stop
+from openkbd.watch.backoff import Backoff
 from openkbd.watch.hints import Hints
 from openkbd.watch.mounts import Mounts
 
@@ -33,16 +41,20 @@ class Folder:
         self._kb = kb
         self._settings = settings
         self._stop = stop
-        self._hints = Hints(kb, root, stop.wake)
+        self._hints = Hints([root], stop.wake, skip=kb.output_prefixes())
         self._identity: object = None
         self._deafness: str | None = None
         self._next_check = self._next_scan = self._next_listen = 0.0
         self._unsupported: dict[bytes, str] = {}
         self._conflicts: dict[bytes, str] = {}
         self._unreadable: dict[bytes, str] = {}
-        self.mounts = Mounts(
-            point for point in mounts if self.holds(point) or (root + b"/").startswith(point + b"/")
-        )
+        self._outer_rules: list[Stamp | None] = []  # of the ignore files that raise no event here
+        self._failure: str | None = None
+        self._backoff = Backoff()
+        self.ignored: set[bytes] = (
+            set()
+        )  # documents that a rule now excludes; the watcher's to take
+        self.mounts = Mounts(filter(self.bears_on, mounts))
 
     @property
     def is_available(self) -> bool:
@@ -59,6 +71,9 @@ class Folder:
     def holds(self, path: bytes) -> bool:
         return path.startswith(os.path.join(self.root, b""))
 
+    def bears_on(self, mount: bytes) -> bool:
+        return self.holds(mount) or (self.root + b"/").startswith(mount + b"/")
+
     def is_being_written(self, path: bytes) -> bool:
         return path in self._hints.being_written
 
@@ -71,6 +86,10 @@ class Folder:
         if not self.is_available:
             yield f"{root} is unavailable; nothing is removed, and its return is awaited"
             return
+        if self._failure:
+            yield f"{root} cannot be scanned: {self._failure}"
+        if self._unsupported.get(self._kb.key(self.root)) == IGNORED:
+            yield f"nothing in {root} is taken, since {IGNORED}"
         if self._deafness:
             yield f"{root} is scanned, not watched: {self._deafness}"
         for prefix in sorted(self.mounts.unmounted()):
@@ -84,13 +103,20 @@ class Folder:
 
     def differences(self, catalog: Catalog) -> Iterator[Difference]:
         """Look wherever a look is due."""
-        if time.monotonic() >= self._next_check:
-            self._check_root()
-        hinted = self._hints.take()
-        if time.monotonic() >= self._next_scan or self.root in hinted:
-            yield from self._scan(catalog)
-        elif hinted:
-            yield from self._look_at(hinted, catalog)
+        try:
+            if time.monotonic() >= self._next_check:
+                self._check_root()
+            hinted = self._hints.take()
+            if time.monotonic() >= self._next_scan or self.root in hinted:
+                yield from self._scan(catalog)
+                self._failure, self._backoff = None, Backoff()
+            elif hinted:
+                yield from self._look_at(hinted, catalog)
+        except FAULTS_OF_THE_BASE:
+            raise
+        except Exception as error:
+            self._failure = unexpected(error)
+            self._next_scan = time.monotonic() + self._backoff.next_delay()
 
     def close(self) -> None:
         self._hints.close()
@@ -106,6 +132,10 @@ class Folder:
         else:
             inner = {point: d for point, d in self.mounts.devices().items() if self.holds(point)}
             identity = (status.st_dev, status.st_ino, inner)
+        rules = [current_stamp(self._kb, file) for file in ignore_files(self._kb, self.root)]
+        if rules != self._outer_rules:
+            self._outer_rules = rules
+            self.scan_soon()
         may_hear_again = self._deafness and now >= self._next_listen
         if identity == self._identity and not self._hints.needs_restart and not may_hear_again:
             return
@@ -124,7 +154,7 @@ class Folder:
         self._take_note(listing)
         absent: list[bytes] = []
         _, doubtful = sift(self._kb, catalog, self.root, listing.files)
-        yield from self._compare(listing, doubtful, absent)
+        yield from self._compare(catalog, listing, doubtful, absent)
         self.mounts.review(absent)
         self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
@@ -137,6 +167,8 @@ class Folder:
     def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
         listing = Listing(self._kb, self._stop)
         known: dict[bytes, Document] = {}
+        readers = (d for path in hinted for d in catalog.readers_of(self._kb.key(path)))
+        hinted = {self._kb.absolute(document.path): False for document in readers} | hinted
         for path in filter(self.holds, hinted):
             self._stop.check()
             listing.add_path(path, self.root)
@@ -145,10 +177,10 @@ class Folder:
             known |= {d.path: d for d in documents_below(self._kb, catalog, path)}
         self._forget(hinted)
         self._take_note(listing)
-        yield from self._compare(listing, known.values(), [])
+        yield from self._compare(catalog, listing, known.values(), [])
 
     def _compare(
-        self, listing: Listing, known: Iterable[Document], absent: list[bytes]
+        self, catalog: Catalog, listing: Listing, known: Iterable[Document], absent: list[bytes]
     ) -> Iterator[Difference]:
         """Also add to `absent` the path of each document that has pages, but no file."""
         for document in known:
@@ -156,12 +188,16 @@ class Folder:
             if stamp is None:
                 if document.name is not None:
                     absent.append(self._kb.absolute(document.path))
-                # One that is there but not listed is ignored, or was added by name.
-                if document.state not in ("missing", "removed") and is_gone(
+                if document.state != "removed" and listing.excludes(document.path, self.root):
+                    self.ignored.add(document.path)
+                # One that is there but not listed is hidden, and was added by name.
+                elif document.state not in ("missing", "removed") and is_gone(
                     self._kb, document.path
                 ):
                     yield document.path, None, document
-            elif stamp != document.stamp or document.state in ("queued", "missing", "failed"):
+            elif document.state in ("queued", "missing", "failed") or not is_as_recorded(
+                self._kb, catalog, document, stamp
+            ):
                 yield document.path, stamp, document
         for path, stamp in listing.files.items():
             yield path, stamp, None

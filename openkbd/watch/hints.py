@@ -4,7 +4,7 @@ import errno
 import logging
 import os
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -12,7 +12,6 @@ from watchdog.observers.api import BaseObserver
 
 from openkbd.errors import describe
 from openkbd.ingest.discover.ignore import IGNORE_FILE
-from openkbd.kb import layout
 
 log = logging.getLogger(__name__)
 
@@ -35,16 +34,28 @@ _INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
 
 
 class Hints(events.FileSystemEventHandler):
-    """Listens to one folder. It does next to nothing, as an exception would end its thread."""
+    """Listens to folders. It does next to nothing, as an exception would end its thread.
 
-    def __init__(self, kb: layout.Layout, root: bytes, wake: Callable[[], None]) -> None:
-        self._root = root
+    The first folder holds the others. Paths that start with one of `skip` are passed over.
+    """
+
+    def __init__(
+        self,
+        folders: Sequence[bytes],
+        wake: Callable[[], None],
+        *,
+        recursive: bool = True,
+        skip: tuple[bytes, ...] = (),
+    ) -> None:
+        self._folders = folders
+        self._root = folders[0]
+        self._recursive = recursive
         self._wake = wake
         self._paths: queue.SimpleQueue[tuple[bytes, bool]] = queue.SimpleQueue()
         self._observer: BaseObserver | None = None
         self._has_gaps = False
         self.being_written: set[bytes] = set()  # written to, and not closed since
-        self._output = kb.output_prefixes()
+        self._skip = skip
 
     def listen(self) -> str | None:
         """Start afresh. Return what is wrong if events cannot be had."""
@@ -52,8 +63,12 @@ class Hints(events.FileSystemEventHandler):
         observer = Observer()
         _INOTIFY_LOG.addFilter(self._notice_gap)
         try:
-            observer.schedule(self, os.fsdecode(self._root), recursive=True, event_filter=_WANTED)
+            for folder in map(os.fsdecode, self._folders):
+                observer.schedule(self, folder, recursive=self._recursive, event_filter=_WANTED)
             observer.start()
+        except RecursionError:
+            observer.stop()
+            return "its folders are nested too deeply"
         except OSError as error:
             observer.stop()
             if limit := _LIMITS.get(error.errno or 0):
@@ -61,6 +76,10 @@ class Hints(events.FileSystemEventHandler):
             return describe(error)
         self._observer = observer
         return None
+
+    @property
+    def is_listening(self) -> bool:
+        return self._observer is not None
 
     @property
     def needs_restart(self) -> bool:
@@ -91,7 +110,7 @@ class Hints(events.FileSystemEventHandler):
         elif event.is_synthetic:  # the event for the folder covers what is in it
             return
         for path in paths:
-            if path.startswith(self._output):
+            if path.startswith(self._skip):
                 continue
             if isinstance(event, events.FileModifiedEvent):
                 self.being_written.add(path)

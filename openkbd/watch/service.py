@@ -23,7 +23,7 @@ class Unit:
             raise UsageError(f"{system_user} is not a user name; give the one that owns the base")
         self._root = str(kb.root)
         self._state = kb.path(STATE)
-        self._folders = [os.path.realpath(folder) for folder in folders]
+        self._folders = [os.path.abspath(folder) for folder in folders]  # a link may yet change
         self._user = system_user
         label = re.sub(r"[^A-Za-z0-9]+", "-", kb.root.name).strip("-")[:40] or "kb"
         self.name = f"openkbd-{label}-{hashlib.sha256(bytes(kb.root)).hexdigest()[:6]}"
@@ -43,7 +43,12 @@ class Unit:
             lines["User"] = f"User={self._user}"
             lines["StateDirectory"] = f"ReadWritePaths={_quote_path(self._root)}"
             lines["EnvironmentFile"] = f"EnvironmentFile=-%E/openkbd/{self.name}.env"
-            paths = (sys.executable, self._root, *self._folders)
+            paths = (
+                sys.executable,
+                self._root,
+                *self._folders,
+                *map(os.path.realpath, self._folders),
+            )
             if any(f"{path}/".startswith(_HIDDEN_BY_PRIVATE_TMP) for path in paths):
                 lines["PrivateTmp"] = "PrivateTmp=no"
         template = "openkbd.service" if self._user is None else "openkbd@.service"

@@ -1,9 +1,5 @@
 """Waiting until a file is complete, however it is being written."""
 
-import fcntl
-import os
-import signal
-import sys
 import time
 from collections.abc import Callable
 
@@ -86,26 +82,3 @@ class Arrivals:
             arrival.due = now + min(RECHECK_SECONDS, max(0.02, now - arrival.resting_since))
             return False
         return True
-
-
-def is_open_for_writing(path: bytes) -> bool | None:
-    """Linux refuses a read lease on such a file. Return None if it will not say.
-
-    It answers only the file's owner, and root.
-    """
-    if sys.platform != "linux":
-        return None
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    except OSError:
-        return None
-    try:
-        # Should a writer come in the instant that we hold it, we get a harmless signal.
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-    except OSError as error:
-        return True if isinstance(error, BlockingIOError) else None
-    finally:
-        os.close(descriptor)
-    return False

@@ -7,19 +7,22 @@ import time
 
 import msgspec
 
-from openkbd.ingest.discover.files import current_stamp, documents_below, is_gone
+from journal.syscalls import is_open_for_writing
+from openkbd.ingest.discover.files import current_stamp, documents_below, is_as_recorded, is_gone
+from openkbd.ingest.discover.moves import relinked
 from openkbd.ingest.discover.plan import resume_slots
 from openkbd.ingest.events import Ended, Event, Listener, Settled
 from openkbd.ingest.owner import Service
 from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Document
 from openkbd.kb.names import path_order
-from openkbd.kb.records import Run, Stamp
+from openkbd.kb.records import Linked, Mounted, Run, Stamp
 from openkbd.kb.settings import Settings
 from openkbd.watch.backoff import Backoff, retry_delay
 from openkbd.watch.departures import STRAGGLER_SECONDS, Departures, is_mass_disappearance
 from openkbd.watch.folder import Folder
-from openkbd.watch.settle import Arrivals, is_open_for_writing
+from openkbd.watch.pages import PageWatcher
+from openkbd.watch.settle import Arrivals
 from openkbd.watch.spending import DailyBudget, OverviewTimer
 
 # Past this many runs at once, files wait and form a larger set.
@@ -37,10 +40,12 @@ class Watcher:
         self._service = service
         self._scheduler = service.scheduler
         self._kb = service.owner.ledger.kb
+        self._ledger = service.owner.ledger
         self._catalog = service.owner.ledger.catalog
+        self._pages = PageWatcher(service.owner)
         self._settings = settings
         self._listener = listener
-        stop, mounts = service.owner.stop, service.progress.mounts
+        stop, mounts = service.owner.stop, self._catalog.mounts
         self._folders = [Folder(self._kb, root, settings, stop, mounts) for root in roots]
         self._arrivals = Arrivals(self._kb, settings.settle, self._is_open)
         self._departures = Departures(settings.settle)
@@ -66,6 +71,7 @@ class Watcher:
         due = [self._resume_at, *(folder.next_due for folder in self._folders)]
         has_room = len(self._scheduler.runs) < max(MOST_RUNS, 2 * self._settings.jobs)
         if has_room and self._resume_at == float("inf"):
+            self._start(self._ignored_slots())
             if not self._is_over_budget:
                 self._start(self._settled_slots())
                 due.append(self._arrivals.next_due)
@@ -74,8 +80,20 @@ class Watcher:
             due.append(self._departures.next_due)
             if not (self._scheduler.runs or self._is_over_budget) and self._overviews.take_turn():
                 self._start_run("overviews", [])
+        wait = self._pages.turn(sum(run.queued for run in self._scheduler.runs))
+        if not self._scheduler.runs:
+            self._service.owner.log_notices()
         self._report()
-        return min(due) - time.monotonic()
+        return min(min(due) - time.monotonic(), wait)
+
+    def follow_links(self, links: dict[bytes, bytes]) -> None:
+        """A watched link that leads elsewhere now takes its documents along."""
+        for link, new in links.items():
+            if (old := self._catalog.link_target(link)) == new:
+                continue
+            is_left = old is not None and self._folder_of(self._kb.key(old + b"/.")) is None
+            slots = relinked(self._kb, self._catalog, old, new) if old and is_left else []
+            self._start_run("watch", slots, then=Linked(link, new))
 
     def observe(self, event: Event) -> None:
         """Follow every run, whoever asked for it."""
@@ -88,6 +106,7 @@ class Watcher:
     def close(self) -> None:
         for folder in self._folders:
             folder.close()
+        self._pages.close()
 
     def _consider(self, path: bytes, stamp: Stamp | None, document: Document | None) -> None:
         if document and document.pending and self._scheduler.is_running(document.run):
@@ -118,7 +137,7 @@ class Watcher:
             )
             if not is_decided and is_gone(self._kb, path):
                 self._consider(path, None, document)
-        elif stamp != document.stamp or document.state in ("failed", "missing"):
+        elif document.state in ("failed", "missing") or not self._is_as_recorded(document, stamp):
             self._consider(path, stamp, document)
 
     def _resume(self) -> None:
@@ -155,7 +174,18 @@ class Watcher:
         """A command may have dealt with the file while it settled."""
         if document.pending:
             return self._scheduler.is_running(document.run)
-        return document.stamp == stamp and not (document.passing or document.state == "missing")
+        is_settled = not (document.passing or document.state == "missing")
+        return is_settled and self._is_as_recorded(document, stamp)
+
+    def _is_as_recorded(self, document: Document, stamp: Stamp) -> bool:
+        return is_as_recorded(self._kb, self._catalog, document, stamp)
+
+    def _ignored_slots(self) -> list[Slot]:
+        """Only the innermost watched folder has a say."""
+        paths = [path for f in self._folders for path in f.ignored if self._folder_of(path) is f]
+        for folder in self._folders:
+            folder.ignored.clear()
+        return [Slot(path, Action.IGNORE) for path in sorted(paths, key=path_order)]
 
     def _departed_slots(self) -> list[Slot]:
         arriving = self._arrivals.sizes() | {
@@ -209,10 +239,16 @@ class Watcher:
         if slots:
             self._start_run("watch", slots)
 
-    def _start_run(self, command: str, slots: list[Slot]) -> None:
+    def _start_run(self, command: str, slots: list[Slot], then: Linked | None = None) -> None:
+        def follow(event: Event) -> None:
+            self._follow_own_run(event)
+            if then and isinstance(event, Ended) and event.stop_reason == "drained":
+                self._ledger.note([then])
+                self._ledger.flush()
+
         options = self._settings.run_options()
         run = Run(self._catalog.next_run(), command, None, time.time(), options)
-        self._scheduler.start(run, slots, self._follow_own_run, self._budget.current())
+        self._scheduler.start(run, slots, follow, self._budget.current())
 
     def _follow_own_run(self, event: Event) -> None:
         self.observe(event)
@@ -241,13 +277,25 @@ class Watcher:
             return is_open
         return any(folder.is_being_written(absolute) for folder in self._folders)
 
+    def _record_mounts(self) -> None:
+        """Those of folders that another start of the daemon watched stay on record."""
+        recorded = self._catalog.mounts
+        points = {point for point in recorded if not any(f.bears_on(point) for f in self._folders)}
+        points.update(*(folder.mounts.points for folder in self._folders))
+        if points != set(recorded):
+            self._ledger.note([Mounted(sorted(points))])
+            self._ledger.flush()
+
     def _report(self) -> None:
         """Keep `status` informed, and log each alert once."""
         if time.monotonic() < self._next_report:
             return
         self._next_report = time.monotonic() + 0.5
+        self._record_mounts()
         earlier = self._service.progress
-        everything = itertools.chain.from_iterable(folder.alerts() for folder in self._folders)
+        everything = itertools.chain(
+            *(f.alerts() for f in self._folders), self._pages.faults.values()
+        )
         alerts = list(itertools.islice(everything, MOST_ALERTS))
         if self._is_over_budget:
             alerts.insert(0, OVER_BUDGET.format(self._budget.limit))
@@ -259,6 +307,5 @@ class Watcher:
             folders=[folder.root for folder in self._folders],
             unsupported=sum(folder.unsupported for folder in self._folders),
             alerts=[self._blockage, *alerts] if self._blockage else alerts,
-            mounts=sorted({point for folder in self._folders for point in folder.mounts.points}),
             settling=len(self._arrivals),
         )

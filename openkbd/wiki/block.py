@@ -1,23 +1,23 @@
 """Sharing a page with people: ours is one marked block and a few front-matter keys.
 
-The opening marker carries a checksum of what we wrote, so a page itself shows whether someone
-edited our part of it, whichever version that was. On a page that OpenKB wrote, the block is a
-*guest*: the front matter stays OpenKB's, since it describes OpenKB's prose.
+The opening marker carries a checksum, by which an editor's reformatting is told from an edit. It
+does not show whose the block is: only the journal does. On a page that OpenKB wrote, the block is
+a *guest*: the front matter stays OpenKB's, since it describes OpenKB's prose.
 """
 
 import re
 import zlib
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from openkbd.wiki.escape import field
+from openkbd.wiki import front_matter
+from openkbd.wiki.front_matter import key_of
 
-_BEGIN = re.compile(r"^<!-- openkbd:begin(?: (\w*))?( guest)? -->[ \t\r]*\n", re.MULTILINE)
-_END = re.compile(r"<!-- openkbd:end -->(?:[ \t\r]*\n)?")
-_FRONT = r"---[ \t\r]*\n((?:.*\n)*?)---[ \t\r]*(?:\n|\Z)(?:\r?\n)?"
-_FRONT_MATTER = re.compile(rf"\A{_FRONT}")
-# Ours, pushed down by a note that someone typed above it.
-_SUNKEN_FRONT_MATTER = re.compile(rf"^(?=---\r?\ntype: \"){_FRONT}", re.MULTILINE)
-_ENTRY = re.compile(r"^(?=[^\s-])", re.MULTILINE)
+_MARK = "<!-- openkbd:"
+_BEGIN = re.compile(rf"^[ \t]*{_MARK}begin ([0-9a-f]{{8}})( guest)? -->[ \t\r]*\n", re.MULTILINE)
+_END = re.compile(rf"{_MARK}end -->(?:[ \t\r]*\n)?")
+_CONFLICT_MARK = re.compile(r"^(?:(<{7}|\|{7}|>{7})(?: .*)?|={7}\r?)(?:\n|\Z)", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\A(?:[ \t]*\n)+")
 
 
 class Generated(NamedTuple):
@@ -30,103 +30,171 @@ class Generated(NamedTuple):
 
 
 class Page:
-    """An existing page, split into our part and everyone else's."""
+    """An existing page, split into what looks generated and everything else.
 
-    def __init__(self, data: bytes | None, our_keys: tuple[str, ...]) -> None:
-        self._data = data
-        text = (data or b"").decode("utf-8-sig", "surrogateescape")
-        begin = _BEGIN.search(text)
-        end = _END.search(text, begin.end() if begin else 0)
-        self.has_block = bool(begin or end)
-        self._checksum = begin[1] if begin and end else None
-        # With one marker gone, all the text on that side is taken as ours, and so is rescued.
-        self.body = text[begin.end() if begin else 0 : end.start() if end else None]
-        self._before = text[: begin.start()] if begin else text
-        self._after = text[end.end() :] if end else ""
-        if not self.has_block:
-            self.body = ""
+    `is_remnant` is asked about a text that has no block: is it generated text without markers?
+    """
 
-        front = _FRONT_MATTER.match(self._before)
-        if front is None and begin:
-            front = _SUNKEN_FRONT_MATTER.search(self._before)
-        entries = _ENTRY.split(front[1]) if front else []
-        if end and not begin:
-            self._before = ""
-        elif front:
-            self._before = self._before[: front.start()] + self._before[front.end() :]
-        keys = set(map(_key, entries))
-        is_openkbs = "type" in keys and not keys.isdisjoint(("sources", "full_text"))
-        self.is_guest = bool(begin[2] if begin else is_openkbs and self._before.strip())
-        our_keys = () if self.is_guest else our_keys
-        self._ours = "".join(entry for entry in entries if _key(entry) in our_keys)
-        self._theirs = "".join(entry for entry in entries if _key(entry) not in our_keys)
+    def __init__(
+        self,
+        data: bytes | None,
+        our_keys: tuple[str, ...] = (),
+        is_remnant: Callable[[str], bool] = lambda text: False,
+    ) -> None:
+        self.data = data
+        whole = (data or b"").decode("utf-8-sig", "surrogateescape")
+        resolved = _with_one_side(whole, our_keys) if "<<<<<<<" in whole else whole
+        top, text = front_matter.take_top(resolved)
+        gaps, blocks = _split(text)
+        self._is_bare = data is None  # so it needs its heading and footer
+        if not blocks and data and is_remnant(text):
+            self._is_bare = True
+            end = _END.search(text)
+            gaps = ["", text[end.end() :] if end else ""]
+            blocks = [_Block(None, "", text[: end.start()] if end else text)]
+        self.has_block = bool(blocks)
+        self.body = blocks[0].body if blocks else ""
+        self.is_guest = bool(
+            blocks[0].role if blocks else front_matter.is_generated(top) and text.strip()
+        )
+        self._keys = () if self.is_guest else our_keys
+        self._theirs: list[str] = []
 
-    def is_edited(self) -> bool:
-        """Say whether replacing our part would lose something that a person wrote."""
-        if not self.has_block:
-            return bool(self._ours)
-        if self._checksum == _checksum(self._ours, self.body):
-            return False
-        return self._checksum != _checksum(_normalised(self._ours), self.body.replace("\r\n", "\n"))
+        # Each block as the page that it would be alone. None stands for text that was edited.
+        self.parts: list[bytes | None] = []
+        for number, block in enumerate(blocks):
+            sunken: list[str] = []
+            if self._keys and "---" in gaps[number]:
+                sunken, gaps[number] = front_matter.take_sunken(gaps[number])
+            self.parts.append(self._part(block, sunken if number else top + sunken))
+        if not blocks:
+            self._theirs = [entry for entry in top if key_of(entry) not in self._keys]
+        if resolved != whole or (not blocks and self._theirs != top):
+            self.parts.append(None)
+        self._before, self._after = gaps[0], "".join(gaps[1:])
+
+    @property
+    def has_conflict(self) -> bool:
+        """Whether a merge left its markers in what people wrote, which only they can settle."""
+        return any(_conflicts("".join([*self._theirs, self._before, self._after])))
 
     def shows(self, generated: Generated) -> bool:
-        front, body = self._texts(generated)
-        return self._checksum == _checksum(front, body) and not self.is_edited()
+        return self.parts == [self.alone(generated)]
+
+    def alone(self, generated: Generated) -> bytes:
+        """Return the page that `generated` would be here, had nobody written anything."""
+        return _join(*self._texts(generated))
 
     def with_block(self, generated: Generated) -> bytes:
-        front, body = self._texts(generated)
-        block = marked(body, front, " guest" if self.is_guest else "")
+        front, block = self._texts(generated)
         before, after = self._before, self._after
-        if self._data is None:
+        if self._is_bare and not (before or after):
             before, after = generated.heading, generated.footer
         elif before and not self.has_block:
             before += "\n" if before.endswith("\n") else "\n\n"
-        return _join(front + self._theirs, before + block + after)
+        return _join(front + "".join(self._theirs), before + block + after)
 
     def without_block(self) -> bytes | None:
         """Return what people wrote, or None if that is nothing."""
         if not self.has_block:
-            return self._data
+            return self.data
+        front = "".join(self._theirs)
         text = self._before + self._after if self._after else self._before.removesuffix("\n")
         if text and not text.endswith("\n") and not self._after:
             text += "\n"
-        return _join(self._theirs, text) if (self._theirs + text).strip() else None
+        return _join(front, text) if (front + text).strip() else None
+
+    def take_notes(self, other: "Page") -> None:
+        """Add what people wrote on another page."""
+        self._theirs += (entry for entry in other._theirs if entry not in self._theirs)
+        self._before += other._before
+        if self._before and not self._before.endswith("\n"):
+            self._before += "\n"
+        self._after += other._after
+
+    def _part(self, block: "_Block", entries: list[str]) -> bytes | None:
+        """Also set aside the entries, and the comments in ours, that people wrote."""
+        ours = sorted((e for e in entries if key_of(e) in self._keys), key=self._position)
+        front, body = "".join(ours), block.body
+        comments: dict[str, str] = {}
+        if block.checksum != _checksum(front, body):
+            forms = {entry: front_matter.normalised(entry) for entry in ours}
+            comments = {entry: form[1] for entry, form in forms.items()}
+            front = "".join(dict.fromkeys(form[0] for form in forms.values()))
+            body = _as_written(block, front)
+        theirs = [comments.get(e, "") if e in ours else e for e in entries]
+        self._theirs += [entry for entry in theirs if entry and entry not in self._theirs]
+        is_intact = block.checksum == _checksum(front, body)
+        return _join(front, marked(body, front, block.role)) if is_intact else None
+
+    def _position(self, entry: str) -> int:
+        return self._keys.index(key_of(entry))
 
     def _texts(self, generated: Generated) -> tuple[str, str]:
         fields = () if self.is_guest else generated.fields
-        body = generated.body.replace("<!-- openkbd:", "&lt;!-- openkbd&#58;")
-        return "".join(_line(key, value) for key, value in fields), body.replace("\r\n", "\n")
+        front = "".join(front_matter.line(key, value) for key, value in fields)
+        body = generated.body.replace(_MARK, "&lt;!-- openkbd&#58;").replace("\r\n", "\n")
+        return front, marked(body, front, " guest" if self.is_guest else "")
+
+
+class _Block(NamedTuple):
+    checksum: str | None  # None if a marker is gone
+    role: str
+    body: str
 
 
 def marked(body: str, front: str = "", role: str = "") -> str:
-    return f"<!-- openkbd:begin {_checksum(front, body)}{role} -->\n{body}<!-- openkbd:end -->\n"
+    return f"{_MARK}begin {_checksum(front, body)}{role} -->\n{body}{_MARK}end -->\n"
 
 
-def _line(key: str, value: object) -> str:
-    # OpenKB compares this one value without parsing it.
-    return f"{key}: {value if key == 'doc_type' else field(value)}\n"
+def _split(text: str) -> tuple[list[str], list[_Block]]:
+    """Return the texts before, between and after the blocks, and the blocks."""
+    gaps, blocks, start = [], [], 0
+    while begin := _BEGIN.search(text, start):
+        gaps.append(text[start : begin.start()])
+        end = _END.search(text, begin.end())
+        body = text[begin.end() : end.start() if end else None]
+        blocks.append(_Block(begin[1] if end else None, begin[2] or "", body))
+        start = end.end() if end else len(text)
+    return [*gaps, text[start:]], blocks
 
 
-def _key(entry: str) -> str:
-    return entry.partition(":")[0].strip("\"' ")
+def _as_written(block: _Block, front: str) -> str:
+    """Undo a change of line ends, and the blank lines that formatters put beside comments."""
+    body = block.body.replace("\r\n", "\n")
+    bare = _BLANK_LINES.sub("", body).rstrip() + "\n"
+    forms = (body, bare, f"\n{bare}")
+    return next((form for form in forms if _checksum(front, form) == block.checksum), body)
+
+
+def _with_one_side(text: str, our_keys: tuple[str, ...]) -> str:
+    """Keep the first side of each merge conflict that takes in a marker or one of our keys."""
+    kept: list[str] = []
+    start = 0
+    for opening, middle, closing in _conflicts(text):
+        lines = text[opening.end() : closing.start()].split("\n")
+        if any(line.startswith(_MARK) or key_of(line) in our_keys for line in lines):
+            kept += (text[start : opening.start()], text[opening.end() : middle.start()])
+            start = closing.end()
+    return "".join(kept) + text[start:]
+
+
+def _conflicts(text: str) -> Iterator[tuple[re.Match[str], re.Match[str], re.Match[str]]]:
+    """Yield the marks that open a conflict, end its first side, and close it."""
+    opening = middle = None
+    for mark in _CONFLICT_MARK.finditer(text):
+        if mark[1] == "<" * 7:
+            opening, middle = mark, None
+        elif mark[1] != ">" * 7:
+            middle = middle or mark
+        elif opening and middle:
+            yield opening, middle, mark
+            opening = None
 
 
 def _checksum(front: str, body: str) -> str:
     lines = "".join(sorted(front.splitlines(keepends=True)))  # editors reorder keys
     return f"{zlib.crc32((lines + body).encode(errors='surrogateescape')):08x}"
-
-
-def _normalised(front: str) -> str:
-    """Undo an editor's reformatting, such as Obsidian's unquoted strings and block lists."""
-    import yaml
-
-    try:
-        values = yaml.load(front, yaml.BaseLoader)  # every scalar is a string, even No or 1984
-    except yaml.YAMLError:
-        return front
-    if not isinstance(values, dict):
-        return front
-    return "".join(_line(key, value) for key, value in values.items())
 
 
 def _join(front: str, text: str) -> bytes:

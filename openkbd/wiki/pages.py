@@ -25,6 +25,19 @@ _OUR_KEYS = {
     "entities": ("type", "sources", "description"),
 }
 
+# What the pages of a document say while its file is not known to agree with them.
+WARNINGS = {
+    "missing": "> [!warning] The original file is missing. This is what it last said.",
+    "failed": "> [!warning] The last edit of the original could not be read. This is older text.",
+}
+# What only a generated page says, by folder.
+_TERM_TRACE = re.compile(r"^\*\*\[\[summaries/.*\]\]\*\*\s*$", re.MULTILINE)
+_TRACES = {
+    "summaries": re.compile(r"^Full text: \[\[sources/.*\]\]\s*$", re.MULTILINE),
+    "concepts": _TERM_TRACE,
+    "entities": _TERM_TRACE,
+    "index": re.compile(r"^(?:Documents: [\d,]+, concepts: |# \w+ from .* to )", re.MULTILINE),
+}
 _IMAGE = re.compile(re.escape(IMAGE_SCHEME) + r"([\w.-]+)")
 
 FindTopic = Callable[[str], Topic | None]
@@ -34,15 +47,24 @@ def our_keys(page: str) -> tuple[str, ...]:
     return _OUR_KEYS.get(page.partition("/")[0], ())
 
 
-def source_page(published: Published) -> Generated:
+def looks_generated(page: str, text: str) -> bool:
+    trace = _TRACES.get(page.partition("/")[0])
+    return trace is not None and trace.search(text) is not None
+
+
+def source_page(published: Published, condition: str | None = None) -> Generated:
     text = published.content.text()
+    if condition:
+        text = f"{WARNINGS[condition]}\n\n{text}"
     if images := published.content.images:
         folder = layout.image_folder(published.name)
         text = _IMAGE.sub(lambda m: f"{folder}/{m[1]}" if m[1] in images else m[0], text)
     return Generated(text if text.endswith("\n") else text + "\n")
 
 
-def summary_page(card: Card, find_topic: FindTopic, citers: Sequence[str] = ()) -> Generated:
+def summary_page(
+    card: Card, find_topic: FindTopic, citers: Sequence[str] = (), condition: str | None = None
+) -> Generated:
     concepts: list[str] = []
     entities: list[str] = []
     pages: dict[str, str] = {}
@@ -54,6 +76,7 @@ def summary_page(card: Card, find_topic: FindTopic, citers: Sequence[str] = ()) 
             pages[mention.label.lower()] = topic.page
     parts = [
         f"# {prose(card.title or card.name)}",
+        *([WARNINGS[condition]] if condition else []),
         *([_provenance(origin.url, citers)] if (origin := card.published.origin) else []),
         *([linked(card.digest.abstract, pages)] if card.digest.abstract else []),
         *_section("Key points", (_quoted(quote, card.title) for quote in card.digest.summary)),

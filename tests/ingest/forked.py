@@ -14,22 +14,28 @@ from concurrent.futures import Future
 
 import openkbd.cli
 from journal import RealDisk
-from openkbd.prepare.document import prepare
+from openkbd.prepare import document
+from openkbd.prepare.convert import convert
+from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.pool import ProcessPool
 from tests.harness import PATIENCE
 
+_DIGESTS = {}
 KILLED = -signal.SIGKILL
 _CHANGES = ("create", "write", "append", "truncate", "move", "exchange", "unlink", "rmdir", "flush")
 
 
-def preload():
-    """Import once what every fork would import."""
+def preload(texts):
+    """Import once what every fork would import, and digest once what every fork would digest."""
     for name in ("cli", "ingest", "kb"):
         package = importlib.import_module(f"openkbd.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
-    for library in ("ctypes", "importlib.resources", "portalocker"):
+    for library in ("ctypes", "importlib.resources", "portalocker", "pathspec", "tomllib", "yaml"):
         importlib.import_module(library)
+    for text in texts:
+        converted = convert(text, "markdown")
+        _DIGESTS[converted.markdown] = compile_digest(converted)
 
 
 def run(*arguments, die_at=None):
@@ -55,6 +61,7 @@ def _become_openkbd(die_at):
         os.environ["OPENKBD_DEBUG"] = "1"
         # With no workers, the same command takes the same steps each time.
         ProcessPool.submit = _prepare_at_once
+        document.compile_digest = lambda text: _DIGESTS.get(text.markdown) or compile_digest(text)
         ProcessPool.warm_up = RealDisk.flush = lambda *_: None  # no power is cut here
         RealDisk.flush_everything = lambda _: True
         steps = itertools.count(1)
@@ -72,7 +79,7 @@ def _become_openkbd(die_at):
 
 def _prepare_at_once(_pool, job, lane):
     future = Future()
-    future.set_result(prepare(job))
+    future.set_result(document.prepare(job))
     return future
 
 

@@ -149,7 +149,10 @@ class SimulatedDisk:
         self._step("names", folder)
         return sorted(path.rpartition("/")[2] for path in self._below(folder))
 
-    def create(self, path, data):
+    def is_open(self, path):
+        return False
+
+    def create(self, path, data, like=None):
         if path in self._names:
             self.truncate(path, 0)
         self._put("create", path, 0, data)

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from openkbd.ingest.discover.files import current_stamp, is_gone
+from openkbd.ingest.discover.files import current_stamp, is_as_recorded, is_gone
 from openkbd.ingest.discover.outdated import has_its_images
 from openkbd.ingest.discover.plan import standing_line
 from openkbd.ingest.events import GONE, Line
@@ -15,7 +15,7 @@ from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.catalog import Document
 from openkbd.kb.evidence import Evidence
-from openkbd.kb.records import Claimed, Origin, Released
+from openkbd.kb.records import Claimed, Origin, Released, Stamp
 from openkbd.prepare.job import Executor, Heirloom, Job, Result
 from openkbd.stop import Stop
 
@@ -66,7 +66,10 @@ class Claims:
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result, slot.digesting = next(self._outputs), None, None
         path = os.fsencode(slot.download or self._ledger.kb.absolute(slot.path))
-        stored = self._stored_text(slot)
+        document = self._ledger.catalog.document(slot.path)
+        has_inputs = document and document.inputs is not None and not slot.redo
+        recheck = document.published if document and has_inputs else None
+        stored = self._stored_text(slot, document, is_rechecked=recheck is not None)
         job = Job(
             path,
             slot.output,
@@ -78,6 +81,7 @@ class Claims:
             copy=slot.handling.copy,
             origin=slot.handling.origin or self._origin(slot),
             heirloom=self._heirloom(slot),
+            recheck=recheck,
         )
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
@@ -126,7 +130,7 @@ class Claims:
             self._ledger.note([Claimed(run.number, slot.path, attempt)])
             if deaths >= DEATHS_TO_GIVE_UP and run.command == "watch":
                 slot.result = Result(error=KILLS_THE_OWNER, passing=True)
-            elif document is not None and _needs_no_reading(document, slot):
+            elif document is not None and self._needs_no_reading(document, slot):
                 slot.result = Result(document.published, slot.stamp)
             else:
                 jobs.append((slot, self._known_hashes(slot, document)))
@@ -140,19 +144,20 @@ class Claims:
             return None if stamp else Line(slot.path, "skipped", None, GONE)
         if document.state == "removed" and document.run > run.number:
             return Line(slot.path, "skipped", None, "superseded by a later removal")
-        slot.redo |= document.state == "removed" and run.command == "add"
-        if slot.redo or slot.handling.rank or document.stamp != stamp:
+        slot.redo |= document.state == "removed" and slot.handling.named
+        if slot.redo or slot.handling.rank or not self._is_as_recorded(document, stamp):
             return None
         if document.state == "failed":
             return Line(slot.path, "failed", document.name, document.reason)
         return standing_line(document, self._ledger.catalog)
 
-    def _stored_text(self, slot: Slot) -> tuple[bytes, str] | None:
+    def _stored_text(
+        self, slot: Slot, document: Document | None, *, is_rechecked: bool
+    ) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""
         kb, disk = self._ledger.kb, self._ledger.store.disk
-        is_wanted = slot.redo or (slot.unchanged and slot.is_unplaced)
-        document = self._ledger.catalog.document(slot.path) if is_wanted else None
-        if document is None or document.name is None:
+        is_wanted = slot.redo or is_rechecked or (slot.unchanged and slot.is_unplaced)
+        if not is_wanted or document is None or document.name is None:
             return None
         card = Evidence(self._ledger.catalog).card(document.name)
         is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
@@ -181,8 +186,11 @@ class Claims:
             known.append(document.hash)
         return known
 
+    def _needs_no_reading(self, document: Document, slot: Slot) -> bool:
+        """As when a volume returns, or a document is only given a new rank."""
+        is_published = document.hash == document.published and document.settled in _PUBLISHED
+        is_plain = is_published and not (slot.redo or slot.is_unplaced)
+        return is_plain and self._is_as_recorded(document, slot.stamp)
 
-def _needs_no_reading(document: Document, slot: Slot) -> bool:
-    """As when a volume returns, or a document is only given a new rank."""
-    is_published = document.hash == document.published and document.settled in _PUBLISHED
-    return is_published and document.stamp == slot.stamp and not (slot.redo or slot.is_unplaced)
+    def _is_as_recorded(self, document: Document, stamp: Stamp | None) -> bool:
+        return is_as_recorded(self._ledger.kb, self._ledger.catalog, document, stamp)

@@ -8,9 +8,10 @@ from openkbd.errors import OpenkbdError
 from openkbd.ingest.claim.requests import Letter, waiting_requests
 from openkbd.ingest.commit.committer import Committer
 from openkbd.ingest.discover.plan import plan
-from openkbd.ingest.events import Ended, Event, Listener, Refused
+from openkbd.ingest.events import Ended, Event, Listener, Refused, Settled
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.scheduler import Scheduler
+from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.records import Run
 from openkbd.kb.settings import load_settings
 from openkbd.stop import Stop
@@ -31,7 +32,7 @@ class Inbox:
         self._unreadable: set[str] = set()
         self._next_poll = 0.0
         self.own: dict[str, Listener] = {}  # requests of this process, which need no reply file
-        self.observer: Listener = lambda event: None
+        self.observer: Listener | None = None
 
     def poll(self) -> float:
         """Start new requests and stop cancelled ones. Return the seconds until the next poll."""
@@ -63,7 +64,11 @@ class Inbox:
 
         def listener(event: Event) -> None:
             self.own.get(request_id, letter.reply)(event)
-            self.observer(event)
+            if self.observer is not None:
+                self.observer(event)
+            elif isinstance(event, Settled) and request_id not in self.own:
+                for notice in event.notices:  # whoever asked may have been killed
+                    log.warning("%s", notice)
             if isinstance(event, Ended | Refused):
                 self._letters.pop(request_id).close(served=True)
 
@@ -81,7 +86,10 @@ class Inbox:
                 if request.command == "rebuild":
                     self._committer.rebuild(load_settings(self._ledger.kb).style())
                 slots = plan(request, run.run, self._ledger, self._stop)
-            except OpenkbdError as error:
-                listener(Refused(str(error), error.exit_code))
+            except FAULTS_OF_THE_BASE:
+                raise
+            except Exception as error:
+                exit_code = error.exit_code if isinstance(error, OpenkbdError) else 1
+                listener(Refused(unexpected(error), exit_code))
             else:
                 self._scheduler.start(run, slots, listener, urls=request.urls)

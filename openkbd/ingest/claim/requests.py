@@ -7,6 +7,7 @@ cancel, the command renames the file, which works even on a full disk.
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,8 @@ from openkbd.kb.records import RunOptions
 FORMAT_VERSION = 1
 WAITING, CANCELLED, UNFINISHED = ".request", ".cancelled", ".tmp"
 
+_NAME = re.compile(r"\d+-\d+\.(?:request|cancelled|tmp)")  # nothing else here is ours
+
 Command = Literal["add", "remove", "retry", "resume", "rebuild", "adopt", "crawl"]
 _decode_event = msgspec.json.Decoder(Event).decode
 
@@ -35,6 +38,7 @@ class Request(Struct, frozen=True):
     listed: list[bytes] = []  # the keys in a manifest, in its order
     urls: list[str] = []
     version: int = FORMAT_VERSION
+    gone: list[bytes] = []  # of `paths`: only confirmed as gone, so welcome if they return
 
 
 class Ticket:
@@ -115,7 +119,7 @@ def waiting_requests(kb: layout.Layout) -> dict[str, Path]:
     """Return the requests to serve by id, oldest first."""
     folder = kb.path(layout.REQUESTS)
     try:
-        names = sorted(os.listdir(folder))
+        names = sorted(filter(_NAME.fullmatch, os.listdir(folder)))
     except FileNotFoundError:
         return {}
     return {name.removesuffix(WAITING): folder / name for name in names if name.endswith(WAITING)}
@@ -127,7 +131,8 @@ def drop_abandoned(kb: layout.Layout) -> None:
         with contextlib.suppress(OSError):
             # A file is created an instant before it is locked.
             is_young = path.suffix == UNFINISHED and time.time() - path.stat().st_mtime < 60
-            if path.suffix != WAITING and not is_young and not is_locked(path):
+            is_done = _NAME.fullmatch(path.name) and path.suffix != WAITING
+            if is_done and not is_young and not is_locked(path):
                 path.unlink()
 
 

@@ -4,19 +4,21 @@ Each decision is noted in the catalog at once, so the next slot sees the same wo
 not it shares a transaction with this one.
 """
 
-import itertools
 import os
 
 from msgspec.structs import replace
 
 from openkbd.ingest.commit.copies import place_for_copy
 from openkbd.ingest.commit.editions import Edition, Editions
+from openkbd.ingest.commit.naming import Names
 from openkbd.ingest.discover.adoption import adoption_slot
-from openkbd.ingest.discover.files import current_stamp, is_gone
-from openkbd.ingest.events import GONE, UNCHANGED, Line
+from openkbd.ingest.discover.files import content_of, current_stamp, is_gone
+from openkbd.ingest.discover.ignore import IGNORED, IgnoreFiles
+from openkbd.ingest.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, Line
 from openkbd.ingest.ledger import Ledger
-from openkbd.ingest.slots import Action, Slot
+from openkbd.ingest.slots import Action, Move, Slot
 from openkbd.kb.catalog import Document, duplicate_of
+from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.openkb.inheritance import Inherited
@@ -26,7 +28,6 @@ from openkbd.llm.model import ModelFailed
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.job import Result, read_prepared
 
-STAYS_REMOVED = "it was removed, and has not changed since"
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
     "run `openkbd retry --model {}`, or give `--model none` to do without one"
@@ -41,13 +42,18 @@ class Decisions:
         self._catalog = ledger.catalog
         self._disk = ledger.store.disk
         self._run = run
-        self._readmits = readmits  # whether removed documents come back
+        self._readmits = readmits  # whether a download brings back what was removed
+        self._names = Names(ledger)
+        self._ignore_files = IgnoreFiles(ledger.kb)
         self.editions = Editions(ledger.store.disk, ledger.catalog)
         self.lines: list[Line] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
         self.downloads: dict[bytes, Slot] = {}
         self.references: list[Reference] = []
+        self.restated: set[str] = set()  # documents that stay, but whose warning may change
+        self.last_copies: dict[str, Edition] = {}  # that leave the wiki, and no file holds
+        self.ignored = 0
 
     def decide(self, slot: Slot) -> bool:
         """Return False, having done nothing, if the slot has to be prepared again."""
@@ -75,14 +81,42 @@ class Decisions:
                 if not isinstance(error, ModelFailed):
                     return False
                 result = replace(result, error=str(error), passing=True, is_from_store=False)
-            return not result.blocked and self._ingest(slot, result, before)
+            if result.blocked:
+                return False
+            return self._heeds_ignore_files(slot, before) or self._ingest(slot, result, before)
         if slot.result is not None:  # its commit failed
             name = before.name if before else None
             self.lines.append(Line(slot.path, "failed", name, slot.result.error))
         elif slot.action is Action.REMOVE:
             self._remove(slot.path, before)
+        elif slot.action is Action.MOVE:
+            self._move_together(slot.moves)
+        elif slot.action is Action.IGNORE:
+            self._ignore(slot.path, before)
+        elif slot.action is Action.LEAVE:
+            self._leave(slot.path, before)
         elif before and before.state != "removed" and self._is_gone(slot.path):
             self._lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
+        return True
+
+    def _heeds_ignore_files(self, slot: Slot, before: Document | None) -> bool:
+        """A rule may have come since the document was queued. Return True if that settles it."""
+        if slot.download or (slot.result and slot.result.error and slot.result.hash is None):
+            return False
+        try:
+            if not self._ignore_files.excludes(self._kb.absolute(slot.path)):
+                return False
+        except OSError as error:
+            failure = Outcome(self._run, slot.path, "failed", None, stamp=slot.stamp, passing=True)
+            self._keep(
+                before, replace(failure, hash=before and before.published), "failed", str(error)
+            )
+            return True
+        if before is not None and before.settled == "removed":
+            seen = Outcome(self._run, slot.path, "skipped", None, hash=before.hash)
+            self._keep(before, seen, "removed", IGNORED)
+        else:
+            self._ignore(slot.path, before)
         return True
 
     def _ingest(self, slot: Slot, result: Result, before: Document | None) -> bool:
@@ -94,12 +128,13 @@ class Decisions:
             hash=result.hash,
             stamp=result.stamp or slot.stamp,
             rank=slot.handling.rank or (before.rank if before else None),
+            inputs=result.inputs,
         )
         if result.is_from_store and result.staged and before and before.published == result.hash:
             self._publish(slot, seen, before)
         elif result.is_inherited and result.staged and self._is_unclaimed(slot, seen):
             self._inherit(slot, replace(seen, stamp=result.stamp), before)
-        elif self._is_gone(slot.path):
+        elif self._is_gone(slot.path) and not self._is_other_kind(slot.path, before):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
@@ -111,12 +146,14 @@ class Decisions:
                 edition = self.editions.current(holder.name).moved(
                     holder.name, seen.path, seen.rank
                 )
+                seen = replace(seen, inputs=seen.inputs or holder.inputs)
                 self._record(replace(_showing(edition, seen, "skipped"), reason=UNCHANGED), edition)
             else:
                 self._keep(before, seen, "committed", UNCHANGED)
-        elif not slot.redo and (removed := self._removed_as(seen, before)):
-            origin = None if removed.path == slot.path else removed.path
-            self._keep(before, replace(seen, moved_from=origin), "removed", STAYS_REMOVED)
+        elif not self._is_asked_for(slot) and (removed := self._removed_at(seen, before, holder)):
+            origin = None if removed == slot.path else removed
+            changes = {"state": "removed", "reason": STAYS_REMOVED, "moved_from": origin}
+            self._replace(before, replace(seen, inputs=None, **changes))
         elif holder is None:
             if not result.staged:
                 return False
@@ -125,7 +162,7 @@ class Decisions:
             self._move(holder, seen, before)
         else:
             reason = duplicate_of(holder.path)
-            self._replace(before, replace(seen, state="duplicate", reason=reason))
+            self._replace(before, replace(seen, state="duplicate", reason=reason, inputs=None))
         return True
 
     def _publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
@@ -133,7 +170,7 @@ class Decisions:
         assert seen.hash is not None
         old_name = before.name if before else None
         inherited = self._inherited(slot.path, seen.hash)
-        name = old_name or self._free_name(slot.path, inherited)
+        name = old_name or self._free_name(slot.path, seen.hash, inherited)
         prepared = read_prepared(slot.output)
         current = self.editions.current(old_name) if old_name else None
         origin = slot.handling.origin or (current.published.origin if current else None)
@@ -205,6 +242,16 @@ class Decisions:
                 [Outcome(self._run, copy, "skipped", "removed", reason, hash=content)]
             )
 
+    def _move_together(self, moves: tuple[Move, ...]) -> None:
+        """Each document is read before any moves, since they may trade places."""
+        found = [(move, self._catalog.document(move.origin)) for move in moves]
+        origins = {m.origin: d for m, d in found if d and d.name and d.published == m.content}
+        for move in sorted(moves, key=lambda move: move.path in origins):
+            if origin := origins.get(move.origin):
+                before = None if move.path in origins else self._catalog.document(move.path)
+                seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
+                self._move(origin, seen, before)
+
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""
         assert origin.name is not None
@@ -213,13 +260,16 @@ class Decisions:
         rank = seen.rank or identity.rank
         edition = self.editions.current(origin.name).moved(identity.name, seen.path, rank)
         self.editions.retract(origin.name)
-        outcome = _showing(edition, seen, "moved" if identity is origin else "updated")
+        outcome = _showing(
+            edition, replace(seen, inputs=None), "moved" if identity is origin else "updated"
+        )
         self._replace(before, replace(outcome, moved_from=origin.path), edition)
 
     def _remove(self, path: bytes, before: Document | None) -> None:
         if before is not None and before.state != "removed":
-            stamp = current_stamp(self._kb, path)
-            content = before.hash if stamp else None
+            content, stamp = before.hash, current_stamp(self._kb, path)
+            if stamp != before.stamp:  # what it holds now stays out too
+                content, stamp = content_of(self._kb, path) or (content, None)
             outcome = Outcome(self._run, path, "removed", "removed", hash=content, stamp=stamp)
             self._replace(before, outcome)
         elif before is not None and before.run == self._run:  # under an owner that died
@@ -227,24 +277,68 @@ class Decisions:
         else:
             self.lines.append(Line(path, "skipped", None, "it is not in the wiki"))
 
+    def _ignore(self, path: bytes, before: Document | None) -> None:
+        """It is forgotten, so it is new again once the rule goes."""
+        if before is None or before.name is None:
+            if before is None or before.state != "removed":
+                self._record(Outcome(self._run, path, "skipped", None, IGNORED))
+            return
+        if before.settled != "committed" or self._is_gone(path):
+            self.last_copies[before.name] = self.editions.current(before.name)
+        self.ignored += 1
+        self._replace(before, Outcome(self._run, path, "removed", None, IGNORED))
+
+    def _leave(self, path: bytes, before: Document | None) -> None:
+        if before is not None and before.name is not None:
+            seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
+            self._keep(before, seen, "missing", LEFT)
+        elif before is not None and before.state != "removed":
+            self._record(Outcome(self._run, path, "skipped", None, GONE))
+
     def _lose(self, path: bytes, before: Document | None, *, retract: bool) -> None:
         """Record that a file has gone. One with nothing in the wiki is simply forgotten."""
         if before is None or before.name is None:
             self._record(Outcome(self._run, path, "skipped", None, GONE))
         elif retract:
             self._replace(before, Outcome(self._run, path, "removed", "removed", GONE))
+        elif copy := self._surviving_copy(before):
+            self._move(before, copy, self._catalog.document(copy.path))
         else:
             seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
             self._keep(before, seen, "missing", f"{GONE}; its pages are kept")
 
-    def _removed_as(self, seen: Outcome, before: Document | None) -> Document | None:
-        """A removed document stays out when its file is merely touched or moved."""
-        if self._readmits or seen.hash is None or (before and before.name is not None):
-            return None
-        for removed in self._catalog.removed(seen.hash):
-            if removed.path == seen.path or self._is_gone(removed.path):
-                return removed
+    def _surviving_copy(self, lost: Document) -> Outcome | None:
+        """A file that was copied and then deleted has moved, however long that took."""
+        own_copy = self.editions.copy_of(lost.name or "")
+        copies = (document.path for document in self._catalog.duplicates(lost.published or b""))
+        for path in sorted(copies, key=path_order):
+            found = path != own_copy and not self._is_excluded(path) and content_of(self._kb, path)
+            if found and found[0] == lost.published:
+                return Outcome(self._run, path, "moved", None, stamp=found[1])
         return None
+
+    def _is_asked_for(self, slot: Slot) -> bool:
+        return slot.redo or slot.handling.named or bool(slot.download and self._readmits)
+
+    def _removed_at(
+        self, seen: Outcome, before: Document | None, holder: Document | None
+    ) -> bytes | None:
+        """What was removed stays out, though it be touched, moved or copied.
+
+        Return the path that it moved from, or else its own.
+        """
+        assert seen.hash is not None
+        is_published = before is not None and before.name is not None
+        removed = [] if is_published else [d.path for d in self._catalog.removed(seen.hash)]
+        if seen.path in removed:
+            return seen.path
+        if holder is not None and self._is_gone(holder.path):
+            return None
+        if moved := next(filter(self._is_gone, removed), None):
+            return moved
+        paths = [] if holder else self._catalog.kept_out(seen.hash)
+        # One that came back with an edit may also undo that edit.
+        return seen.path if paths and not (is_published and seen.path in paths) else None
 
     def _keep(
         self, before: Document | None, outcome: Outcome, state: State, reason: str | None
@@ -253,7 +347,9 @@ class Decisions:
         if before is not None:
             outcome = replace(outcome, name=before.name, published=before.published)
             if before.name is not None:
-                outcome = replace(outcome, rank=before.rank)
+                is_fresh = state == "committed" and outcome.inputs is not None
+                inputs = outcome.inputs if is_fresh else before.inputs
+                outcome = replace(outcome, rank=before.rank, inputs=inputs)
         self._record(replace(outcome, state=state, reason=reason))
 
     def _replace(
@@ -281,7 +377,12 @@ class Decisions:
             if self._is_gone(heir.path):
                 self._lose(heir.path, heir, retract=False)
                 continue
-            edition = bequest.moved(self._free_name(heir.path), heir.path, heir.rank)
+            if self._is_excluded(heir.path):
+                self._ignore(heir.path, heir)
+                continue
+            edition = bequest.moved(
+                self._free_name(heir.path, bequest.published.hash), heir.path, heir.rank
+            )
             edition = edition.with_copy(None)
             seen = Outcome(self._run, heir.path, "added", None, TOOK_OVER, stamp=heir.stamp)
             self._record(_showing(edition, seen, "added"), edition)
@@ -298,6 +399,10 @@ class Decisions:
             if edition.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
                 # The same bytes read differently under this extension.
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
+            elif outcome.inputs == UNSEEN and (outcome.moved_from or outcome.reason == TOOK_OVER):
+                self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp))  # for its pictures
+        elif outcome.name is not None:
+            self._restate(outcome.name, outcome)
         self._ledger.note([outcome])
         self.outcomes.append(outcome)
         name = outcome.name or former_name
@@ -306,11 +411,26 @@ class Decisions:
     def _is_gone(self, path: bytes) -> bool:
         return path not in self.downloads and is_gone(self._kb, path)
 
-    def _free_name(self, path: bytes, inherited: Inherited | None = None) -> str:
-        if inherited is not None and self._catalog.named(inherited.name) is None:
-            return inherited.name
-        names = itertools.filterfalse(self._ledger.inheritance.has_name, name_candidates(path))
-        return next(name for name in names if self._catalog.named(name) is None)
+    def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
+        """Something that is no file, and never was a document, is refused with that reason."""
+        return not (before and before.name) and os.path.exists(self._kb.absolute(path))
+
+    def _is_excluded(self, path: bytes) -> bool:
+        try:
+            return self._ignore_files.excludes(self._kb.absolute(path))
+        except OSError:
+            return False
+
+    def _restate(self, name: str, outcome: Outcome) -> None:
+        if outcome.state != "committed" or self._catalog.condition(name):
+            self.restated.add(name)
+
+    def _free_name(self, path: bytes, content: bytes, inherited: Inherited | None = None) -> str:
+        namesake = self._catalog.named(next(name_candidates(path)))
+        if namesake and namesake.state == "committed" and self._is_gone(namesake.path):
+            # It may be this very document, moved and edited. If so, no scan would find it gone.
+            self.follow_ups.append(Slot(namesake.path, Action.MARK_MISSING))
+        return self._names.choose(path, content, inherited)
 
 
 def _after(line: Line, reference: Reference) -> Reference:
@@ -328,4 +448,5 @@ def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:
         published=new.hash,
         hash=new.hash,
         rank=new.rank,
+        inputs=(seen.inputs or UNSEEN) if new.content.inputs else None,
     )

@@ -1,7 +1,8 @@
 """What each generated page should hold, according to the catalog. None: nothing."""
 
+import contextlib
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 
 from journal import Disk
 from openkbd.kb import layout
@@ -29,18 +30,19 @@ class Renderer:
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
         folder, _, name = page.partition("/")
-        if folder in ("concepts", "entities"):
+        if folder in layout.TERM_FOLDERS:
             topic = self._evidence.topic(term_key(name))
             if topic is None or topic.page != page:
                 return None
             return self.topic(topic, self.overview(topic.term))
-        if (card := self._evidence.card(name)) is None:
+        if folder not in layout.PAGE_FOLDERS or (card := self._evidence.card(name)) is None:
             return None
+        condition = self._catalog.condition(name)
         if folder == "sources":
-            return source_page(read_published(self._disk, name))
+            return source_page(read_published(self._disk, name), condition)
         published = card.published
         citers = self._catalog.references.citers(name, published.path) if published.origin else []
-        return summary_page(card, self._evidence.topic, citers)
+        return summary_page(card, self._evidence.topic, citers, condition)
 
     def topic(self, topic: Topic, overview: Overview | None) -> Generated:
         return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic, overview)
@@ -49,25 +51,38 @@ class Renderer:
         overview = read_overview(self._disk, term)
         return overview if overview and overview.holds(term, self._evidence) else None
 
-    def all_pages(self) -> Iterator[str]:
-        """Yield every page but the index that should exist, or does."""
+    def pages(self) -> set[str]:
+        """Return every page that should exist, but for the index."""
         pages = {topic.page for topic in self._evidence.topics()}
         for name in self._evidence.names():
             pages |= {f"sources/{name}", f"summaries/{name}"}
-        for folder in layout.PAGE_FOLDERS:
-            files = self._disk.names(f"{layout.WIKI}/{folder}")
-            found = {f"{folder}/{file[:-3]}" for file in files if _may_be_ours(file)}
-            pages |= {page for page in found - pages if not self._is_folder(page)}
-        for count, page in enumerate(sorted(pages)):
+        return pages
+
+    def former_pages(self, current: Set[str]) -> set[str]:
+        """Return the other pages that exist at a path where we once wrote one."""
+        found = {
+            f"{folder}/{file[:-3]}"
+            for folder in layout.PAGE_FOLDERS
+            for file in self._files_in(folder)
+            if file.endswith(".md") and file.isprintable()
+        }
+        return {p for p in found - current if self._catalog.written.has_file(layout.page_file(p))}
+
+    def in_turn(self, pages: Iterable[str]) -> Iterator[str]:
+        """Yield them, and keep memory flat while they are rendered."""
+        for count, page in enumerate(pages, 1):
             if count % _PAGES_PER_CACHE == 0:
                 self._evidence.forget()
             yield page
 
+    def index_pages(self) -> set[str]:
+        return {INDEX, *self._index_parts()}
+
     def index(self, published: list[Shelved]) -> Iterator[Wanted]:
         documents = ((d.name, self._evidence.description(d.name)) for d in published)
         unused = self._index_parts()
-        front = (data := self._disk.read(layout.page_file(INDEX)) or b"").decode(errors="replace")
-        existing = page.body if (page := Page(data, ())).has_block else front
+        front = self._read(INDEX)
+        existing = front.body if front.has_block else (front.data or b"").decode(errors="replace")
         topics = self._evidence.topics()
         for name, generated in index_pages(documents, topics, existing, self._is_foreign):
             unused.discard(name)
@@ -77,32 +92,27 @@ class Renderer:
     def index_without(self, pages: Set[str]) -> Iterator[Wanted]:
         """Yield the index's pages that list these concepts or entities, less those lines."""
         ours = {page for page in pages if not self._is_foreign(page)}
-        for name in sorted({INDEX, *self._index_parts()}):
+        for name in sorted(self.index_pages()):
             if not name.startswith(f"{INDEX}/documents"):
-                body = Page(self._disk.read(layout.page_file(name)), ()).body
+                body = self._read(name).body
                 if (shorter := without_lines(body, ours)) != body:
                     yield name, Generated(shorter)
 
     def _index_parts(self) -> set[str]:
-        files = filter(_INDEX_PART.fullmatch, self._disk.names(f"{layout.WIKI}/{INDEX}"))
-        return {f"{INDEX}/{file[:-3]}" for file in files}
+        files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))
+        parts = (f"{INDEX}/{file[:-3]}" for file in files)
+        return {part for part in parts if self._catalog.written.has_file(layout.page_file(part))}
 
     def _is_foreign(self, page: str) -> bool:
-        try:
-            data = self._disk.read(layout.page_file(page))
-        except OSError:
-            return False
-        return data is not None and ((found := Page(data, ())).is_guest or not found.has_block)
+        found = self._read(page)
+        return found.data is not None and (found.is_guest or not found.has_block)
 
-    def _is_folder(self, page: str) -> bool:
-        """A person's folder may be named like a page."""
-        try:
-            self._disk.read(layout.page_file(page))
-        except IsADirectoryError:
-            return True
-        return False
+    def _read(self, page: str) -> Page:
+        with contextlib.suppress(OSError):  # whoever writes the page says so
+            return Page(self._disk.read(layout.page_file(page)))
+        return Page(None)
 
-
-def _may_be_ours(file: str) -> bool:
-    """A person's copy of a page, such as "a (conflicted copy).md", has a name we never give."""
-    return file.endswith(".md") and re.search(r"[\s.()]", file[:-3]) is None and file.isprintable()
+    def _files_in(self, folder: str) -> list[str]:
+        with contextlib.suppress(NotADirectoryError):
+            return self._disk.names(f"{layout.WIKI}/{folder}")
+        return []

@@ -1,27 +1,62 @@
 """Looking up a document's file, and the documents of a folder."""
 
+import errno
+import hashlib
 import os
+import stat
 from collections.abc import Iterable, Iterator
 
 from openkbd.kb.catalog import Catalog, Document
+from openkbd.kb.inputs import inputs_stamp
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Stamp, stamp_of
+from openkbd.kb.records import Stamp, stamp_of, trusted
+from openkbd.prepare.convert import MAX_FILE_BYTES
 
 
 def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
     try:
-        return stamp_of(os.stat(kb.absolute(path)))
+        status = os.stat(kb.absolute(path))
+    except OSError:
+        return None
+    return stamp_of(status) if stat.S_ISREG(status.st_mode) else None
+
+
+def is_gone(kb: Layout, path: bytes) -> bool:
+    """A file that cannot be looked at is not gone. One that a folder has replaced is."""
+    try:
+        return not stat.S_ISREG(os.stat(kb.absolute(path)).st_mode)
+    except OSError as error:
+        return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
+
+def content_of(kb: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
+    """Return a file's hash, with a stamp from before the read."""
+    if (stamp := current_stamp(kb, path)) is None or stamp[0] > MAX_FILE_BYTES:
+        return None
+    stamp = trusted(stamp)
+    try:
+        with open(kb.absolute(path), "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest(), stamp
     except OSError:
         return None
 
 
-def is_gone(kb: Layout, path: bytes) -> bool:
-    """A file that cannot be looked at is not gone."""
-    try:
-        os.stat(kb.absolute(path))
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
+def is_as_recorded(kb: Layout, catalog: Catalog, document: Document, stamp: Stamp | None) -> bool:
+    """Say whether nothing has changed that the document's last outcome rests on."""
+    if document.stamp != stamp:
+        return False
+    if document.settled == "duplicate":
+        original = catalog.publisher(document.hash or b"")
+        is_orphaned = original is not None and original.state == "missing"
+        return not (
+            original
+            and is_orphaned
+            and is_gone(kb, original.path)
+            and catalog.copy_of(original.name or "") != document.path
+        )
+    if document.inputs is None or document.name is None or document.settled == "failed":
+        return True
+    return document.inputs == inputs_stamp(map(kb.absolute, catalog.inputs_of(document.name)))
 
 
 def documents_below(kb: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:

@@ -1,15 +1,22 @@
 """Which files are not documents: built-in patterns, and `.openkbdignore` in gitignore syntax."""
 
 import fnmatch
+import functools
 import os
 import re
 import unicodedata
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from openkbd.errors import describe
+from openkbd.kb import layout
 
 IGNORE_FILE = b".openkbdignore"
+IGNORED = "an .openkbdignore file excludes it"
+
+_END = "/\0"  # no name holds it
+_ANCHORED_EXCEPTION = re.compile(r"^!(?:/|(?=.*/[^/\s]))")
 
 _DEFAULTS = {
     "hidden, which covers most editors' and sync tools' own files": ".*",
@@ -42,33 +49,143 @@ def original_of(conflicted_copy: bytes) -> bytes:
     return os.path.join(folder, _CONFLICT.sub(b"", name))
 
 
-class Rules:
-    """The rules in force in one folder. As in git, the nearest file that has a say decides."""
+class Patterns:
+    """The lines of one ignore file. As in git, each is held against a path, not its folders."""
 
-    def __init__(self, specs: tuple[tuple[bytes, "GitIgnoreSpec"], ...] = ()) -> None:
-        self._specs = specs
+    def __init__(self, lines: Iterable[str]) -> None:
+        from pathspec import PathSpec
 
-    def with_file(self, file: bytes, base: bytes) -> "Rules":
-        """Add the patterns in `file`, if there is one, as relative to the folder `base`."""
-        if not os.path.isfile(file):
-            return self
-        from pathspec import GitIgnoreSpec
+        rules = [rule for line in lines if (rule := _as_rule(line))]
+        self._for_folders = PathSpec.from_lines("gitignore", (text for text, _ in rules))
+        self._for_files = PathSpec.from_lines("gitignore", (t for t, folder in rules if not folder))
 
-        from openkbd.prepare.convert import ConversionError
-        from openkbd.prepare.convert.decoding import decode
+    def verdict(self, relative: bytes, *, is_folder: bool) -> bool | None:
+        # Patterns are composed text, whatever the locale and however a Mac spelt the name.
+        text = unicodedata.normalize("NFC", relative.decode(errors="surrogateescape"))
+        spec = self._for_folders if is_folder else self._for_files
+        return spec.check_file(text + _END).include
 
-        try:
-            with open(file, "rb") as patterns:
-                spec = GitIgnoreSpec.from_lines(decode(patterns.read() or b"#").splitlines())
-        except (ValueError, ConversionError) as error:
-            shown = file.decode(errors="backslashreplace")
-            raise OSError(f"its ignore rules in {shown} are unusable ({error})") from None
-        return Rules(((os.path.join(base, b""), spec), *self._specs))
+
+class Rules(NamedTuple):
+    """The patterns in force in one folder, each with the folder that it starts from."""
+
+    layers: tuple[tuple[bytes, Patterns], ...] = ()  # the first that has a say decides
+
+    def verdict(self, path: bytes, *, is_folder: bool) -> bool | None:
+        for base, patterns in self.layers:
+            if (verdict := patterns.verdict(path[len(base) :], is_folder=is_folder)) is not None:
+                return verdict
+        return None
 
     def ignores(self, path: bytes, name: bytes, *, is_folder: bool) -> bool:
-        for base, spec in self._specs:
-            # Patterns are composed text, whatever the locale and however a Mac spelt the name.
-            text = unicodedata.normalize("NFC", path[len(base) :].decode(errors="surrogateescape"))
-            if (verdict := spec.check_file(text + "/" * is_folder).include) is not None:
-                return verdict
+        """The built-in patterns count too."""
+        if (verdict := self.verdict(path, is_folder=is_folder)) is not None:
+            return verdict
         return _FILE.match(name) is not None and not (is_folder and _SCRATCH.fullmatch(name))
+
+
+class IgnoreFiles:
+    """The ignore files that bear on any path, each as it was when first needed.
+
+    The knowledge base's own file starts from `root`, the folder that is added or watched. It also
+    bears on the way to that folder, but for patterns such as `*`, which would shut it out.
+    Methods raise OSError for a file that is unusable, since going on without it could leak.
+    """
+
+    def __init__(self, kb: layout.Layout, root: bytes | None = None) -> None:
+        self._base = bytes(kb.root)
+        self._root = root
+        self._rules: dict[bytes, Rules | None] = {}
+
+    def excludes(self, path: bytes, *, is_folder: bool = False) -> bool:
+        """Say whether a person's pattern matches this absolute path, or a folder above it."""
+        rules = self.rules_in(os.path.dirname(path))
+        return rules is None or bool(rules.verdict(path, is_folder=is_folder))
+
+    def rules_in(self, folder: bytes) -> Rules | None:
+        """Return None if the folder is itself excluded."""
+        unknown = []
+        while folder not in self._rules:
+            unknown.append(folder)
+            if folder == b"/":
+                break
+            folder = os.path.dirname(folder)
+        rules = self._rules.get(folder, Rules())
+        for folder in reversed(unknown):
+            is_open = rules is not None and not self._is_shut_out(folder, rules)
+            rules = self._rules[folder] = (
+                self.entering(folder, rules) if rules and is_open else None
+            )
+        return rules
+
+    def entering(self, folder: bytes, outside: Rules) -> Rules:
+        layers, prefix = outside.layers, os.path.join(folder, b"")
+        if self._own and self._holds_base(folder):  # from the nearest folder that holds both
+            layers = tuple(layer for layer in layers if layer[1] is not self._own[1])
+            layers += ((prefix, self._own[1]),)
+        if self._own and folder == self._root:
+            index = next(n for n, layer in enumerate(layers) if layer[1] is self._own[1])
+            layers = (*layers[:index], (prefix, self._own[0]), *layers[index:])
+        if folder != self._base and (lines := _read(folder)):
+            layers = ((prefix, Patterns(lines)), *layers)
+        return Rules(layers)
+
+    def _is_shut_out(self, folder: bytes, outside: Rules) -> bool:
+        if self._own and self._holds_base(folder):
+            outside = Rules(
+                tuple(layer for layer in outside.layers if layer[1] is not self._own[1])
+            )
+        return folder != b"/" and bool(outside.verdict(folder, is_folder=True))
+
+    def _holds_base(self, folder: bytes) -> bool:
+        return os.path.join(self._base, b"").startswith(os.path.join(folder, b""))
+
+    @functools.cached_property
+    def _own(self) -> tuple[Patterns, Patterns] | None:
+        """The base's patterns: for use from the root, and from anywhere."""
+        if not (lines := _read(self._base)):
+            return None
+        specific = (line for line in lines if line.strip("*/ "))
+        return Patterns(lines), Patterns(_ANCHORED_EXCEPTION.sub("!**/", line) for line in specific)
+
+
+def ignore_files(kb: layout.Layout, root: bytes) -> list[bytes]:
+    """Return where the files would be that bear on `root` from outside it."""
+    folders = [kb.root, *Path(os.fsdecode(root)).parents]
+    return [os.path.join(bytes(folder), IGNORE_FILE) for folder in folders]
+
+
+def _read(folder: bytes) -> list[str]:
+    if not os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
+        return []
+    from openkbd.prepare.convert import ConversionError
+    from openkbd.prepare.convert.decoding import decode
+
+    shown = file.decode(errors="backslashreplace")
+    try:
+        with open(file, "rb") as opened:
+            lines = decode(opened.read() or b"#").splitlines()
+    except FileNotFoundError:
+        return []
+    except (OSError, ConversionError) as error:
+        cause = describe(error) if isinstance(error, OSError) else error
+        raise OSError(f"its ignore rules in {shown} are unusable ({cause}); fix that") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            Patterns([line])
+        except (ValueError, re.error):
+            advice = "write \\[ and \\\\ for a plain [ and \\"
+            raise OSError(
+                f"its ignore rules in {shown} are unusable (line {number} is no pattern); {advice}"
+            ) from None
+    return lines
+
+
+def _as_rule(line: str) -> tuple[str, bool] | None:
+    """Return a pattern that matches only a whole path and `_END`, and whether it is for folders."""
+    line = line if line.endswith("\\ ") else line.rstrip(" ")
+    sign, pattern = ("!", line[1:]) if line.startswith("!") else ("", line)
+    if line.startswith("#") or not (bare := pattern.removesuffix("/")):
+        return None
+    anchored = bare if "/" in bare else f"**/{bare}"
+    return sign + anchored + ("/*" if bare.endswith("/**") else "") + _END, bare != pattern

@@ -3,20 +3,22 @@
 import os
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from openkbd.ingest.claim.requests import Request
 from openkbd.ingest.discover.adoption import adoption_slots
 from openkbd.ingest.discover.arrange import arrange
-from openkbd.ingest.discover.files import current_stamp, is_gone, sift
+from openkbd.ingest.discover.files import current_stamp, is_as_recorded, is_gone, sift
 from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
-from openkbd.ingest.events import UNCHANGED, Line
+from openkbd.ingest.events import STAYS_REMOVED, UNCHANGED, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Slot
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.evidence import Evidence
 from openkbd.kb.layout import Layout, is_in_raw
 from openkbd.kb.names import path_order
-from openkbd.kb.records import Stamp
+from openkbd.kb.records import Handling, Stamp
 from openkbd.stop import Stop
 
 
@@ -27,7 +29,11 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
         case "add":
             return arrange(kb, request, run, discover(request, run, kb, catalog, stop))
         case "remove":
-            return [Slot(path, Action.REMOVE) for path in request.paths]
+            gone = set(request.gone)
+            return [
+                Slot(path, Action.RETRACT_MISSING if path in gone else Action.REMOVE)
+                for path in request.paths
+            ]
         case "retry":
             documents = (catalog.document(path) for path in request.paths)
             return [
@@ -44,10 +50,18 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
         case "adopt":
             return adoption_slots(kb, catalog)
         case "rebuild":
-            outdated = sorted(
-                outdated_documents(ledger, request.options.model, stop), key=path_order
-            )
-            return [Slot(path, stamp=current_stamp(kb, path), redo=True) for path in outdated]
+            ignored = ignored_documents(kb, catalog, stop)
+            outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
+            return [Slot(path, Action.IGNORE) for path in ignored] + [
+                Slot(path, stamp=current_stamp(kb, path), redo=True)
+                for path in sorted(outdated, key=path_order)
+            ]
+
+
+def ignored_documents(kb: Layout, catalog: Catalog, stop: Stop) -> list[bytes]:
+    """Return the published documents that an ignore file excludes, from whatever folder."""
+    listing = Listing(kb, stop)
+    return [d.path for d in catalog.shelved() if listing.excludes(d.path, None)]
 
 
 def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
@@ -68,6 +82,8 @@ def standing_line(document: Document, catalog: Catalog) -> Line | None:
             return Line(document.path, "skipped", document.name, UNCHANGED)
         case "duplicate":
             return Line(document.path, "skipped", None, catalog.reason(document))
+        case "removed" if document.hash is not None:
+            return Line(document.path, "skipped", None, STAYS_REMOVED)
         case "failed" if not document.passing:
             return Line(document.path, "failed", document.name, document.reason)
     return None
@@ -78,6 +94,7 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
     paths, listing = request.paths, Listing(kb, stop)
     slots: dict[bytes, Slot] = {}
     gone: dict[bytes, Slot] = {}
+    ignored: dict[bytes, Slot] = {}
     folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
     for folder in folders:
         listing.add_folder(folder)
@@ -88,22 +105,31 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
             slots[path] = Slot(path, stamp=known, unchanged=True, line=line)
         for document in others:
             if stamp := listing.files.pop(document.path, None):
-                slots[document.path] = _slot(document, stamp, catalog, run)
+                slots[document.path] = _slot(kb, document, stamp, catalog, run)
+            elif document.state != "removed" and listing.excludes(document.path, folder):
+                ignored[document.path] = Slot(document.path, Action.IGNORE)
             elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
+    named = [path for path in paths if kb.absolute(path) not in folders]
+    admitted = {path for path in named if listing.admits(kb.absolute(path), is_folder=False)}
+    for document in filter(None, map(catalog.document, set(named) - admitted)):
+        if document.state != "removed" and listing.excludes(document.path, None):
+            ignored[document.path] = Slot(document.path, Action.IGNORE)
+    ignored = {path: slot for path, slot in ignored.items() if path not in slots}
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
     for path, reason in listing.passed_over.items():
         slots[path] = Slot(path, line=Line(path, "skipped", None, reason))
     for path, reason in listing.unreadable.items():
         slots[path] = Slot(path, line=Line(path, "failed", None, reason))
 
-    for path in paths:
-        if kb.absolute(path) not in folders:
-            slots[path] = _named_slot(path, kb, catalog, run)
+    for path in admitted:
+        slots[path] = _named_slot(path, kb, catalog, run)
     if request.options.copy:
         _ask_for_copies(slots.values(), catalog)
     # Those that are gone come last, since they may turn out to have moved.
-    return [found[path] for found in (slots, gone) for path in sorted(found, key=path_order)]
+    return [
+        found[path] for found in (ignored, slots, gone) for path in sorted(found, key=path_order)
+    ]
 
 
 def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
@@ -116,26 +142,28 @@ def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
 
 
 def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:
-    """Naming a file that failed, or was read only in part, is asking for another try."""
+    """Naming a file that failed, was read only in part or was removed is asking for it again."""
     document, stamp = catalog.document(path), current_stamp(kb, path)
-    if document is None:
-        return Slot(path, stamp=stamp)
+    if document is None or (document.settled == "removed" and document.run != run):
+        return Slot(path, stamp=stamp, redo=document is not None, handling=Handling(named=True))
     if document.run != run:
         card = Evidence(catalog).card(document.name) if document.name else None
         if document.state == "failed" or (card and card.published.content.warnings):
-            return Slot(path, stamp=stamp, redo=document.state != "failed")
-    return _slot(document, stamp, catalog, run)
+            redo = document.state != "failed"
+            return Slot(path, stamp=stamp, redo=redo, handling=Handling(named=True))
+    slot = _slot(kb, document, stamp, catalog, run)
+    slot.handling = replace(slot.handling, named=True)
+    return slot
 
 
-def _slot(document: Document, stamp: Stamp | None, catalog: Catalog, run: int) -> Slot:
-    redo = bool(document.redo) or document.settled == "removed"
-    slot = Slot(document.path, stamp=stamp, redo=redo)
+def _slot(kb: Layout, document: Document, stamp: Stamp | None, catalog: Catalog, run: int) -> Slot:
+    slot = Slot(document.path, stamp=stamp, redo=bool(document.redo))
     if document.run == run and not document.pending:
         slot.line = _recorded(document)
         return slot
     if document.run == run:
         slot.handling = document.handling
-    if document.stamp == stamp:
+    if is_as_recorded(kb, catalog, document, stamp):
         slot.line = standing_line(document, catalog)
         slot.unchanged = _is_unchanged(document, slot)
     return slot

@@ -1,11 +1,12 @@
 """Listing the documents in a folder, with `stat` data only."""
 
+import functools
 import os
 import stat
 from collections.abc import Iterator
 
 from openkbd.errors import describe
-from openkbd.ingest.discover.ignore import IGNORE_FILE, Rules, is_conflicted_copy
+from openkbd.ingest.discover.ignore import IGNORED, IgnoreFiles, Rules, is_conflicted_copy
 from openkbd.kb import layout
 from openkbd.kb.records import Stamp, stamp_of
 from openkbd.prepare.convert import format_of
@@ -28,9 +29,32 @@ class Listing:
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
         self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
+        self._ignore_files = functools.cache(functools.partial(IgnoreFiles, kb))  # by root
 
     def add_folder(self, root: bytes) -> None:
-        self._walk(root, self._root_rules(root))
+        if self.admits(root, is_folder=True):
+            self._walk(root, root, None)
+
+    def admits(self, named: bytes, *, is_folder: bool) -> bool:
+        """Say whether the ignore files let in what a person named. If not, note why."""
+        try:
+            if is_folder:
+                is_excluded = self._ignore_files(named).rules_in(named) is None
+            else:
+                is_excluded = self._ignore_files(None).excludes(named)
+        except OSError as error:
+            self.unreadable[self._kb.key(named)] = _cannot_list(error)
+            return False
+        if is_excluded:
+            self.passed_over[self._kb.key(named)] = IGNORED
+        return not is_excluded
+
+    def excludes(self, key: bytes, root: bytes | None) -> bool:
+        """Say whether a person's pattern surely matches a document, whose file may have gone."""
+        try:
+            return self._ignore_files(root).excludes(self._kb.absolute(key))
+        except OSError:
+            return False
 
     def add_path(self, path: bytes, root: bytes) -> None:
         """Add what a walk of `root` would find at or below `path`."""
@@ -47,7 +71,7 @@ class Listing:
         if not stat.S_ISDIR(mode):
             self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
         elif self._enters(path, name, rules):
-            self._walk(path, rules)
+            self._walk(path, root, rules)
 
     def reaches(self, folder: bytes, root: bytes) -> bool:
         """Say whether a walk of `root` would enter `folder`."""
@@ -74,33 +98,24 @@ class Listing:
 
     def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
         """Return the rules for `path`, or None if a walk of `root` would not come to it."""
-        rules, folder = self._root_rules(root), root
-        if self._kb.key(root) in self.unreadable:
-            return None
+        files, folder = self._ignore_files(root), root
         try:
             for part in os.path.relpath(path, root).split(b"/")[:-1]:
-                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
-                folder = os.path.join(folder, part)
-                if os.path.islink(folder) or not self._enters(folder, part, rules):
+                rules, folder = files.rules_in(folder), os.path.join(folder, part)
+                if rules is None or os.path.islink(folder) or not self._enters(folder, part, rules):
                     return None
-            return rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+            return files.rules_in(folder)
         except OSError as error:
             self.unreadable[self._kb.key(folder)] = _cannot_list(error)
             return None
 
-    def _root_rules(self, root: bytes) -> Rules:
-        try:
-            return Rules().with_file(self._kb.absolute(IGNORE_FILE), root)
-        except OSError as error:
-            self.unreadable[self._kb.key(root)] = _cannot_list(error)
-            return Rules()
-
-    def _walk(self, top: bytes, rules: Rules) -> None:
-        pending = [] if self._kb.key(top) in self.unreadable else [(top, rules)]
+    def _walk(self, top: bytes, root: bytes, outside: Rules | None) -> None:
+        files, pending = self._ignore_files(root), [(top, outside)]
         while pending:
-            folder, rules = pending.pop()
+            folder, outside = pending.pop()
             try:
-                rules = rules.with_file(os.path.join(folder, IGNORE_FILE), folder)
+                rules = files.entering(folder, outside) if outside else files.rules_in(folder)
+                assert rules is not None
                 pending += ((path, rules) for path in self._list(folder, rules))
             except (FileNotFoundError, NotADirectoryError):
                 continue  # it went while we looked

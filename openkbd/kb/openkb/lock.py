@@ -1,19 +1,24 @@
 """OpenKB's lock, held for each transaction so that the two tools take turns."""
 
 import contextlib
+import itertools
 import logging
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
-from openkbd.errors import Blocked
+from openkbd.errors import Blocked, describe
 from openkbd.kb import layout
+from openkbd.kb.faults import blockage
 from openkbd.kb.lock import try_lock
+from openkbd.kb.progress import alerting
 from openkbd.stop import Stop
 
+WAITING = "waiting for OpenKB to finish with this knowledge base"
 _POLL_SECONDS = 0.05
 _SILENT_POLLS = 20
 
@@ -27,18 +32,22 @@ class _Mutation(msgspec.Struct):
 @contextlib.contextmanager
 def openkb_lock(kb: layout.Layout, stop: Stop) -> Iterator[None]:
     """Wait for the lock. Raises Blocked if OpenKB would later roll back what is written now."""
+    path = kb.path(layout.OPENKB_LOCK)
     try:
-        descriptor = os.open(kb.path(layout.OPENKB_LOCK), os.O_RDONLY | os.O_CREAT, 0o666)
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK, 0o666)
     except FileNotFoundError:  # without its folder, OpenKB sees no knowledge base here
         yield
         return
+    except OSError as error:
+        advice = "delete it, or make it a file that this user may read"
+        raise blockage(error) or Blocked(
+            f"cannot open {path}: {describe(error)}; {advice}"
+        ) from None
     with os.fdopen(descriptor, "rb", buffering=0) as file:
-        polls = 0
-        while not try_lock(file):
-            stop.check()
-            time.sleep(_POLL_SECONDS)
-            if (polls := polls + 1) == _SILENT_POLLS:
-                log.info("waiting for OpenKB to finish with this knowledge base")
+        if not _wait(file, stop, _SILENT_POLLS):
+            log.info("%s", WAITING)
+            with alerting(kb, WAITING):
+                _wait(file, stop, None)
         for journal in filter(_is_unfinished, kb.path(layout.OPENKB_JOURNAL).glob("*.json")):
             raise Blocked(
                 f"OpenKB left a change unfinished ({journal}); "
@@ -47,8 +56,17 @@ def openkb_lock(kb: layout.Layout, stop: Stop) -> Iterator[None]:
         yield
 
 
+def _wait(file: BinaryIO, stop: Stop, polls: int | None) -> bool:
+    for _ in itertools.islice(itertools.count(), polls):
+        if try_lock(file):
+            return True
+        stop.check()
+        time.sleep(_POLL_SECONDS)
+    return False
+
+
 def _is_unfinished(journal: Path) -> bool:
     try:
         return msgspec.json.decode(journal.read_bytes(), type=_Mutation).status == "active"
-    except msgspec.DecodeError:  # OpenKB deletes such a file without acting on it
+    except (msgspec.DecodeError, OSError):  # OpenKB deletes such a file without acting on it
         return False

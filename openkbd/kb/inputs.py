@@ -1,0 +1,28 @@
+"""The other files that a document is made of, such as the pictures that a note shows."""
+
+import os
+import zlib
+from collections.abc import Iterable
+
+from openkbd.kb.records import stamp_of, trusted
+
+UNSEEN = 0  # in place of a stamp: the files must be looked at again
+
+
+def input_files(document: bytes, inputs: Iterable[str]) -> set[bytes]:
+    folder = os.path.dirname(document)
+    return {os.path.normpath(os.path.join(folder, os.fsencode(name))) for name in inputs}
+
+
+def inputs_stamp(files: Iterable[bytes], *, read_since_ns: int | None = None) -> int:
+    """Return a number that changes when one of the files changes, comes or goes."""
+    stamps = []
+    for file in files:
+        try:
+            stamp = stamp_of(os.stat(file))
+        except OSError:
+            continue
+        if read_since_ns is not None and trusted(stamp, read_since_ns) != stamp:
+            return UNSEEN
+        stamps.append(stamp)
+    return 1 + zlib.crc32(repr(sorted(stamps)).encode())

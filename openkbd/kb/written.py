@@ -1,0 +1,48 @@
+"""The catalog's record of every content that the journal says we wrote, by file.
+
+It is the only proof that something in `wiki/` is ours. Old versions count too, so a stale page
+that an editor puts back is known for what it is.
+"""
+
+import sqlite3
+
+from journal import Intent
+from journal.placement import fingerprint
+from openkbd.kb.records import Wrote
+
+SCHEMA = """
+CREATE TABLE written (file TEXT, content BLOB, PRIMARY KEY (file, content)) WITHOUT ROWID;
+CREATE TABLE last_written (file TEXT PRIMARY KEY, content BLOB) WITHOUT ROWID;
+"""
+_INSERT = "INSERT OR IGNORE INTO written VALUES (?, ?)"
+
+
+class Written:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def apply(self, record: Intent | Wrote) -> None:
+        """An aborted transaction counts as well: its files may have been seen, and saved again."""
+        if isinstance(record, Wrote):
+            self._db.executemany(_INSERT, record.files)
+            return
+        self._db.executemany(_INSERT, ((c.path, c.new) for c in record.changes if c.new))
+        pages = ((c.path, c.new) for c in record.changes if c.shared)
+        self._db.executemany("REPLACE INTO last_written VALUES (?, ?)", pages)
+
+    def holds(self, file: str, content: bytes) -> bool:
+        return self._has("written", file, content)
+
+    def is_latest(self, file: str, content: bytes) -> bool:
+        return self._has("last_written", file, content)
+
+    def has_file(self, file: str) -> bool:
+        query = "SELECT 1 FROM written WHERE file = ?"
+        return self._db.execute(query, (file,)).fetchone() is not None
+
+    def as_record(self) -> Wrote:
+        return Wrote(self._db.execute("SELECT file, content FROM written").fetchall())
+
+    def _has(self, table: str, file: str, content: bytes) -> bool:
+        query = f"SELECT 1 FROM {table} WHERE file = ? AND content = ?"
+        return self._db.execute(query, (file, fingerprint(content))).fetchone() is not None

@@ -1,0 +1,160 @@
+"""Watching `wiki/`: a stale block is mended, and whatever else is amiss is named.
+
+Only what the journal proves to be ours is touched. An edit inside a block may still be under way,
+and a deleted page may be on its way back from an editor, git or OpenKB.
+"""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+from openkbd.errors import describe
+from openkbd.ingest.commit.ownership import Fault, may_be_page, stray, wiki_files
+from openkbd.ingest.owner import Owner
+from openkbd.kb import layout
+from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
+from openkbd.watch.hints import Hints
+from openkbd.wiki.index import INDEX
+
+QUIET_SECONDS = 0.5  # after an event, so that a save or a checkout is over
+LONGEST_WAIT_SECONDS = 5.0
+SLICE_SECONDS = 0.02  # of looking, before the owner's other work gets a turn
+SCAN_SECONDS = 3.0
+SCAN_SPACING = 2000  # times its own cost, so a large wiki idles cheaply too
+BACKLOG = 100  # past this, our own commits would raise a flood of events
+_CLOCK_SLACK_NS = 2 * 10**9
+_NEVER = float("inf")
+
+# Only these raise events. A recursive watch would spend one on each document's pictures.
+_FOLDERS = (layout.WIKI, *(f"{layout.WIKI}/{folder}" for folder in layout.PAGE_FOLDERS))
+
+
+class PageWatcher:
+    def __init__(self, owner: Owner) -> None:
+        self._kb = owner.ledger.kb
+        self._ledger = owner.ledger
+        self._committer = owner.committer
+        folders = [bytes(self._kb.path(folder)) for folder in _FOLDERS]
+        self._hints = Hints(folders, owner.stop.wake, recursive=False)
+        self._hinted: set[str] = set()
+        self._quiet_at = self._overdue_at = _NEVER
+        self._next_scan = 0.0
+        self._scanned_ns = 0
+        self._work: Iterator[None] | None = None
+        self.faults: dict[str, str] = {}  # by file
+
+    def turn(self, queued: int) -> float:
+        """Return how long to wait before the next turn."""
+        now = time.monotonic()
+        if queued >= BACKLOG:
+            self._hints.close()
+            self._next_scan = now
+            return _NEVER
+        self._take_hints(now)
+        if self._work is None and now >= min(self._quiet_at, self._overdue_at):
+            files, self._hinted = sorted(self._hinted), set()
+            self._quiet_at = self._overdue_at = _NEVER
+            self._work = self._check(iter(files))
+        elif self._work is None and now >= self._next_scan:
+            self._work = self._scan()
+        for _ in self._work or ():
+            if time.monotonic() > now + SLICE_SECONDS:
+                return 0.0
+        self._work = None
+        return min(self._quiet_at, self._next_scan) - now
+
+    def close(self) -> None:
+        self._hints.close()
+
+    def _take_hints(self, now: float) -> None:
+        for path, is_folder in self._hints.take().items():
+            if is_folder:
+                self._next_scan = min(self._next_scan, now + QUIET_SECONDS)
+            elif may_be_page(os.fsdecode(os.path.basename(path))):
+                self._hinted.add(os.fsdecode(self._kb.key(path)))
+                self._quiet_at = now + QUIET_SECONDS
+                self._overdue_at = min(self._overdue_at, now + LONGEST_WAIT_SECONDS)
+
+    def _scan(self) -> Iterator[None]:
+        """Look at what has changed since the last scan, events or none."""
+        if not self._hints.is_listening or self._hints.needs_restart:
+            self._hints.listen()
+        since, self._scanned_ns = self._scanned_ns - _CLOCK_SLACK_NS, time.time_ns()
+        files, cost = set(self.faults), 0.0
+        has_moved: dict[str, bool] = dict.fromkeys(_FOLDERS, False)
+        started = time.thread_time()
+        for count, (file, entry) in enumerate(wiki_files(self._kb), 1):
+            with contextlib.suppress(OSError):
+                changed = entry.stat(follow_symlinks=False).st_ctime_ns
+                if changed > since or self._is_new(os.path.dirname(file), since, has_moved):
+                    files.add(file)
+            if count % 1000 == 0:
+                cost += time.thread_time() - started
+                yield
+                started = time.thread_time()
+        cost += time.thread_time() - started
+        self._next_scan = time.monotonic() + max(SCAN_SECONDS, SCAN_SPACING * cost)
+        yield from self._check(iter(sorted(files)))
+
+    def _is_new(self, folder: str, since: int, known: dict[str, bool]) -> bool:
+        """The files in a folder that was moved in keep their times."""
+        unknown = []
+        while folder not in known:
+            unknown.append(folder)
+            folder = os.path.dirname(folder)
+        is_new = known[folder]
+        for folder in reversed(unknown):
+            is_new = known[folder] = is_new or self._kb.path(folder).stat().st_ctime_ns > since
+        return is_new
+
+    def _check(self, files: Iterator[str]) -> Iterator[None]:
+        stale = []
+        for file in files:
+            self.faults.pop(file, None)
+            with self._failing_alone([file]):
+                if fault := self._fault(file):
+                    self.faults[file] = fault.text
+                    stale += [file] * fault.is_stale
+            yield
+        for file in stale:
+            del self.faults[file]
+        if stale:
+            with self._failing_alone(stale):
+                self._committer.mend(list(filter(None, map(layout.page_of, stale))))
+        self._committer.forget()
+
+    def _fault(self, file: str) -> Fault | None:
+        page, written = layout.page_of(file), self._ledger.catalog.written
+        if page is None or not (file.isprintable() and written.has_file(file)):
+            return Fault(stray(file)) if layout.is_marked(self._kb.path(file)) else None
+        if file in self._ledger.catalog.stale_files():
+            return None
+        with contextlib.suppress(OSError):
+            if (data := self._ledger.store.disk.read(file)) and written.is_latest(file, data):
+                return None
+        renderer, ownership = self._committer.renderer, self._committer.ownership
+        if page.partition("/")[0] != INDEX:
+            generated = renderer.page(page)
+        elif self._ledger.catalog.listed:
+            index = renderer.index(self._ledger.catalog.shelved())
+            generated = next((block for name, block in index if name == page), None)
+        else:  # it is about to be written anyway
+            return None
+        try:
+            found = ownership.read(page, is_known=generated is not None)
+        except OSError as error:
+            return generated and Fault(
+                f"cannot read {file}: {describe(error)}; move it out of the way"
+            )
+        return ownership.fault(page, found, generated)
+
+    @contextlib.contextmanager
+    def _failing_alone(self, files: list[str]) -> Iterator[None]:
+        """They are tried again at the next scan."""
+        try:
+            yield
+        except FAULTS_OF_THE_BASE:
+            raise
+        except Exception as error:
+            self.faults |= dict.fromkeys(files, f"{files[0]}: {unexpected(error)}")
