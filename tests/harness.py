@@ -208,6 +208,15 @@ def outcomes(report):
     return {Path(document["path"]).name: document["outcome"] for document in report["documents"]}
 
 
+def by_file(report):
+    return {Path(document["path"]).name: document for document in report["documents"]}
+
+
+def git(folder, *arguments, check=True):
+    command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *arguments]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True).stdout
+
+
 class SlowFile:
     """A scanned PDF whose OCR lasts until the test says so. `env` puts that OCR on the path."""
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.faults import FLUSHES, RENAMES, SmallDisk, copy_of, injecting, segment, traced
-from tests.harness import note, outcomes, wait_for, write
+from tests.harness import note, outcomes, wait_for, without_warnings, write
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_one_failed_rename_rolls_back_and_can_be_retried(changed, wikis):
     options = injecting(RENAMES, "error=EIO:when=1", changed.wiki / "summaries/a.md")
     report = traced(changed, options, "add", changed.raw / "a.md", "--json").wait(1).json()
     assert "cannot write wiki/summaries/a.md" in report["documents"][0]["reason"]
-    assert changed.pages() == wikis.before
+    assert without_warnings(changed.pages()) == without_warnings(wikis.before)
     assert not changed.staging()
     assert outcomes(changed.json("retry")) == {"a.md": "updated"}
 

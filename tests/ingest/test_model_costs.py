@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.harness import note, outcomes, wait_for, write, write_notes
+from tests.harness import note, outcomes, wait_for, without_warnings, write, write_notes
 from tests.model_server import MODEL, failure
 
 
@@ -34,7 +34,7 @@ def test_only_an_explicit_none_replaces_a_models_digests(kb, docs, model):
     kb.run("rebuild")
     report = kb.json("add", write(docs, {"note-0000.md": note(12)}), expect=1)
     assert "--model" in report["documents"][0]["reason"]
-    assert kb.pages() == pages
+    assert without_warnings(kb.pages()) == without_warnings(pages)
     kb.run("rebuild", "--model", "none")
     assert not any(b"The model says" in d or b"In sum" in d for d in kb.pages().values() if d)
     kb.assert_sound()

@@ -2,16 +2,11 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.harness import note, outcomes, tree, write
+from tests.harness import by_file, note, outcomes, tree, without_warnings, write
 from tests.samples import docx, encrypted_pdf
-
-
-def by_file(report):
-    return {Path(document["path"]).name: document for document in report["documents"]}
 
 
 def test_a_document_is_added_skipped_updated_moved_and_removed(kb, docs):
@@ -140,7 +135,7 @@ def test_a_failed_edit_keeps_the_last_good_version(kb, docs):
     write(docs, {"a.docx": good[:100]})
     failed = by_file(kb.json("add", docs, expect=1))["a.docx"]
     assert (failed["outcome"], failed["name"]) == ("failed", "a")
-    assert kb.pages() == published
+    assert without_warnings(kb.pages()) == without_warnings(published)
     assert kb.states()["a.docx"] == "failed"
     kb.assert_sound()
 

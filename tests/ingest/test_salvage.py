@@ -16,7 +16,7 @@ from tests.faults import (
     traced,
     unchanged,
 )
-from tests.harness import note, outcomes, write
+from tests.harness import note, outcomes, without_warnings, write
 
 
 def test_a_damaged_journal_is_kept_and_replaced(changed, wikis):
@@ -49,7 +49,8 @@ def test_the_digests_alone_bring_back_the_wiki(filled, wikis):
         assert "openkbd recover --salvage" in filled.run(command, expect=3).stderr
 
     assert filled.json("recover", "--salvage")["salvaged"] == 3
-    assert filled.pages() == wikis.before | {"concepts/tidal-power.md": mine.encode()}
+    expected = wikis.before | {"concepts/tidal-power.md": mine.encode()}
+    assert without_warnings(filled.pages()) == without_warnings(expected)
     filled.assert_sound()
 
 

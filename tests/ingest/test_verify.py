@@ -25,6 +25,12 @@ def sql(kb, statement):
         assert db.execute(statement).rowcount
 
 
+def bring_back_a_removed_page(kb):
+    page = kb.page("sources/c")
+    kb.run("remove", "c")
+    write(kb.wiki, {"sources/c.md": page})
+
+
 DAMAGE = {
     "0001.log is damaged at offset": lambda kb: flip(segment(kb), 200),
     "torn or damaged": lambda kb: flip(segment(kb), -1),
@@ -38,7 +44,7 @@ DAMAGE = {
     "index.md has lost or altered": lambda kb: replace(kb, "index", "[[summaries/c", "[[sources/c"),
     "sources/c.md is missing": lambda kb: (kb.wiki / "sources/c.md").unlink(),
     "dangling link to summaries/a": lambda kb: (kb.wiki / "summaries/a.md").unlink(),
-    "no document accounts for": lambda kb: write(kb.wiki, {"concepts/x.md": kb.page(TOPIC)}),
+    "no document accounts for": bring_back_a_removed_page,
     "hashes.json disagrees": lambda kb: write(kb.root, {".openkb/hashes.json": "{}"}),
     "staging holds 1 stray file": lambda kb: write(kb.state, {"staging/left/over": "x"}),
     "catalog is damaged": lambda kb: write(kb.state, {"catalog.db": "garbage" * 999}),

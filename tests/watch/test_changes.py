@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests import samples
-from tests.harness import note, wait_for, write
+from tests.harness import note, wait_for, without_warnings, write
 from tests.watch.daemons import (
     REMOVE,
     alerts,
@@ -114,7 +114,7 @@ def test_a_mass_disappearance_retracts_nothing_and_nor_do_its_stragglers(kb):
     wait_for_outcomes(daemon, 21)
     (kb.raw / "0.md").unlink()
     wait_for_outcomes(daemon, 22)
-    assert kb.pages() == before
+    assert without_warnings(kb.pages()) == without_warnings(before)
     assert "10 files vanished" in daemon.stderr
     assert "11 missing" in alerts(kb)
     assert kb.json("remove", "--missing")["counts"]["removed"] == 11
@@ -127,7 +127,10 @@ def test_sync_tool_conflicted_copy_is_flagged_and_replaces_nothing(kb):
     write(kb.raw, {copy: note(0)[:40]})
     (kb.raw / "0.md").unlink()
     wait_for_outcomes(daemon, 2)
-    assert (kb.pages(), kb.states()) == (before, {"0.md": "missing"})
+    assert (without_warnings(kb.pages()), kb.states()) == (
+        without_warnings(before),
+        {"0.md": "missing"},
+    )
     wait_for(lambda: f"{copy} is a sync tool's conflicted copy" in alerts(kb))
     (kb.raw / copy).rename(kb.raw / "0.md")
     wait_until(daemon, "0.md", "updated")

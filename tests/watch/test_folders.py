@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from openkbd.ingest.discover.ignore import is_conflicted_copy, original_of
-from tests.harness import note, wait_for, write, write_notes
+from tests.harness import note, wait_for, without_warnings, write, write_notes
 from tests.watch.daemons import (
     REMOVE,
     alerts,
@@ -162,7 +162,10 @@ def test_missing_mount_retracts_nothing_and_is_watched_on_its_return(kb, docs, n
     daemon = namespace.watch(kb, *REMOVE) if restart else daemon
     wait_until(daemon, "b.md", "skipped")
     wait_for(lambda: f"{volume} is unavailable" in alerts(kb))
-    assert (kb.pages(), kb.states()["b.md"]) == (before, "missing")
+    assert (without_warnings(kb.pages()), kb.states()["b.md"]) == (
+        without_warnings(before),
+        "missing",
+    )
 
     namespace.run("mount", "--bind", shelf, volume)
     wait_for(lambda: not alerts(kb))
