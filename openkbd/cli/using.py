@@ -69,16 +69,16 @@ def search(
 @click.option("--open", "open_browser", is_flag=True, help="Also open it in your browser.")
 @click.pass_obj
 def serve(context: Context, port: int, open_browser: bool) -> None:
-    """Show the wiki and the status in a browser, until stopped. It changes nothing."""
+    """Show the wiki and the status in a browser, until stopped. It changes no page."""
     from openkbd.cli.messages import Messages
-    from openkbd.serve.server import serve
+    from openkbd.serve.server import Addresses, serve
 
-    def on_ready(address: str) -> None:
+    def on_ready(addresses: Addresses) -> None:
         context.signals.on_first(sys.exit)
-        show(address)
-        say("Open that address in a browser. Ctrl-C stops the server.")
+        show(addresses.with_token)
+        say("Open that address in a browser, and keep it to yourself. Ctrl-C stops the server.")
         if open_browser:
-            click.launch(address)
+            click.launch(addresses.make_single_use())
 
     Messages()
     serve(context.kb(), port, on_ready)

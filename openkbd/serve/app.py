@@ -6,6 +6,7 @@ from werkzeug.exceptions import HTTPException, SecurityError
 from openkbd.errors import OpenkbdError
 from openkbd.kb.layout import Layout
 from openkbd.serve import activity, reading
+from openkbd.serve.admission import Admission
 from openkbd.serve.links import kind_of, page_url
 
 # Any other name could be a stranger's, pointed at this machine to read the wiki from their site.
@@ -17,6 +18,7 @@ _HEADERS = {
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-cache",
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -24,7 +26,7 @@ _HEADERS = {
 }
 
 
-def create_app(kb: Layout) -> Flask:
+def create_app(kb: Layout, admission: Admission) -> Flask:
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
@@ -32,6 +34,7 @@ def create_app(kb: Layout) -> Flask:
     app.jinja_env.filters.update(
         url=page_url, kind=kind_of, number="{:,}".format, history_url=activity.history_url
     )
+    app.before_request(admission.check)
     app.register_blueprint(reading.views(kb))
     app.register_blueprint(activity.views(kb))
 

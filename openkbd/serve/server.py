@@ -3,18 +3,26 @@
 import logging
 import socket
 from collections.abc import Callable
+from typing import NamedTuple
 
 from waitress.server import create_server
 
 from openkbd.errors import UsageError, describe
 from openkbd.kb.layout import Layout
 from openkbd.search.browse import list_pages
+from openkbd.serve.admission import Admission
 from openkbd.serve.app import create_app
+from openkbd.serve.token import load_token
 
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(kb: Layout, port: int, on_ready: Callable[[str], None]) -> None:
+class Addresses(NamedTuple):
+    with_token: str
+    make_single_use: Callable[[], str]  # for a browser's command line
+
+
+def serve(kb: Layout, port: int, on_ready: Callable[[Addresses], None]) -> None:
     """Answer until the process ends. `on_ready` is told the address. Port 0 is any free one."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -22,10 +30,15 @@ def serve(kb: Layout, port: int, on_ready: Callable[[str], None]) -> None:
         cause = describe(error).partition(" (")[0]
         raise UsageError(f"cannot listen on port {port} ({cause}); give another --port") from error
     with listener:
+        token, port = load_token(kb), listener.getsockname()[1]
+        admission = Admission(token, (_LOOPBACK, port))
         list_pages(kb, limit=0)  # if the index must be built, the terminal is the place to say so
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page with many images
         server = create_server(
-            create_app(kb), sockets=[listener], ident="openkbd", max_request_body_size=1
+            create_app(kb, admission), sockets=[listener], ident="openkbd", max_request_body_size=1
         )
-        on_ready(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/")
+        front = f"http://{_LOOPBACK}:{port}/"
+        on_ready(
+            Addresses(f"{front}?token={token}", lambda: f"{front}?ticket={admission.new_ticket()}")
+        )
         server.run()

@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness import SlowFile, note, wait_for, write
 from tests.serve.chromium import PROGRAM, Chromium
-from tests.serve.site import Site
+from tests.serve.site import Site, fake_opener
 
 pytestmark = pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed")
 
@@ -16,7 +16,9 @@ def chromium(tmp_path_factory):
 
 
 @pytest.fixture
-def browser(chromium):
+def browser(chromium, site):
+    chromium.call("Network.clearBrowserCookies")
+    chromium.open(site.printed)
     chromium.open("about:blank")
     chromium.events.clear()
     return chromium
@@ -71,7 +73,7 @@ def test_a_phone_in_the_dark_needs_no_sideways_scrolling(browser, site, path):
 def test_the_status_follows_the_daemon_without_a_reload(browser, kb, tmp_path):
     kb.run("init")
     site = Site(kb)
-    browser.open(f"{site.address}/status")
+    browser.open(f"{site.address}/status?token={site.token}")
     browser.value("window.isSamePage = true")
     assert "Nothing is running" in browser.texts(".owner")[0]
 
@@ -98,3 +100,43 @@ def test_a_history_on_a_phone_breaks_no_date_or_time(browser, site):
     lines = "[...document.querySelectorAll('#history span')].map(e => e.getClientRects().length)"
     assert browser.value(lines) == [1] * 6
     assert browser.value("document.documentElement.scrollWidth") == 360
+
+
+def test_a_browser_is_refused_until_it_has_opened_the_printed_address(browser, site):
+    browser.call("Network.clearBrowserCookies")
+    browser.open(f"{site.address}/wiki/concepts/tidal-power.md")
+    assert browser.texts("h1") == ["This wiki needs its token"]
+    browser.open(site.printed)
+    seen = browser.value("[location.href, document.referrer, document.cookie]")
+    assert seen == [f"{site.address}/wiki/index.md", "", ""]
+
+
+def test_two_bases_stay_open_in_one_browser_and_outlast_a_restart(browser, site, kb):
+    kb.run("add", write(kb.raw, {"a.md": note(1)}))
+    other = Site(kb)
+    browser.open(other.printed)
+    other.server.stop()
+    other = Site(kb, port=other.port)
+    browser.open(f"{other.address}/wiki/sources/a.md")
+    assert browser.texts("h1") == ["Notes on crop rotation"]
+    browser.open(f"{site.address}/wiki/concepts/tidal-power.md")
+    assert browser.texts("h1") == ["Tidal power"]
+
+
+def test_the_address_that_open_hands_over_lets_the_browser_in(browser, kb, tmp_path):
+    kb.run("add", write(kb.raw, {"a.md": note(1)}))
+    site = Site(kb, "--open", env=fake_opener(tmp_path))
+    wait_for((tmp_path / "opened").exists)
+    browser.open((tmp_path / "opened").read_text().strip())
+    assert browser.value("location.href") == f"{site.address}/wiki/index.md"
+    assert "crop rotation" in browser.texts("article")[0]
+
+
+def test_an_open_status_page_says_when_the_token_has_changed(browser, kb):
+    kb.run("init")
+    site = Site(kb)
+    browser.open(f"{site.address}/status?token={site.token}")
+    site.server.stop()
+    (kb.state / "serve.token").unlink()
+    Site(kb, port=site.port)
+    wait_for(lambda: "Open the whole address" in browser.texts("#offline")[0])
