@@ -26,7 +26,7 @@ class Indexer:
         self._finishing: list[subprocess.Popen[bytes]] = []
 
     def keep_pace(self) -> None:
-        self._finishing = [process for process in self._finishing if process.poll() is None]
+        self._drop_finished()
         if self._ledger.files_changed - self._handed_over >= BACKLOG:
             self._start()
 
@@ -41,13 +41,22 @@ class Indexer:
             self._following, self._handed_over = None, self._ledger.files_changed
 
     def wait(self, stop: Stop) -> None:
-        while not stop.requested and any(process.poll() is None for process in self._finishing):
+        """Wait while it works. It gives up by itself behind a search that is suspended."""
+        self._drop_finished()
+        while not stop.requested and self._finishing:
             stop.wait(_POLL_SECONDS)
+            self._drop_finished()
 
     def close(self) -> None:
         for process in filter(None, (self._following, *self._finishing)):
             with process:
                 process.kill()
+
+    def _drop_finished(self) -> None:
+        """One that is suspended is ended, which frees the index for the next search."""
+        for process in filter(_is_suspended, self._finishing):
+            process.kill()
+        self._finishing = [process for process in self._finishing if process.poll() is None]
 
     def _start(self) -> None:
         self._handed_over = self._ledger.files_changed
@@ -59,3 +68,12 @@ class Indexer:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,  # out of Ctrl-C's reach
             )
+
+
+def _is_suspended(process: subprocess.Popen[bytes]) -> bool:
+    """If it has exited instead, this reaps it, and `poll` then reports that it is gone."""
+    try:
+        pid, status = os.waitpid(process.pid, os.WNOHANG | os.WUNTRACED)
+    except ChildProcessError:
+        return False
+    return bool(pid) and os.WIFSTOPPED(status)
