@@ -16,7 +16,7 @@ from openkbd.defaults import SEARCH_LIMIT
 from openkbd.errors import OpenkbdError
 from openkbd.kb import status as state
 from openkbd.kb.layout import Layout
-from openkbd.kb.shelf import Shelf
+from openkbd.kb.shelf import Shelf, advice_on
 from openkbd.search import browse, find
 from openkbd.search.names import find_page
 from openkbd.wiki import markup
@@ -44,8 +44,9 @@ def create_server(kb: Layout) -> MCPServer[None]:
     ) -> dict[str, Any]:
         """Find the pages that hold ALL the words, best first. If none do, try fewer words."""
         with _as_tool_errors():
-            hits = find.search(kb, query, limit=limit)
-        return {"results": [{"page": h.page, "title": h.title, "snippet": h.snippet} for h in hits]}
+            hits, warnings = find.search_with_warnings(kb, query, limit=limit)
+        results = [{"page": h.page, "title": h.title, "snippet": h.snippet} for h in hits]
+        return {"results": results, **({"warnings": warnings} if warnings else {})}
 
     @tool
     def read_page(
@@ -56,18 +57,21 @@ def create_server(kb: Layout) -> MCPServer[None]:
         shelf, link = Shelf(kb), markup.WIKILINK.fullmatch(page)
         names = (page.removesuffix(".md"), markup.link_target(link["target"] if link else page))
         target = next(filter(None, (find_page(shelf, name) for name in names)), "")
-        if (markdown := shelf.read(target)) is None:
+        if (found := shelf.stream(target)) is None:
             raise ToolError(f"the wiki has no page {page!r}; find one with search or list_pages")
-        parts = markup.parts(markdown, PART_SIZE)
-        if part > len(parts):
-            raise ToolError(f"the page ends with part {len(parts)}; ask for one up to that")
+        try:
+            text, parts = markup.one_part(found.chunks, PART_SIZE, part)
+        except OSError as error:
+            raise ToolError(f"cannot read {target}.md: {advice_on(error)}") from error
+        if part > parts:
+            raise ToolError(f"the page ends with part {parts}; ask for one up to that")
         with _as_tool_errors():
             backlinks = browse.backlinks(kb, target, limit=SHOWN_BACKLINKS)
         return {
             "page": f"{target}.md",
             "part": part,
-            "parts": len(parts),
-            "text": parts[part - 1],
+            "parts": parts,
+            "text": text,
             "backlinks": _as_json(backlinks),
         }
 

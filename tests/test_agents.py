@@ -8,12 +8,13 @@ from mcp import Client, StdioServerParameters
 
 from openkbd.agents import PART_SIZE
 from tests.harness import OPENKBD, PATIENCE, note, write
+from tests.readonly import without_write_permission
 
 
-def converse(kb, conversation):
+def converse(kb, conversation, prefix=()):
     async def session():
-        arguments = ["--kb-dir", str(kb.root), "mcp"]
-        server = StdioServerParameters(command=OPENKBD, args=arguments, env=kb.processes.env)
+        command, *arguments = [*prefix, OPENKBD, "--kb-dir", str(kb.root), "mcp"]
+        server = StdioServerParameters(command=command, args=arguments, env=kb.processes.env)
         async with Client(server, read_timeout_seconds=PATIENCE) as client:
             await conversation(client)
 
@@ -88,3 +89,19 @@ def test_without_the_extra_it_says_what_to_install(kb):
     without = "import sys; sys.modules['mcp'] = None; from openkbd.cli import main; main()"
     run = kb.processes.start(sys.executable, "-c", without, "--kb-dir", kb.root, "mcp").wait(2)
     assert "[mcp]" in run.stderr
+
+
+def test_a_read_only_base_is_served_and_an_unreadable_page_is_named(kb):
+    kb.run("add", write(kb.raw, {"a.md": note(0)}))
+    (write(kb.wiki, {"closed.md": "walrus"}) / "closed.md").chmod(0)
+
+    async def conversation(client):
+        found = await answer(client, "search", query="trial")
+        assert [hit["page"] for hit in found["results"]] == ["sources/a.md"]
+        assert "wiki/closed.md was not searched" in found["warnings"][0]
+        assert (await answer(client, "read_page", page="a"))["backlinks"]["total"] == 1
+        assert (await answer(client, "list_pages", folder="sources"))["total"] == 1
+        assert (await answer(client, "status"))["counts"]["committed"] == 1
+        assert "make it readable" in await refusal(client, "read_page", page="closed")
+
+    converse(kb, conversation, without_write_permission(kb.root))

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from openkbd.kb.layout import Layout
 from openkbd.search.index.access import consult
+from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
 
 
 class Entry(Struct, frozen=True):
@@ -49,8 +50,9 @@ def surroundings(kb: Layout, page: str, targets: Iterable[str], *, limit: int) -
 
 
 def _backlinks(db: sqlite3.Connection, page: str, limit: int, offset: int) -> Entries:
-    rows = """FROM pages WHERE id IN (SELECT source FROM links WHERE target IN (?1, ?2))
-              AND page != ?1"""
+    source = f"iif(source < {FIRST_PIECE}, source, source >> {PIECE_BITS})"
+    rows = f"""FROM pages WHERE id IN (SELECT {source} FROM links WHERE target IN (?1, ?2))
+               AND page != ?1"""
     return _entries(db, rows, (page, posixpath.basename(page)), limit, offset)
 
 

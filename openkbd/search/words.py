@@ -24,7 +24,7 @@ _MARKS = f"{_IGNORED}\u0900-\u0963\u0966-\u0df3"  # Indic vowels are no letters 
 WORD = re.compile(
     rf"""( [{_SPACELESS}][\u3099\u309a\uff9e\uff9f]?
          | [a-zA-Z](?:\+\+|\#(?![a-zA-Z0-9]))
-         | (?:[^\W_{_SPACELESS}]|[{_MARKS}])+
+         | (?:[^\W_{_SPACELESS}]|[{_MARKS}])++
          )(?:['’][sS]\b)?""",
     re.VERBOSE,
 )
@@ -35,12 +35,12 @@ _STROKES = str.maketrans(
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 _LONGEST_WORD = 64
-_LONG_TEXT = 1_000_000
-_MEMO_SIZE = 100_000
 
 
 class _Memo(dict[str, tuple[str, ...]]):
     """Terms by the run of text between two spaces. Most runs recur, which makes this fast."""
+
+    size = 100_000
 
     def __missing__(self, run: str) -> tuple[str, ...]:
         words = WORD.findall(run)
@@ -48,7 +48,7 @@ class _Memo(dict[str, tuple[str, ...]]):
             found = tuple(_term(run).split())
         else:
             found = tuple(chain.from_iterable(map(self.__getitem__, words)))
-        if len(self) >= _MEMO_SIZE:
+        if len(self) >= self.size:
             self.clear()
         if len(run) <= _LONGEST_WORD:
             self[run] = found
@@ -59,10 +59,11 @@ _memo = _Memo()
 
 
 def terms(text: str) -> list[str]:
-    found: list[str] = []
-    for line in text.split("\n") if len(text) > _LONG_TEXT else (text,):  # to bound memory
-        found += chain.from_iterable(map(_memo.__getitem__, line.split()))
-    return found
+    return list(chain.from_iterable(map(_memo.__getitem__, text.split())))
+
+
+def remember_at_most(runs: int) -> None:
+    _memo.size = runs
 
 
 def term_of(word: str) -> str:

@@ -1,14 +1,16 @@
 """The views of the wiki: pages, their images, lists of pages, and search."""
 
+import contextlib
 import posixpath
+from collections.abc import Iterator
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from openkbd.kb.layout import Layout
-from openkbd.kb.shelf import Shelf
+from openkbd.kb.shelf import Shelf, advice_on
 from openkbd.search import browse
-from openkbd.search.find import search
+from openkbd.search.find import search_with_warnings
 from openkbd.search.names import find_page
 from openkbd.serve import article, paging
 from openkbd.serve.links import find_source, image_type, page_url
@@ -35,10 +37,11 @@ def views(kb: Layout) -> Blueprint:
     @blueprint.get("/wiki/<path:file>")
     def wiki(file: str) -> ResponseReturnValue:
         page = file.removesuffix(".md")
-        if page != file and (markdown := shelf.read(page)) is not None:
-            return _show_page(kb, shelf, page, markdown)
+        if page != file and (found := shelf.stream(page)):
+            return _show_page(kb, shelf, page, found.chunks)
         if (kind := image_type(file)) and (path := shelf.file(file)):
-            response = send_file(path, kind)
+            with _reading(file):
+                response = send_file(path, kind)
             response.headers["Content-Security-Policy"] = _IMAGE_POLICY
             return response
         if meant := file if shelf.has(file) else find_source(shelf, file):
@@ -61,10 +64,11 @@ def views(kb: Layout) -> Blueprint:
     @blueprint.get("/search")
     def results() -> str:
         query, part = request.args.get("q", ""), paging.wanted_part()
-        hits = search(kb, query, limit=part * RESULTS + 1)
+        hits, warnings = search_with_warnings(kb, query, limit=part * RESULTS + 1)
         return render_template(
             "search.html",
             query=query,
+            warnings=warnings,
             hits=hits[(part - 1) * RESULTS : part * RESULTS],
             paging=paging.Paging(part, -(-len(hits) // RESULTS)),
         )
@@ -72,10 +76,17 @@ def views(kb: Layout) -> Blueprint:
     return blueprint
 
 
-def _show_page(kb: Layout, shelf: Shelf, page: str, markdown: str) -> str:
-    parts = markup.parts(markup.without_front_matter(markdown), PART_SIZE)
-    number = min(paging.wanted_part(), len(parts))
-    text = parts[number - 1]
+@contextlib.contextmanager
+def _reading(file: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        abort(403, f"Cannot read {file}: {advice_on(error)}.")
+
+
+def _show_page(kb: Layout, shelf: Shelf, page: str, chunks: Iterator[str]) -> str:
+    with _reading(f"{page}.md"):
+        text, parts = markup.one_part(markup.body_of(chunks), PART_SIZE, paging.wanted_part())
     is_index = page.partition("/")[0] == INDEX
     if is_index:
         text = text.replace("]] (short) —", "]] —")  # only OpenKB needs it
@@ -96,7 +107,7 @@ def _show_page(kb: Layout, shelf: Shelf, page: str, markdown: str) -> str:
         picture=None if is_index else picture(page, targets, around),
         backlinks=around.backlinks.pages[:SHOWN_BACKLINKS],
         backlink_count=around.backlinks.total,
-        paging=paging.Paging(number, len(parts)),
+        paging=paging.Paging(min(paging.wanted_part(), parts), parts),
     )
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterable, Iterator
 
 WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|\\\n]+)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
 
@@ -10,12 +11,19 @@ _HEADING = re.compile(r"^# +\S.*", re.MULTILINE)
 # Every repeat is bounded or stops at the next opener, so no text takes quadratic time.
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\((?:[^()\n]|\([^()\n]*\))*\)")
 _TAG = re.compile(r"<!--[^<>]*-->|</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>")
-_LINE_MARK = re.compile(r"\n(?:[ \t]*(?:(?:#{1,6}|[-*+])[ \t]|>|```.*|[-|: ]{3,}(?=\n)))+")
+_LINE_MARK = re.compile(r"\n(?:[ \t]*+(?:(?:#{1,6}|[-*+])[ \t]|>|```.*|[-|: ]{3,}(?=\n)))+")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_ENDLESS_REFERENCE = re.compile(r"&(?=#[0-9]{100})")  # Python refuses to read so long a number
 
 
 def without_front_matter(text: str) -> str:
     return _FRONT_MATTER.sub("", text, count=1)
+
+
+def body_of(chunks: Iterator[str]) -> Iterator[str]:
+    """Leave the front matter out of a page that is read a chunk at a time."""
+    yield without_front_matter(next(chunks, ""))
+    yield from chunks
 
 
 def heading(markdown: str) -> str | None:
@@ -32,15 +40,27 @@ def link_targets(markdown: str) -> set[str]:
     return {link_target(target) for target, _ in WIKILINK.findall(markdown)} - {""}
 
 
-def parts(markdown: str, size: int) -> list[str]:
-    """Cut a page into pieces of at most `size` characters, between paragraphs if possible."""
-    pieces, start = [], 0
-    while len(markdown) - start > size:
-        cuts = (markdown.rfind(gap, start + size // 2, start + size) for gap in ("\n\n", "\n", " "))
-        end = next((cut + 1 for cut in cuts if cut >= 0), start + size)
-        pieces.append(markdown[start:end])
-        start = end
-    return [*pieces, markdown[start:]]
+def parts(chunks: Iterable[str], size: int) -> Iterator[str]:
+    """Cut a page into parts of at most `size` characters, between paragraphs if possible."""
+    text = ""
+    for chunk in chunks:
+        text, start = text + chunk, 0
+        while len(text) - start > size:
+            cuts = (text.rfind(gap, start + size // 2, start + size) for gap in ("\n\n", "\n", " "))
+            end = next((cut + 1 for cut in cuts if cut >= 0), start + size)
+            yield text[start:end]
+            start = end
+        text = text[start:]
+    yield text
+
+
+def one_part(chunks: Iterable[str], size: int, number: int) -> tuple[str, int]:
+    """Return the part of that number, from 1, or else the last; and how many there are."""
+    wanted, total = "", 0
+    for total, part in enumerate(parts(chunks, size), 1):
+        if total <= number:
+            wanted = part
+    return wanted, total
 
 
 def plain(markdown: str) -> str:
@@ -54,4 +74,5 @@ def plain(markdown: str) -> str:
         text = _TAG.sub(" ", text)
     if "\\" in text:  # as references, which outlast the next line
         text = _ESCAPE.sub(lambda escape: f"&#{ord(escape[1])};", text)
-    return html.unescape(text.replace("*", "").replace("`", "").replace("|", " ")).strip()
+    text = text.replace("*", "").replace("`", "").replace("|", " ")
+    return html.unescape(_ENDLESS_REFERENCE.sub("&amp;", text)).strip()

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -13,40 +14,11 @@ from openkbd.kb.layout import Layout
 from openkbd.search.browse import backlinks
 from openkbd.search.find import search
 from openkbd.search.index.follower import SMALL_WIKI
-from tests.harness import Base, Processes, note, tree, wait_for, write, write_notes
+from openkbd.search.index.private import has_private_index
+from tests.harness import note, tree, wait_for, write
 from tests.ingest import forked
-
-WALRUS, NARWHAL = (f"# Beasts\n\nA {beast} sleeps on the ice.\n" for beast in ("walrus", "narwhal"))
-
-
-def found(kb, query, **options):
-    return sorted(hit.page for hit in search(Layout(kb.root), query, **options))
-
-
-def indexed(kb, page):
-    """Look without searching, which would index it."""
-    address = f"file:{kb.state}/search.db?mode=ro"
-    with (
-        contextlib.suppress(sqlite3.Error),
-        contextlib.closing(sqlite3.connect(address, uri=True)) as db,
-    ):
-        return db.execute("SELECT 1 FROM pages WHERE page = ?", (page,)).fetchone()
-
-
-@pytest.fixture(scope="module")
-def large_original(tmp_path_factory):
-    with Processes(folder := tmp_path_factory.mktemp("large")) as processes:
-        base = Base(folder / "kb", processes)
-        write(base.raw, {"beasts.md": WALRUS})
-        base.run("add", write_notes(base.raw, SMALL_WIKI // 2))
-    return base
-
-
-@pytest.fixture
-def large(kb, large_original):
-    """A wiki with too many pages to look at each: only the journal tells what has changed."""
-    shutil.copytree(large_original.root, kb.root)
-    return kb
+from tests.readonly import on_read_only_mount, without_write_permission
+from tests.search.searching import NARWHAL, WALRUS, found, indexed, run_search
 
 
 def test_an_import_leaves_the_index_ready(large_original):
@@ -128,14 +100,6 @@ def test_a_lost_index_is_made_again_even_without_the_catalog(small, harm):
     assert indexed(kb, "sources/beasts")
 
 
-@pytest.fixture
-def small(kb):
-    forked.preload()
-    assert forked.run("--kb-dir", kb.root, "add", write(kb.raw, {"beasts.md": WALRUS}))[0] == 0
-    assert found(kb, "walrus")
-    return kb
-
-
 def test_an_index_that_is_ahead_of_a_restored_backup_goes_back(large, large_original):
     large.run("add", write(large.raw, {"beasts.md": NARWHAL}) / "beasts.md")
     newer = (large.state / "search.db").read_bytes()
@@ -169,10 +133,85 @@ def test_a_base_that_is_not_ours_to_write_is_searched_and_left_alone(kb):
     assert tree(kb.root) == before
 
 
-def test_an_index_that_cannot_be_written_answers_and_says_that_it_is_behind(large):
+def test_an_index_that_cannot_be_written_still_gives_the_latest(large):
     (large.state / "search.lock").unlink()
     (large.state / "search.lock").mkdir()
-    large.run("add", write(large.raw, {"more.md": NARWHAL}) / "more.md")
-    run = large.run("search", "walrus")
-    assert "sources/beasts.md" in run.stdout
-    assert "lacks the latest changes" in run.stderr
+    large.run("add", write(large.raw, {"beasts.md": NARWHAL}) / "beasts.md")
+    assert run_search(large, "walrus") == ([], "")
+    assert run_search(large, "narwhal") == (["sources/beasts.md"], "")
+
+
+def test_with_no_room_for_a_copy_it_says_that_it_is_behind_and_hides_what_has_gone(large):
+    write(large.wiki, {"filler.md": "The ferry leaves at noon. " * 200_000})
+    assert "concepts/tidal-power.md" in found(large, "tidal power")
+    (large.state / "search.lock").unlink()
+    (large.state / "search.lock").mkdir()
+    large.run("remove", "beasts", "note-0000")
+    no_room = ["sh", "-c", 'ulimit -f 200; exec "$@"', "sh"]
+    pages, said = run_search(large, "walrus", prefix=no_room)
+    assert (pages, "lacks the latest changes" in said) == ([], True)
+    pages, _ = run_search(large, "tidal power", "--limit", 1000, prefix=no_room)
+    assert "sources/note-0006.md" in pages
+    assert not {"sources/note-0000.md", "concepts/tidal-power.md"} & set(pages)
+
+
+@pytest.mark.parametrize("closing", [on_read_only_mount, without_write_permission])
+@pytest.mark.parametrize("index", ["current", "behind", "missing", "damaged"])
+def test_a_read_only_copy_is_searched_whatever_its_index(large, new_base, closing, index):
+    earlier = (large.state / "search.db").read_bytes()
+    large.run("add", write(large.raw, {"beasts.md": NARWHAL}) / "beasts.md")
+    shutil.copytree(large.root, (copy := new_base("copy")).root)
+    if index == "missing":
+        (copy.state / "search.db").unlink()
+    elif index != "current":
+        write(copy.state, {"search.db": earlier if index == "behind" else earlier[:20_000]})
+    before, prefix = tree(copy.root), closing(copy.root)
+    assert run_search(copy, "narwhal", prefix=prefix)[0] == ["sources/beasts.md"]
+    assert run_search(copy, "walrus", prefix=prefix)[0] == []
+    assert tree(copy.root) == before
+
+
+def test_a_large_wiki_without_a_journal_is_looked_at_whole(kb):
+    write(kb.wiki, {f"concepts/{number}.md": WALRUS for number in range(SMALL_WIKI + 1)})
+    kb.state.mkdir()
+    assert found(kb, "narwhal") == []
+    write(kb.wiki, {"concepts/7.md": NARWHAL})
+    assert found(kb, "narwhal") == ["concepts/7.md"]
+
+
+def test_a_bad_byte_anywhere_in_a_small_index_changes_no_answer(small):
+    path, kb = small.state / "search.db", Layout(small.root)
+    sound, right = path.read_bytes(), search(kb, "walrus")
+    kept = {file: file.read_bytes() for file in small.state.glob("search.db*")}
+    in_use = [at for at, byte in enumerate(sound) if byte]
+    for at in [*range(16, 100), *in_use[100::17], *(m.end() for m in re.finditer(b"wal", sound))]:
+        for file, data in kept.items():
+            file.write_bytes(data)
+        path.write_bytes(
+            sound[:at] + bytes([sound[at] ^ (0x80 if at % 2 else 4)]) + sound[at + 1 :]
+        )
+        assert search(kb, "walrus") == right, at
+        assert search(kb, "walrus", rescan=True) == right, at
+        assert not has_private_index(kb), at
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        (b"CREATE TABLE pages", b"CREATE TABLE p\xffges"),
+        (b"CREATE TABLE texts", b"CREATE T\xffBLE texts"),
+        (b"tokenchars '+#", b"tokenchars '+,"),
+        (b"page TEXT UNIQUE, title", b"page TEXT UNIQUE, tutle"),
+        (b"SQLite format 3\0\x10\0\2", b"SQLite format 3\0\x10\0\7"),
+    ],
+    ids=["a name", "a keyword", "the tokenizer", "a column", "read-only by its header"],
+)
+def test_a_bad_schema_is_replaced_even_with_no_checksum(small, good, bad):
+    path = small.state / "search.db"
+    (small.state / "search.db-sum").unlink()
+    assert good in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(good, bad))
+    write(small.wiki, {"idea.md": WALRUS})
+    assert run_search(small, "walrus")[0] == ["idea.md", "sources/beasts.md"]
+    assert bad not in path.read_bytes()
+    assert indexed(small, "idea")

@@ -5,11 +5,13 @@ import os
 import re
 import signal
 import socket
+import subprocess
 
 import pytest
 
 from openkbd.serve.reading import PART_SIZE
 from tests.harness import note, tree, write
+from tests.readonly import unprivileged
 from tests.samples import png
 from tests.serve.site import Site
 
@@ -148,3 +150,38 @@ def test_documents_links_to_each_other_lead_to_their_pages_and_sections(kb):
     target = site.get("/wiki/sources/Next%20steps.html").headers["Location"]
     assert 'id="s-the-end"' in site.get(target).text
     assert site.get("/wiki/sources/other.html").status == 404
+
+
+def test_a_file_that_cannot_be_read_fails_alone_and_says_why(kb):
+    kb.run("init")
+    files = {"a.md": "A walrus. [[closed]] ![[closed.png]]", "closed.md": "", "closed.png": png()}
+    write(kb.wiki, files | {"vast.md": ""})
+    os.truncate(kb.wiki / "vast.md", 10**11)
+    for name in ("closed.md", "closed.png"):
+        (kb.wiki / name).chmod(0)
+    site = Site(kb, prefix=unprivileged())
+    assert "A walrus." in site.get("/wiki/a.md").text
+    steps = {"closed.md": "make it readable", "closed.png": "make it readable", "vast.md": "split"}
+    for name, step in steps.items():
+        reply = site.get(f"/wiki/{name}")
+        assert (reply.status, name in reply.text, step in reply.text) == (403, True, True)
+    results = site.get("/search?q=walrus").text
+    assert "/wiki/a.md" in results
+    assert "wiki/closed.md was not searched" in results
+
+
+@pytest.fixture
+def deep_folder(kb):
+    """Made and deleted without Python's own functions for that, which recurse."""
+    kb.run("init")
+    subprocess.run(["mkdir", "-p", folder := kb.wiki / ("a/" * 1100)], check=True)
+    yield folder
+    subprocess.run(["rm", "-r", kb.wiki / "a"], check=True)
+
+
+def test_a_page_below_a_thousand_folders_is_found_and_shown(kb, deep_folder):
+    (deep_folder / "deep.md").write_text("A walrus.")
+    site = Site(kb)
+    (address,) = (link for link in links(site.get("/search?q=walrus").text) if "deep" in link)
+    assert address == f"/wiki/{deep_folder.relative_to(kb.wiki)}/deep.md"
+    assert "A walrus." in site.get(address).text

@@ -4,16 +4,23 @@ Generated pages mostly quote the sources. A sentence is indexed once, in its sou
 document does not fill the results with its echoes.
 """
 
+import contextlib
+import itertools
 import posixpath
 import re
+from collections.abc import Iterator
 
-from openkbd.kb.shelf import Shelf
-from openkbd.search.index.tables import Content
+from openkbd.kb.shelf import Shelf, advice_on
+from openkbd.search.index.tables import Body, Content
 from openkbd.search.words import terms
 from openkbd.wiki.index import INDEX
-from openkbd.wiki.markup import heading, link_targets, plain, without_front_matter
+from openkbd.wiki.markup import body_of, heading, link_targets, parts, plain
 from openkbd.wiki.pages import EVIDENCE_HEADING
 
+PIECE_SIZE = 150_000  # characters; a longer page is read and indexed a piece at a time
+_OVERLAP = 2000  # characters of the piece before, so that a phrase is found across the cut
+_LONGEST_TITLE = 1000
+_FENCE = re.compile(r"^[ \t]*+```", re.MULTILINE)
 _BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
 _SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[).*")
 _PLACE = re.compile(r" \*\([^*\n]*\)\*$", re.MULTILINE)
@@ -32,30 +39,98 @@ def unit_of(page: str) -> str:
     return f"sources/{page.removeprefix('summaries/')}" if page.startswith("summaries/") else page
 
 
-def read_unit(shelf: Shelf, unit: str) -> dict[str, Content | None]:
-    if not unit.startswith("sources/"):
-        return {unit: _read(shelf, unit)}
-    summary_page = f"summaries/{unit.removeprefix('sources/')}"
-    summary = _read(shelf, summary_page)
-    source = _read(shelf, unit, summary.title if summary else None)
-    if source and summary:
-        summary = _beyond(source, summary)
-    return {unit: source, summary_page: summary}
+def pages_of(unit: str) -> list[str]:
+    is_source = unit.startswith("sources/")
+    return [unit, f"summaries/{unit.removeprefix('sources/')}"] if is_source else [unit]
 
 
-def _beyond(source: Content, summary: Content) -> Content:
-    """Keep the summary's paragraphs that have a word that its source lacks."""
-    if not (own := set(summary.terms).difference(source.terms, terms(source.title))):
-        return summary._replace(text=None, terms=[])
-    text = "\n\n".join(p for p in (summary.text or "").split("\n\n") if own.intersection(terms(p)))
-    return summary._replace(text=text, terms=terms(text))
+class Unit:
+    """Its pages are read in order, and the pieces of one before the next page."""
+
+    def __init__(self, shelf: Shelf, name: str) -> None:
+        self.pages = pages_of(name)
+        self._shelf = shelf
+        self._summary: Content | None = None
+        self._summarys_own: set[str] | None = None  # the terms that its source lacks
+
+    def read(self, page: str) -> Content | None:
+        if len(self.pages) == 1:
+            return _read(self._shelf, page)
+        return self._read_source() if page == self.pages[0] else self._read_summary()
+
+    def failed(self, page: str, error: Exception) -> Content | None:
+        """Return what to keep of a page that could not be indexed, until it changes."""
+        if (found := self._shelf.stream(page)) is None:
+            return None
+        if isinstance(error, OSError):
+            reason = advice_on(error)
+        elif isinstance(error, MemoryError):
+            reason = "it needs more memory; raise memory_limit_mb, and search with --rescan"
+        else:
+            reason = f"unexpected {type(error).__name__}; report it, and search with --rescan"
+        return Content(posixpath.basename(page), found.stamp, failure=reason)
+
+    def _read_source(self) -> Content | None:
+        with contextlib.suppress(Exception):  # it fails by itself, in its turn
+            self._summary = _read(self._shelf, self.pages[1])
+        source = _read(self._shelf, self.pages[0], self._summary.title if self._summary else None)
+        if not (source and self._summary):
+            return source
+        own = set(self._summary.body.terms).difference(source.body.terms, terms(source.title))
+        self._summarys_own = own
+
+        def noted(piece: Body) -> Body:
+            own.difference_update(piece.terms)
+            return piece
+
+        return source._replace(pieces=map(noted, source.pieces)) if source.pieces else source
+
+    def _read_summary(self) -> Content | None:
+        summary = self._summary or _read(self._shelf, self.pages[1])
+        if summary is None or self._summarys_own is None:
+            return summary
+        return summary._replace(body=_paragraphs_with(self._summarys_own, summary.body))
+
+
+def _paragraphs_with(wanted: set[str], body: Body) -> Body:
+    if not wanted:
+        return Body(None, [], body.links)
+    text = "\n\n".join(p for p in (body.text or "").split("\n\n") if wanted.intersection(terms(p)))
+    return Body(text, terms(text), body.links)
 
 
 def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
-    if (found := shelf.read_stamped(page)) is None:
+    if (found := shelf.stream(page)) is None:
         return None
-    markdown = without_front_matter(found.text)
-    links = link_targets(markdown)
+    pieces = parts(body_of(found.chunks), PIECE_SIZE)
+    first, second = next(pieces), next(pieces, None)
+    markdown = _findable(page, first)
+    title = (title or heading(markdown) or posixpath.basename(page))[:_LONGEST_TITLE]
+    if second is not None:
+        bodies = _bodies(page, title, itertools.chain((first, second), pieces))
+        return Content(title, found.stamp, pieces=bodies)
+    text = _below_title(markdown, title)
+    return Content(title, found.stamp, Body(text, terms(text), link_targets(first)))
+
+
+def _bodies(page: str, title: str, pieces: Iterator[str]) -> Iterator[Body]:
+    overlap, is_in_code = "", False
+    for piece in pieces:
+        piece = f"```\n{piece}" if is_in_code else piece
+        is_in_code = len(_FENCE.findall(piece)) % 2 == 1
+        markdown = _findable(page, f"{piece}\n```" if is_in_code else piece)
+        text = overlap + (plain(markdown) if overlap else _below_title(markdown, title))
+        yield Body(text, terms(text), link_targets(piece))
+        tail = text[-_OVERLAP:]
+        overlap = (tail.split(maxsplit=1) or [""])[-1] + (piece[-1] if piece[-1].isspace() else "")
+
+
+def _below_title(markdown: str, title: str) -> str:
+    text = plain(markdown)
+    return text.removeprefix(f"{title}\n").lstrip() if markdown.startswith("# ") else text
+
+
+def _findable(page: str, markdown: str) -> str:
     before, _, rest = markdown.partition(_BEGIN)
     block, _, after = rest.partition("\n")[2].partition(_END)
     if page.startswith("summaries/"):
@@ -65,12 +140,7 @@ def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
     markdown = f"{before}{block}\n{after}".lstrip()
     if "`" in markdown:  # in code, `Vec<String>` holds no tag
         markdown = _CODE.sub(lambda code: code[0].translate(_AS_REFERENCES), markdown)
-    markdown = _EMPHASIS.sub(r"\1", markdown)
-    title = title or heading(markdown) or posixpath.basename(page)
-    text = plain(markdown)
-    if markdown.startswith("# "):
-        text = text.removeprefix(f"{title}\n").lstrip()
-    return Content(title, text, terms(text), links, found.stamp)
+    return _EMPHASIS.sub(r"\1", markdown)
 
 
 def _own_words(block: str) -> str:

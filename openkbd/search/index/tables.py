@@ -1,9 +1,11 @@
 """The tables of the index, and how a page is written to them."""
 
+import contextlib
+import functools
 import math
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -12,38 +14,60 @@ from journal import Position
 from openkbd.search.words import EDITION, STOP_TERMS, terms
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"3 words-{EDITION}"
+FORMAT = f"4 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
 _FREQUENT_COUNT = 3  # in a text of the usual length
 _USUAL_LENGTH = 400  # terms
 
+# A long page is kept in pieces. A piece's id is its page's, shifted by this, plus its number.
+PIECE_BITS = 32
+FIRST_PIECE = 1 << PIECE_BITS
+
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE meta (format TEXT, position BLOB);
-INSERT INTO meta VALUES ('{FORMAT}', NULL);
+CREATE TABLE meta (format TEXT, position BLOB, revision INTEGER);
+INSERT INTO meta VALUES ('{FORMAT}', NULL, random());
 CREATE TABLE pending (page TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE withdrawn (page TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE failures (page TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
 CREATE TABLE pages (id INTEGER PRIMARY KEY, page TEXT UNIQUE, title TEXT, stamp TEXT, links TEXT);
-CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, links TEXT, text TEXT);
 CREATE TABLE links (target TEXT, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
     title, text, marks, content = '',
     tokenize = "ascii tokenchars '+#_{IN_TITLE}{FREQUENT}{_WHOLE_TITLE}'"
 );
-INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 COMMIT;
 """
+
+
+class Body(NamedTuple):
+    """A short page's words and links, or those of one piece of a long page."""
+
+    text: str | None  # None if it has nothing to be found by that another page lacks
+    terms: list[str]  # of the text
+    links: set[str]
+
+
+NO_BODY = Body(None, [], set())
 
 
 class Content(NamedTuple):
     """What the index keeps of a page."""
 
     title: str
-    text: str | None  # None if it has nothing to be found by that another page lacks
-    terms: list[str]  # of the text
-    links: set[str]
     stamp: str
+    body: Body = NO_BODY
+    pieces: Iterator[Body] | None = None  # a long page has these instead, read as they are stored
+    failure: str | None = None  # why it has neither
+
+
+class _Stored(NamedTuple):
+    title: str = ""
+    text: str | None = None
+    links: str = ""
 
 
 def whole_title(terms: Sequence[str]) -> str:
@@ -57,10 +81,27 @@ class Tables:
     def create(self) -> None:
         self.db.executescript(_SCHEMA)
 
+    def is_empty(self) -> bool:
+        return not _schema_of(self.db)
+
     def is_current_format(self) -> bool:
-        if not self.db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'meta'").fetchone():
+        """The whole schema is compared, since a damaged one may still make sense to SQLite."""
+        if _schema_of(self.db) != _expected_schema():
             return False
         return bool(self.db.execute("SELECT format FROM meta").fetchall() == [(FORMAT,)])
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.db:
+            yield
+            self.db.execute("UPDATE meta SET revision = random()")
+
+    def buffer_at_most(self, size: int) -> None:
+        """Set how many bytes of new terms FTS5 gathers before it writes them."""
+        stored = self.db.execute("SELECT v FROM words_config WHERE k = 'hashsize'").fetchone()
+        if stored != (size,):
+            with self.transaction():
+                self.db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (size,))
 
     @property
     def position(self) -> Position | None:
@@ -71,8 +112,7 @@ class Tables:
         except msgspec.DecodeError as error:
             raise sqlite3.DatabaseError("an unreadable position") from error
 
-    def advance(self, position: Position, changed: Iterable[str]) -> None:
-        self.add_pending(changed)
+    def advance(self, position: Position) -> None:
         self.db.execute("UPDATE meta SET position = ?", (msgspec.json.encode(position),))
 
     def add_pending(self, pages: Iterable[str]) -> None:
@@ -85,6 +125,37 @@ class Tables:
 
     def drop_pending(self, pages: Iterable[str]) -> None:
         self.db.executemany("DELETE FROM pending WHERE page = ?", zip(pages))
+
+    def withdraw(self, pages: Iterable[str]) -> None:
+        """Keep pages out of every answer until they are indexed again."""
+        insert = "INSERT OR IGNORE INTO withdrawn SELECT page FROM pages WHERE page = ?"
+        self.db.executemany(insert, zip(pages))
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.rollback()
+
+    def hide(self, pages: Iterable[str]) -> None:
+        """Until the snapshot ends, leave these and the withdrawn out of the table `pages`."""
+        withdrawn = (page for (page,) in self.db.execute("SELECT page FROM withdrawn"))
+        if hidden := {*pages, *withdrawn}:
+            self.db.execute("CREATE TEMP TABLE hidden (page TEXT PRIMARY KEY) WITHOUT ROWID")
+            self.db.executemany("INSERT INTO hidden VALUES (?)", zip(hidden))
+            self.db.execute(
+                "CREATE TEMP VIEW pages AS SELECT * FROM main.pages WHERE page NOT IN hidden"
+            )
+
+    def failures(self) -> dict[str, str]:
+        """Return why each page that could not be indexed could not."""
+        return dict(self.db.execute("SELECT page, reason FROM failures ORDER BY page"))
+
+    def stamp(self, page: str) -> str | None:
+        row = self.db.execute("SELECT stamp FROM pages WHERE page = ?", (page,)).fetchone()
+        return str(row[0]) if row else None
 
     def has_more_than(self, pages: int) -> bool:
         query = "SELECT 1 FROM pages LIMIT 1 OFFSET ?"
@@ -100,42 +171,75 @@ class Tables:
 
     def put(self, contents: dict[str, Content | None]) -> None:
         """Add, replace or (given None) delete pages."""
-        known = "SELECT id, title, text, links FROM pages LEFT JOIN texts USING (id) WHERE page = ?"
+        known = """SELECT id, title, text, pages.links
+                   FROM pages LEFT JOIN texts USING (id) WHERE page = ?"""
         rows = [(self.db.execute(known, (page,)).fetchone(), page) for page in contents]
         # FTS5 writes out its buffer whenever an id is lower than the one before.
         rows.sort(key=lambda row: (row[0] is None, row[0] and row[0][0], row[1]))
         for old, page in rows:
-            self._put(page, contents[page], *(old or (None, None, None, "")))
+            number, *stored = old or (None,)
+            self._put(page, number, _Stored(*stored), contents[page])
+        for table in ("withdrawn", "failures"):
+            self.db.executemany(f"DELETE FROM {table} WHERE page = ?", zip(contents))
+        failures = [(page, new.failure) for page, new in contents.items() if new and new.failure]
+        self.db.executemany("INSERT INTO failures VALUES (?, ?)", failures)
 
-    def _put(
-        self,
-        page: str,
-        new: Content | None,
-        number: int | None,
-        title: str,
-        text: str | None,
-        links: str,
-    ) -> None:
-        execute, for_each = self.db.execute, self.db.executemany
+    def _put(self, page: str, number: int | None, old: _Stored, new: Content | None) -> None:
+        may_have_pieces = number is not None and old.text is None
         if new is None:
-            execute("DELETE FROM pages WHERE id = ?", (number,))
-            new = Content("", None, [], set(), "")
+            self.db.execute("DELETE FROM pages WHERE id = ?", (number,))
+            new = Content("", "")
         else:
-            row = (number, page, new.title, new.stamp, "\n".join(new.links))
-            number = execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row).lastrowid
-        targets = set(links.split("\n")) - {""}
+            row = (number, page, new.title, new.stamp, "\n".join(new.body.links))
+            number = self.db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row).lastrowid
+        if number is not None:
+            self._put_body(number, old, new.title, new.body)
+            if may_have_pieces or new.pieces:
+                self._put_pieces(number << PIECE_BITS, old.title, new)
+
+    def _put_pieces(self, number: int, old_title: str, new: Content) -> None:
+        title, pieces = new.title, new.pieces or iter(())
+        while True:
+            row = self.db.execute(
+                "SELECT text, links FROM texts WHERE id = ?", (number,)
+            ).fetchone()
+            if (piece := next(pieces, None)) is None and row is None:
+                return
+            self._put_body(number, _Stored(old_title, *row or ()), title, piece or NO_BODY)
+            number, old_title, title = number + 1, "", ""  # only the first piece has the title
+
+    def _put_body(self, number: int, old: _Stored, title: str, new: Body) -> None:
+        execute, for_each = self.db.execute, self.db.executemany
+        targets = set(old.links.split("\n")) - {""}
         if lost := [(target, number) for target in targets - new.links]:
             for_each("DELETE FROM links WHERE target = ? AND source = ?", lost)
         for_each("INSERT INTO links VALUES (?, ?)", [(to, number) for to in new.links - targets])
-        if (title, text) == (new.title, new.text):
+        # A page's own links are in `pages`, since it may have no text.
+        links = "\n".join(new.links) if number >= FIRST_PIECE else ""
+        if (old.title, old.text) == (title, new.text):
+            if number >= FIRST_PIECE and targets != new.links:
+                execute("UPDATE texts SET links = ? WHERE id = ?", (links, number))
             return
         insert = "INSERT INTO words (words, rowid, title, text, marks) VALUES (?, ?, ?, ?, ?)"
-        if text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
-            execute(insert, ("delete", number, *_columns(title, terms(text))))
+        if old.text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
+            execute(insert, ("delete", number, *_columns(old.title, terms(old.text))))
             execute("DELETE FROM texts WHERE id = ?", (number,))
         if new.text is not None:
-            execute(insert, (None, number, *_columns(new.title, new.terms)))
-            execute("INSERT INTO texts VALUES (?, ?)", (number, new.text))
+            execute(insert, (None, number, *_columns(title, new.terms)))
+            execute("INSERT INTO texts VALUES (?, ?, ?)", (number, links, new.text))
+
+
+def _schema_of(db: sqlite3.Connection) -> list[tuple[str, str | None]]:
+    """FTS5's own tables are only named, since their text differs between versions of SQLite."""
+    query = "SELECT name, iif(name GLOB 'words_*', NULL, sql) FROM sqlite_schema ORDER BY name"
+    return db.execute(query).fetchall()
+
+
+@functools.cache
+def _expected_schema() -> list[tuple[str, str | None]]:
+    with contextlib.closing(sqlite3.connect(":memory:")) as db:
+        Tables(db).create()
+        return _schema_of(db)
 
 
 def _columns(title: str, body: list[str]) -> tuple[str, str, str]:

@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+
+from openkbd.search.index.follower import SMALL_WIKI
+from tests.harness import Base, Processes, write, write_notes
+from tests.ingest import forked
+from tests.search.searching import WALRUS, found
+
+
+@pytest.fixture(scope="package")
+def large_original(tmp_path_factory):
+    with Processes(folder := tmp_path_factory.mktemp("large")) as processes:
+        base = Base(folder / "kb", processes)
+        write(base.raw, {"beasts.md": WALRUS})
+        base.run("add", write_notes(base.raw, SMALL_WIKI // 2))
+    return base
+
+
+@pytest.fixture
+def large(kb, large_original):
+    """A wiki with too many pages to look at each: only the journal tells what has changed."""
+    shutil.copytree(large_original.root, kb.root)
+    return kb
+
+
+@pytest.fixture
+def small(kb):
+    forked.preload()
+    assert forked.run("--kb-dir", kb.root, "add", write(kb.raw, {"beasts.md": WALRUS}))[0] == 0
+    assert found(kb, "walrus")
+    return kb
