@@ -131,7 +131,11 @@ class Placement:
             return
         source = wanted and self._find(wanted, slot, _spare(slot))
         if wanted is None or source:
-            if displaced := self._place(change, slot, source or None, found):
+            displaced = self._place(change, slot, source or None, found)
+            if source and wanted == change.old and self.kept[-1:] == [change.path]:
+                # They edited the new file, which may lack what only the old one holds.
+                self._rescue(source, change.path)
+            elif displaced:
                 self._rescue_if_foreign(change, displaced)
         elif change.shared:
             self.kept.append(change.path)

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from openkbd.errors import describe
-from openkbd.kb import layout
+from openkbd.kb import layout, privacy
 
 TOKEN_FILE = f"{layout.STATE}/serve.token"
 _BYTES = 32
@@ -29,7 +29,8 @@ def load_token(kb: layout.Layout) -> str:
             return token
     try:
         if (path.parent if path.parent.exists() else kb.root).stat().st_uid == os.geteuid():
-            _make_folder(path.parent)
+            path.parent.mkdir(privacy.private_mode(), exist_ok=True)
+            privacy.hide_state_from_git(kb)
             return _renew(path)
         cause = "the base belongs to another user"  # who could not read a file of ours
     except OSError as error:
@@ -47,12 +48,6 @@ def _read(descriptor: int, path: Path) -> str | None:
         return None
     token = os.pread(descriptor, 4 * _BYTES, 0).strip()
     return token.decode() if _FORM.fullmatch(token) else None
-
-
-def _make_folder(state: Path) -> None:
-    with contextlib.suppress(FileExistsError):
-        state.mkdir(0o700)
-        (state / ".gitignore").write_text("*\n")
 
 
 def _renew(path: Path) -> str:

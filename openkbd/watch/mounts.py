@@ -17,13 +17,13 @@ class Mounts:
 
     def unmounted(self) -> tuple[bytes, ...]:
         """Return the prefixes of the paths that are out of reach."""
-        return tuple(point + b"/" for point in self.points if not os.path.ismount(point))
+        return tuple(point + b"/" for point in self.points if not _is_mount(point))
 
     def look_above(self, folders: Iterable[bytes]) -> None:
         for folder in folders:
             while folder != b"/" and folder not in self._checked:
                 self._checked.add(folder)
-                if os.path.ismount(folder):
+                if _is_mount(folder):
                     self.points.add(folder)
                 folder = os.path.dirname(folder)
 
@@ -33,6 +33,11 @@ class Mounts:
         for prefix in self.unmounted():
             if not any(path.startswith(prefix) for path in absent):
                 self.points.discard(prefix[:-1])
+
+
+def _is_mount(folder: bytes) -> bool:
+    """The standard library's resolves the whole path, which in deep folders takes seconds."""
+    return _device(folder) not in (None, _device(os.path.dirname(folder)))
 
 
 def _device(path: bytes) -> int | None:

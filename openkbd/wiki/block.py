@@ -13,6 +13,7 @@ from typing import NamedTuple
 from openkbd.wiki import front_matter
 from openkbd.wiki.front_matter import key_of
 
+_MOST_NESTED_CONFLICTS = 8
 _MARK = "<!-- openkbd:"
 _BEGIN = re.compile(rf"^[ \t]*{_MARK}begin ([0-9a-f]{{8}})( guest)? -->[ \t\r]*\n", re.MULTILINE)
 _END = re.compile(rf"{_MARK}end -->(?:[ \t\r]*\n)?")
@@ -43,7 +44,9 @@ class Page:
     ) -> None:
         self.data = data
         whole = (data or b"").decode("utf-8-sig", "surrogateescape")
-        resolved = _with_one_side(whole, our_keys) if "<<<<<<<" in whole else whole
+        resolved = whole
+        for _ in range(min(whole.count("<<<<<<<"), _MOST_NESTED_CONFLICTS)):
+            resolved = _with_one_side(resolved, our_keys)
         top, text = front_matter.take_top(resolved)
         gaps, blocks = _split(text)
         self._is_bare = data is None  # so it needs its heading and footer

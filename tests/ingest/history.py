@@ -92,7 +92,7 @@ class Memory:
     def __init__(self):
         self.published = set()  # texts, ever
         self.removed = {}  # texts that must stay out: the paths that they were removed from
-        self.maybe_removed = set()
+        self.maybe_removed = set()  # a killed command's request may be served at any time
 
 
 class History:
@@ -105,6 +105,7 @@ class History:
         self.seen = Counter()
         self.files = {}  # path: the number of its text
         self.rule = None
+        self.targets = set()  # of any `remove`
         self.documents = {}  # path: its row in the catalog
         self.memory = Memory()
         self.backup = None
@@ -160,6 +161,7 @@ class History:
         self.edit_files()
         if not (targets := {self.pick(self.documents) for _ in range(2)} - {None}):
             return
+        self.targets |= targets
         before = {path: NUMBERS.get(self.documents[path].published) for path in targets}
         for path in targets:
             texts = (self.files.get(path), before[path], NUMBERS.get(self.documents[path].hash))
@@ -241,6 +243,7 @@ class History:
         before, documents = self.everything(), self.documents
         die_at = self.random.randint(1, 70) if may_crash and self.random.random() < 0.4 else None
         code, said = self.attempt(*arguments, die_at=die_at)
+        self.memory.published.update(self.files.values() if code == forked.KILLED else ())
         if code == forked.KILLED:
             self.assert_nothing_is_lost(before)
             self.tamper(is_mid_crash=True)
@@ -315,7 +318,7 @@ class History:
 
     def tamper(self, *, is_mid_crash=False):
         for _ in range(self.random.choice([0, 0, 1, 2, 3])):
-            pages = {p: d for p, d in files_in(self.wiki).items() if people.MARKER.search(d)}
+            pages = {p: d for p, d in files_in(self.wiki).items() if b"openkbd:begin" in d}
             if (page := self.pick(pages)) is None:
                 return
             self.remarks += 1
@@ -421,7 +424,8 @@ class History:
         for path, document in before.items():
             number = self.text_of(document)
             if document.name and self.files.get(path, number) == number and not self.rule:
-                assert path in shown or number in shown.values(), f"{path} was lost"
+                is_removed = path in self.targets and number in self.memory.maybe_removed
+                assert path in shown or number in shown.values() or is_removed, f"{path} was lost"
 
     def assert_removed_stay_out(self, before):
         for path, number in self.shown().items():

@@ -91,7 +91,9 @@ def test_a_new_rule_takes_documents_out_and_they_return_without_it(kb, docs, com
 
     (docs / IGNORE).unlink()
     kb.run("add", docs)
-    assert kb.pages() == before
+    assert kb.pages().keys() == before.keys()
+    assert "Mine." in kb.page("summaries/b")
+    kb.assert_sound()
 
 
 def test_text_whose_original_is_gone_is_rescued_first(kb, docs):

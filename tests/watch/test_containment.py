@@ -11,6 +11,7 @@ from journal import RealDisk
 from openkbd.kb import stored
 from tests.faults import flip, unchanged
 from tests.harness import OPENKBD, PATIENCE, note, outcomes, wait_for, write, write_notes
+from tests.readonly import on_read_only_mount, without_write_permission
 from tests.watch.daemons import alerts, catch_up, wait_until, watch_notes
 
 # Python imports it at start, so the real command runs with a bug that one name sets off.
@@ -117,20 +118,17 @@ def test_status_says_when_the_owner_waits_for_openkb(kb):
     wait_for(lambda: not alerts(kb))
 
 
-@pytest.mark.parametrize("how", ["mount", "chmod"])
-def test_a_read_only_copy_can_be_checked_and_read(kb, docs, namespace, how):
+@pytest.mark.parametrize("how", [on_read_only_mount, without_write_permission])
+def test_a_read_only_copy_can_be_checked_and_read(kb, docs, how):
+    def run(*arguments):
+        return kb.processes.start(*prefix, OPENKBD, "--kb-dir", kb.root, *arguments).wait()
+
     kb.run("add", write_notes(docs, 8))
-    expected = kb.json("status")
-    if how == "mount":
-        namespace.run("mount", "--bind", "-o", "ro", kb.root, kb.root)
-    else:
-        subprocess.run(["chmod", "-R", "a-w", kb.root], check=True)
-    command = (*["unshare", "-U"] * (how == "chmod"), OPENKBD, "--kb-dir", kb.root)
+    expected, prefix = kb.json("status"), how(kb.root)
     with unchanged(kb):
-        assert namespace.run(*command, "verify").stdout == "No problems found.\n"
-        assert namespace.run(*command, "status", "--json").json() == expected
-        assert "note-0007" in namespace.run(*command, "list").stdout
-    subprocess.run(["chmod", "-R", "u+w", kb.root], check=True)
+        assert run("verify").stdout == "No problems found.\n"
+        assert run("status", "--json").json() == expected
+        assert "note-0007" in run("list").stdout
 
 
 @pytest.mark.parametrize("command", ["watch", "add"])

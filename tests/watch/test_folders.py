@@ -158,6 +158,7 @@ def test_missing_mount_retracts_nothing_and_is_watched_on_its_return(kb, docs, n
 
     if restart:
         daemon.stop()
+        (kb.state / "progress.json").unlink()  # it is disposable
     namespace.run("umount", volume)
     daemon = namespace.watch(kb, *REMOVE) if restart else daemon
     wait_until(daemon, "b.md", "skipped")

@@ -92,7 +92,8 @@ class Decisions:
         elif slot.action is Action.MOVE:
             self._move_together(slot.moves)
         elif slot.action is Action.IGNORE:
-            self._ignore(slot.path, before)
+            if before is not None:
+                self._ignore(slot.path, before)
         elif slot.action is Action.LEAVE:
             self._leave(slot.path, before)
         elif before and before.state != "removed" and self._is_gone(slot.path):
@@ -251,6 +252,8 @@ class Decisions:
                 before = None if move.path in origins else self._catalog.document(move.path)
                 seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
                 self._move(origin, seen, before)
+        for path in filter(self._is_excluded, (move.path for move in moves)):
+            self._ignore(path, self._catalog.document(path))
 
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from journal import Disk
+from openkbd.ingest.commit.ownership import Ownership
 from openkbd.kb import layout
 from openkbd.kb.catalog import Catalog, Shelved
 from openkbd.kb.evidence import Evidence, Topic
@@ -26,6 +27,7 @@ class Renderer:
         self._disk = disk
         self._catalog = catalog
         self._evidence = evidence
+        self._ownership = Ownership(disk, catalog)
 
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
@@ -104,12 +106,14 @@ class Renderer:
         return {part for part in parts if self._catalog.written.has_file(layout.page_file(part))}
 
     def _is_foreign(self, page: str) -> bool:
+        """What people left of one of our pages is not, or its line would outlive its document."""
         found = self._read(page)
-        return found.data is not None and (found.is_guest or not found.has_block)
+        was_ours = self._catalog.written.has_file(layout.page_file(page))
+        return found.is_guest or not (found.data is None or found.has_block or was_ours)
 
     def _read(self, page: str) -> Page:
         with contextlib.suppress(OSError):  # whoever writes the page says so
-            return Page(self._disk.read(layout.page_file(page)))
+            return self._ownership.read(page)
         return Page(None)
 
     def _files_in(self, folder: str) -> list[str]:

@@ -107,7 +107,8 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
             if stamp := listing.files.pop(document.path, None):
                 slots[document.path] = _slot(kb, document, stamp, catalog, run)
             elif document.state != "removed" and listing.excludes(document.path, folder):
-                ignored[document.path] = Slot(document.path, Action.IGNORE)
+                group = gone if is_gone(kb, document.path) else ignored
+                group[document.path] = Slot(document.path, Action.IGNORE)
             elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
     named = [path for path in paths if kb.absolute(path) not in folders]

@@ -15,7 +15,7 @@ from openkbd.search.index.tables import Body, Content
 from openkbd.search.words import terms
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.markup import body_of, heading, link_targets, parts, plain
-from openkbd.wiki.pages import EVIDENCE_HEADING
+from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
 
 PIECE_SIZE = 150_000  # characters; a longer page is read and indexed a piece at a time
 _OVERLAP = 2000  # characters of the piece before, so that a phrase is found across the cut
@@ -133,6 +133,8 @@ def _below_title(markdown: str, title: str) -> str:
 def _findable(page: str, markdown: str) -> str:
     before, _, rest = markdown.partition(_BEGIN)
     block, _, after = rest.partition("\n")[2].partition(_END)
+    for warning in WARNINGS.values():
+        block = block.replace(f"{warning}\n\n", "", 1)
     if page.startswith("summaries/"):
         block = _PLACE.sub("", _SUMMARY_FRAME.sub("", block))
     elif page.startswith(("concepts/", "entities/")):
