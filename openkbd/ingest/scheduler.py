@@ -81,14 +81,15 @@ class Scheduler:
     def _move_first(self, run: ActiveRun, slots: list[Slot]) -> tuple[Effects, list[Slot]]:
         """Paths that trade documents must do so before any is taken for an edit."""
         moves, rest = match_moves(self._ledger.kb, self._ledger.catalog, slots, self._stop)
+        if not moves:
+            return Effects(0, [], []), rest
         try:
-            if moves:
-                return self._committer.commit(
-                    run, [Slot(b"", Action.MOVE, moves=tuple(moves))]
-                ), rest
-        except Blocked:  # each file then meets the cause by itself
+            return self._committer.commit(run, [Slot(b"", Action.MOVE, moves=tuple(moves))]), rest
+        except CommitFailed:  # each file then meets the cause by itself
             return Effects(0, [], []), slots
-        return Effects(0, [], []), rest
+        except Blocked:
+            self._ledger.note(run.enqueue(slots))  # for a later run, which matches them again
+            raise
 
     def step(self) -> float:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""

@@ -11,6 +11,7 @@ from .program import Command, require
 _LOGGED_AS = {"added": "ingest", "updated": "ingest", "moved": "move", "removed": "remove"}
 _PRINTED = re.compile(r"^(added|updated|moved|removed|skipped) +(/.*?)(: .*)?\n", re.MULTILINE)
 _LOG_ENTRY = re.compile(r"^## \[[-\d :]+\] (\w+) \| (.*)\n", re.MULTILINE)
+_BLOCK = re.compile(rb"<!-- openkbd:begin .*?<!-- openkbd:end -->\n", re.DOTALL)
 _LINK = re.compile(r"\[\[([^]|#]+)")
 
 
@@ -22,6 +23,7 @@ class Base:
         self._outputs = outputs
         self._numbers = itertools.count()
         self._notes = {}  # text: page
+        self._doubled = None  # a page that the daemon has to mend
         outputs.mkdir()
 
     def command(self, *arguments):
@@ -58,8 +60,20 @@ class Base:
             return
         note = f"A reader's note, number {len(self._notes)}.".encode()
         self._notes[note] = pages[choice % len(pages)]
-        page, draft = self.wiki / self._notes[note], self.root / "draft"
-        draft.write_bytes(page.read_bytes() + b"\n" + note + b"\n")
+        self._extend(self.wiki / self._notes[note], b"\n" + note + b"\n")
+
+    def double_a_block(self, choice):
+        """As a merge does. It is the daemon's to mend."""
+        blocks = {page: found[0] for page, d in self.pages().items() if (found := _BLOCK.search(d))}
+        if blocks:
+            self._doubled = sorted(blocks)[choice % len(blocks)]
+            self._extend(self.wiki / self._doubled, blocks[self._doubled])
+
+    def is_mended(self):
+        return len(_BLOCK.findall(self.pages().get(self._doubled, b""))) <= 1
+
+    def _extend(self, page, text):
+        (draft := self.root / "draft").write_bytes(page.read_bytes() + text)
         flush(draft)
         draft.replace(page)
         flush(page.parent)
@@ -72,8 +86,12 @@ class Base:
         self.require_sound()
         return report
 
-    def require_sound(self):
-        self.run("verify")
+    def require_sound(self, *, is_finished=False):
+        """Until a step is finished, a new ignore rule or a doubled block may wait for it."""
+        problems = json.loads(self.run("verify", "--json", codes=(0, 1)))["problems"]
+        waiting = () if is_finished else ("excludes it", f"wiki/{self._doubled} has lost")
+        problems = [problem for problem in problems if not any(w in problem for w in waiting)]
+        require(not problems, f"verify found {problems}")
         pages, rescued = self.pages(), _files(self.root / ".openkbd" / "rescued").values()
         for note, page in self._notes.items():
             copies = pages.get(page, b"").count(note)

@@ -1,6 +1,7 @@
 """A folder of generated documents that keeps changing, and what the wiki owes it."""
 
 import base64
+import functools
 import hashlib
 import itertools
 import struct
@@ -15,9 +16,10 @@ BURST = 24  # documents; enough for a transaction that flushes with syncfs
 
 
 def text(number):
-    """Return a short document. Some share terms, and every fifth has an image."""
+    """Return a short document. Some share terms, and some hold or show an image."""
     topic, body = TOPICS[number % len(TOPICS)], BODIES[number % len(BODIES)]
-    picture = f"\n![A chart](data:image/png;base64,{_png(number)})\n" if number % 5 == 0 else ""
+    picture = f"\n![A chart](data:image/png;base64,{_inline(number)})\n" if number % 5 == 0 else ""
+    picture += "\n![A plan](plan.png)\n" if number % 3 == 0 else ""
     return (
         f"# Report {number} on {topic}\n\n"
         f"The {body} has studied {topic} for {number + 2} years. "
@@ -26,14 +28,17 @@ def text(number):
     ).encode()
 
 
+def _inline(number):
+    return base64.b64encode(_png(number)).decode()
+
+
 def _png(number):
     def chunk(data):
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
 
     header = b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 8, 0, 0, 0, 0)
     pixels = b"IDAT" + zlib.compress((b"\0" + bytes([number % 256]) * 64) * 64)
-    image = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
-    return base64.b64encode(image).decode()
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
 
 
 class Step(NamedTuple):
@@ -59,7 +64,8 @@ class Collection:
         self._random = random
         self._numbers = itertools.count()
         self._families = {}  # path: family
-        self._removed = set()  # files that stay out until the next `add`
+        self._removed = set()  # files that stay out until an `add` names them
+        self._away = {}  # path: how to bring back a file that is ignored or missing for one step
         folder.mkdir()
 
     def next_step(self):
@@ -67,12 +73,18 @@ class Collection:
         commands = ["add", "add", "watch"] + ["remove"] * (len(self._families) > SMALLEST)
         command = random.choice(commands)
         fresh = random.choice([BURST, 3, 2, 1, 1, 1, 0] if self._families else [BURST, 6, 6, 6])
-        free = sorted({*self._families.values()} - {self._families[p] for p in self._removed})
+        busy = {self._families[path] for path in (*self._removed, *self._away)}
+        free = sorted({*self._families.values()} - busy)
         families = random.sample(free, min(len(free), random.randint(2, 4)))
         if command == "remove" and families:
             targets = [self._withdraw(self._member(family)) for family in families[:3]]
             return Step(("remove", *targets), len(targets), is_order_free=False)
 
+        while self._away:
+            self._away.popitem()[1]()
+        sizes = Counter(self._families.values())
+        alone = [self._member(family) for family in free if sizes[family] == 1]
+        self._disturb([path for path in alone if self._families[path] not in families], command)
         changes = [self._edit, self._edit, self._move, self._copy, self._collide]
         if command == "watch" and len(self._families) > SMALLEST:
             changes.append(self._delete)
@@ -88,8 +100,9 @@ class Collection:
         if command == "watch":
             flags = ("--settle", "0.02", "--on-delete", "remove")
             return Step(("watch", self.folder, *jobs, *flags), fresh + len(families), False)
-        self._removed.clear()
-        return Step(("add", self.folder, *jobs), fresh + len(families), not is_contested)
+        named = sorted(self._removed) if random.random() < 0.7 else []
+        self._removed.difference_update(named)
+        return Step(("add", self.folder, *named, *jobs), fresh + len(families), not is_contested)
 
     def shortfall(self, documents):
         """Say how a `list` of documents falls short of the folder, or return None."""
@@ -97,6 +110,11 @@ class Collection:
         wanted = set()
         for path in self._families:
             document = listed.pop(str(path), None)
+            if path in self._away:  # ignored, and so forgotten, or else missing
+                if (document and document["state"]) != (None if path.exists() else "missing"):
+                    return f"{path} should be forgotten or missing, but is {document}"
+                wanted.update([document["hash"]] if document else [])
+                continue
             content = hashlib.sha256(path.read_bytes()).hexdigest()
             states = ("removed",) if path in self._removed else ("committed", "duplicate")
             if not document or document["state"] not in states or document["hash"] != content:
@@ -107,6 +125,25 @@ class Collection:
         if published != Counter(wanted):
             return "the wiki does not hold each file's content exactly once, and nothing else"
         return None
+
+    def _disturb(self, paths, command):
+        """Change some files that have no copy or namesake, in ways that are no plain edit."""
+        random = self._random
+        random.shuffle(paths)
+        if len(paths) > 1 and random.random() < 0.4:
+            first, second = paths.pop(), paths.pop()
+            spare = first.rename(self.folder / "spare")
+            second.rename(first)
+            spare.rename(second)
+            self._families[first] = self._families[second]  # their names now cross
+        if paths and random.random() < 0.3:
+            (rule := (path := paths.pop()).with_name(".openkbdignore")).write_text("*.md\n")
+            self._away[path] = rule.unlink
+        if paths and command == "add" and random.random() < 0.3:
+            hidden = (path := paths.pop()).rename(path.with_name(".hidden"))
+            self._away[path] = functools.partial(hidden.rename, path)
+        for path in paths[:3] if command == "add" else ():
+            path.with_name("plan.png").write_bytes(_png(next(self._numbers)))
 
     def _member(self, family):
         return self._random.choice([path for path, its in self._families.items() if its == family])

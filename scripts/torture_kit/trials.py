@@ -74,6 +74,8 @@ class Trial:
         started = time.monotonic()
         self._run_undisturbed(self._twin, step.with_one_job())
         self._seconds = time.monotonic() - started
+        if step.arguments[0] == "watch" and self._random.random() < 0.5:
+            self._base.double_a_block(self._random.randrange(1000))
         for _ in range(FAULTS_PER_STEP):
             self._maybe_write_note()
             if not self.disturb(step):
@@ -84,7 +86,7 @@ class Trial:
         else:
             self._printed |= printed_outcomes(self._run_undisturbed(self._base, step))
 
-        self._base.require_sound()
+        self._base.require_sound(is_finished=True)
         self._check_history()
         shortfall = self._collection.shortfall(self._base.documents())
         require(not shortfall, shortfall)
@@ -150,7 +152,7 @@ class Trial:
             if "watching" not in command.stderr or output == seen:
                 return False
             seen = output
-            return not self._collection.shortfall(base.documents())
+            return base.is_mended() and not self._collection.shortfall(base.documents())
 
         def is_over():
             meanwhile()

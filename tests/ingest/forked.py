@@ -18,6 +18,8 @@ from openkbd.prepare import document
 from openkbd.prepare.convert import convert
 from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.pool import ProcessPool
+from openkbd.stop import Stop
+from openkbd.watch.hints import Hints
 from tests.harness import PATIENCE
 
 _DIGESTS = {}
@@ -27,7 +29,7 @@ _CHANGES = ("create", "write", "append", "truncate", "move", "exchange", "unlink
 
 def preload(texts):
     """Import once what every fork would import, and digest once what every fork would digest."""
-    for name in ("cli", "ingest", "kb"):
+    for name in ("cli", "ingest", "kb", "watch"):
         package = importlib.import_module(f"openkbd.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
@@ -64,6 +66,7 @@ def _become_openkbd(die_at):
         document.compile_digest = lambda text: _DIGESTS.get(text.markdown) or compile_digest(text)
         ProcessPool.warm_up = RealDisk.flush = lambda *_: None  # no power is cut here
         RealDisk.flush_everything = lambda _: True
+        Hints.listen, Stop.wait = lambda _: None, _stop_if_idle
         steps = itertools.count(1)
         for name in _CHANGES:
             setattr(RealDisk, name, _mortal(getattr(RealDisk, name), lambda: next(steps) == die_at))
@@ -81,6 +84,12 @@ def _prepare_at_once(_pool, job, lane):
     future = Future()
     future.set_result(document.prepare(job))
     return future
+
+
+def _stop_if_idle(stop, seconds):
+    """A daemon ends at its first pause. No other command has anything to wait for."""
+    if seconds > 0 and "watch" in sys.argv:
+        stop.request()
 
 
 def _mortal(change, is_due):

@@ -17,7 +17,8 @@ from openkbd.ingest.verify import verify
 from openkbd.kb import snapshot
 from openkbd.kb.layout import Layout
 from openkbd.kb.stored import read_published
-from openkbd.wiki.pages import WARNINGS
+from openkbd.wiki.block import Page
+from openkbd.wiki.pages import WARNINGS, our_keys
 from tests.harness import BODIES, TOPICS, note, write
 from tests.ingest import forked, people
 from tests.samples import png
@@ -130,6 +131,7 @@ class History:
             self.resume: 1,
             self.rebuild: 2,
             self.rotate: 2,
+            self.watch: 2,
             self.restore: 1.5,
             self.lose_state: 1,
         }
@@ -185,6 +187,21 @@ class History:
                 set(self.problems) - set(strays) - set(filter(self.is_about_state, self.problems))
             )
             assert not left or self.has_lost_digests(), left
+
+    def watch(self):
+        """The daemon mends the stale pages whose blocks are intact."""
+        (self.root / "inbox").mkdir(exist_ok=True)
+        if self.command("watch", self.root / "inbox") and not self.is_out_of_step:
+            spoilt = [p.split()[0] for p in self.problems if p.startswith("wiki/")]
+            for file in (file for file in spoilt if (self.root / file).exists()):
+                page = Page((self.root / file).read_bytes(), our_keys(file[5:-3]))
+                is_intact = page.has_block and None not in page.parts
+                assert (
+                    not is_intact or page.has_conflict or "kept-" in file or self.dangles(file)
+                ), file
+
+    def dangles(self, file):
+        return all("dangling" in problem for problem in self.problems if problem.startswith(file))
 
     def rotate(self):
         """Documents keep their names, and so their notes, when their files trade places."""
