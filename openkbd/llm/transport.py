@@ -2,11 +2,12 @@
 
 import contextlib
 import email.utils
+import functools
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Coroutine, Mapping
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +15,11 @@ from msgspec import Struct
 from openkbd.errors import Blocked, missing_extra
 from openkbd.llm.address import Address
 
+if TYPE_CHECKING:
+    import asyncio
+
 Request = dict[str, Any]  # the body of a chat completion, less the model
+_Post = Callable[[Request], Coroutine[Any, Any, bytes | str]]
 
 _QUOTED = 200  # characters of a server's message
 _MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)+)"')  # LiteLLM quotes the whole body
@@ -50,19 +55,24 @@ class Completion(Struct):
 
 
 def connect(address: Address, timeout: float) -> Callable[[Request], Completion]:
+    """The libraries' own timeouts are for each read, so a call is cancelled from outside."""
+    import asyncio
+
     import openai
 
-    post = (_litellm if address.needs_litellm else _openai)(address, timeout)
+    post, loop = (_litellm if address.needs_litellm else _openai)(address, timeout), _loop()
 
     def send(request: Request) -> Completion:
+        call = asyncio.run_coroutine_threadsafe(post(request), loop)
         try:
-            return msgspec.json.decode(post(request), type=Completion)
+            return msgspec.json.decode(call.result(timeout), type=Completion)
         except msgspec.DecodeError:  # as OpenRouter's errors are, once it has said 200
             raise Fault("its answer is not a chat completion", 502) from None
-        except openai.APITimeoutError:  # LiteLLM's errors derive from these too
+        except (TimeoutError, openai.APITimeoutError):  # LiteLLM's errors derive from these too
+            call.cancel()  # which closes the connection, so that the server stops too
             raise Fault(f"it gave no answer within {timeout:g} s", 408) from None
         except openai.APIConnectionError as error:
-            raise Fault(_quoted(address, error.__cause__ or error), None) from None
+            raise Fault(_quoted(address, _network_cause(error) or error), None) from None
         except openai.APIError as error:
             if isinstance(error, openai.InternalServerError) and (cause := _network_cause(error)):
                 raise Fault(_quoted(address, cause), None) from None
@@ -71,25 +81,32 @@ def connect(address: Address, timeout: float) -> Callable[[Request], Completion]
     return send
 
 
-def _openai(address: Address, timeout: float) -> Callable[[Request], bytes | str]:
+@functools.cache
+def _loop() -> "asyncio.AbstractEventLoop":
+    from openkbd.loops import start_loop  # asyncio is slow to load, and most runs need no model
+
+    return start_loop("model")
+
+
+def _openai(address: Address, timeout: float) -> _Post:
     import openai
 
-    client = openai.OpenAI(
+    client = openai.AsyncOpenAI(
         base_url=address.url,
         api_key=address.key or "none",
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=0,
     )
 
-    def post(request: Request) -> bytes:
+    async def post(request: Request) -> bytes:
         # The typed method would spend more on its models than we spend on a document.
         body = {"model": address.model, **request}
-        return client.post("/chat/completions", body=body, cast_to=bytes)
+        return await client.post("/chat/completions", body=body, cast_to=bytes)
 
     return post
 
 
-def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | str]:
+def _litellm(address: Address, timeout: float) -> _Post:
     # Without these, importing it contacts GitHub and loads any .env that it can find.
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
@@ -100,6 +117,7 @@ def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | st
     except ImportError:
         raise Blocked(f"{missing_extra(address.model, 'litellm')}, or {otherwise}") from None
     litellm.suppress_debug_info = True  # it would print to stdout
+    litellm.disable_aiohttp_transport = True  # its sessions complain of being open at exit
     try:
         litellm.get_llm_provider(address.model)
     except litellm.BadRequestError:
@@ -107,18 +125,20 @@ def _litellm(address: Address, timeout: float) -> Callable[[Request], bytes | st
         raise Blocked(f"there is no provider {provider}; correct it, or {otherwise}") from None
     options = {"api_key": address.key, "api_base": address.url, "timeout": timeout}
 
-    def post(request: Request) -> str:
-        reply = litellm.completion(model=address.model, max_retries=0, **options, **request)
+    async def post(request: Request) -> str:
+        reply = await litellm.acompletion(model=address.model, max_retries=0, **options, **request)
         return str(reply.model_dump_json(warnings=False))
 
     return post
 
 
 def _network_cause(error: BaseException | None) -> OSError | None:
-    """LiteLLM reports a failed connection as the server's own error."""
-    while error is not None and not isinstance(error, OSError):
+    """The innermost one says most. LiteLLM reports a failed connection as the server's error."""
+    found = None
+    while error is not None:
+        found = error if isinstance(error, OSError) else found
         error = error.__cause__ or error.__context__
-    return error
+    return found
 
 
 def _status_fault(address: Address, error: Any) -> Exception:
