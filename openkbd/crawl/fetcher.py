@@ -11,6 +11,7 @@ from typing import NamedTuple
 from openkbd.crawl.filing import path_for
 from openkbd.crawl.guard import Guard, Unfetched
 from openkbd.crawl.host import MOST_REDIRECTS, Host, redirect_of
+from openkbd.crawl.limit import TimeLimit, TooSlow
 from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
 from openkbd.kb.records import Origin
 from openkbd.kb.settings import Settings
@@ -39,13 +40,13 @@ class Fetcher:
         self._lock = threading.Lock()
         self._cancelled = threading.Event()
         self._hosts: dict[str, Host] = {}
-        self._steps: dict[str, Future[str | Download]] = {}
+        self._steps: dict[str, Future[str | Download | None]] = {}
         self._staged: list[str] = []
         self.known: dict[str, bytes] = {}  # the documents that URLs have led to before
 
     def fetch(self, url: str) -> Fetched:
-        hops = [url]
-        while isinstance(step := self._step_once(hops[-1]), str):
+        hops, limit = [url], TimeLimit(self._settings.crawl_timeout)
+        while isinstance(step := self._step_once(hops[-1], limit), str):
             if step in hops or len(hops) > MOST_REDIRECTS:
                 raise Unfetched(f"it redirects in a loop, or more than {MOST_REDIRECTS} times")
             hops.append(step)
@@ -58,24 +59,31 @@ class Fetcher:
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(file)
 
-    def _step_once(self, url: str) -> str | Download:
+    def _step_once(self, url: str, limit: TimeLimit) -> str | Download:
         if url in self.known:
             return Download(self.known[url])
-        mine: Future[str | Download] = Future()
+        mine: Future[str | Download | None] = Future()
+        has_all_its_time = not limit.used
         if (future := self._steps.setdefault(url, mine)) is mine:
             try:
-                mine.set_result(self._step(url))
+                mine.set_result(self._step(url, limit))
+            except TooSlow as error:
+                if not has_all_its_time:  # another reference to it deserves a try of its own
+                    del self._steps[url]
+                    mine.set_result(None)
+                    raise
+                mine.set_exception(error)
             except (Unfetched, Blocked, Interrupted) as error:
                 mine.set_exception(error)
             except Exception as error:  # no answer of a stranger's may bring the owner down
                 kind = type(error).__name__
                 mine.set_exception(Unfetched(f"the answer could not be understood ({kind})"))
-        return future.result()
+        return future.result() or self._step_once(url, limit)
 
-    def _step(self, url: str) -> str | Download:
+    def _step(self, url: str, limit: TimeLimit) -> str | Download:
         """Return the URL that this one redirects to, or what it holds."""
         host = Host(self._guard, self._settings, self._cancelled)
-        response = self._hosts.setdefault(site_of(url), host).get(url)
+        response = self._hosts.setdefault(site_of(url), host).get(url, limit)
         if target := redirect_of(response, url):
             return target
         if response.status != 200:

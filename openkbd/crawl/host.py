@@ -8,6 +8,7 @@ from protego import Protego
 
 from openkbd.crawl import http
 from openkbd.crawl.guard import Guard, Refused, Unfetched
+from openkbd.crawl.limit import TimeLimit, TooSlow
 from openkbd.errors import Interrupted
 from openkbd.kb.settings import Settings
 from openkbd.kb.urls import normal_url
@@ -31,7 +32,7 @@ class Host:
         self._delay = settings.crawl_delay
         self._next_request = 0.0
 
-    def get(self, url: str) -> http.Response:
+    def get(self, url: str, limit: TimeLimit) -> http.Response:
         with self._lock:
             if (scheme := url.partition(":")[0]) not in self._robots:
                 self._robots[scheme] = self._read_robots(url)
@@ -39,9 +40,9 @@ class Host:
                 raise robots
             if not robots.can_fetch(url, http.USER_AGENT):
                 raise Refused("the site's robots.txt forbids it")
-            return self._request(url, self._settings.crawl_max_mb * 2**20)
+            return self._request(url, limit, self._settings.crawl_max_mb * 2**20)
 
-    def _request(self, url: str, most_bytes: int) -> http.Response:
+    def _request(self, url: str, limit: TimeLimit, most_bytes: int) -> http.Response:
         for _ in range(ATTEMPTS):
             wait = self._next_request - time.monotonic()
             if wait > LONGEST_WAIT + self._settings.crawl_delay:
@@ -49,7 +50,7 @@ class Host:
             if self._cancelled.wait(max(0, wait)):
                 raise Interrupted
             try:
-                response = http.get(url, self._guard, self._settings.crawl_timeout, most_bytes)
+                response = http.get(url, self._guard, limit, most_bytes)
             finally:
                 self._next_request = time.monotonic() + self._delay
             if (pause := _retry_after(response)) is None:
@@ -59,12 +60,14 @@ class Host:
 
     def _read_robots(self, page: str) -> Protego | Unfetched:
         """As RFC 9309 has it: no file allows everything, and a server's error allows nothing."""
-        url = normal_url("/robots.txt", page)
+        url, limit = normal_url("/robots.txt", page), TimeLimit(self._settings.crawl_timeout)
         try:
             for _ in range(MOST_REDIRECTS):
-                response = self._request(url or page, _ROBOTS_BYTES)
+                response = self._request(url or page, limit, _ROBOTS_BYTES)
                 if not (url := redirect_of(response, url or page)):
                     break
+        except TooSlow:
+            return Unfetched(f"the site's robots.txt took more than {limit.seconds:g} s")
         except Unfetched as problem:
             return problem
         if response.status >= 500 or response.status == 429:

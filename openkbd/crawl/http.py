@@ -16,7 +16,9 @@ import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from openkbd.crawl.guard import Guard, Unfetched
+from openkbd.crawl.limit import TimeLimit
 from openkbd.errors import describe
+from openkbd.threads import Threads
 
 USER_AGENT = f"openkbd/{metadata.version('openkbd')}"
 _CONNECT_SECONDS = 10.0
@@ -34,13 +36,16 @@ class Response(NamedTuple):
     body: bytes  # empty unless the status is 200
 
 
-def get(url: str, guard: Guard, seconds: float, most_bytes: int) -> Response:
+def get(url: str, guard: Guard, limit: TimeLimit, most_bytes: int) -> Response:
     """It follows no redirect. A body is cut off just past `most_bytes`, once decompressed."""
-    parts, deadline = urlsplit(url), time.monotonic() + seconds
+    parts = urlsplit(url)
     headers = {"Host": parts.netloc, **_HEADERS}
     try:
-        with contextlib.closing(_connect(url, guard, deadline)) as connection:
-            connection.timeout = seconds
+        with (
+            limit.running() as deadline,
+            contextlib.closing(_connect(url, guard, deadline)) as connection,
+        ):
+            connection.timeout = limit.seconds
             with _cut_off_at(deadline, connection.sock):
                 target = url.removeprefix(f"{parts.scheme}://{parts.netloc}")
                 connection.request("GET", target, headers=headers, preload_content=False)
@@ -48,11 +53,8 @@ def get(url: str, guard: Guard, seconds: float, most_bytes: int) -> Response:
                     body = response.read(most_bytes + 1) if response.status == 200 else b""
                     if response.status == 200 and len(body) <= most_bytes:
                         body += response.read(1)  # which notices a body that was cut short
-        if time.monotonic() >= deadline:
-            raise TimeoutError
     except (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError) as error:
-        is_late = time.monotonic() >= deadline
-        raise Unfetched(f"it took more than {seconds:g} s" if is_late else _cause(error)) from None
+        raise Unfetched(_cause(error)) from None
     message = Message()
     for name, value in response.headers.items():
         message[name] = value
@@ -62,17 +64,22 @@ def get(url: str, guard: Guard, seconds: float, most_bytes: int) -> Response:
 def _connect(url: str, guard: Guard, deadline: float) -> HTTPConnection:
     parts = urlsplit(url)
     host, is_secure = parts.hostname or "", parts.scheme == "https"
-    *others, last = guard.addresses(url, host)
+    # The system's resolver takes no time limit, and cannot be interrupted.
+    lookup = Threads(1).submit(lambda: guard.addresses(url, host))
+    *others, last = lookup.result(deadline - time.monotonic())
 
     def connect(address: str) -> HTTPConnection:
         port = parts.port or (443 if is_secure else 80)
-        timeout = max(0.01, min(_CONNECT_SECONDS, deadline - time.monotonic()))
+        if (left := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        timeout = min(_CONNECT_SECONDS, left)
         connection = (
             HTTPSConnection(address, port, timeout=timeout, server_hostname=host)
             if is_secure
             else HTTPConnection(address, port, timeout=timeout)
         )
-        connection.connect()
+        # It gives the whole timeout to connecting, and again to the TLS handshake.
+        Threads(1).submit(connection.connect).result(left)
         return connection
 
     for address in others:
