@@ -1,20 +1,27 @@
+import ipaddress
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.harness import SlowFile, note, outcomes, wait_for, write, write_notes
 from tests.samples import png
+from tests.slow_server import DASK_MESSAGE, WITH_STUCK_RESOLVER, SlowServer
 
 DASK = Path(sys.executable).with_name("dask")
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 IMPATIENT = "cluster_patience = 1\n"
+MANUAL = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+SCRIPTS = re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)
+RECIPES = [script for script in SCRIPTS if "dask " in script]
 
 
 class Cluster:
@@ -132,19 +139,72 @@ def test_an_address_where_nothing_listens_is_named(kb, docs):
     assert "no cluster address" in kb.run("resume", "--cluster", "http://x", expect=2).stderr
 
 
+def test_a_scheduler_that_trickles_is_given_up_on(kb, docs):
+    kb.configure(IMPATIENT)
+    with SlowServer(DASK_MESSAGE) as server:
+        added = kb.run("add", write_notes(docs, 1), "--cluster", server.address, expect=1)
+    assert "cannot reach the cluster" in added.stderr
+    assert kb.states() == {"note-0000.md": "queued"}
+
+
+def test_a_resolver_that_never_answers_is_given_up_on(kb, docs):
+    kb.configure(IMPATIENT)
+    arguments = ("--kb-dir", kb.root, "add", write_notes(docs, 1), "--cluster", "dask.invalid:1")
+    adding = kb.processes.start(sys.executable, "-c", WITH_STUCK_RESOLVER, *arguments)
+    assert "cannot reach the cluster" in adding.wait(1).stderr
+
+
+def test_a_suspended_worker_is_given_up_on(kb, docs, cluster):
+    kb.configure("cluster_patience = 3\n")
+    cluster.add_worker().popen.send_signal(signal.SIGSTOP)
+    added = kb.run("add", write_notes(docs, 1), "--timeout", 1, *cluster.flag, expect=1)
+    assert "gave no result within 8 s" in added.stderr
+    assert kb.states() == {"note-0000.md": "queued"}
+
+
+def credentials(processes, home):
+    """Make a key as the manual says, and return the variables that it sets."""
+    home.mkdir()
+    making, setting = (script for script in SCRIPTS if "cluster.pem" in script)
+    script = f"{making}{setting}env | grep ^DASK_"
+    shell = processes.start("bash", "-ec", script, env={"HOME": str(home)}, cwd=home).wait()
+    return dict(line.split("=", 1) for line in shell.stdout.splitlines())
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=["plain", "tls"])
+def test_the_manuals_recipes_listen_only_where_they_are_told(kb, docs, processes, tmp_path, recipe):
+    """The manual's private addresses become loopback, and its ports become free ones."""
+    if "tls://" in recipe:
+        if shutil.which("openssl") is None:
+            pytest.skip("OpenSSL is not installed")
+        processes.env |= credentials(processes, tmp_path / "member")
+    processes.env["TMPDIR"] = str(tmp_path)
+    recipe = re.sub(r"10\.0\.0\.\d+", "127.0.0.1", recipe).replace(":8787", ":0")
+    lines = (shlex.split(line, comments=True) for line in recipe.splitlines())
+    scheduling, working = (words[1:] for words in lines if words[:1] == ["dask"])
+    for words in (scheduling, working):  # or this very test would open a port to the network
+        assert "--host 127.0.0.1 " in " ".join(words)
+        assert "--dashboard-address 127.0.0.1:" in " ".join(words)
+
+    scheduler = processes.start(DASK, *scheduling, "--port", 0)
+    port = wait_for(lambda: re.search(r"Scheduler at: +\S+:(\d+)\n", scheduler.stderr))[1]
+    worker = processes.start(DASK, *(word.replace("8786", port) for word in working))
+    wait_for(lambda: "Registered to" in worker.stderr, "the worker")
+    address = re.search(r"--cluster (\S+)", recipe)[1].replace("8786", port)
+    assert kb.json("add", write_notes(docs, 1), "--cluster", address)["counts"]["added"] == 1
+
+    started = [psutil.Process(scheduler.pid), psutil.Process(worker.pid)]
+    sockets = (s for p in started + started[1].children(True) for s in p.net_connections())
+    listening = [s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN]
+    worker.stop(expect=None)
+    assert len(listening) >= 4  # Dask's own port and an HTTP one, for each
+    assert all(ipaddress.ip_address(ip).is_loopback for ip in listening), listening
+
+
 @pytest.mark.skipif(shutil.which("openssl") is None, reason="OpenSSL is not installed")
 def test_the_manuals_recipe_for_tls_admits_only_those_with_the_key(kb, docs, processes, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/cluster.md").read_text().partition("and TLS")[2]
-    making, setting, _ = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
-
-    def credentials(name):
-        (home := tmp_path / name).mkdir()
-        script = f"{making}{setting}env | grep ^DASK_"
-        shell = processes.start("bash", "-ec", script, env={"HOME": str(home)}, cwd=home).wait()
-        return dict(line.split("=", 1) for line in shell.stdout.splitlines())
-
-    stranger = credentials("stranger")
-    processes.env |= credentials("member")
+    stranger = credentials(processes, tmp_path / "stranger")
+    processes.env |= credentials(processes, tmp_path / "member")
     cluster = Cluster(processes, "tls")
     cluster.add_worker()
 

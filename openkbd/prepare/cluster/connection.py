@@ -4,7 +4,6 @@ import asyncio
 import concurrent.futures
 import contextlib
 import logging
-import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from distributed.client import ClosedClientError
 from distributed.versions import VersionMismatchWarning
 
 from openkbd.errors import Blocked
+from openkbd.loops import start_loop
 from openkbd.prepare.cluster.remote import OtherVersion, carry_out, version
 
 CHECK_SECONDS = 1.0
@@ -36,24 +36,26 @@ class Connection:
         self._client: Any = None
         self._check: asyncio.Task[Any] | None = None
         self._checked = 0.0
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="cluster", daemon=True).start()
+        self._loop = start_loop("cluster")
         # Whatever matters comes back as one sentence of ours.
         for library in ("distributed", "tornado", "asyncio"):
             logging.getLogger(library).setLevel(logging.CRITICAL + 1)
         warnings.filterwarnings("ignore", category=VersionMismatchWarning)
         warnings.filterwarnings("ignore", message="Sending large graph")
 
-    def send(self, parcel: bytes) -> concurrent.futures.Future[bytes]:
-        """The future gives the reply, or raises Blocked or WorkersDied. It can be cancelled."""
-        return asyncio.run_coroutine_threadsafe(self._send(parcel), self._loop)
+    def send(self, parcel: bytes, seconds: float) -> concurrent.futures.Future[bytes]:
+        """The future gives the reply, or raises Blocked or WorkersDied. It can be cancelled.
+
+        `seconds` is the longest that a working cluster needs for it.
+        """
+        return asyncio.run_coroutine_threadsafe(self._send(parcel, seconds), self._loop)
 
     def close(self) -> None:
         with contextlib.suppress(Exception):
             asyncio.run_coroutine_threadsafe(self._drop(), self._loop).result(CLOSE_SECONDS)
         self._loop.call_soon_threadsafe(self._loop.stop)
 
-    async def _send(self, parcel: bytes) -> bytes:
+    async def _send(self, parcel: bytes, seconds: float) -> bytes:
         client = await self._live_client()
         try:
             task = client.submit(carry_out, version(), parcel, pure=False)
@@ -61,10 +63,17 @@ class Connection:
             raise self._lost() from None
         reply = asyncio.ensure_future(self._reply(task))
         try:
-            while not (await asyncio.wait([reply], timeout=CHECK_SECONDS))[0]:
-                if await self._live_client() is not client:
-                    raise self._lost()
+            # The scheduler may answer every check while a worker, or the way to it, is stuck.
+            async with asyncio.timeout(limit := seconds + self._patience):
+                while not (await asyncio.wait([reply], timeout=CHECK_SECONDS))[0]:
+                    if await self._live_client() is not client:
+                        raise self._lost()
             return reply.result()
+        except TimeoutError:
+            raise Blocked(
+                f"the cluster gave no result within {limit:g} s; "
+                "check that its workers are running, and not busy with other work"
+            ) from None
         finally:
             reply.cancel()
             task.release()
@@ -103,7 +112,8 @@ class Connection:
         except Exception as error:
             await self._drop()
             if threads == 0:
-                advice = f"start one with `dask worker {self._address}`"
+                flags = "--host ITS_ADDRESS --dashboard-address 127.0.0.1:0"
+                advice = f"start one with `dask worker {self._address} {flags}`"
                 raise Blocked(f"the cluster has no workers; {advice}") from None
             if not is_new:
                 raise self._lost() from None

@@ -92,10 +92,12 @@ class _Courier:
 
     def _deliver(self, parcel: Parcel) -> Reply:
         encoded = msgspec.msgpack.encode(parcel)
+        # Each job ahead of it on its thread may use the whole time limit too.
+        seconds = (COURIERS_PER_THREAD + 1) * parcel.job.timeout
         with self._lock:
             if self.closed:
                 raise CancelledError
-            away = self._away = self._connection.send(encoded)
+            away = self._away = self._connection.send(encoded, seconds)
         return msgspec.msgpack.decode(away.result(), type=Reply)
 
     def _run_here(self, job: Job) -> Result:
