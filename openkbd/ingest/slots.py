@@ -33,6 +33,7 @@ class Slot(Struct, eq=False):
     reserved: int = 0  # tokens; none if its content is in the wiki already
     digesting: Future[bytes] | None = None  # a model's digest, packed
     download: str | None = None  # its file, which waits in staging for the commit
+    replaces: bytes | None = None  # the path of an earlier download that this one is a version of
     references: tuple[Reference, ...] = ()  # recorded with its outcome; the first was asked for
 
     @property

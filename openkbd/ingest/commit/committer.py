@@ -68,6 +68,8 @@ class Committer:
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
                 painter.download(slot, known=published_before.get(slot.path))
+            for document in decisions.replaced:
+                painter.drop_download(document.path, known=document.hash)
             if decisions.editions.changes or decisions.references:
                 self._paint_changes(painter, decisions)
         stamps = {slot.path: current_stamp(self._ledger.kb, slot.path) for slot in downloads}

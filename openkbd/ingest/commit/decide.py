@@ -47,6 +47,7 @@ class Decisions:
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
         self.downloads: dict[bytes, Slot] = {}
+        self.replaced: list[Document] = []  # earlier downloads, whose files go
         self.references: list[Reference] = []
 
     def decide(self, slot: Slot) -> bool:
@@ -54,6 +55,8 @@ class Decisions:
         if slot.download is not None and slot.line is None:
             self.downloads[slot.path] = slot
         first = len(self.lines)
+        if slot.replaces is not None and slot.path in self.downloads:
+            self._take_over(slot, slot.replaces)
         if not self._decide(slot):
             self.downloads.pop(slot.path, None)
             return False
@@ -62,6 +65,20 @@ class Decisions:
             self.references += (_after(line, reference) for reference in slot.references)
             self._ledger.note(self.references[-len(slot.references) :])
         return True
+
+    def _take_over(self, slot: Slot, path: bytes) -> None:
+        """Move an earlier download's document to this one's path, where it is then updated."""
+        earlier, here = self._catalog.document(path), self._catalog.document(slot.path)
+        if earlier is None or (here and here.name) or not (slot.result and slot.result.hash):
+            return
+        self.replaced.append(earlier)
+        moved = Outcome(self._run, slot.path, "moved", None, moved_from=path)
+        if earlier.name is None:
+            self._ledger.note([Outcome(self._run, path, "skipped", None)])
+            return
+        edition = self.editions.current(earlier.name).moved(earlier.name, slot.path, earlier.rank)
+        self.editions.publish(edition)
+        self._ledger.note([_showing(edition, moved, "moved")])
 
     def _decide(self, slot: Slot) -> bool:
         if slot.line is not None:

@@ -84,6 +84,13 @@ class Painter:
             self.rescue(file, old)
         self._transaction.put(file, new, old=old, shared=False)
 
+    def drop_download(self, path: bytes, known: bytes | None) -> None:
+        """`known` is the hash of the file that may go without a rescue."""
+        if (old := self._disk.read(file := path.decode())) is not None:
+            if hashlib.sha256(old).digest() != known:
+                self.rescue(file, old)
+            self._transaction.put(file, None, old=old, shared=False)
+
     def overview(self, term: str, overview: Overview | None) -> None:
         file = layout.overview_file(term)
         old = self._disk.read(file)
