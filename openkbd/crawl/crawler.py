@@ -6,12 +6,14 @@ the next wave is chosen only when this one is in the wiki. So timing has no say 
 
 import functools
 import math
+import posixpath
 import time
 from collections import deque
 from concurrent.futures import Future
 
 from msgspec.structs import replace
 
+from openkbd.crawl.earlier import EarlierDownloads
 from openkbd.crawl.fetcher import Fetched, Fetcher
 from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.crawl.guard import Guard, Refused, Unfetched
@@ -34,6 +36,8 @@ _ENDED = ("fetched", "failed", "refused")
 
 class Crawler:
     """For `add`, it fetches only the URLs that were typed, even if they were fetched before."""
+
+    _earlier: EarlierDownloads  # from the first step on
 
     def __init__(self, ledger: Ledger, run: ActiveRun, urls: list[str], stop: Stop) -> None:
         assert run.options.crawl is not None
@@ -104,7 +108,7 @@ class Crawler:
         fetcher = self._fetcher = Fetcher(kb.path(layout.STAGING), guard, settings)
 
         frontier = self._frontier()
-        records = frontier.records
+        records, self._earlier = frontier.records, EarlierDownloads(frontier)
         self._typed |= {url for url, record in records.items() if record.depth == 0}
         # Under an owner that died, this run may have finished some already.
         done = {url for url, r in records.items() if r.run == number and r.state != "queued"}
@@ -132,7 +136,9 @@ class Crawler:
         count = int(max(0, min(ahead - busy, self._room, len(self._wave))))
         entries = (self._wave.popleft() for _ in range(count))
         claims = [
-            Reference(run.number, e.url, "claimed", e.depth, cited_as=tuple(e.cited_as))
+            self._earlier.continued(
+                Reference(run.number, e.url, "claimed", e.depth, cited_as=tuple(e.cited_as))
+            )
             for e in entries
         ]
         if not claims:
@@ -166,12 +172,18 @@ class Crawler:
             return Slot(b"", line=Line(b"", "skipped", None, reason), references=references)
         self._enqueued.add(download.path)
         self._note_site(site_of(download.origin.url))
+        replaced = self._earlier.replaced_by(hops, download.path)
+        old_type, new_type = (
+            posixpath.splitext(p or b"")[1] for p in (replaced.path, download.path)
+        )
         return Slot(
             download.path,
             stamp=(download.size, 0, 0),
+            redo=old_type not in (b"", new_type),  # the same bytes read differently now
             handling=Handling(origin=download.origin),
             download=download.file,
-            references=references,
+            replaces=replaced.path,
+            references=references + replaced.others,
         )
 
     def _note_site(self, site: str) -> None:

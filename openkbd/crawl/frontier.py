@@ -130,15 +130,16 @@ def opening_records(
     """Return what a crawl begins with: the URLs that were typed, and those to try again."""
     known = {record.url: record for record in records}
     opening = {
-        url: Reference(run, url, "queued", record.depth)
+        url: Reference(run, url, "queued", record.depth, record.path)
         for url, record in known.items()
         if _deserves_another_try(record, options)
     }
     for url in typed:
-        is_fetched = url in known and known[url].state == "fetched"
-        opening[url] = (
-            replace(known[url], depth=0) if is_fetched else Reference(run, url, "queued", 0)
-        )
+        record = known.get(url)
+        if record and record.state == "fetched":
+            opening[url] = replace(record, depth=0)
+        else:
+            opening[url] = Reference(run, url, "queued", 0, record.path if record else None)
     return list(opening.values())
 
 
