@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from openkbd.kb.marks import normalize
 from openkbd.kb.records import Rank
 
 # Leaves room within a 255-byte file name for a suffix, an extension and a rescue prefix.
@@ -16,7 +17,7 @@ MAX_NAME_BYTES = 180
 def name_candidates(path: bytes) -> Iterator[str]:
     """Yield the names that the document at `path` may take, best first."""
     stem = os.path.splitext(os.path.basename(path))[0].decode(errors="replace")
-    name = re.sub(r"[^\w-]+", _separator, unicodedata.normalize("NFKC", stem))
+    name = re.sub(r"[^\w-]+", _separator, normalize("NFKC", stem))
     name = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip("-") or "document"
     yield name
     name += "-" + hashlib.sha256(path).hexdigest()[:8]
@@ -26,7 +27,7 @@ def name_candidates(path: bytes) -> Iterator[str]:
 
 def _separator(gap: re.Match[str]) -> str:
     """Indic scripts and Thai write their vowels as marks, which belong to the letter before."""
-    follows_letter = gap.string[: gap.start()][-1:].isalpha()
+    follows_letter = gap.string[max(0, gap.start() - 1) : gap.start()].isalpha()
     marks = "".join(itertools.takewhile(_is_mark, gap[0])) if follows_letter else ""
     return marks if marks == gap[0] else marks + "-"
 
@@ -36,14 +37,14 @@ def _is_mark(char: str) -> bool:
 
 
 def name_key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name.casefold())
+    return normalize("NFKC", name.casefold())
 
 
 def path_order(path: bytes) -> tuple[bytes, bytes]:
     """Sort paths alike whether a file system stores their accents composed or not."""
     if path.isascii():
         return path, path
-    text = unicodedata.normalize("NFC", path.decode(errors="surrogateescape"))
+    text = normalize("NFC", path.decode(errors="surrogateescape"))
     return text.encode(errors="surrogateescape"), path
 
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from openkbd.kb.marks import normalize
+
 MAX_SLUG_BYTES = 100
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
@@ -67,7 +69,7 @@ _NUMBER_ENDING = re.compile(
 
 def slug(name: str) -> str:
     """Return the file name for a term's page, or "" if it has no letters or digits."""
-    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    text = normalize("NFKC", normalize("NFKC", name).casefold())
     if not text.isalnum():
         text = "-".join(_words(_SIGNS.sub(_spell_sign, text)))
     return text.encode()[:MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")

@@ -7,6 +7,8 @@ from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 from openkbd.errors import UsageError
 
 LONGEST = 8000  # as much as servers accept; a signed download's address runs to thousands
+_LONGEST_HOST = 255
+_AUTHORITY = re.compile(r"[^/]*//([^/?#]*)")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,200}|[0-9a-f:.]+")
 _TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|mc_[ce]id)(?:=|$)")
@@ -24,6 +26,8 @@ _RESOLVER = re.compile(
 
 def normal_url(text: str, base: str = "") -> str | None:
     """Return None unless it is an http or https URL. A user name and password are dropped."""
+    if not text.isascii() and (found := _AUTHORITY.match(text)) and len(found[1]) > _LONGEST_HOST:
+        return None  # normalising and encoding it would take quadratic time
     try:
         parts = urlsplit(urljoin(base, text.strip()))
         host = (parts.hostname or "").rstrip(".").encode("idna").decode()

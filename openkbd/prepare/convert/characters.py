@@ -1,7 +1,8 @@
 """From bytes to characters, and from any characters to those that a page may hold."""
 
 import re
-import unicodedata
+
+from openkbd.kb.marks import normalize
 
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0B])")
 _LINE_END = re.compile("[\v\f\x85\u2028\u2029]")
@@ -15,4 +16,4 @@ def clean(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if _UNWANTED.search(text):
         text = _UNWANTED.sub("", _LINE_END.sub("\n", _TERMINAL_ESCAPE.sub("", text)))
-    return unicodedata.normalize("NFC", text)
+    return normalize("NFC", text)
