@@ -166,3 +166,63 @@ def xlsx(sheets, hidden=()):
         f'<workbook {namespace} xmlns:r="{RELATIONSHIPS}"><sheets>{listed}</sheets></workbook>'
     )
     return office_package("xl/workbook.xml", "spreadsheetml.sheet", parts)
+
+
+def open_document(kind, body, styles="", shared_styles=""):
+    """An OpenDocument `text`, `spreadsheet` or `presentation` around the XML of its body."""
+    names = {name: name for name in ("office", "table", "text", "style", "presentation")}
+    spaces = 'xmlns:xlink="http://www.w3.org/1999/xlink"' + "".join(
+        f' xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for prefix, name in (names | {"draw": "drawing"}).items()
+    )
+    return archive(
+        {
+            "mimetype": f"application/vnd.oasis.opendocument.{kind}",
+            "content.xml": f"<office:document-content {spaces}><office:automatic-styles>{styles}"
+            f"</office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}>"
+            "</office:body></office:document-content>",
+            "styles.xml": f"<office:document-styles {spaces}><office:styles>{shared_styles}"
+            "</office:styles></office:document-styles>",
+        }
+    )
+
+
+def epub(body, css=""):
+    """A book of one chapter."""
+    return archive(
+        {
+            "mimetype": "application/epub+zip",
+            "META-INF/container.xml": '<container><rootfiles><rootfile full-path="book.opf"/>'
+            "</rootfiles></container>",
+            "book.opf": '<package><manifest><item id="a" href="text/a.xhtml" media-type='
+            '"application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>',
+            "text/a.xhtml": '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><link '
+            f'rel="stylesheet" href="../a.css"/></head><body>{body}</body></html>',
+            "a.css": css,
+        }
+    )
+
+
+def compound_file(streams):
+    """The container of Office 97's files, for up to three streams of up to 4,096 bytes."""
+    end, free, sectors = 0xFFFFFFFE, 0xFFFFFFFF, 8
+
+    def entry(name, kind, right, child, start, size):
+        spelt = f"{name}\0".encode("utf-16-le")
+        return struct.pack(
+            "<64sHBB3I36xIQ", spelt, len(spelt), kind, 1, free, right, child, start, size
+        )
+
+    names = sorted(streams, key=lambda name: (len(name), name.upper()))
+    chains, directory = [0xFFFFFFFD, end], entry("Root Entry", 5, free, 1, end, 0)
+    for number, name in enumerate(names, 1):
+        right = number + 1 if number < len(names) else free
+        directory += entry(name, 2, right, free, len(chains), 512 * sectors)
+        chains += [*range(len(chains) + 1, len(chains) + sectors), end]
+    header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack(
+        "<16x5H10x9I", 0x3E, 3, 0xFFFE, 9, 6, 1, 1, 0, 4096, end, 0, end, 0, 0
+    )
+    table = struct.pack(f"<{len(chains)}I", *chains)
+    unused = struct.pack("<68x3I48x", free, free, free) * (3 - len(names))
+    contents = b"".join(streams[name].ljust(512 * sectors, b"\0") for name in names)
+    return header.ljust(512, b"\xff") + table.ljust(512, b"\xff") + directory + unused + contents

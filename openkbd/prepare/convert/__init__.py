@@ -13,7 +13,7 @@ from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
 __all__ = ["CONVERTER_VERSION", "MAX_FILE_BYTES", "ConversionError", "convert", "format_of"]
 
 # Raise it whenever the same bytes would convert differently.
-CONVERTER_VERSION = 3
+CONVERTER_VERSION = 4
 
 # A format is a module of this package with `read(data, draft) -> str`, imported on first use.
 _EXTENSIONS = {

@@ -7,23 +7,28 @@ from itertools import groupby
 import anydoc
 
 from openkbd.prepare.convert import syntax, tables
-from openkbd.prepare.convert.images import Images
+from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.limits import FLATTENED, MAX_INDENTS
 
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _INNER_LINE = re.compile(r"\n(?=.)")
 
 
 class Writer:
-    def __init__(self, document: anydoc.Document, images: Images) -> None:
+    def __init__(self, document: anydoc.Document, draft: Draft) -> None:
         self._document = document
         self._assets = document.assets
-        self._images = images
-        self._notes = {note.id: number for number, note in enumerate(document.notes, 1)}
+        self._images = draft.images
+        self._warnings = draft.warnings
+        self._indents = 0
+        notes = (note for note in document.notes if note.blocks)  # a hidden one is left empty
+        self._notes = {note.id: number for number, note in enumerate(notes, 1)}
 
     def markdown(self) -> str:
         notes = (
             _hanging(f"[^{self._notes[note.id]}]: ", self._blocks(note.blocks), indent=4)
             for note in self._document.notes
+            if note.id in self._notes
         )
         return syntax.paragraphs([self._blocks(self._document.blocks), *notes])
 
@@ -38,19 +43,31 @@ class Writer:
             case "paragraph":
                 lines = filter(None, map(str.strip, self._inlines(block.content).split("\n")))
                 return syntax.escape_line_starts("  \n".join(lines))
-            case "list" if items := block.list:
-                return "\n".join(self._items(items))
+            case "list" | "block_quote":
+                self._indents += 1
+                text = self._indented(block)
+                self._indents -= 1
+                return text
             case "table" if table := block.table:
                 return self._table(table)
-            case "block_quote":
-                quoted = self._blocks(block.blocks)
-                return quoted and "> " + quoted.replace("\n", "\n> ")
             case "code_block":
                 return syntax.fence(block.text or "", syntax.letters(block.lang or ""))
             case "math":
                 return f"$$\n{block.text}\n$$"
             case _:
                 return "---"
+
+    def _indented(self, block: anydoc.Block) -> str:
+        items = block.list
+        if self._indents > MAX_INDENTS:
+            self._warnings.append(FLATTENED)
+            return self._blocks(
+                (b for i in items.items for b in i.blocks) if items else block.blocks
+            )
+        if items:
+            return "\n".join(self._items(items))
+        quoted = self._blocks(block.blocks)
+        return quoted and "> " + quoted.replace("\n", "\n> ")
 
     def _items(self, items: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):

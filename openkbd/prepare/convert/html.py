@@ -9,9 +9,12 @@ from datetime import date
 import html_to_markdown
 
 from openkbd.kb.urls import normal_url
+from openkbd.prepare.convert import nesting
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.hidden import web
+from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
 
@@ -51,7 +54,9 @@ def read(data: bytes, draft: Draft) -> str:
     page = decode(data, charset[1].decode().lower() if charset else "")
     if draft.url and (base := _BASE.search(page, 0, _HEAD)):
         draft.url = normal_url(html.unescape(base[1]), draft.url) or draft.url
-    markdown = _article(page, draft) if draft.url else to_markdown(page, draft)
+    markdown = (
+        _article(_as_shown(page, draft, _SITE), draft) if draft.url else to_markdown(page, draft)
+    )
     draft.title = _title(page, markdown)
     if published := _PUBLISHED.search(page, 0, _HEAD):
         with suppress(ValueError):
@@ -59,7 +64,20 @@ def read(data: bytes, draft: Draft) -> str:
     return markdown
 
 
-def to_markdown(page: str, draft: Draft, without: str = "") -> str:
+def to_markdown(page: str, draft: Draft) -> str:
+    return _convert(_as_shown(page, draft), draft)
+
+
+def _as_shown(page: str, draft: Draft, unwanted: str = "") -> str:
+    """Return the page without what it hides, and nested no deeper than is cheap to convert."""
+    tree = nesting.parse(page)
+    hides = web.strip(tree, f"{_FURNITURE} {_SHORTCUTS} {unwanted}".split(), draft.warnings)
+    if is_deep := nesting.flatten(tree):
+        draft.warnings.append(FLATTENED)
+    return (tree.html or "") if hides or is_deep else page
+
+
+def _convert(page: str, draft: Draft, without: str = "") -> str:
     options = html_to_markdown.ConversionOptions(
         extract_metadata=False,
         compact_tables=True,
@@ -81,15 +99,15 @@ def to_markdown(page: str, draft: Draft, without: str = "") -> str:
 def _article(page: str, draft: Draft) -> str:
     """Convert what the page marks as its content. Its marks may be wrong, so text has a say."""
     main = _only_element(_MAIN, page)
-    if main and letters(markdown := to_markdown(main, draft, _SITE)):  # its asides are its notes
+    if main and letters(markdown := _convert(main, draft, _SITE)):  # its asides are its notes
         return markdown
-    rest = to_markdown(page, draft, f"{_SITE} aside")
+    rest = _convert(page, draft, f"{_SITE} aside")
     if article := _only_element(_ARTICLE, page):
-        markdown = to_markdown(article, draft, _SITE)
+        markdown = _convert(article, draft, _SITE)
         # One that is short and untitled is a teaser for another page.
         if _TOP_HEADING.search(article) or 3 * _length(markdown) > _length(rest):
             return markdown
-    return rest if letters(rest) else to_markdown(page, draft)
+    return rest if letters(rest) else _convert(page, draft)
 
 
 def _only_element(opening: re.Pattern[str], page: str) -> str | None:

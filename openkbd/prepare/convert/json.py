@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.limits import MAX_JSON_DEPTH
 from openkbd.prepare.convert.syntax import escape, fence, one_line
 
 _NEXT_VALUE = re.compile(r"\S")
@@ -14,6 +15,10 @@ _NEXT_VALUE = re.compile(r"\S")
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple, parse_float=str, parse_int=str, parse_constant=str, strict=False
 )
+
+
+class _TooDeep(Exception):
+    """An outline would be mostly indentation."""
 
 
 def read(data: bytes, draft: Draft) -> str:
@@ -27,10 +32,16 @@ def read(data: bytes, draft: Draft) -> str:
         draft.warnings.append(f"line {error.lineno} is not valid JSON; the file is shown as it is")
         return fence(text, "json")
     records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    return "\n\n---\n\n".join("\n".join(_outline(record, "")) for record in records)
+    try:
+        return "\n\n---\n\n".join("\n".join(_outline(record, "")) for record in records)
+    except _TooDeep:
+        draft.warnings.append(f"it is nested over {MAX_JSON_DEPTH} deep, so it is shown as it is")
+        return fence(text, "json")
 
 
 def _outline(value: object, indent: str) -> Iterator[str]:
+    if len(indent) >= 2 * MAX_JSON_DEPTH:
+        raise _TooDeep
     if isinstance(value, tuple):
         members = ((f"- {_scalar(key)}:", member) for key, member in value)
     elif isinstance(value, list):

@@ -6,3 +6,13 @@ MAX_FILE_BYTES = 500 * MB
 MAX_EXPANDED_BYTES = 1000 * MB  # all the parts of a ZIP-based document
 MAX_IMAGE_BYTES = 250 * MB  # all the images of a document; the rest are left out, with a warning
 MAX_PAGES = 20_000
+
+# Each level repeats the marks of those around it on every line, so depth multiplies a text.
+MAX_INDENTS = 16  # quotations and lists; deeper ones are shown at this depth
+MAX_HTML_DEPTH = 1000
+MAX_UNCLOSED_STYLES = 50  # different tags such as <font>, which HTML repeats in each paragraph
+MAX_MAIL_DEPTH = 50  # parts and forwarded messages
+MAX_JSON_DEPTH = 64  # a deeper file is shown as it is
+MAX_CSS_RULES = 5000  # that may show or hide something on the page
+
+FLATTENED = f"quotations and lists nested over {MAX_INDENTS} deep are shown at that depth"

@@ -12,13 +12,29 @@ from openkbd.prepare.convert import html, text
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.limits import MAX_MAIL_DEPTH
 from openkbd.prepare.convert.syntax import escape, one_line, paragraphs
 
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 
 
+class _Part(Message):
+    """The parser holds each line against every part around it, so it is stopped as it goes."""
+
+    depth = 0
+
+    def attach(self, payload: Message | str) -> None:
+        if self.depth >= MAX_MAIL_DEPTH:
+            limit = f"the limit of {MAX_MAIL_DEPTH} deep"
+            raise ConversionError(f"the message nests parts over {limit}; save the inner ones")
+        if isinstance(payload, _Part):
+            payload.depth = self.depth + 1
+        super().attach(payload)
+
+
 def read(data: bytes, draft: Draft) -> str:
-    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
+    message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), _Part)
     markdown = _message(message, "#", draft)
     draft.title = _header(message, "Subject") or draft.title
     with suppress(ValueError, OverflowError):

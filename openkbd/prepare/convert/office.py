@@ -8,6 +8,7 @@ from openkbd.prepare.convert import links
 from openkbd.prepare.convert.blocks import Writer
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.hidden.office import without_hidden
 from openkbd.prepare.convert.omissions import omissions
 from openkbd.prepare.convert.package import Package
 from openkbd.prepare.convert.syntax import paragraphs
@@ -29,9 +30,32 @@ def read(data: bytes, draft: Draft) -> str:
         raise ConversionError("the file is really a PDF; rename it to end in .pdf")
     if kind is None and not data.startswith((_ZIP, _OLE)):
         return _read_export(data, draft)
+    document = _parse(package, kind)  # first, since it refuses what is locked or too large
+    hidden: list[str] = []
+    if (shown := without_hidden(package, kind or "docx", hidden)) is not package:
+        del document
+        document = _parse(shown, kind)
+    draft.warnings += hidden
+    markdown = Writer(document, draft).markdown()
+    if not (markdown or hidden) and data.startswith(_OLE):
+        raise ConversionError(_TOO_OLD)
+    draft.suggest_title(package.title(), markdown)
+    draft.warnings += (left_out := list(omissions(shown)))
+    is_xls = kind == "xlsx" and data.startswith(_OLE)
+    listing = links.Unshown(markdown).listing(
+        links.in_xls(data) if is_xls else links.in_package(shown)
+    )
+    is_binary = is_xls or "xl/workbook.bin" in package.names
+    if listing and is_binary and any("hidden" in warning for warning in left_out):
+        draft.warnings.append("the links of cells were left out, since some may be hidden")
+        return markdown
+    return paragraphs([markdown, listing])
+
+
+def _parse(package: Package, kind: anydoc.Format | None) -> anydoc.Document:
     try:
         # A locked file does not show its kind, but any parser of the family sees the lock.
-        document = anydoc.to_document(package.with_plain_hyphens(), kind or "docx")
+        return anydoc.to_document(package.with_plain_hyphens(), kind or "docx")
     except anydoc.EncryptedError:
         raise ConversionError("the document needs a password; save an unlocked copy") from None
     except anydoc.ResourceLimitError as error:
@@ -39,15 +63,7 @@ def read(data: bytes, draft: Draft) -> str:
         advice = "split it, or save a large sheet as CSV"
         raise ConversionError(f"the document is over the limit on {limit}; {advice}") from None
     except anydoc.ConvertError:
-        raise ConversionError(_TOO_OLD if data.startswith(_OLE) else _DAMAGED) from None
-    markdown = Writer(document, draft.images).markdown()
-    if not markdown and data.startswith(_OLE):
-        raise ConversionError(_TOO_OLD)
-    draft.suggest_title(package.title(), markdown)
-    draft.warnings += omissions(package)
-    is_xls = kind == "xlsx" and data.startswith(_OLE)
-    urls = links.in_xls(data) if is_xls else links.in_package(package)
-    return paragraphs([markdown, links.Unshown(markdown).listing(urls)])
+        raise ConversionError(_TOO_OLD if package.data.startswith(_OLE) else _DAMAGED) from None
 
 
 def _read_export(data: bytes, draft: Draft) -> str:

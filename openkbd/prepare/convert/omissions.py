@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
+from openkbd.prepare.convert.hidden import hidden_sheet
 from openkbd.prepare.convert.package import Package
 
 _HIDDEN_CELLS = "hidden rows or columns"
@@ -51,7 +52,7 @@ _XLSB_HIDDEN = {b"\0": (11, 0x10), b"\x3c": (16, 0x01)}  # a row and a column: w
 
 def omissions(package: Package) -> Iterator[str]:
     for sheet in _hidden_sheets(package):
-        yield f'the hidden sheet "{sheet}" was left out'
+        yield hidden_sheet(sheet)
     for what in _skipped(package):
         yield f"{what} were left out"
     for name in filter(_SHEET_SLIDE_OR_CHAPTER.fullmatch, package.names):

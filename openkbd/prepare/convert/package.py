@@ -50,11 +50,14 @@ class Package:
         """anydoc drops Word's non-breaking hyphens, which would turn "10-12" into "1012"."""
         if not any(_UNBREAKING_HYPHEN.search(self.part(name)) for name in _WORD_TEXT):
             return self.data
+        hyphen = b"<w:t>-</w:t>"
+        return self.with_parts(
+            {n: _UNBREAKING_HYPHEN.sub(hyphen, self.part(n)) for n in _WORD_TEXT}
+        )
+
+    def with_parts(self, changed: dict[str, bytes]) -> bytes:
         copy = io.BytesIO()
         with zipfile.ZipFile(copy, "w") as archive:
             for name in self.names:
-                part = self.part(name)
-                if name in _WORD_TEXT:
-                    part = _UNBREAKING_HYPHEN.sub(b"<w:t>-</w:t>", part)
-                archive.writestr(name, part)
+                archive.writestr(name, changed[name] if name in changed else self.part(name))
         return copy.getvalue()

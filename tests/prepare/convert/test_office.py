@@ -144,14 +144,14 @@ def test_charts_and_pictures_of_a_workbook_are_not_dropped_silently():
     assert office(archive(parts)).warnings == ("charts were left out", "pictures were left out")
 
 
-def test_an_open_workbook_is_read_with_what_it_hides_and_names_the_rest():
+def test_an_open_workbook_names_what_it_loses():
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "table", "text")
     )
     content = (
         f"<office:document-content {spaces}><office:body><office:spreadsheet><table:table>"
-        '<table:table-row table:visibility="collapse"><table:table-cell>'
+        "<table:table-row><table:table-cell>"
         "<office:annotation><text:p>Why?</text:p></office:annotation><text:p>Rope</text:p>"
         "</table:table-cell></table:table-row>"
         "</table:table></office:spreadsheet></office:body></office:document-content>"

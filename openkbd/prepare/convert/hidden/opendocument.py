@@ -1,0 +1,188 @@
+"""What an `odt`, `ods` or `odp` hides: text, sections, sheets, rows, columns, slides, shapes."""
+
+import bisect
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from openkbd.prepare.convert import hidden
+from openkbd.prepare.convert.hidden.parts import Parts, attribute, every, find, name_of, prune
+from openkbd.prepare.convert.hidden.styles import Styles
+
+_CONTENT, _STYLES = "content.xml", "styles.xml"
+_SIGNS = (b"display=", b"visibility=", b"hidden-", b"is-hidden", b"tracked-changes")
+_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
+_FAMILIES |= {"table": "table", "page": "drawing-page"}
+_CELLS = ("table-cell", "covered-table-cell")
+_REPEATS = "number-columns-repeated"
+
+
+def strip(parts: Parts) -> list[str]:
+    if not any(parts.mentions(name, *_SIGNS) for name in (_CONTENT, _STYLES)):
+        return []
+    content = parts.read(_CONTENT)
+    stripper = _Stripper(parts.read(_STYLES), content)
+    if (body := find(content, "body")) is not None:
+        stripper.strip(body)
+    if stripper.has_changed:
+        parts.write(_CONTENT, content)
+    return stripper.warnings
+
+
+class _Stripper:
+    def __init__(self, shared: Element, content: Element) -> None:
+        self.warnings: list[str] = []
+        self.has_changed = False
+        self._styles = Styles()
+        # The automatic styles of styles.xml are for headers and masters, and reuse the names.
+        for group in (find(shared, "styles"), find(content, "automatic-styles")):
+            for style in () if group is None else every(group, "style"):
+                family, parent = attribute(style, "family"), attribute(style, "parent-style-name")
+                key = (family, attribute(style, "name"))
+                self._styles.define(key, _style_hides(style), (family, parent))
+        self._slides = {page: number for number, page in enumerate(every(content, "page"), 1)}
+        self._is_workbook = find(content, "body", "spreadsheet") is not None
+        layers = (layer for root in (shared, content) for layer in every(root, "layer"))
+        self._layers = {attribute(e, "name") for e in layers if attribute(e, "display") == "none"}
+
+    def strip(self, body: Element) -> None:
+        self.has_changed |= bool(prune(body, self._goes))
+        for table in every(body, "table"):
+            self._empty_columns(table)
+        self._strip_text(body, False)
+
+    def _note(self, warning: str) -> None:
+        self.has_changed = True
+        if warning not in self.warnings[-1:]:
+            self.warnings.append(warning)
+
+    def _goes(self, element: Element) -> bool:
+        name = name_of(element)
+        if name == "tracked-changes":  # it is never shown, but its links would be listed
+            return True
+        if name == "table-row" and _is_collapsed(element):
+            self._empty_cells(list(element))  # the row stays, as a merged cell may count on it
+        elif name == "page" and self._style(element):
+            self._note(hidden.hidden_slide(self._slides[element]))
+            return True
+        elif name == "table" and self._style(element):
+            sheet = hidden.hidden_sheet(attribute(element, "name") or "")
+            self._note(sheet if self._is_workbook else hidden.HIDDEN_TEXT)
+            return True
+        elif _is_hidden_text(element):
+            self._note(hidden.HIDDEN_TEXT)
+            return True
+        elif element.tag.startswith("draw:") and (
+            attribute(element, "display") == "none"
+            or (attribute(element, "layer") or "") in self._layers
+        ):
+            self._note(hidden.HIDDEN_SHAPES)
+            return True
+        return False
+
+    def _style(self, element: Element) -> bool | None:
+        family = _FAMILIES.get(name_of(element))
+        return self._styles.hides((family, attribute(element, "style-name"))) if family else None
+
+    def _strip_text(self, element: Element, is_hidden: bool) -> None:
+        """A span can show its words again inside a hidden paragraph."""
+        if (own := self._style(element)) is not None:
+            is_hidden = own
+        if is_hidden:
+            pieces = [element.text, *(child.tail for child in element)]
+            kept = [child for child in element if name_of(child) in ("span", "a")]
+            others = (c for c in element if name_of(c) not in ("span", "a"))
+            if any(piece and piece.strip() for piece in pieces) or any(map(len, others)):
+                self._note(hidden.HIDDEN_TEXT)
+            element[:], element.text = kept, None
+            for child in kept:
+                child.tail = None
+        for child in element:
+            had_words = name_of(child) == "a" and _has_content(child)
+            self._strip_text(child, is_hidden)
+            if had_words and not _has_content(child):
+                child.attrib.clear()  # or its address would be listed
+
+    def _empty_columns(self, table: Element) -> None:
+        starts: list[int] = []  # of each run of hidden columns
+        ends: list[int] = []
+        position = 0
+        for column in _own(table, "table-column"):
+            if _is_collapsed(column):
+                if ends[-1:] != [position]:
+                    starts.append(position)
+                    ends.append(position)
+                ends[-1] += _repeats(column)
+            position += _repeats(column)
+        for row in _own(table, "table-row") if starts else ():
+            position, cells = 0, []
+            for cell in (child for child in row if name_of(child) in _CELLS):
+                # A cell that repeats or spans into a column in view is seen there.
+                width = max(_repeats(cell), _repeats(cell, "number-columns-spanned"))
+                run = bisect.bisect(starts, position) - 1
+                if run >= 0 and position + width <= ends[run]:
+                    cells.append(cell)
+                position += _repeats(cell)
+            self._empty_cells(cells)
+
+    def _empty_cells(self, cells: list[Element]) -> None:
+        for cell in cells:
+            layout = {key: value for key, value in cell.items() if ":number-" in key}
+            if len(cell) or attribute(cell, "value-type"):
+                self._note(hidden.HIDDEN_CELLS)
+                cell.clear()
+                cell.attrib.update(layout)
+
+
+def _style_hides(style: Element) -> bool | None:
+    match attribute(style, "family"):
+        case "table":
+            value = attribute(find(style, "table-properties"), "display")
+        case "drawing-page":
+            value = attribute(find(style, "drawing-page-properties"), "visibility")
+        case _:
+            value = attribute(find(style, "text-properties"), "display")
+    return None if value is None else value in ("false", "hidden", "none", "condition")
+
+
+def _is_hidden_text(element: Element) -> bool:
+    """Conditions are not worked out: what has one is hidden, unless the file says otherwise."""
+    match name_of(element):
+        case "section":
+            display = attribute(element, "display")
+            return display == "none" or (display == "condition" and _is_hidden(element))
+        case "hidden-text":
+            return _is_hidden(element)
+        case "p" | "h":
+            fields = (
+                e for part in element for e in (part, *part) if name_of(e) == "hidden-paragraph"
+            )
+            return any(_is_hidden(field) for field in fields)
+        case "variable-set" | "user-field-get":
+            return attribute(element, "display") == "none" and bool(element.text)
+    return False
+
+
+def _is_hidden(element: Element) -> bool:
+    return attribute(element, "is-hidden") != "false"
+
+
+def _is_collapsed(element: Element) -> bool:
+    return attribute(element, "visibility") in ("collapse", "filter")
+
+
+def _has_content(element: Element) -> bool:
+    return any(element.itertext()) or any(name_of(e) == "frame" for e in element.iter())
+
+
+def _own(table: Element, name: str) -> Iterator[Element]:
+    """Yield a table's rows or columns, through their groups but not from tables in its cells."""
+    for child in table:
+        if name_of(child) == name:
+            yield child
+        elif name_of(child).endswith(("-group", "-rows", "-columns")):
+            yield from _own(child, name)
+
+
+def _repeats(element: Element, name: str = _REPEATS) -> int:
+    text = attribute(element, name) or ""
+    return int(text) if text.isdecimal() else 1

@@ -1,0 +1,24 @@
+"""Whether a style hides its text, which it may inherit from another."""
+
+from collections.abc import Hashable
+
+
+class Styles:
+    def __init__(self) -> None:
+        self._own: dict[Hashable, tuple[bool | None, Hashable]] = {}
+
+    def define(self, key: Hashable, hides: bool | None, parent: Hashable) -> None:
+        self._own[key] = (hides, parent)
+
+    def hides(self, key: Hashable) -> bool | None:
+        """None means that it has no say."""
+        chain, hides = [], None
+        while hides is None and key in self._own:
+            chain.append(key)
+            hides, key = self._own.pop(key)  # which ends a circle
+        for style in chain:
+            self._own[style] = (hides, _NO_PARENT)
+        return hides
+
+
+_NO_PARENT = object()

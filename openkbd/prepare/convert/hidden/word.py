@@ -1,0 +1,92 @@
+"""Hidden text in a `docx`."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from openkbd.prepare.convert.hidden import HIDDEN_TEXT
+from openkbd.prepare.convert.hidden.parts import Parts, attribute, every, find, name_of, prune
+from openkbd.prepare.convert.hidden.styles import Styles
+
+_NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
+_NOTES = ("footnote", "endnote")
+
+
+def strip(parts: Parts) -> Iterator[str]:
+    main = parts.main("word/document.xml")
+    sheet, footnotes, endnotes = (
+        next(iter(parts.related_as(main, kind)), f"word/{kind}.xml")
+        for kind in ("styles", "footnotes", "endnotes")
+    )
+    styles, is_all_hidden, usual = Styles(), False, None
+    if has_styles := parts.mentions(sheet, b"vanish"):
+        root = parts.read(sheet)
+        is_all_hidden = bool(_switch(find(root, "docDefaults", "rPrDefault", "rPr", "vanish")))
+        for style in every(root, "style"):
+            key, parent = attribute(style, "styleId"), _value(style, "basedOn")
+            styles.define(key or "", _switch(find(style, "rPr", "vanish")), parent)
+            if attribute(style, "type") == "paragraph" and attribute(style, "default") in (
+                "1",
+                "true",
+            ):
+                usual = key
+    notes: set[tuple[str, str | None]] = set()
+    for name in (main, footnotes, endnotes):
+        if not (has_styles or notes or parts.mentions(name, b"vanish", b"hidden")):
+            continue
+        root = parts.read(name)
+        removed = prune(root, lambda e: (name_of(e), attribute(e, "id")) in notes or _is_hidden(e))
+        removed += _strip_runs(root, styles, usual, is_all_hidden)
+        for element in removed:
+            for mark in every(element, *(f"{kind}Reference" for kind in _NOTES)):
+                notes.add((name_of(mark).removesuffix("Reference"), attribute(mark, "id")))
+        if removed:
+            parts.write(name, root)
+        if any("".join(e.itertext()).strip() or name_of(e) in ("drawing", "pict") for e in removed):
+            yield HIDDEN_TEXT
+
+
+def _strip_runs(parent: Element, styles: Styles, usual: str | None, hidden: bool) -> list[Element]:
+    """`hidden` is what holds here unless a paragraph or a run says otherwise."""
+    removed: list[Element] = []
+    emptied = set()
+    for element in parent:
+        name, inside = name_of(element), hidden
+        if name in ("p", "tbl"):
+            key = _value(element, f"{name}Pr", f"{name}Style") or (usual if name == "p" else None)
+            inside = _first(styles.hides(key), hidden)
+        elif name == "r":
+            by_style = styles.hides(_value(element, "rPr", "rStyle"))
+            if _first(_switch(find(element, "rPr", "vanish")), by_style or None, hidden):
+                removed += (child for child in element if name_of(child) not in _NOT_CONTENT)
+                element[:] = [child for child in element if name_of(child) in _NOT_CONTENT]
+        if below := _strip_runs(element, styles, usual, inside) if len(element) else []:
+            removed += below
+            is_mark_hidden = _first(_switch(find(element, "pPr", "rPr", "vanish")), inside)
+            # An empty link would still give its address, and an empty item take a number.
+            if (name == "hyperlink" or (name == "p" and is_mark_hidden)) and _is_empty(element):
+                emptied.add(element)
+    if emptied:
+        parent[:] = [element for element in parent if element not in emptied]
+    return removed
+
+
+def _is_empty(element: Element) -> bool:
+    return not any(name_of(child) != "rPr" for run in every(element, "r") for child in run)
+
+
+def _is_hidden(element: Element) -> bool:
+    if name_of(element) == "drawing":
+        return any(attribute(find(e, "docPr"), "hidden") in ("1", "true") for e in element)
+    return name_of(element) == "tr" and bool(_switch(find(element, "trPr", "hidden")))
+
+
+def _value(element: Element, *path: str) -> str | None:
+    return attribute(find(element, *path), "val")
+
+
+def _switch(element: Element | None) -> bool | None:
+    return None if element is None else attribute(element, "val") not in ("0", "false", "off")
+
+
+def _first(*opinions: bool | None) -> bool:
+    return next((opinion for opinion in opinions if opinion is not None), False)
