@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from openkbd.kb.urls import LONGEST, identifier, normal_url, reference_of
+from openkbd.prepare import pictures
 
 _CLUES = ("://", "10.", "rXiv", "rxiv", "RXIV", "RFC", "www.")
 # No bare address holds these marks of prose, in any script.
@@ -15,7 +16,7 @@ _FOUND = re.compile(
         # Code blocks hold examples, not citations. A longer row of tildes is an underline.
         ^[ \t>]*+(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,4}}+(?!~))
         (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
-      | !\[[^\[\]]*+\]\((?:[^()]++|\([^()]*+\))*+\) | <(?:img|svg)\s[^<>]*+>
+      | !\[[^\[\]]*+\]\((?:[^()]++|\([^()]*+\))*+\) | <(?:img|svg)\s[^<>]*+> | {pictures.LINK}
         # A link's words may be its address, shortened or broken over lines.
       | \[[^\[\]]*+(?=\]\(<?https?://)
       | \]\( (?P<target><[^<>\n]++>|(?:[^\s()<>]++|\([^\s()]*+\))++) (?=[)\s])

@@ -120,7 +120,7 @@ def test_a_page_is_its_article_in_its_declared_type_and_charset(kb, site):
     kb.run("crawl", f"{site.url}/x/city.pdf", *ALLOW, "--max-depth", 0)
     text = kb.page("sources/city")
     assert f"Żółw [dalej]({site.url}/next)" in text
-    assert f"![map]({site.url}/x/m.png)" in text
+    assert f'\n[map]({site.url}/x/m.png "picture")' in text
     assert not any(words in text for words in ("Home", "rights"))
 
 

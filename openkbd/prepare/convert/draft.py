@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from openkbd.kb.digest import Converted
+from openkbd.kb.digest import IMAGE_SCHEME, Converted
 from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
@@ -12,6 +12,13 @@ from openkbd.prepare.convert.syntax import letters, one_line
 _MAX_WARNINGS = 50
 _MAX_LINE = 300  # characters of a title or a warning
 _OPENING = 600  # characters
+# Any image but one of our own, and any tag but those that the converters write.
+_MAY_EMBED = re.compile(
+    rf"""[!<](?: (?<=!)\[(?![^\[\]\\]*+\]\({IMAGE_SCHEME})
+              | (?:(?<=<)(?<!\\<)|(?<=\\\\<))
+                (?!https?:|mailto:|!--\ page\ \d+\ -->\n|br>\ *\S)[A-Za-z/!?] )""",
+    re.VERBOSE,
+)
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -34,6 +41,10 @@ class Draft:
         if not _WORD.search(markdown):
             why = f" ({_short_line(self.warnings[0])})" if self.warnings else ""
             raise ConversionError(f"the file holds no text{why}; add some or remove it")
+        if ("![" in markdown or "<" in markdown) and _MAY_EMBED.search(markdown):
+            from openkbd.prepare.convert.embeds import as_links  # most documents need no parser
+
+            markdown = as_links(markdown)
         if markdown.startswith("---"):
             markdown = "\n" + markdown  # a rule on the first line would open front matter
         if "\ufffd" in markdown:

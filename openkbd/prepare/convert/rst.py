@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.convert.syntax import code_span, fence, link, one_line
+from openkbd.prepare.convert.syntax import code_span, escape, fence, link, one_line
 from openkbd.prepare.convert.text import to_markdown
 
 _BLOCK = re.compile(
@@ -71,9 +71,9 @@ def _explicit(line: str, body: str, draft: Draft) -> str:
     if name in _CODE:
         return fence(content or argument, argument if argument.isalnum() and content else "")
     if name in ("image", "figure"):
-        alt = re.search(r":alt: *(.*)", body)
-        linked = draft.images.follow(argument, alt[1] if alt else "")
-        opening = "!" + link("", argument) if linked is None else linked
+        alt = found[1] if (found := re.search(r":alt: *(.*)", body)) else ""
+        linked = draft.images.follow(argument, alt)
+        opening = "!" + link(escape(alt), argument) if linked is None else linked
     else:
         opening = f"**{name.capitalize()}:** {_inline(argument)}".rstrip()
     return opening + "".join(_blocks(content + "\n", [], draft))

@@ -5,13 +5,15 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
+from openkbd.prepare import pictures
+
 # Every repeat is bounded, so an unclosed mark costs a constant, not the rest of the block.
 _TARGET = r"(?:\((?:[^()]|\([^()]{0,200}+\)){0,2000}+\)|\[[^\[\]]{0,100}+\])"
 _MARKUP = re.compile(
     rf"""(?=[\\`!\[<*_~&{{])(?:
         \\(?P<escaped>[!-/:-@\[-`{{-~])
       | (?P<ticks>`{{1,3}}+)(?P<code>.{{1,300}}?)(?P=ticks)
-      | !\[[^\]]{{0,500}}+\]{_TARGET}
+      | !\[[^\]]{{0,500}}+\]{_TARGET} | {pictures.LINK}
       | \\?\[(?:\^[^\]]{{1,40}}+|\d{{1,3}}(?:[,–-]\ ?\d{{1,3}}){{0,9}}\\?)\](?![(\[][^\d])
       | \[\[(?:[^\]|]{{1,200}}+\|)?(?P<wikilink>[^\]]{{1,200}}+)\]\]
       | \[(?P<link>(?:\\.|[^\[\]]|\[[^\[\]]{{0,200}}+\]){{0,500}}+)\]{_TARGET}
@@ -51,6 +53,8 @@ def to_plain(markdown: str) -> Plain:
     """Return the text on one line, with what its markup said about it."""
     if markdown.isprintable() and not _MAYBE_MARKUP.search(markdown):
         return Plain(_tidy(markdown), [], 0)
+    if f'"{pictures.TITLE}"' in markdown:
+        markdown = markdown.replace(pictures.ARROW, "")
     links: list[str] = []
 
     def strip(text: str, depth: int) -> str:

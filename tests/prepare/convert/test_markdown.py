@@ -106,10 +106,9 @@ def test_without_a_folder_no_neighbour_is_read(folder, monkeypatch):
         "Write `![a](b.png)` for it.\n",
         "~~~\n![a](b.png)\n~~~\n",
         "\\![a](b.png)\n",
-        "![a](https://example.org/b.png)\n",
     ],
 )
-def test_code_and_images_on_the_web_are_left_as_written(text):
+def test_code_is_left_as_written(text):
     result = note(text)
     assert (result.markdown, result.warnings) == (text, ())
 
