@@ -20,6 +20,7 @@ from openkbd.prepare.convert import format_of
 from openkbd.prepare.references import references
 from openkbd.wiki import front_matter, readback
 from openkbd.wiki.block import Page
+from openkbd.wiki.pages import our_keys
 
 # No release has this converter, so `rebuild` converts the original again if there is one.
 FROM_PAGES = 0
@@ -41,7 +42,7 @@ class Pages:
 
     def read(self, page: str) -> Page:
         with contextlib.suppress(OSError):
-            return Page(self._disk.read(layout.page_file(page)))
+            return Page(self._disk.read(layout.page_file(page)), our_keys(page))
         return Page(None)
 
     def is_document(self, name: str) -> bool:

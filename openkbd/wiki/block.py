@@ -56,7 +56,7 @@ class Page:
             gaps = ["", text[end.end() :] if end else ""]
             blocks = [_Block(None, "", text[: end.start()] if end else text)]
         self.has_block = bool(blocks)
-        self.body = blocks[0].body if blocks else ""
+        self.body = ""  # of the first block, less any reformatting
         self.is_guest = bool(
             blocks[0].role if blocks else front_matter.is_generated(top) and text.strip()
         )
@@ -65,11 +65,12 @@ class Page:
 
         # Each block as the page that it would be alone. None stands for text that was edited.
         self.parts: list[bytes | None] = []
+        entries = top
         for number, block in enumerate(blocks):
-            sunken: list[str] = []
             if self._keys and "---" in gaps[number]:
                 sunken, gaps[number] = front_matter.take_sunken(gaps[number])
-            self.parts.append(self._part(block, sunken if number else top + sunken))
+                entries = (sunken or entries) if number else top + sunken
+            self.parts.append(self._part(block, entries))
         if not blocks:
             self._theirs = [entry for entry in top if key_of(entry) not in self._keys]
         if resolved != whole or (not blocks and self._theirs != top):
@@ -127,6 +128,7 @@ class Page:
             body = _as_written(block, front)
         theirs = [comments.get(e, "") if e in ours else e for e in entries]
         self._theirs += [entry for entry in theirs if entry and entry not in self._theirs]
+        self.body = self.body or body
         is_intact = block.checksum == _checksum(front, body)
         return _join(front, marked(body, front, block.role)) if is_intact else None
 

@@ -74,6 +74,8 @@ class Committer:
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
                 painter.download(slot)
+            for document in decisions.replaced:
+                painter.file(document.path.decode(), None)
             if decisions.editions.changes or decisions.references or decisions.restated:
                 self._paint_changes(painter, decisions)
         stamps = {slot.path: current_stamp(self._ledger.kb, slot.path) for slot in downloads}

@@ -50,6 +50,7 @@ class Decisions:
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
         self.downloads: dict[bytes, Slot] = {}
+        self.replaced: list[Document] = []  # earlier downloads, whose files go
         self.references: list[Reference] = []
         self.restated: set[str] = set()  # documents that stay, but whose warning may change
         self.last_copies: dict[str, Edition] = {}  # that leave the wiki, and no file holds
@@ -60,6 +61,8 @@ class Decisions:
         if slot.download is not None and slot.line is None:
             self.downloads[slot.path] = slot
         first = len(self.lines)
+        if slot.replaces is not None and slot.path in self.downloads:
+            self._take_over(slot, slot.replaces)
         if not self._decide(slot):
             self.downloads.pop(slot.path, None)
             return False
@@ -68,6 +71,20 @@ class Decisions:
             self.references += (_after(line, reference) for reference in slot.references)
             self._ledger.note(self.references[-len(slot.references) :])
         return True
+
+    def _take_over(self, slot: Slot, path: bytes) -> None:
+        """Move an earlier download's document to this one's path, where it is then updated."""
+        earlier, here = self._catalog.document(path), self._catalog.document(slot.path)
+        if earlier is None or (here and here.name) or not (slot.result and slot.result.hash):
+            return
+        self.replaced.append(earlier)
+        moved = Outcome(self._run, slot.path, "moved", None, moved_from=path)
+        if earlier.name is None:
+            self._ledger.note([Outcome(self._run, path, "skipped", None)])
+            return
+        edition = self.editions.current(earlier.name).moved(earlier.name, slot.path, earlier.rank)
+        self.editions.publish(edition)
+        self._ledger.note([_showing(edition, moved, "moved")])
 
     def _decide(self, slot: Slot) -> bool:
         if slot.line is not None:
@@ -151,7 +168,9 @@ class Decisions:
                 self._record(replace(_showing(edition, seen, "skipped"), reason=UNCHANGED), edition)
             else:
                 self._keep(before, seen, "committed", UNCHANGED)
-        elif not self._is_asked_for(slot) and (removed := self._removed_at(seen, before, holder)):
+        elif not self._is_asked_for(slot, before) and (
+            removed := self._removed_at(seen, before, holder)
+        ):
             origin = None if removed == slot.path else removed
             changes = {"state": "removed", "reason": STAYS_REMOVED, "moved_from": origin}
             self._replace(before, replace(seen, inputs=None, **changes))
@@ -320,8 +339,9 @@ class Decisions:
                 return Outcome(self._run, path, "moved", None, stamp=found[1])
         return None
 
-    def _is_asked_for(self, slot: Slot) -> bool:
-        return slot.redo or slot.handling.named or bool(slot.download and self._readmits)
+    def _is_asked_for(self, slot: Slot, before: Document | None) -> bool:
+        is_called_back = slot.redo and not (before and before.name)
+        return is_called_back or slot.handling.named or bool(slot.download and self._readmits)
 
     def _removed_at(
         self, seen: Outcome, before: Document | None, holder: Document | None
