@@ -14,7 +14,7 @@ _MAYBE_TOO_MANY = re.compile(
 )
 
 
-def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
+def normalize(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """Python sorts a run of marks in quadratic time, so a long run is divided first."""
     if text.isascii():
         return text

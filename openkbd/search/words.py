@@ -10,6 +10,8 @@ from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found]
 
+from openkbd.kb.marks import normalize
+
 # Whatever can change a text's terms. An index that another edition made is thrown away.
 EDITION = f"1 unicode-{unicodedata.unidata_version} snowball-{Stemmer.version()}"
 
@@ -73,7 +75,7 @@ def term_of(word: str) -> str:
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKD", text).casefold().translate(_STROKES)
+    return normalize("NFKD", text).casefold().translate(_STROKES)
 
 
 def _term(word: str) -> str:

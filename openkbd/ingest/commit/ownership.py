@@ -8,7 +8,6 @@ from typing import NamedTuple
 from journal import Disk
 from openkbd.kb import layout
 from openkbd.kb.catalog import Catalog
-from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import looks_generated, our_keys
 
@@ -33,7 +32,7 @@ class Ownership:
             return (
                 is_known
                 and self._written.has_file(file)
-                and (looks_generated(page, text) or self._holds_its_source(page, text))
+                and (looks_generated(page, text) or self._is_a_documents_source(page))
             )
 
         return Page(self._disk.read(file := layout.page_file(page)), our_keys(page), is_remnant)
@@ -65,13 +64,10 @@ class Ownership:
             return Fault(f"{file} has a merge's conflict markers in your own text; settle that")
         return None
 
-    def _holds_its_source(self, page: str, text: str) -> bool:
+    def _is_a_documents_source(self, page: str) -> bool:
+        """Any text may be a source's, so on its page none can be told from a note."""
         folder, _, name = page.partition("/")
-        with contextlib.suppress(DigestDamaged):
-            if folder == "sources":
-                source = read_published(self._disk, name).content.text()
-                return not set(filter(str.strip, source.splitlines())).isdisjoint(text.splitlines())
-        return False
+        return folder == "sources" and self._disk.size(layout.digest_file(name)) is not None
 
 
 def stray(file: str) -> str:
