@@ -69,7 +69,7 @@ def add(
 def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: bool) -> int:
     """Take documents out of the wiki.
 
-    The files stay where they are, and stay out until they change or are added again.
+    The files stay where they are, and stay out until they change or are added by name.
     """
     if not targets and not missing:
         raise click.UsageError("Name a document, a file or a folder")

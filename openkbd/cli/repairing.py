@@ -28,7 +28,7 @@ def init(context: Context) -> None:
 @commands.command()
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--rollback", is_flag=True, help="Undo an unfinished transaction, not finish it.")
-@click.option("--salvage", is_flag=True, help="Rebuild a damaged or lost journal from the digests.")
+@click.option("--salvage", is_flag=True, help="Rebuild lost or damaged state from what is left.")
 @json_option
 @click.pass_obj
 def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:

@@ -63,15 +63,11 @@ class Owner:
         kb = self.ledger.kb
         if not self.ledger.catalog.is_closed:
             self.committer.notify(privacy.close_folders(kb))
-            if tracked := " ".join(privacy.tracked_by_git(kb)):
-                advice = (
-                    f"run `git rm -r --cached {tracked}` there, and change any key that it held"
-                )
-                self.committer.notify([f"git tracks private files in {kb.root}; {advice}"])
             mounts = mounts_of_format_1(kb)
             self.ledger.note([Closed(), *([Mounted(mounts)] if mounts else [])])
             self.ledger.flush()
         self.committer.hide_from_git()
+        self.committer.notify(privacy.tracked_by_git(kb))
 
     def rest(self) -> None:
         """Do what was put off until the queue drained, and give back memory."""

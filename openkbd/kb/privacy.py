@@ -58,15 +58,18 @@ def missing_git_rules(gitignore: bytes) -> bytes:
 
 
 def tracked_by_git(kb: layout.Layout) -> list[str]:
-    """Return what a repository took before there was a rule, and so goes on taking."""
+    """Return a notice if a repository took private files before there was a rule against that."""
     if not any((folder / ".git").exists() for folder in (kb.root, *kb.root.parents)):
         return []
     import subprocess
 
     private = (layout.STATE, layout.ENV_FILE)
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *private]
+    ignored_but_tracked = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+    command = ["git", "-c", "core.fsmonitor=false", *ignored_but_tracked, "--", *private]
     try:
         listed = subprocess.run(command, cwd=kb.root, capture_output=True, timeout=_GIT_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
         return []
-    return [name for name in private if b"\0" + name.encode() in b"\0" + listed.stdout]
+    tracked = " ".join(name for name in private if b"\0" + name.encode() in b"\0" + listed.stdout)
+    advice = f"run `git rm -r --cached {tracked}` there, and change any key that it has taken"
+    return [f"git tracks private files in {kb.root}; {advice}"] if tracked else []

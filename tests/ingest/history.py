@@ -230,7 +230,7 @@ class History:
         shutil.rmtree(self.state)
         write(self.state, files)
         self.memory, self.is_out_of_step = copy.deepcopy(memory), True
-        self.own |= self.stripped_pages()
+        self.give_up_on_stripped_pages()
         self.look()
         self.command(*self.random.choice([["rebuild"], ["recover"], ["add", self.root / "raw"]]))
         if self.random.random() < 0.5:
@@ -252,7 +252,9 @@ class History:
             assert files_in(self.wiki) == pages
         if not lost:
             self.memory, self.is_out_of_step, self.documents = Memory(), True, {}
-            self.own |= self.stripped_pages()
+            self.give_up_on_stripped_pages()
+            # Only its summary says what could not be read of a document.
+            self.own |= {page for page in self.spoiled - pages.keys() if "summaries/" in page}
         self.command("recover", "--salvage")
 
     def command(self, *arguments, may_crash=True):
@@ -460,9 +462,10 @@ class History:
             if document.state == "removed":
                 assert number in self.memory.maybe_removed, f"{path} was never removed"
                 continue
-            assert document.state in ("committed", "duplicate")
+            # A killed command's request may have left it queued, for a look at its pictures.
+            assert document.settled in ("committed", "duplicate")
             assert number in self.shown().values()
-            if number == 0 and document.name and not self.is_out_of_step:
+            if number == 0 and document.state == "committed" and not self.is_out_of_step:
                 chart = (self.root / path).with_name("chart.png")
                 assert self.chart_of(document) == (chart.read_bytes() if chart.exists() else None)
 
@@ -513,9 +516,11 @@ class History:
     def is_generated(self, page):
         return page in self.fresh
 
-    def stripped_pages(self):
+    def give_up_on_stripped_pages(self):
+        """With neither markers nor a journal that knows them, they are anyone's, and get listed."""
         pages = files_in(self.wiki)
-        return {page for page in self.spoiled & pages.keys() if b"openkbd:begin" not in pages[page]}
+        if stripped := {p for p in self.spoiled & pages.keys() if b"openkbd:begin" not in pages[p]}:
+            self.own |= stripped | {"index.md"}
 
     def is_ignored(self, path):
         return bool(self.rule and re.fullmatch(RULES[self.rule], path))

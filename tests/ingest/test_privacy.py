@@ -61,6 +61,16 @@ def test_git_takes_neither_the_state_nor_the_keys(kb, docs, tmp_path, own_rules)
     assert rules.count(".env") == 1
 
 
+def test_what_git_has_taken_already_is_named_until_it_is_untracked(kb):
+    kb.run("init")
+    git(write(kb.root, {".env": "KEY=secret\n"}), "init")
+    git(kb.root, "add", "--force", ".")
+    [notice] = kb.json("resume")["notices"]
+    assert "`git rm -r --cached .openkbd .env`" in notice
+    git(kb.root, "rm", "-rf", "--cached", ".openkbd", ".env")
+    assert kb.json("resume")["notices"] == []
+
+
 @pytest.mark.parametrize("how", ["as it is", "touched", "moved", "copied", "gone for a while"])
 def test_a_removed_document_stays_out_of_its_folder_until_it_is_named(kb, docs, how):
     kb.run("add", write(docs, {"a.md": note(0), "b.md": note(6)}))
