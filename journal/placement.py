@@ -93,8 +93,8 @@ class Placement:
         )
 
     def can_roll_back(self) -> bool:
-        """Say whether every change that took effect still has its old file."""
-        return all(
+        """Say whether every change that took effect still has its old file, and can be undone."""
+        return not any(map(self._is_buried, self._intent.additions)) and all(
             change.old is None
             or self._fingerprint(change.path) != change.new
             or self._find(change.old, slot, _spare(slot))
@@ -210,6 +210,11 @@ class Placement:
             self._disk.truncate(slot, addition.offset)
         if not self._move_in(slot, addition.path):
             self._rescue(slot, addition.path)
+
+    def _is_buried(self, addition: Addition) -> bool:
+        """Say whether someone has written around an addition, so that it cannot be cut off."""
+        tail = self._disk.read(addition.path, addition.offset) or b""
+        return addition.data in tail and tail != addition.data
 
     def _ends_with(self, addition: Addition, path: str) -> bool:
         """Say whether all that follows the offset is the addition, whole or torn."""

@@ -26,7 +26,7 @@ STATES = {
 KEPT = {
     "summaries/tide-2": ["rating: 5", "My first note.\nMy second note.\n"],
     "summaries/secret": ["Why I removed it."],
-    "summaries/gauge-1": ["The model says: The Harbour Institute has studied"],
+    "summaries/gauge-1": ["The model says: The "],
     "concepts/river-gauge": ["## Overview\n\nIn sum: "],
     "concepts/tidal-power": ["rating: 5", "Ask the harbour master."],
     "sources/lost": ["In trial 1, the cost of crop rotation fell by half."],

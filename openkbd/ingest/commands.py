@@ -148,7 +148,7 @@ class Commands:
         if self._listing.is_output(path):
             raise UsageError(f"{typed} is openkbd's own output; add the original instead")
         link = os.path.join(os.path.realpath(os.fsencode(folder)), os.fsencode(name))
-        if os.path.islink(link) and self._listing.excludes(self._kb.key(link), None):
+        if os.path.islink(link) and self._listing.excludes(self._kb.key(link)):
             return link  # which the plan then leaves out, wherever it leads
         return path
 

@@ -13,6 +13,7 @@ from openkbd.kb.faults import explained
 from openkbd.kb.lock import Holder, OwnerLock, current_owner
 from openkbd.kb.settings import load_settings
 from openkbd.stop import Stop
+from openkbd.wiki.log import last_removed
 
 # After a crash, a catalog larger than this is not read through, so recovery stays quick.
 _CHECKED_CATALOG_BYTES = 16 * 2**20
@@ -79,11 +80,17 @@ def _salvage(kb: layout.Layout, *, rollback: bool) -> RecoveryReport:
         report.rescued += (str(kb.path(file)) for file in set_strays_aside(store))
         if not needs_salvage(kb, store):
             return report
-    documents, kept = salvage(kb, store)
+    salvaged = salvage(kb, store)
     report = _recover(kb, rollback=False)
-    report.salvaged = documents
+    report.salvaged = salvaged.documents
     report.requeued = report.queued
-    report.rescued.append(str(kb.path(kept)))
+    if salvaged.folder:
+        report.rescued.append(str(kb.path(salvaged.folder)))
+    if salvaged.has_forgotten:
+        with contextlib.suppress(OSError):
+            report.forgotten_removals = last_removed(
+                store.disk.read(layout.page_file("log")) or b""
+            )
     return report
 
 

@@ -49,14 +49,26 @@ class Owner:
     def apply_style(self) -> None:
         """Make the wiki follow the settings, which also gives a new or deleted one its pages."""
         catalog, style = self.ledger.catalog, load_settings(self.ledger.kb).style()
-        has_index = self.ledger.store.disk.size(layout.page_file(INDEX)) is not None
-        if not (catalog.is_rendered and has_index and catalog.style == style):
+        if catalog.style.renderer != style.renderer:
+            cause = "pages are another release's"
+        elif catalog.style != style:
+            cause = "settings have changed"
+        else:
+            cause = self._front_page_fault()
+        if cause:
             if catalog.is_rendered:
-                cause = "settings have changed" if has_index else "front page has gone"
-                if catalog.style.renderer != style.renderer:
-                    cause = "pages are another release's"
                 log.info("the wiki's %s, so every page is rendered again", cause)
             self.committer.render_all(style)
+
+    def _front_page_fault(self) -> str:
+        """An earlier version betrays a checkout, or a restored copy of the whole wiki."""
+        file, written = layout.page_file(INDEX), self.ledger.catalog.written
+        with contextlib.suppress(OSError):
+            if (front := self.ledger.store.disk.read(file)) is None:
+                return "front page has gone"
+            if written.holds(file, front) and not written.is_latest(file, front):
+                return "front page is an old one"
+        return ""
 
     def make_private(self) -> None:
         """Close the base once, so that a person's own `chmod` stands."""

@@ -34,6 +34,7 @@ class RecoveryReport(Struct):
     catalog_rebuilt: bool = False
     catalog_was_behind: bool = False
     salvaged: int | None = None  # documents
+    forgotten_removals: list[str] = []  # file names in log.md, of which a salvage knows no more
     owner: int | None = None  # the live process because of which nothing was done
 
     def sentences(self, *, dry_run: bool = False) -> Iterator[str]:
@@ -45,6 +46,9 @@ class RecoveryReport(Struct):
         yield from (f"{run.capitalize()} was interrupted." for run in self.interrupted_runs)
         if self.salvaged is not None:
             yield f"{did('Rebuilt', 'rebuild')} the journal from {count(self.salvaged, 'digest')}."
+        if self.forgotten_removals:
+            names = ", ".join(self.forgotten_removals)
+            yield f"These were removed once, and may now come back unless you ignore them: {names}."
         if self.torn_bytes:
             size = count(self.torn_bytes, "byte")
             yield f"{did('Cut', 'cut')} an unfinished write of {size} off the journal."

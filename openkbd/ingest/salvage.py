@@ -29,6 +29,7 @@ from openkbd.kb.records import (
     Mounted,
     Outcome,
     Queued,
+    Root,
     Run,
     RunEnded,
     RunOptions,
@@ -45,6 +46,12 @@ class _Memory(NamedTuple):
 
     catalog: Catalog
     is_whole: bool  # or else it ends where the journal's damage begins
+
+
+class Salvaged(NamedTuple):
+    documents: int
+    folder: str | None  # that holds what was replaced
+    has_forgotten: bool  # whatever only the old journal knew
 
 
 def needs_salvage(kb: layout.Layout, store: Store) -> bool:
@@ -82,8 +89,7 @@ def set_strays_aside(store: Store) -> list[str]:
     return [kept] if strays else []
 
 
-def salvage(kb: layout.Layout, store: Store) -> tuple[int, str]:
-    """Return how many documents were salvaged, and the folder that holds the damaged files."""
+def salvage(kb: layout.Layout, store: Store) -> Salvaged:
     disk, memory, kept = store.disk, _remembered(kb, store), _new_folder()
     sound, unusable = _sort_digests(kb, disk, memory)
     empty_folder(disk, _WORKSHOP)
@@ -102,7 +108,8 @@ def salvage(kb: layout.Layout, store: Store) -> tuple[int, str]:
     barrier(disk, [layout.STATE])
     empty_folder(disk, _WORKSHOP)
     disk.rmdir(_WORKSHOP)
-    return len(sound), kept
+    is_kept = disk.size(kept) is not None
+    return Salvaged(len(sound), kept if is_kept else None, not memory.is_whole)
 
 
 def _new_folder() -> str:
@@ -230,6 +237,7 @@ def _records(kb: layout.Layout, disk: Disk, sound: list[Published], old: Catalog
     records += [Closed()] * old.is_closed + [Mounted(old.mounts), _proofs(disk, sound, old)]
     # Each keeps its bytes out, and leaves no document.
     records += (Outcome(run, p, "removed", None, hash=content) for content, p in old.all_kept_out())
+    records += map(Root, old.roots())
     records += (FormerName(*former) for former in old.all_former_names())
     records += (_published(kb, run, published, known.get(published.path)) for published in sound)
 

@@ -15,7 +15,8 @@ from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.errors import describe
 from openkbd.ingest.commit.ownership import REBUILD, Ownership, stray, stray_files
 from openkbd.ingest.commit.render import Renderer
-from openkbd.ingest.discover.ignore import IGNORED
+from openkbd.ingest.discover.files import ignore_files_of
+from openkbd.ingest.discover.outdated import shows_ignored_picture
 from openkbd.ingest.discover.plan import ignored_documents
 from openkbd.ingest.recovery import count
 from openkbd.kb import layout, projection, snapshot
@@ -26,6 +27,7 @@ from openkbd.kb.lock import current_owner
 from openkbd.kb.openkb.registry import read_registry, updated_registry
 from openkbd.kb.records import RENDERER_VERSION
 from openkbd.kb.stored import DigestDamaged, Published
+from openkbd.prepare.ignore import IGNORED
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import source_page
@@ -58,6 +60,7 @@ class _Verifier:
         self._disk = self._store.disk
         self._fresh = snapshot.scratch_catalog()
         self._ownership = Ownership(self._disk, self._fresh)
+        self._ignore_files = ignore_files_of(kb, self._fresh)
         self._stored: Catalog | None = None
         self._problems: list[Problem] = []
 
@@ -98,7 +101,8 @@ class _Verifier:
         except snapshot.OtherSchema:
             return
         except (sqlite3.Error, UnicodeDecodeError, UnknownPosition) as error:
-            self._unfinished(f"the catalog is damaged or ahead of the journal ({error})")
+            cause = "" if isinstance(error, UnknownPosition) else f" ({error})"
+            self._unfinished(f"the catalog is damaged or ahead of the journal{cause}")
             if self._stored is not None:
                 self._stored.close()
             self._stored = None
@@ -144,6 +148,9 @@ class _Verifier:
             return None
         assert published is not None
         self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
+        if shows_ignored_picture(self._kb, self._ignore_files, published):
+            text = f"{layout.page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
+            self._problems.append(Problem(f"{text}; {REBUILD}"))
         for image, content in published.content.images.items():
             file = layout.image_file(name, image)
             if hashlib.sha256(self._read(file) or b"").digest() != content:
@@ -172,7 +179,10 @@ class _Verifier:
             self._check_page(page, generated)
         registry = read_registry(self._read(layout.OPENKB_REGISTRY))
         copies = self._fresh.copies()
-        if registry is None or registry != dict(updated_registry(registry, published, copies)):
+        keeps = self._ownership.is_unaccounted
+        if registry is None or registry != dict(
+            updated_registry(registry, published, copies, keeps)
+        ):
             text = f"{layout.OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
             self._problems.append(Problem(text, (layout.OPENKB_REGISTRY,)))
 
@@ -195,7 +205,9 @@ class _Verifier:
             self._check_links(page, found)
 
     def _check_ignore_files(self) -> None:
-        for path in ignored_documents(self._kb, self._fresh, Stop()):
+        ignored, bad_rules = ignored_documents(self._kb, self._fresh, Stop())
+        self._problems += map(Problem, bad_rules)
+        for path in ignored:
             text = f"{self._kb.shown(path)} is in the wiki, though {IGNORED}; {REBUILD}"
             self._problems.append(Problem(text))
 

@@ -30,6 +30,7 @@ from openkbd.kb.records import (
     Reference,
     Released,
     Repainted,
+    Root,
     Run,
     RunEnded,
     Site,
@@ -74,6 +75,7 @@ CREATE TABLE kept_out (hash BLOB, path BLOB, PRIMARY KEY (hash, path)) WITHOUT R
 CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash BLOB);
 CREATE INDEX former_paths ON former_names (path);
 CREATE INDEX former_contents ON former_names (hash);
+CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
@@ -217,6 +219,12 @@ class Catalog:
     @property
     def mounts(self) -> list[bytes]:
         return self._get("mounts", list[bytes]) or []
+
+    def roots(self) -> list[bytes]:
+        return [path for (path,) in self.db.execute("SELECT path FROM roots")]
+
+    def has_root(self, path: bytes) -> bool:
+        return self.db.execute("SELECT 1 FROM roots WHERE path = ?", (path,)).fetchone() is not None
 
     def link_target(self, link: bytes) -> bytes | None:
         row = self.db.execute("SELECT target FROM links WHERE path = ?", (link,)).fetchone()
@@ -448,9 +456,12 @@ class Catalog:
                     self._set("closed", True)
                 case Mounted(points):
                     self._set("mounts", points)
+                case Root(path):
+                    execute("REPLACE INTO roots VALUES (?)", (path,))
                 case Linked(path, target):
                     execute("REPLACE INTO links VALUES (?, ?)", (path, target))
                 case Ending(kept):
+                    self.written.apply(record)
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
                 case Repainted(files):
@@ -467,7 +478,7 @@ class Catalog:
         if before := self.document(outcome.path):
             self._forget(before, outcome)
         if outcome.outcome == "removed" and outcome.hash is not None:
-            contents = {outcome.hash, before.published if before else None}
+            contents = {outcome.hash, before.published if before and not outcome.reason else None}
             # Removing a duplicate says nothing against bytes that stay in the wiki.
             rows = [(c, outcome.path) for c in contents if c and not self.publisher(c)]
             self.db.executemany("REPLACE INTO kept_out VALUES (?, ?)", rows)

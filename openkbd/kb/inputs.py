@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from openkbd.kb.records import stamp_of, trusted
 
@@ -14,8 +14,10 @@ def input_files(document: bytes, inputs: Iterable[str]) -> set[bytes]:
     return {os.path.normpath(os.path.join(folder, os.fsencode(name))) for name in inputs}
 
 
-def inputs_stamp(files: Iterable[bytes], *, read_since_ns: int | None = None) -> int:
-    """Return a number that changes when one of the files changes, comes or goes."""
+def inputs_stamp(
+    files: Iterable[bytes], is_ignored: Callable[[bytes], bool], *, read_since_ns: int | None = None
+) -> int:
+    """Return a number that changes when one of the files changes, comes, goes or is ignored."""
     stamps = []
     for file in files:
         try:
@@ -24,5 +26,5 @@ def inputs_stamp(files: Iterable[bytes], *, read_since_ns: int | None = None) ->
             continue
         if read_since_ns is not None and trusted(stamp, read_since_ns) != stamp:
             return UNSEEN
-        stamps.append(stamp)
+        stamps.append((-1, 0, 0) if is_ignored(os.path.realpath(file)) else stamp)
     return 1 + zlib.crc32(repr(sorted(stamps)).encode())

@@ -41,6 +41,7 @@ FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PA
 
 
 _BEGIN_MARKER = re.compile(rb"<!-- openkbd:begin [0-9a-f]{8}(?: guest)? -->[ \t\r]*\n")
+_FENCE = re.compile(rb"^ *(?:```|~~~)", re.MULTILINE)
 _MARKER_REACH = 4 * 2**20
 
 
@@ -50,7 +51,9 @@ def is_marked(file: str | os.PathLike[str]) -> bool:
         if not stat.S_ISREG(os.lstat(file).st_mode):
             return False
         with open(file, "rb") as opened:
-            return _BEGIN_MARKER.search(opened.read(_MARKER_REACH)) is not None
+            found = _BEGIN_MARKER.search(text := opened.read(_MARKER_REACH))
+        # In a code block it is only quoted.
+        return found is not None and len(_FENCE.findall(text, 0, found.start())) % 2 == 0
     except OSError:
         return False
 

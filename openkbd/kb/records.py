@@ -251,6 +251,12 @@ class Mounted(Record, frozen=True):
     points: list[bytes]
 
 
+class Root(Record, frozen=True):
+    """A folder was added or watched, so the base's ignore file starts from it."""
+
+    path: bytes  # with a final slash
+
+
 class Linked(Record, frozen=True):
     """A folder is watched by way of a symbolic link, which now leads to `target`."""
 
@@ -278,5 +284,6 @@ AnyRecord = (
     | FormerName
     | Closed
     | Mounted
+    | Root
     | Linked
 )

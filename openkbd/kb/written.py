@@ -6,8 +6,9 @@ that an editor puts back is known for what it is.
 
 import sqlite3
 
-from journal import Intent
+from journal import Commit, Intent
 from journal.placement import fingerprint
+from journal.records import Ending
 from openkbd.kb.records import Wrote
 
 SCHEMA = """
@@ -20,15 +21,20 @@ _INSERT = "INSERT OR IGNORE INTO written VALUES (?, ?)"
 class Written:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._pages: list[tuple[str, bytes | None]] = []  # of the Intent that is open
 
-    def apply(self, record: Intent | Wrote) -> None:
+    def apply(self, record: Intent | Ending | Wrote) -> None:
         """An aborted transaction counts as well: its files may have been seen, and saved again."""
-        if isinstance(record, Wrote):
-            self._db.executemany(_INSERT, record.files)
-            return
-        self._db.executemany(_INSERT, ((c.path, c.new) for c in record.changes if c.new))
-        pages = ((c.path, c.new) for c in record.changes if c.shared)
-        self._db.executemany("REPLACE INTO last_written VALUES (?, ?)", pages)
+        match record:
+            case Wrote(files):
+                self._db.executemany(_INSERT, files)
+            case Intent(changes):
+                self._db.executemany(_INSERT, ((c.path, c.new) for c in changes if c.new))
+                self._pages = [(c.path, c.new) for c in changes if c.shared]
+            case Ending():
+                pages, self._pages = self._pages, []
+                if isinstance(record, Commit):
+                    self._db.executemany("REPLACE INTO last_written VALUES (?, ?)", pages)
 
     def holds(self, file: str, content: bytes) -> bool:
         return self._has("written", file, content)

@@ -25,6 +25,7 @@ from openkbd.prepare.convert import (
     format_of,
 )
 from openkbd.prepare.embedded import compile_digest
+from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.references import references
@@ -74,6 +75,10 @@ class _Reading:
         self.content: Content | None = None  # the published content, if the text comes from that
         self._stored: Published | None = None
         self._began = time.time_ns()
+        base, root = job.ignoring or (None, None)
+        self._is_ignored = (
+            IgnoreFiles(base, lambda folder: folder == root).hides if base else _never
+        )
 
     def text(self) -> Converted | None:
         """Return None if the bytes are known."""
@@ -104,12 +109,12 @@ class _Reading:
             return convert(self.data, _format(job.path), origin=job.origin)
         if job.is_remote:
             return convert(self.data, _format(job.path))
-        return _convert(job.path, self.data)
+        return _convert(job.path, self.data, self._is_ignored)
 
     def note_inputs(self, converted: Converted) -> None:
         if converted.inputs:
             files = input_files(self._job.path, converted.inputs)
-            stamp = inputs_stamp(files, read_since_ns=self._began)
+            stamp = inputs_stamp(files, self._is_ignored, read_since_ns=self._began)
             self.result = replace(self.result, inputs=stamp)
         if self.result.hash == self._job.recheck and self.content is None:
             old = self._stored and replace(self._stored.content, packed_digest=b"")
@@ -147,8 +152,13 @@ def read_document(path: bytes) -> tuple[bytes, Stamp]:
         return file.read(), stamp
 
 
-def _convert(path: bytes, data: bytes) -> Converted:
-    return convert(data, _format(path), folder=Path(os.fsdecode(path)).parent)
+def _never(_path: bytes) -> bool:
+    return False
+
+
+def _convert(path: bytes, data: bytes, is_ignored: Callable[[bytes], bool] = _never) -> Converted:
+    folder = Path(os.fsdecode(path)).parent
+    return convert(data, _format(path), folder=folder, is_ignored=lambda p: is_ignored(bytes(p)))
 
 
 def _explain(error: BaseException) -> tuple[str, bool]:

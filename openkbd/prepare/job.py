@@ -34,6 +34,7 @@ class Job(Struct, frozen=True):
     heirloom: Heirloom | None = None
     origin: Origin | None = None
     is_remote: bool = False  # the file is a copy, far from its neighbours
+    ignoring: tuple[bytes, bytes | None] | None = None  # a base and a root, for the ignore files
     recheck: bytes | None = None  # a known hash, of a document whose pictures may have changed
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
 
 _NAP_SECONDS = 0.2
+_DEEPEST_RECURSION = 3000  # watchdog recurses into folders, of which a path can hold 2,048
 # People delete the catalog or the wiki, and tidying tools delete empty folders.
 _MADE_BY_RECOVERY = (layout.CATALOG, layout.WIKI, layout.STAGING, layout.REQUESTS)
 
@@ -45,6 +47,7 @@ def run_daemon(
         str(kb.path(layout.RAW))
     ]
     _check_folders(kb, folders, stop)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
     threading.excepthook = _note_lost_thread
     mention_openkb(kb, settings)
     notifier = Notifier()
@@ -128,8 +131,8 @@ def _headline(progress: Progress, queued: int) -> str:
 
 
 def _note_lost_thread(death: threading.ExceptHookArgs) -> None:
-    """Such as the listener's, on folders that are nested too deeply. Scans take over."""
-    log.info("a background thread ended (%s: %s)", death.exc_type.__name__, death.exc_value)
+    cause = f"{death.exc_type.__name__}: {death.exc_value}"
+    log.warning("a background thread ended (%s); timed scans make up for lost events", cause)
 
 
 def _check_folders(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> None:
@@ -144,8 +147,8 @@ def _check_folders(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> Non
 
 def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
     """Return the folders to watch, outermost first, less any that another one's scan covers."""
-    listing = Listing(kb, stop)
     roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
+    listing = Listing(kb, stop, roots=set(roots))
     roots = [root for root in roots if not listing.is_output(root)]
     return [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
 

@@ -11,13 +11,13 @@ from openkbd.ingest.discover.files import (
     is_gone,
     sift,
 )
-from openkbd.ingest.discover.ignore import IGNORED, ignore_files, original_of
 from openkbd.ingest.discover.walk import CONFLICTED, Listing
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
+from openkbd.prepare.ignore import IGNORED, ignore_files, original_of
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
 from openkbd.watch.hints import Hints
@@ -51,9 +51,8 @@ class Folder:
         self._outer_rules: list[Stamp | None] = []  # of the ignore files that raise no event here
         self._failure: str | None = None
         self._backoff = Backoff()
-        self.ignored: set[bytes] = (
-            set()
-        )  # documents that a rule now excludes; the watcher's to take
+        # Documents that a rule now excludes, for the watcher. One that has moved has a stamp.
+        self.ignored: dict[bytes, Stamp | None] = {}
         self.mounts = Mounts(filter(self.bears_on, mounts))
 
     @property
@@ -148,7 +147,7 @@ class Folder:
 
     def _scan(self, catalog: Catalog) -> Iterator[Difference]:
         started = time.thread_time()
-        listing = Listing(self._kb, self._stop)
+        listing = Listing(self._kb, self._stop, catalog)
         listing.add_folder(self.root)
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
         self._take_note(listing)
@@ -165,11 +164,11 @@ class Folder:
         return pause or max(SCAN_SECONDS, SCAN_SPACING * cost)
 
     def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
-        listing = Listing(self._kb, self._stop)
+        listing = Listing(self._kb, self._stop, catalog)
         known: dict[bytes, Document] = {}
         readers = (d for path in hinted for d in catalog.readers_of(self._kb.key(path)))
         hinted = {self._kb.absolute(document.path): False for document in readers} | hinted
-        for path in filter(self.holds, hinted):
+        for path in _outermost(filter(self.holds, hinted)):
             self._stop.check()
             listing.add_path(path, self.root)
             if document := catalog.document(self._kb.key(path)):
@@ -183,22 +182,25 @@ class Folder:
         self, catalog: Catalog, listing: Listing, known: Iterable[Document], absent: list[bytes]
     ) -> Iterator[Difference]:
         """Also add to `absent` the path of each document that has pages, but no file."""
+        gone = []
         for document in known:
             stamp = listing.files.pop(document.path, None)
             if stamp is None:
                 if document.name is not None:
                     absent.append(self._kb.absolute(document.path))
-                if document.state != "removed" and listing.excludes(document.path, self.root):
-                    self.ignored.add(document.path)
+                if document.state != "removed" and listing.excludes(document.path):
+                    self.ignored[document.path] = None
                 # One that is there but not listed is hidden, and was added by name.
                 elif document.state not in ("missing", "removed") and is_gone(
                     self._kb, document.path
                 ):
-                    yield document.path, None, document
+                    gone.append(document)
             elif document.state in ("queued", "missing", "failed") or not is_as_recorded(
                 self._kb, catalog, document, stamp
             ):
                 yield document.path, stamp, document
+        self.ignored |= listing.moved_out_of_sight(gone)
+        yield from ((d.path, None, d) for d in gone if d.path not in self.ignored)
         for path, stamp in listing.files.items():
             yield path, stamp, None
 
@@ -219,3 +221,12 @@ class Folder:
             if folders:
                 for key in [key for key in notes if key.startswith(folders)]:
                     del notes[key]
+
+
+def _outermost(paths: Iterable[bytes]) -> Iterator[bytes]:
+    """A look at a folder takes in all that is below it."""
+    prefix = None
+    for path in sorted(paths, key=lambda path: path + b"/"):
+        if prefix is None or not path.startswith(prefix):
+            prefix = path + b"/"
+            yield path

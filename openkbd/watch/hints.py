@@ -11,7 +11,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from openkbd.errors import describe
-from openkbd.ingest.discover.ignore import IGNORE_FILE
+from openkbd.prepare.ignore import IGNORE_FILE
 
 log = logging.getLogger(__name__)
 

@@ -55,7 +55,7 @@ class PageWatcher:
         if self._work is None and now >= min(self._quiet_at, self._overdue_at):
             files, self._hinted = sorted(self._hinted), set()
             self._quiet_at = self._overdue_at = _NEVER
-            self._work = self._check(iter(files))
+            self._work = self._check(files)
         elif self._work is None and now >= self._next_scan:
             self._work = self._scan()
         for _ in self._work or ():
@@ -82,9 +82,12 @@ class PageWatcher:
             self._hints.listen()
         since, self._scanned_ns = self._scanned_ns - _CLOCK_SLACK_NS, time.time_ns()
         files, cost = set(self.faults), 0.0
+        # Only the first scan looks for deleted pages. After that, events tell of them.
+        unseen = set(map(layout.page_file, self._committer.renderer.pages() if since < 0 else ()))
         has_moved: dict[str, bool] = dict.fromkeys(_FOLDERS, False)
         started = time.thread_time()
         for count, (file, entry) in enumerate(wiki_files(self._kb), 1):
+            unseen.discard(file)
             with contextlib.suppress(OSError):
                 changed = entry.stat(follow_symlinks=False).st_ctime_ns
                 if changed > since or self._is_new(os.path.dirname(file), since, has_moved):
@@ -95,7 +98,7 @@ class PageWatcher:
                 started = time.thread_time()
         cost += time.thread_time() - started
         self._next_scan = time.monotonic() + max(SCAN_SECONDS, SCAN_SPACING * cost)
-        yield from self._check(iter(sorted(files)))
+        yield from self._check(sorted(files | unseen))
 
     def _is_new(self, folder: str, since: int, known: dict[str, bool]) -> bool:
         """The files in a folder that was moved in keep their times."""
@@ -108,7 +111,7 @@ class PageWatcher:
             is_new = known[folder] = is_new or self._kb.path(folder).stat().st_ctime_ns > since
         return is_new
 
-    def _check(self, files: Iterator[str]) -> Iterator[None]:
+    def _check(self, files: list[str]) -> Iterator[None]:
         stale = []
         for file in files:
             self.faults.pop(file, None)

@@ -8,7 +8,13 @@ import time
 import msgspec
 
 from journal.syscalls import is_open_for_writing
-from openkbd.ingest.discover.files import current_stamp, documents_below, is_as_recorded, is_gone
+from openkbd.ingest.discover.files import (
+    current_stamp,
+    documents_below,
+    is_as_recorded,
+    is_gone,
+    new_roots,
+)
 from openkbd.ingest.discover.moves import relinked
 from openkbd.ingest.discover.plan import resume_slots
 from openkbd.ingest.events import Ended, Event, Listener, Settled
@@ -42,6 +48,8 @@ class Watcher:
         self._kb = service.owner.ledger.kb
         self._ledger = service.owner.ledger
         self._catalog = service.owner.ledger.catalog
+        self._ledger.note(new_roots(self._kb, self._catalog, roots))
+        self._ledger.flush()
         self._pages = PageWatcher(service.owner)
         self._settings = settings
         self._listener = listener
@@ -181,11 +189,13 @@ class Watcher:
         return is_as_recorded(self._kb, self._catalog, document, stamp)
 
     def _ignored_slots(self) -> list[Slot]:
-        """Only the innermost watched folder has a say."""
-        paths = [path for f in self._folders for path in f.ignored if self._folder_of(path) is f]
+        ignored: dict[bytes, Stamp | None] = {}
         for folder in self._folders:
+            ignored |= folder.ignored
             folder.ignored.clear()
-        return [Slot(path, Action.IGNORE) for path in sorted(paths, key=path_order)]
+        return [
+            Slot(path, Action.IGNORE, ignored[path]) for path in sorted(ignored, key=path_order)
+        ]
 
     def _departed_slots(self) -> list[Slot]:
         arriving = self._arrivals.sizes() | {

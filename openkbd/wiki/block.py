@@ -121,16 +121,16 @@ class Page:
         ours = sorted((e for e in entries if key_of(e) in self._keys), key=self._position)
         front, body = "".join(ours), block.body
         comments: dict[str, str] = {}
-        if block.checksum != _checksum(front, body):
+        if not (is_intact := block.checksum == _checksum(front, body)):
             forms = {entry: front_matter.normalised(entry) for entry in ours}
             comments = {entry: form[1] for entry, form in forms.items()}
             front = "".join(dict.fromkeys(form[0] for form in forms.values()))
             body = _as_written(block, front)
+            is_intact = block.checksum == _checksum(front, body)
         theirs = [comments.get(e, "") if e in ours else e for e in entries]
         self._theirs += [entry for entry in theirs if entry and entry not in self._theirs]
         self.body = self.body or body
-        is_intact = block.checksum == _checksum(front, body)
-        return _join(front, marked(body, front, block.role)) if is_intact else None
+        return _join(front, _between_markers(block._replace(body=body))) if is_intact else None
 
     def _position(self, entry: str) -> int:
         return self._keys.index(key_of(entry))
@@ -149,7 +149,11 @@ class _Block(NamedTuple):
 
 
 def marked(body: str, front: str = "", role: str = "") -> str:
-    return f"{_MARK}begin {_checksum(front, body)}{role} -->\n{body}{_MARK}end -->\n"
+    return _between_markers(_Block(_checksum(front, body), role, body))
+
+
+def _between_markers(block: _Block) -> str:
+    return f"{_MARK}begin {block.checksum}{block.role} -->\n{block.body}{_MARK}end -->\n"
 
 
 def _split(text: str) -> tuple[list[str], list[_Block]]:

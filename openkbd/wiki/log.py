@@ -1,6 +1,7 @@
 """`log.md`, the one page that holds times and history. It is only ever appended to."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -8,6 +9,7 @@ from openkbd.kb.records import Outcome
 from openkbd.wiki.escape import prose
 
 LOG_HEADING = b"# Operations Log\n\n"
+_ENTRY = re.compile(r"^## \[[-\d :]+\] (\w+) \| (.*?)\r?$", re.MULTILINE)
 _OPERATIONS = {"added": "ingest", "updated": "ingest", "moved": "move", "removed": "remove"}
 
 
@@ -18,6 +20,12 @@ def log_entries(outcomes: Iterable[Outcome], now: time.struct_time) -> bytes:
         for outcome in outcomes
         if outcome.outcome in _OPERATIONS
     ).encode()
+
+
+def last_removed(log: bytes) -> list[str]:
+    """Return the file names whose last entry is a removal."""
+    last = {name: operation for operation, name in _ENTRY.findall(log.decode(errors="replace"))}
+    return [name.replace("\\", "") for name, operation in last.items() if operation == "remove"]
 
 
 def _file_name(path: bytes) -> str:

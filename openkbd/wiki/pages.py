@@ -30,6 +30,10 @@ WARNINGS = {
     "missing": "> [!warning] The original file is missing. This is what it last said.",
     "failed": "> [!warning] The last edit of the original could not be read. This is older text.",
 }
+_WARNING_START = b"\n> [!warning] "
+_WARNING_OR_CHECKSUM = re.compile(
+    "|".join([r"openkbd:begin \w+", *(re.escape(f"{w}\n\n") for w in WARNINGS.values())]).encode()
+)
 # What only a generated page says, by folder.
 _TERM_TRACE = re.compile(r"^\*\*\[\[summaries/.*\]\]\*\*\s*$", re.MULTILINE)
 _TRACES = {
@@ -45,6 +49,13 @@ FindTopic = Callable[[str], Topic | None]
 
 def our_keys(page: str) -> tuple[str, ...]:
     return _OUR_KEYS.get(page.partition("/")[0], ())
+
+
+def says_the_same(page: bytes, other: bytes) -> bool:
+    """Say whether two generated pages differ in no more than a warning."""
+    if _WARNING_START not in page and _WARNING_START not in other:
+        return page == other
+    return _WARNING_OR_CHECKSUM.sub(b"", page) == _WARNING_OR_CHECKSUM.sub(b"", other)
 
 
 def looks_generated(page: str, text: str) -> bool:

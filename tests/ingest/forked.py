@@ -27,7 +27,7 @@ KILLED = -signal.SIGKILL
 _CHANGES = ("create", "write", "append", "truncate", "move", "exchange", "unlink", "rmdir", "flush")
 
 
-def preload(texts):
+def preload(texts=()):
     """Import once what every fork would import, and digest once what every fork would digest."""
     for name in ("cli", "ingest", "kb", "watch"):
         package = importlib.import_module(f"openkbd.{name}")

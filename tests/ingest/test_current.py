@@ -90,7 +90,17 @@ def test_a_folder_that_moved_takes_along_what_was_edited_and_deleted_since(kb, d
     states = [(d["name"], d["state"]) for d in kb.json("list")]
     assert sorted(states) == [("a", "committed"), ("b", "committed"), ("c", "missing")]
     assert "for 14 years" in kb.page("sources/b")
+    assert kb.rescued() == [note(6).encode()]  # in case it is another document after all
     kb.assert_sound()
+
+
+def test_one_that_was_missing_before_is_not_taken_along(kb, docs):
+    kb.run("add", write(docs, {"2023/report.md": note(0), "2023/plan.md": note(1)}))
+    (docs / "2023/report.md").unlink()
+    kb.run("add", docs)
+    write((docs / "2023").rename(docs / "2024"), {"report.md": note(2)})
+    assert outcomes(kb.json("add", docs)) == {"plan.md": "moved", "report.md": "added"}
+    assert "for 2 years" in kb.page("sources/report")
 
 
 def test_with_nothing_to_show_that_it_moved_the_old_one_is_missing(kb, docs, tmp_path):
@@ -138,7 +148,7 @@ def test_a_picture_that_comes_changes_or_goes_is_an_edit(kb, docs):
         assert (outcomes(report)["a.md"], chart(kb)) == ("updated", picture)
     (docs / "pictures/chart.png").unlink()
     assert "images not found" in by_file(kb.json("add", docs))["a.md"]["warnings"][0]
-    assert (chart(kb), kb.rescued()) == (None, [])
+    assert (chart(kb), kb.rescued()) == (None, [png(2)])
     kb.assert_sound()
 
 

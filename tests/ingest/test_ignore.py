@@ -135,6 +135,7 @@ def test_a_typo_holds_its_own_folder_and_nothing_else(kb, docs):
     )
     assert "line 2 is no pattern" in kb.run("add", docs, expect=1).stdout
     assert "line 2 is no pattern" in kb.run("add", docs / "sub/b.md", expect=1).stdout
+    assert "line 2 is no pattern" in kb.run("verify", expect=1).stdout
     daemon = kb.watch(docs)
     wait_for(lambda: "line 2 is no pattern" in alerts(kb))
     assert catch_up(kb, daemon, docs) == []
@@ -142,3 +143,35 @@ def test_a_typo_holds_its_own_folder_and_nothing_else(kb, docs):
     write(docs, {f"sub/{IGNORE}": "*\\[work-in-progress]*\n"})
     wait_until(daemon, "b.md", "added")
     wait_for(lambda: not alerts(kb))
+
+
+def test_the_bases_rules_start_from_the_outermost_folder_that_was_added(kb, docs):
+    files = ["secret.md", "hr/pay/a.md", "hr/secret.md", "late.md"]
+    write(kb.root, {IGNORE: "/secret.md\nhr/pay/\n"})
+    kb.run("add", write(docs, {file: note(number) for number, file in enumerate(files)}))
+    kb.run("add", *docs.iterdir(), docs / "hr/pay")
+    assert [d["path"] for d in kb.json("list")] == [str(docs / file) for file in files[2:]]
+    write(kb.root, {IGNORE: "/late.md\n"})
+    assert "late.md is in the wiki, though" in kb.run("verify", expect=1).stdout
+
+
+@pytest.mark.parametrize("command", ["add", "rebuild"])
+def test_an_ignored_picture_is_left_out_of_the_note_that_shows_it(kb, docs, command):
+    kb.run("add", write(docs, {"a.md": note(0) + "![A](private/a.png)", "private/a.png": png()}))
+    write(docs, {IGNORE: "private/\n"})
+    assert "sources/a.md shows a picture, though" in kb.run("verify", expect=1).stdout
+    assert "private/a.png was left out" in kb.run(command, *[docs] * (command == "add")).stdout
+    assert png() not in (*kb.pages().values(), *kb.rescued())
+    kb.assert_sound()
+    (docs / IGNORE).unlink()
+    kb.run("add", docs)
+    assert png() in kb.pages().values()
+
+
+@pytest.mark.parametrize("is_watched", [False, True])
+def test_a_file_that_is_moved_to_an_ignored_folder_leaves_the_wiki(kb, docs, is_watched):
+    kb.run("add", write(docs, {IGNORE: "private/\n", "a.md": note(0), "private/x/b.md": note(1)}))
+    daemon = kb.watch(docs) if is_watched else None
+    (docs / "a.md").rename(docs / "private/x/a.md")
+    wait_until(daemon, "a.md", "removed") if daemon else kb.run("add", docs)
+    assert (kb.states(), kb.has("sources/a"), kb.rescued()) == ({}, False, [])

@@ -66,7 +66,7 @@ def test_salvage_brings_such_a_wiki_back_from_its_pages(kb, docs, has_originals)
     assert kb.json("recover", "--salvage")["salvaged"] == 9
     kb.run("resume")
     kb.run("rebuild")
-    assert without_warnings(kb.pages()) == without_warnings(before)
+    assert (without_warnings(kb.pages()), kb.rescued()) == (without_warnings(before), [])
     assert set(kb.states().values()) == {"committed" if has_originals else "missing"}
     kb.assert_sound()
     kb.run("remove", "note-0000")
@@ -102,8 +102,18 @@ def test_an_older_state_leaves_the_pages_that_it_never_knew(built, docs, tmp_pat
         assert page in problems(built)
     assert newer["sources/a.md"] in built.rescued()
     built.run("recover", "--salvage")
-    assert {document["name"] for document in built.json("list")} == set("abcd")
+    assert {d["name"]: d["path"] for d in built.json("list")} == {
+        n: f"{docs}/{n}.md" for n in "abcd"
+    }
     built.assert_sound()
+
+
+def test_an_older_wiki_that_is_put_back_is_noticed_by_the_next_command(built, docs, tmp_path):
+    shutil.copytree(built.wiki, tmp_path / "older")
+    built.run("remove", "a")
+    shutil.copytree(tmp_path / "older", built.wiki, dirs_exist_ok=True)
+    assert "front page is an old one" in built.run("add", docs).stderr
+    assert (holding(built, RETRACTED), built.rescued()) == ([], [])
 
 
 def test_two_bases_that_share_a_wiki_delete_nothing_of_each_others(built, new_base, tmp_path):

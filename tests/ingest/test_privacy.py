@@ -87,7 +87,24 @@ def test_a_removed_document_stays_out_of_its_folder_until_it_is_named(kb, docs, 
         said = kb.run("add", docs).stdout
         assert f"{path.name}: it was removed" in said
         assert os.listdir(kb.wiki / "sources") == ["b.md"]
-    assert outcomes(kb.json("add", path)) == {path.name: "added"}
+    assert f"added   docs/{path.name}: it had been removed" in kb.run("add", path).stdout
+
+
+def test_removed_bytes_that_replace_another_document_take_that_out_and_say_so(kb, docs):
+    kb.run("add", write(docs, {"a.md": note(0), "draft.md": note(1)}))
+    kb.run("remove", "draft")
+    (docs / "draft.md").replace(docs / "a.md")
+    assert "removed docs/a.md: it now has the bytes of a removed" in kb.run("add", docs).stdout
+    assert outcomes(kb.json("add", write(docs, {"a.md": note(0)}))) == {"a.md": "added"}
+
+
+def test_a_salvage_that_cannot_know_of_removals_names_them(kb, docs):
+    kb.run("add", write(docs, {"a.md": note(0), "b.md": note(1)}))
+    kb.run("remove", "a")
+    shutil.rmtree(kb.state)
+    assert (
+        "may now come back unless you ignore them: a.md." in kb.run("recover", "--salvage").stdout
+    )
 
 
 def test_an_edit_brings_it_back_and_may_then_be_undone(kb, docs):

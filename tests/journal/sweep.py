@@ -12,7 +12,6 @@ from journal import DirtyRollback, LogFailed, Recovery, Store
 from openkbd.kb import layout
 from openkbd.kb.create import create
 from openkbd.kb.records import AnyRecord
-from openkbd.kb.snapshot import is_blank
 from tests.journal.scenario import (
     JOURNAL,
     LATER,
@@ -271,7 +270,7 @@ def sweep_creation(*, skips_flush=None):
 def _create(disk):
     """Start as every owner does."""
     store = Store(disk, layout.STATE, AnyRecord, folders=layout.FOLDERS)
-    if is_blank(store):
+    if not store.exists():
         create(store)
     store.recover()
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.harness import note, outcomes, write
+from tests.harness import note, outcomes, without_warnings, write
 from tests.model_server import MODEL, completion
 
 PAIR = {"a.md": note(0), "b.md": note(12)}
@@ -59,7 +59,7 @@ def test_a_truncated_reply_to_an_edit_leaves_the_old_pages(kb, docs, model):
     model.respond = lambda call: completion(call.answer(), "length")
     report = kb.json("add", write(docs, {"a.md": note(24)}), *MODEL, expect=1)
     assert "truncated" in report["documents"][0]["reason"]
-    assert kb.pages() == before
+    assert without_warnings(kb.pages()) == without_warnings(before)
 
 
 def test_a_failed_overview_leaves_a_correct_page_shows_in_status_and_is_retried(kb, docs, model):

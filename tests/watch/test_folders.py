@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from openkbd.ingest.discover.ignore import is_conflicted_copy, original_of
+from openkbd.prepare.ignore import is_conflicted_copy, original_of
 from tests.harness import note, wait_for, without_warnings, write, write_notes
 from tests.watch.daemons import (
     REMOVE,

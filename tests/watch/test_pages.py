@@ -57,3 +57,10 @@ def test_an_edit_inside_a_block_is_named_but_not_undone_under_the_writer(kb):
     kb.run("rebuild")
     wait_for(lambda: "altered" not in alerts(kb))
     assert kb.rescued() == [edited]
+
+
+def test_a_page_that_was_deleted_while_it_was_down_is_named(kb):
+    kb.run("add", write(kb.raw, {"0.md": note(0)}))
+    (kb.wiki / "sources/0.md").unlink()
+    kb.watch()
+    wait_for(lambda: "wiki/sources/0.md is missing" in alerts(kb))

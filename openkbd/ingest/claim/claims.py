@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from openkbd.ingest.discover.files import current_stamp, is_as_recorded, is_gone
+from openkbd.ingest.discover.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
 from openkbd.ingest.discover.outdated import has_its_images
 from openkbd.ingest.discover.plan import standing_line
 from openkbd.ingest.events import GONE, Line
@@ -35,6 +35,7 @@ class Claims:
         self._ledger = ledger
         self._executor = executor
         self._stop = stop
+        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
         self._held: set[bytes] = set()
         self._alone: bytes | None = None
         self._outputs = (f"{ledger.kb.path(layout.STAGING)}/claim-{n}" for n in itertools.count())
@@ -60,6 +61,7 @@ class Claims:
         self._ledger.flush()
         if jobs:
             self._ledger.inheritance.refresh()
+            self._ignore_files = ignore_files_of(self._ledger.kb, self._ledger.catalog)
         for slot, known in jobs:
             self.start(run, slot, known)
 
@@ -82,6 +84,7 @@ class Claims:
             origin=slot.handling.origin or self._origin(slot),
             heirloom=self._heirloom(slot),
             recheck=recheck,
+            ignoring=(bytes(self._ledger.kb.root), self._ignore_files.root_of(path)),
         )
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)

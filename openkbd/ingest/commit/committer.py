@@ -281,8 +281,11 @@ class Committer:
         except OSError as error:
             painter.pass_over(layout.OPENKB_REGISTRY, error)
             return
-        entries = read_registry(old, foreign_only=True)
-        updated = updated_registry(entries or {}, published, self._catalog.copies(), taken)
+        is_as_written = self._catalog.written.is_latest(layout.OPENKB_REGISTRY, old or b"")
+        entries = read_registry(old, foreign_only=is_as_written)
+        updated = updated_registry(
+            entries or {}, published, self._catalog.copies(), self.ownership.is_unaccounted, taken
+        )
         painter.registry(old, encode_registry(updated), is_merged=entries is not None)
 
     @contextlib.contextmanager

@@ -12,8 +12,7 @@ from openkbd.ingest.commit.copies import place_for_copy
 from openkbd.ingest.commit.editions import Edition, Editions
 from openkbd.ingest.commit.naming import Names
 from openkbd.ingest.discover.adoption import adoption_slot
-from openkbd.ingest.discover.files import content_of, current_stamp, is_gone
-from openkbd.ingest.discover.ignore import IGNORED, IgnoreFiles
+from openkbd.ingest.discover.files import content_of, current_stamp, ignore_files_of, is_gone
 from openkbd.ingest.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, Line
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Action, Move, Slot
@@ -26,12 +25,15 @@ from openkbd.kb.records import Outcome, Reference, State, Verdict
 from openkbd.kb.stored import Published
 from openkbd.llm.model import ModelFailed
 from openkbd.prepare.convert import format_of
+from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
 
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
     "run `openkbd retry --model {}`, or give `--model none` to do without one"
 )
+HOLDS_REMOVED = "it now has the bytes of a removed document; add the file by name to take those"
+IS_BACK = "it had been removed, and is back because it was named"
 TOOK_OVER = "it took over from the document that it duplicated"
 
 
@@ -44,7 +46,7 @@ class Decisions:
         self._run = run
         self._readmits = readmits  # whether a download brings back what was removed
         self._names = Names(ledger)
-        self._ignore_files = IgnoreFiles(ledger.kb)
+        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
         self.editions = Editions(ledger.store.disk, ledger.catalog)
         self.lines: list[Line] = []
         self.outcomes: list[Outcome] = []
@@ -110,7 +112,7 @@ class Decisions:
             self._move_together(slot.moves)
         elif slot.action is Action.IGNORE:
             if before is not None:
-                self._ignore(slot.path, before)
+                self._ignore(slot.path, before, has_moved=slot.stamp is not None)
         elif slot.action is Action.LEAVE:
             self._leave(slot.path, before)
         elif before and before.state != "removed" and self._is_gone(slot.path):
@@ -173,6 +175,8 @@ class Decisions:
         ):
             origin = None if removed == slot.path else removed
             changes = {"state": "removed", "reason": STAYS_REMOVED, "moved_from": origin}
+            if before is not None and before.name is not None:
+                changes |= {"outcome": "removed", "reason": HOLDS_REMOVED}
             self._replace(before, replace(seen, inputs=None, **changes))
         elif holder is None:
             if not result.staged:
@@ -206,6 +210,8 @@ class Decisions:
             edition = edition.with_digest(current.published.content.packed_digest)
         edition = self._with_copy(edition, prepared.original, current, inherited)
         outcome = _showing(edition, seen, "updated" if old_name else "added")
+        if slot.handling.named and not old_name and self._catalog.kept_out(seen.hash):
+            outcome = replace(outcome, reason=IS_BACK)
         if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
         if inherited is not None:
@@ -268,6 +274,9 @@ class Decisions:
         origins = {m.origin: d for m, d in found if d and d.name and d.published == m.content}
         for move in sorted(moves, key=lambda move: move.path in origins):
             if origin := origins.get(move.origin):
+                if move.stamp is None and origin.name and self._is_gone(origin.path):
+                    # That the new file is a later version of it is only likely.
+                    self.last_copies[origin.name] = self.editions.current(origin.name)
                 before = None if move.path in origins else self._catalog.document(move.path)
                 seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
                 self._move(origin, seen, before)
@@ -299,13 +308,13 @@ class Decisions:
         else:
             self.lines.append(Line(path, "skipped", None, "it is not in the wiki"))
 
-    def _ignore(self, path: bytes, before: Document | None) -> None:
+    def _ignore(self, path: bytes, before: Document | None, *, has_moved: bool = False) -> None:
         """It is forgotten, so it is new again once the rule goes."""
         if before is None or before.name is None:
             if before is None or before.state != "removed":
                 self._record(Outcome(self._run, path, "skipped", None, IGNORED))
             return
-        if before.settled != "committed" or self._is_gone(path):
+        if before.settled != "committed" or (self._is_gone(path) and not has_moved):
             self.last_copies[before.name] = self.editions.current(before.name)
         self.ignored += 1
         self._replace(before, Outcome(self._run, path, "removed", None, IGNORED))

@@ -23,6 +23,7 @@ class Fault(NamedTuple):
 class Ownership:
     def __init__(self, disk: Disk, catalog: Catalog) -> None:
         self._disk = disk
+        self._catalog = catalog
         self._written = catalog.written
 
     def read(self, page: str, *, is_known: bool = True) -> Page:
@@ -47,6 +48,15 @@ class Ownership:
         return found.has_block and self.proves(
             layout.page_file(page), found.data or b"", found.parts
         )
+
+    def is_unaccounted(self, name: str) -> bool:
+        """Say whether the wiki has the source of a document that this journal never knew."""
+        file = layout.page_file(f"sources/{name}")
+        if not name.isprintable() or self._catalog.named(name) or self._written.has_file(file):
+            return False
+        with contextlib.suppress(OSError):
+            return Page(self._disk.read(file)).has_block
+        return False
 
     def fault(self, page: str, found: Page, generated: Generated | None) -> Fault | None:
         """Say how a page differs from what it should hold."""

@@ -9,17 +9,20 @@ from journal.placement import fingerprint, rescued_name
 from openkbd.errors import describe
 from openkbd.ingest.commit.editions import Edition
 from openkbd.ingest.commit.ownership import REBUILD, Ownership
+from openkbd.ingest.discover.files import is_gone
 from openkbd.ingest.ledger import Ledger
 from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
+from openkbd.kb.inputs import input_files
 from openkbd.kb.overviews import Overview
 from openkbd.kb.records import Overviewed, Rescued, Wrote
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, with_room_for_block
-from openkbd.wiki.pages import source_page
+from openkbd.wiki.pages import says_the_same, source_page
 
 _EDITED = "an edit to the generated part of"
+_LAST_COPY = "what may be the last copy of"
 _UNPROVEN = "content that this knowledge base did not write at"
 
 
@@ -81,10 +84,22 @@ class Painter:
         if edition and edition.original is not None and edition.published.copy:
             self.file(edition.published.copy.decode(), edition.original, like=layout.STATE)
         images = edition.images if edition else {}
+        inputs = (
+            input_files(edition.published.path, edition.published.content.inputs) if edition else ()
+        )
+        lacks_inputs = old_images and any(is_gone(self._ledger.kb, file) for file in inputs)
         for image in sorted(images.keys() | old_images.keys()):
             old = self._disk.read(file := layout.image_file(name, image))
             # One that was taken over from OpenKB is proved by its digest, which the journal proves.
             is_listed = old is None or hashlib.sha256(old).digest() == old_images.get(image)
+            if (
+                old
+                and is_listed
+                and lacks_inputs
+                and old not in images.values()
+                and image not in images
+            ):
+                self.rescue(file, old, _LAST_COPY)
             self._replace(file, old, images.get(image), [] if is_listed else [old])
 
     def download(self, slot: Slot) -> None:
@@ -127,11 +142,10 @@ class Painter:
 
     def rescue_document(self, name: str, edition: Edition) -> None:
         """Keep the text and the pictures of a document that no file holds any more."""
-        what = "the last copy of"
         text = source_page(edition.published).body.encode()
-        self.rescue(layout.page_file(f"sources/{name}"), text, what)
+        self.rescue(layout.page_file(f"sources/{name}"), text, _LAST_COPY)
         for image, data in edition.images.items():
-            self.rescue(layout.image_file(name, image), data, what)
+            self.rescue(layout.image_file(name, image), data, _LAST_COPY)
 
     def _replace(
         self,
@@ -155,12 +169,13 @@ class Painter:
         self, page: str, found: Page, generated: Generated, former_pages: Iterable[str]
     ) -> None:
         file, old, alone = layout.page_file(page), found.data, found.alone(generated)
-        lost = [part for part in found.parts if part != alone]
+        lost = [part for part in found.parts if not (part and says_the_same(part, alone))]
         if page == INDEX and old and not found.has_block:
             text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
             found = Page(text.encode(errors="surrogateescape"))
         has_new_notes = any([self._move_notes(former, file, found) for former in former_pages])  # noqa: C419
-        new = found.with_block(generated)
+        is_plain = found.parts == [old] if old else page != INDEX  # as nearly every page is
+        new = alone if is_plain and not has_new_notes else found.with_block(generated)
         # The only copy of moved notes must land, even if someone saves this page meanwhile.
         self._replace(file, old, new, lost, shared=not has_new_notes)
         if (new != alone or new == old) and not self._written.holds(file, alone):

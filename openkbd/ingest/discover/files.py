@@ -4,13 +4,14 @@ import errno
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.inputs import inputs_stamp
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Stamp, stamp_of, trusted
+from openkbd.kb.records import Root, Stamp, stamp_of, trusted
 from openkbd.prepare.convert import MAX_FILE_BYTES
+from openkbd.prepare.ignore import IgnoreFiles
 
 
 def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
@@ -56,7 +57,28 @@ def is_as_recorded(kb: Layout, catalog: Catalog, document: Document, stamp: Stam
         )
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
-    return document.inputs == inputs_stamp(map(kb.absolute, catalog.inputs_of(document.name)))
+    files = map(kb.absolute, catalog.inputs_of(document.name))
+    return document.inputs == inputs_stamp(files, ignore_files_of(kb, catalog).hides)
+
+
+def ignore_files_of(
+    kb: Layout, catalog: Catalog | None, roots: Container[bytes] = ()
+) -> IgnoreFiles:
+    """`roots` are about to be added, besides those that the catalog knows."""
+
+    def is_root(folder: bytes) -> bool:
+        return folder in roots or bool(catalog and catalog.has_root(_root_key(kb, folder)))
+
+    return IgnoreFiles(bytes(kb.root), is_root)
+
+
+def new_roots(kb: Layout, catalog: Catalog, folders: Iterable[bytes]) -> list[Root]:
+    keys = (_root_key(kb, folder) for folder in folders)
+    return [Root(key) for key in keys if not catalog.has_root(key)]
+
+
+def _root_key(kb: Layout, folder: bytes) -> bytes:
+    return kb.key(os.path.join(folder, b""))
 
 
 def documents_below(kb: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:

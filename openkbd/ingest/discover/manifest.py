@@ -15,8 +15,8 @@ MAX_MANIFEST_BYTES = 64 * 2**20
 
 def listed_inputs(kb: Layout, file: str, paths: list[bytes], stop: Stop) -> list[bytes]:
     """Return the keys of the documents at `paths`, which are absolute, in the file's order."""
-    listing = Listing(kb, stop)
     folders = {path for path in paths if os.path.isdir(path)}
+    listing = Listing(kb, stop, roots=folders)
     for folder in folders:
         listing.add_folder(folder)
     inputs = {*map(kb.absolute, listing.files), *(set(paths) - folders)}

@@ -96,12 +96,16 @@ class _Scan:
         taken = {path for move in moves for path in (move.origin, move.path)}
         taken.update(self._renamed, self._renamed.values())
         for old, new in sorted(set(self._folder_moves())):
-            for document in list(documents_below(self._kb, self._catalog, old)):
+            documents = list(documents_below(self._kb, self._catalog, old))
+            # One that was missing before the others went was deleted, not moved.
+            states = {"committed", *(d.settled for d in documents if d.path in self._renamed)}
+            for document in documents:
                 if document.path in taken:
                     continue
                 taken.add(document.path)
                 path = self._kb.key(new + self._kb.absolute(document.path).removeprefix(old))
-                if document.published and path not in taken and self._is_new_version(path):
+                is_free = document.settled in states and path not in taken
+                if document.published and is_free and self._is_new_version(path):
                     edited.append(Move(document.path, path, document.published, None))
                     taken.add(path)
                 elif document.state not in ("missing", "removed"):

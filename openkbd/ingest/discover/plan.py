@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from openkbd.errors import UsageError
 from openkbd.ingest.claim.requests import Request
 from openkbd.ingest.discover.adoption import adoption_slots
 from openkbd.ingest.discover.arrange import arrange
-from openkbd.ingest.discover.files import current_stamp, is_as_recorded, is_gone, sift
+from openkbd.ingest.discover.files import current_stamp, is_as_recorded, is_gone, new_roots, sift
 from openkbd.ingest.discover.outdated import outdated_documents
 from openkbd.ingest.discover.walk import Listing
 from openkbd.ingest.events import STAYS_REMOVED, UNCHANGED, Line
@@ -27,6 +28,9 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     kb, catalog = ledger.kb, ledger.catalog
     match request.command:
         case "add":
+            ledger.note(
+                new_roots(kb, catalog, filter(os.path.isdir, map(kb.absolute, request.paths)))
+            )
             return arrange(kb, request, run, discover(request, run, kb, catalog, stop))
         case "remove":
             gone = set(request.gone)
@@ -50,7 +54,9 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
         case "adopt":
             return adoption_slots(kb, catalog)
         case "rebuild":
-            ignored = ignored_documents(kb, catalog, stop)
+            ignored, bad_rules = ignored_documents(kb, catalog, stop)
+            if bad_rules:
+                raise UsageError(bad_rules[0])
             outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
             return [Slot(path, Action.IGNORE) for path in ignored] + [
                 Slot(path, stamp=current_stamp(kb, path), redo=True)
@@ -58,10 +64,11 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
             ]
 
 
-def ignored_documents(kb: Layout, catalog: Catalog, stop: Stop) -> list[bytes]:
-    """Return the published documents that an ignore file excludes, from whatever folder."""
-    listing = Listing(kb, stop)
-    return [d.path for d in catalog.shelved() if listing.excludes(d.path, None)]
+def ignored_documents(kb: Layout, catalog: Catalog, stop: Stop) -> tuple[list[bytes], list[str]]:
+    """Return the published documents that an ignore file excludes, and the unusable files."""
+    listing = Listing(kb, stop, catalog)
+    ignored = [document.path for document in catalog.shelved() if listing.excludes(document.path)]
+    return ignored, sorted(listing.bad_rules)
 
 
 def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
@@ -91,11 +98,12 @@ def standing_line(document: Document, catalog: Catalog) -> Line | None:
 
 def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
     """Return the slots of an `add`, in path order."""
-    paths, listing = request.paths, Listing(kb, stop)
+    paths = request.paths
     slots: dict[bytes, Slot] = {}
     gone: dict[bytes, Slot] = {}
     ignored: dict[bytes, Slot] = {}
     folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
+    listing = Listing(kb, stop, catalog, set(folders))
     for folder in folders:
         listing.add_folder(folder)
     for folder in folders:
@@ -106,7 +114,7 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
         for document in others:
             if stamp := listing.files.pop(document.path, None):
                 slots[document.path] = _slot(kb, document, stamp, catalog, run)
-            elif document.state != "removed" and listing.excludes(document.path, folder):
+            elif document.state != "removed" and listing.excludes(document.path):
                 group = gone if is_gone(kb, document.path) else ignored
                 group[document.path] = Slot(document.path, Action.IGNORE)
             elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
@@ -114,9 +122,11 @@ def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Sto
     named = [path for path in paths if kb.absolute(path) not in folders]
     admitted = {path for path in named if listing.admits(kb.absolute(path), is_folder=False)}
     for document in filter(None, map(catalog.document, set(named) - admitted)):
-        if document.state != "removed" and listing.excludes(document.path, None):
+        if document.state != "removed" and listing.excludes(document.path):
             ignored[document.path] = Slot(document.path, Action.IGNORE)
-    ignored = {path: slot for path, slot in ignored.items() if path not in slots}
+    lost = (catalog.document(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING)
+    for path, moved in listing.moved_out_of_sight(filter(None, lost)).items():
+        gone[path] = Slot(path, Action.IGNORE, moved)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
     for path, reason in listing.passed_over.items():
         slots[path] = Slot(path, line=Line(path, "skipped", None, reason))

@@ -1,15 +1,17 @@
 """Listing the documents in a folder, with `stat` data only."""
 
-import functools
+import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from openkbd.errors import describe
-from openkbd.ingest.discover.ignore import IGNORED, IgnoreFiles, Rules, is_conflicted_copy
+from openkbd.ingest.discover.files import content_of, ignore_files_of
 from openkbd.kb import layout
+from openkbd.kb.catalog import Catalog, Document
 from openkbd.kb.records import Stamp, stamp_of
 from openkbd.prepare.convert import format_of
+from openkbd.prepare.ignore import IGNORED, Rules, is_conflicted_copy
 from openkbd.prepare.reasons import unsupported
 from openkbd.stop import Stop
 
@@ -22,26 +24,32 @@ _OUTPUT = set(map(os.fsencode, layout.OUTPUT))
 class Listing:
     """What a walk found, by key."""
 
-    def __init__(self, kb: layout.Layout, stop: Stop) -> None:
+    def __init__(
+        self,
+        kb: layout.Layout,
+        stop: Stop,
+        catalog: Catalog | None = None,
+        roots: Container[bytes] = (),
+    ) -> None:
         self._kb = kb
         self._stop = stop
         self._output = kb.output_prefixes()
+        self._ignore_files = ignore_files_of(kb, catalog, roots)
+        self._excluded: list[bytes] = []  # by a person's rule
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
         self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
-        self._ignore_files = functools.cache(functools.partial(IgnoreFiles, kb))  # by root
+        self.bad_rules: set[str] = set()  # that left a question about a document open
 
     def add_folder(self, root: bytes) -> None:
         if self.admits(root, is_folder=True):
-            self._walk(root, root, None)
+            self._walk(root, None)
 
     def admits(self, named: bytes, *, is_folder: bool) -> bool:
         """Say whether the ignore files let in what a person named. If not, note why."""
+        files = self._ignore_files
         try:
-            if is_folder:
-                is_excluded = self._ignore_files(named).rules_in(named) is None
-            else:
-                is_excluded = self._ignore_files(None).excludes(named)
+            is_excluded = files.rules_in(named) is None if is_folder else files.excludes(named)
         except OSError as error:
             self.unreadable[self._kb.key(named)] = _cannot_list(error)
             return False
@@ -49,12 +57,28 @@ class Listing:
             self.passed_over[self._kb.key(named)] = IGNORED
         return not is_excluded
 
-    def excludes(self, key: bytes, root: bytes | None) -> bool:
+    def excludes(self, key: bytes) -> bool:
         """Say whether a person's pattern surely matches a document, whose file may have gone."""
         try:
-            return self._ignore_files(root).excludes(self._kb.absolute(key))
-        except OSError:
+            return self._ignore_files.excludes(self._kb.absolute(key))
+        except OSError as error:
+            self.bad_rules.add(str(error))
             return False
+
+    def moved_out_of_sight(self, gone: Iterable[Document]) -> dict[bytes, Stamp]:
+        """Return those whose files have moved to an ignored place, with their new stamps."""
+        wanted = {(d.size, d.modified): d for d in gone if d.published}
+        found, pending = {}, list(set(self._excluded)) if wanted else []
+        while pending:
+            self._stop.check()
+            with contextlib.suppress(OSError):
+                if stat.S_ISDIR((status := os.lstat(path := pending.pop())).st_mode):
+                    pending += (os.path.join(path, name) for name in os.listdir(path))
+                elif document := wanted.get(stamp_of(status)[:2]):
+                    read = content_of(self._kb, path)
+                    if read and read[0] == document.published:
+                        found[document.path] = read[1]
+        return found
 
     def add_path(self, path: bytes, root: bytes) -> None:
         """Add what a walk of `root` would find at or below `path`."""
@@ -71,7 +95,7 @@ class Listing:
         if not stat.S_ISDIR(mode):
             self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
         elif self._enters(path, name, rules):
-            self._walk(path, root, rules)
+            self._walk(path, rules)
 
     def reaches(self, folder: bytes, root: bytes) -> bool:
         """Say whether a walk of `root` would enter `folder`."""
@@ -89,16 +113,22 @@ class Listing:
             path = os.path.dirname(path)
         return path != b"/"
 
+    def _is_ignored(self, path: bytes, name: bytes, rules: Rules, *, is_folder: bool) -> bool:
+        is_ignored = rules.ignores(path, name, is_folder=is_folder)
+        if is_ignored and rules.verdict(path, is_folder=is_folder):
+            self._excluded.append(path)
+        return is_ignored
+
     def _enters(self, folder: bytes, name: bytes, rules: Rules) -> bool:
         return not (
-            rules.ignores(folder, name, is_folder=True)
+            self._is_ignored(folder, name, rules, is_folder=True)
             or folder + b"/" in self._output
             or _is_output_folder(folder)
         )
 
     def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
         """Return the rules for `path`, or None if a walk of `root` would not come to it."""
-        files, folder = self._ignore_files(root), root
+        files, folder = self._ignore_files, root
         try:
             for part in os.path.relpath(path, root).split(b"/")[:-1]:
                 rules, folder = files.rules_in(folder), os.path.join(folder, part)
@@ -109,8 +139,8 @@ class Listing:
             self.unreadable[self._kb.key(folder)] = _cannot_list(error)
             return None
 
-    def _walk(self, top: bytes, root: bytes, outside: Rules | None) -> None:
-        files, pending = self._ignore_files(root), [(top, outside)]
+    def _walk(self, top: bytes, outside: Rules | None) -> None:
+        files, pending = self._ignore_files, [(top, outside)]
         while pending:
             folder, outside = pending.pop()
             try:
@@ -133,7 +163,9 @@ class Listing:
                     yield entry.path
 
     def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
-        if rules.ignores(path, name, is_folder=False) or (is_link and self.is_output(path)):
+        if self._is_ignored(path, name, rules, is_folder=False) or (
+            is_link and self.is_output(path)
+        ):
             return
         key = self._kb.key(path)
         if is_link and os.path.isdir(path):

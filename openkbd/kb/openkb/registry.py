@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -50,11 +50,13 @@ def updated_registry(
     existing: Registry,
     published: Sequence[Shelved],
     copies: dict[str, bytes],
+    is_unaccounted: Callable[[str], bool],
     taken: Collection[str] = (),
 ) -> Iterator[tuple[str, Entry]]:
     """Replace our entries, and keep OpenKB's own, but for those that are `taken` over now.
 
-    `copies` holds the keys of the files in raw/ that are copies, by document name.
+    `copies` holds the keys of the files in raw/ that are copies, by document name. An entry of ours
+    stays if its name `is_unaccounted`, since a salvage has no other record of that document's path.
     """
     theirs = {key: e for key, e in existing.items() if OURS not in e and key not in taken}
     their_names = {str(entry.get("doc_name")) for entry in theirs.values()}
@@ -63,6 +65,11 @@ def updated_registry(
     in_raw = {str(entry.get("raw_path")) for entry in theirs.values()}
     in_raw.update(filter(None, (_raw_path(document, copies) for document in ours)))
     yield from theirs.items()
+    orphans = {key: e for key, e in existing.items() if OURS in e and key not in theirs}
+    contents = {document.hash.hex() for document in ours} if orphans else set()
+    for key, entry in orphans.items():
+        if key not in contents and is_unaccounted(str(entry.get("doc_name"))):
+            yield key, entry | {OURS: 0}
     for document in ours:
         key = document.hash.hex()
         entry = _entry(document, _raw_path(document, copies), existing.get(key))
@@ -72,7 +79,11 @@ def updated_registry(
 
 
 def _is_all_ours(entry: Entry) -> bool:
-    return OURS in entry and entry.keys() <= _OUR_FIELDS and entry.get("type") not in _INDEXED_TYPES
+    return (
+        bool(entry.get(OURS))
+        and entry.keys() <= _OUR_FIELDS
+        and entry.get("type") not in _INDEXED_TYPES
+    )
 
 
 def _raw_path(document: Shelved, copies: dict[str, bytes]) -> str | None:

@@ -1,6 +1,7 @@
 """The bytes of one file, as Markdown. Nothing here writes a file or uses the network."""
 
 import codecs
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -40,7 +41,12 @@ def format_of(file_name: str) -> str | None:
 
 
 def convert(
-    data: bytes, format: str, *, folder: Path | None = None, origin: Origin | None = None
+    data: bytes,
+    format: str,
+    *,
+    folder: Path | None = None,
+    origin: Origin | None = None,
+    is_ignored: Callable[[Path], bool] = lambda path: False,
 ) -> Converted:
     """Convert a document, or raise ConversionError.
 
@@ -60,6 +66,7 @@ def convert(
 
         data = decode(data, origin.charset).encode("utf-8-sig")
     draft = Draft(folder, origin.url if origin else None)
+    draft.images.is_ignored = is_ignored
     try:
         return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
     except RecursionError:

@@ -29,6 +29,7 @@ class Images:
     """Methods return Markdown: a link that works, or else the description and a warning."""
 
     def __init__(self, folder: Path | None, warn: Callable[[str], None], url: str | None) -> None:
+        self.is_ignored: Callable[[Path], bool] = lambda path: False
         self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
@@ -55,9 +56,14 @@ class Images:
                 return self.embed(_inline_data(reference), alt)
             if self._url and (remote := normal_url(reference, self._url)):
                 return "!" + link(escape(one_line(alt)), remote)
-            if path := self._locate(reference):
+            if (path := self._locate(reference)) is None:
+                self.missing.append(reference)
+            elif self.is_ignored(path):
+                self._warn(
+                    f"the image {reference} was left out, as an .openkbdignore file excludes it"
+                )
+            else:
                 return self._embed_file(path, alt)
-            self.missing.append(reference)
         except OSError as error:
             self._warn(f"the image {reference} could not be read: {error.strerror}")
         except ValueError:

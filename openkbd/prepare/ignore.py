@@ -1,11 +1,12 @@
 """Which files are not documents: built-in patterns, and `.openkbdignore` in gitignore syntax."""
 
+import contextlib
 import fnmatch
 import functools
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,6 +67,9 @@ class Patterns:
         return spec.check_file(text + _END).include
 
 
+_patterns = functools.lru_cache(2048)(Patterns)
+
+
 class Rules(NamedTuple):
     """The patterns in force in one folder, each with the folder that it starts from."""
 
@@ -87,20 +91,36 @@ class Rules(NamedTuple):
 class IgnoreFiles:
     """The ignore files that bear on any path, each as it was when first needed.
 
-    The knowledge base's own file starts from `root`, the folder that is added or watched. It also
-    bears on the way to that folder, but for patterns such as `*`, which would shut it out.
-    Methods raise OSError for a file that is unusable, since going on without it could leak.
+    The own file of the knowledge base at `base` starts from a *root*: the outermost folder that was
+    ever added or watched. It also starts from the base, but for patterns such as `*`, which would
+    shut every root out. An unusable file raises OSError, since going on without it could leak.
     """
 
-    def __init__(self, kb: layout.Layout, root: bytes | None = None) -> None:
-        self._base = bytes(kb.root)
-        self._root = root
+    def __init__(self, base: bytes, is_root: Callable[[bytes], bool]) -> None:
+        self._base = base
+        self._is_root = is_root
         self._rules: dict[bytes, Rules | None] = {}
 
-    def excludes(self, path: bytes, *, is_folder: bool = False) -> bool:
+    def excludes(self, path: bytes) -> bool:
         """Say whether a person's pattern matches this absolute path, or a folder above it."""
         rules = self.rules_in(os.path.dirname(path))
-        return rules is None or bool(rules.verdict(path, is_folder=is_folder))
+        return rules is None or bool(rules.verdict(path, is_folder=False))
+
+    def hides(self, path: bytes) -> bool:
+        """Likewise, but in doubt it does."""
+        try:
+            return self.excludes(path)
+        except OSError:
+            return True
+
+    def root_of(self, path: bytes) -> bytes | None:
+        """Return the root above a file, if that matters."""
+        with contextlib.suppress(OSError):
+            rules = self.rules_in(os.path.dirname(path)) if self._own else None
+            for prefix, patterns in rules.layers if rules else ():
+                if self._own and patterns is self._own[0]:
+                    return os.path.dirname(prefix)
+        return None
 
     def rules_in(self, folder: bytes) -> Rules | None:
         """Return None if the folder is itself excluded."""
@@ -123,11 +143,11 @@ class IgnoreFiles:
         if self._own and self._holds_base(folder):  # from the nearest folder that holds both
             layers = tuple(layer for layer in layers if layer[1] is not self._own[1])
             layers += ((prefix, self._own[1]),)
-        if self._own and folder == self._root:
+        if self._own and all(self._own[0] is not p for _, p in layers) and self._is_root(folder):
             index = next(n for n, layer in enumerate(layers) if layer[1] is self._own[1])
             layers = (*layers[:index], (prefix, self._own[0]), *layers[index:])
         if folder != self._base and (lines := _read(folder)):
-            layers = ((prefix, Patterns(lines)), *layers)
+            layers = ((prefix, _patterns(lines)), *layers)
         return Rules(layers)
 
     def _is_shut_out(self, folder: bytes, outside: Rules) -> bool:
@@ -146,7 +166,9 @@ class IgnoreFiles:
         if not (lines := _read(self._base)):
             return None
         specific = (line for line in lines if line.strip("*/ "))
-        return Patterns(lines), Patterns(_ANCHORED_EXCEPTION.sub("!**/", line) for line in specific)
+        floating = tuple(_ANCHORED_EXCEPTION.sub("!**/", line) for line in specific)
+        # The comments keep the layers apart, should their lines be the same.
+        return _patterns((*lines, "# from the root")), _patterns((*floating, "# from the base"))
 
 
 def ignore_files(kb: layout.Layout, root: bytes) -> list[bytes]:
@@ -155,28 +177,28 @@ def ignore_files(kb: layout.Layout, root: bytes) -> list[bytes]:
     return [os.path.join(bytes(folder), IGNORE_FILE) for folder in folders]
 
 
-def _read(folder: bytes) -> list[str]:
+def _read(folder: bytes) -> tuple[str, ...]:
     if not os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
-        return []
+        return ()
     from openkbd.prepare.convert import ConversionError
     from openkbd.prepare.convert.decoding import decode
 
     shown = file.decode(errors="backslashreplace")
     try:
         with open(file, "rb") as opened:
-            lines = decode(opened.read() or b"#").splitlines()
+            lines = tuple(decode(opened.read() or b"#").splitlines())
     except FileNotFoundError:
-        return []
+        return ()
     except (OSError, ConversionError) as error:
         cause = describe(error) if isinstance(error, OSError) else error
-        raise OSError(f"its ignore rules in {shown} are unusable ({cause}); fix that") from None
+        raise OSError(f"the ignore rules in {shown} are unusable ({cause}); fix that") from None
     for number, line in enumerate(lines, 1):
         try:
-            Patterns([line])
+            _patterns((line,))
         except (ValueError, re.error):
             advice = "write \\[ and \\\\ for a plain [ and \\"
             raise OSError(
-                f"its ignore rules in {shown} are unusable (line {number} is no pattern); {advice}"
+                f"the ignore rules in {shown} are unusable (line {number} is no pattern); {advice}"
             ) from None
     return lines
 
