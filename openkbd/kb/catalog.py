@@ -18,6 +18,7 @@ from openkbd.kb.records import (
     PLAIN,
     Claimed,
     Closed,
+    Confirmed,
     FormerName,
     Handling,
     Linked,
@@ -447,7 +448,7 @@ class Catalog:
                         "UPDATE documents SET size = ?, modified = ?, changed = ? WHERE path = ?"
                     )
                     execute(query, (*stamp, path))
-                case Intent() | Wrote():
+                case Intent() | Wrote() | Confirmed():
                     self.written.apply(record)
                 case FormerName(name, path, content):
                     former = (name_key(name), name, path, content)

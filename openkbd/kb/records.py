@@ -233,6 +233,13 @@ class Wrote(Record, frozen=True):
     files: list[tuple[str, bytes]]
 
 
+class Confirmed(Record, frozen=True):
+    """A page is right as it is, though no Intent for a shared file says so."""
+
+    file: str
+    fingerprint: bytes | None  # None: there is no file
+
+
 class FormerName(Record, frozen=True, tag="former_name"):
     """Who last had a name, for a journal that lacks the outcomes which would tell."""
 
@@ -281,6 +288,7 @@ AnyRecord = (
     | Site
     | Stamped
     | Wrote
+    | Confirmed
     | FormerName
     | Closed
     | Mounted

@@ -9,13 +9,14 @@ import sqlite3
 from journal import Commit, Intent
 from journal.placement import fingerprint
 from journal.records import Ending
-from openkbd.kb.records import Wrote
+from openkbd.kb.records import Confirmed, Wrote
 
 SCHEMA = """
 CREATE TABLE written (file TEXT, content BLOB, PRIMARY KEY (file, content)) WITHOUT ROWID;
 CREATE TABLE last_written (file TEXT PRIMARY KEY, content BLOB) WITHOUT ROWID;
 """
 _INSERT = "INSERT OR IGNORE INTO written VALUES (?, ?)"
+_REPLACE = "REPLACE INTO last_written VALUES (?, ?)"
 
 
 class Written:
@@ -23,24 +24,29 @@ class Written:
         self._db = connection
         self._pages: list[tuple[str, bytes | None]] = []  # of the Intent that is open
 
-    def apply(self, record: Intent | Ending | Wrote) -> None:
+    def apply(self, record: Intent | Ending | Wrote | Confirmed) -> None:
         """An aborted transaction counts as well: its files may have been seen, and saved again."""
         match record:
             case Wrote(files):
                 self._db.executemany(_INSERT, files)
+            case Confirmed(file, content):
+                self._db.execute(_REPLACE, (file, content))
             case Intent(changes):
                 self._db.executemany(_INSERT, ((c.path, c.new) for c in changes if c.new))
                 self._pages = [(c.path, c.new) for c in changes if c.shared]
             case Ending():
                 pages, self._pages = self._pages, []
                 if isinstance(record, Commit):
-                    self._db.executemany("REPLACE INTO last_written VALUES (?, ?)", pages)
+                    self._db.executemany(_REPLACE, pages)
 
     def holds(self, file: str, content: bytes) -> bool:
-        return self._has("written", file, content)
+        query = "SELECT 1 FROM written WHERE file = ? AND content = ?"
+        return self._db.execute(query, (file, fingerprint(content))).fetchone() is not None
 
-    def is_latest(self, file: str, content: bytes) -> bool:
-        return self._has("last_written", file, content)
+    def is_latest(self, file: str, content: bytes | None) -> bool:
+        """Say whether a page is as the last transaction that looked at it left it."""
+        query = "SELECT content FROM last_written WHERE file = ?"
+        return (self._db.execute(query, (file,)).fetchone() or (None,)) == (fingerprint(content),)
 
     def has_file(self, file: str) -> bool:
         query = "SELECT 1 FROM written WHERE file = ?"
@@ -48,7 +54,3 @@ class Written:
 
     def as_record(self) -> Wrote:
         return Wrote(self._db.execute("SELECT file, content FROM written").fetchall())
-
-    def _has(self, table: str, file: str, content: bytes) -> bool:
-        query = f"SELECT 1 FROM {table} WHERE file = ? AND content = ?"
-        return self._db.execute(query, (file, fingerprint(content))).fetchone() is not None

@@ -121,6 +121,8 @@ class Collection:
                 return f"{path} should be {' or '.join(states)} as {content}, but is {document}"
             if path not in self._removed:
                 wanted.add(content)
+        if gone := [path for path, document in listed.items() if document["state"] != "removed"]:
+            return f"{gone} have no files, but are still documents"
         published = Counter(document["hash"] for document in documents if document["name"])
         if published != Counter(wanted):
             return "the wiki does not hold each file's content exactly once, and nothing else"

@@ -15,7 +15,7 @@ from openkbd.ingest.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.inputs import input_files
 from openkbd.kb.overviews import Overview
-from openkbd.kb.records import Overviewed, Rescued, Wrote
+from openkbd.kb.records import Confirmed, Overviewed, Rescued, Wrote
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, with_room_for_block
@@ -70,8 +70,9 @@ class Painter:
         elif found.has_block and (is_known or self._ownership.owns_block(page, found)):
             self._replace(file, found.data, found.without_block(), found.parts, shared=True)
             self.dropped.add(page)
-        elif found.data is None:
-            self.dropped.add(page)
+        elif not found.has_block:
+            self._replace(file, found.data, found.data, [], shared=True)
+            self.dropped.update([page] if found.data is None else [])
 
     def document(
         self, name: str, edition: Edition | None, old_images: dict[str, bytes], *, inherited: bool
@@ -163,6 +164,8 @@ class Painter:
         """
         if old and old != new and not self._ownership.proves(file, old, lost):
             self.rescue(file, old, _EDITED if None in lost else _UNPROVEN)
+        elif shared and old == new and not self._written.is_latest(file, new):
+            self._ledger.note([Confirmed(file, fingerprint(new))])
         self._transaction.put(file, new, old=old, shared=shared, like=like)
 
     def _put_block(
@@ -178,6 +181,8 @@ class Painter:
         new = alone if is_plain and not has_new_notes else found.with_block(generated)
         # The only copy of moved notes must land, even if someone saves this page meanwhile.
         self._replace(file, old, new, lost, shared=not has_new_notes)
+        if has_new_notes:
+            self._ledger.note([Confirmed(file, fingerprint(new))])
         if (new != alone or new == old) and not self._written.holds(file, alone):
             self._ledger.note([Wrote([(file, fingerprint(alone) or b"")])])
 
