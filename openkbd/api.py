@@ -10,13 +10,13 @@ import msgspec
 
 from openkbd import defaults
 from openkbd.errors import UsageError
-from openkbd.ingest.commands import Commands, PathLike
-from openkbd.ingest.maintenance import initialise
-from openkbd.ingest.report import RunReport
+from openkbd.commands.ingest import Commands, PathLike
+from openkbd.repair.maintenance import initialise
+from openkbd.protocol.report import RunReport
 from openkbd.kb.layout import Layout
 from openkbd.kb.settings import load_settings
-from openkbd.kb.status import status
-from openkbd.means import open_commands
+from openkbd.commands.status import status
+from openkbd.owner.means import open_commands
 from openkbd.search.find import search
 from openkbd.stop import Stop
 

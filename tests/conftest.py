@@ -3,6 +3,8 @@ import pytest
 from tests.harness import Base, Processes
 from tests.model_server import KEY, ModelServer
 
+pytest_plugins = ["tests.wikis"]
+
 
 @pytest.fixture
 def processes(tmp_path):

@@ -7,8 +7,8 @@ import time
 
 from openkbd.cli.messages import Messages
 from openkbd.cli.output import OutputFailed, duration, say, short_path, show, show_json
-from openkbd.ingest.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
-from openkbd.ingest.report import DocumentReport, RunReport
+from openkbd.protocol.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
+from openkbd.protocol.report import DocumentReport, RunReport
 from openkbd.kb.layout import Layout, page_file
 
 _BAR_WIDTH = 24

@@ -6,7 +6,7 @@ from collections import Counter
 from openkbd.cli.display import census_line
 from openkbd.cli.output import short_path, show, show_json, table
 from openkbd.crawl.preview import CrawlPlan
-from openkbd.ingest.preview import Plan, PlannedDocument
+from openkbd.commands.preview import Plan, PlannedDocument
 
 _ACTIONS = {
     "ingest": "to ingest",

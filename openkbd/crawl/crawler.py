@@ -18,10 +18,10 @@ from openkbd.crawl.fetcher import Fetched, Fetcher
 from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.crawl.guard import Guard, Refused, Unfetched
 from openkbd.crawl.http import USER_AGENT
-from openkbd.ingest.events import Census, Line
-from openkbd.ingest.ledger import Ledger
+from openkbd.protocol.events import Census, Line
+from openkbd.commit.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
-from openkbd.ingest.slots import Slot
+from openkbd.commit.slots import Slot
 from openkbd.kb import layout
 from openkbd.kb.records import Handling, Reference, Site, StopReason
 from openkbd.kb.settings import load_settings

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from journal import RealDisk
 from openkbd.crawl.frontier import Entry, Frontier, current_records, opening_records
-from openkbd.kb import snapshot
-from openkbd.kb.catalog import Catalog
+from openkbd.catalog import snapshot
+from openkbd.catalog.catalog import Catalog
 from openkbd.kb.layout import CATALOG, Layout
 from openkbd.kb.records import CrawlOptions
 from openkbd.kb.stored import DigestDamaged, read_published

@@ -1,1 +1,1 @@
-"""The owner of a knowledge base: discover, claim, prepare, gate, commit. See `scheduler.py`."""
+"""Moving runs along: plan, claim, prepare, admit, commit. Start at `scheduler.py`."""

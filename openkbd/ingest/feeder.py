@@ -5,8 +5,8 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from openkbd.ingest.events import Census
-from openkbd.ingest.ledger import Ledger
+from openkbd.protocol.events import Census
+from openkbd.commit.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.kb.records import Outcome, StopReason
 from openkbd.stop import Stop

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from openkbd.ingest.events import Listener
-from openkbd.ingest.gate.bounds import Bounds
-from openkbd.ingest.gate.gate import Gate
-from openkbd.ingest.gate.lineup import Lineup
-from openkbd.ingest.model.models import Models
-from openkbd.ingest.slots import Slot
+from openkbd.protocol.events import Listener
+from openkbd.ingest.bounds import Bounds
+from openkbd.ingest.batcher import Gate
+from openkbd.ingest.in_flight import Lineup
+from openkbd.ingest.models import Models
+from openkbd.commit.slots import Slot
 from openkbd.kb.records import Queued, Run, StopReason
 
 

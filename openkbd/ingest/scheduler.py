@@ -6,19 +6,19 @@ import time
 from collections.abc import Iterator, Sequence
 
 from openkbd.errors import Blocked
-from openkbd.ingest.claim.claims import Claims
-from openkbd.ingest.commit.committer import CommitFailed, Committer, Effects
-from openkbd.ingest.discover.moves import match_moves
-from openkbd.ingest.events import Ended, Listener, Settled, Started
+from openkbd.ingest.claims import Claims
+from openkbd.commit.committer import CommitFailed, Committer, Effects
+from openkbd.ingest.moves import match_moves
+from openkbd.protocol.events import Ended, Listener, Settled, Started
 from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
-from openkbd.ingest.gate.admission import Admission
-from openkbd.ingest.gate.bounds import Bounds, Budget, OverBudget
-from openkbd.ingest.ledger import Ledger
-from openkbd.ingest.model.models import Models
-from openkbd.ingest.model.overviews import Overviews, stopped_runs_model
+from openkbd.ingest.admission import Admission
+from openkbd.ingest.bounds import Bounds, Budget, OverBudget
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.models import Models
+from openkbd.collection.overviews import Overviews, stopped_runs_model
 from openkbd.ingest.run import ActiveRun
-from openkbd.ingest.slots import Action, Slot
-from openkbd.kb.advice import unmatched_settings
+from openkbd.commit.slots import Action, Slot
+from openkbd.catalog.advice import unmatched_settings
 from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.records import Run, RunEnded, StopReason

@@ -1,1 +1,1 @@
-"""What a knowledge base is made of: layout, settings, record types and the catalog."""
+"""What a knowledge base is made of: layout, settings, records, stored formats and the lock."""

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from openkbd.kb.marks import normalize
+from openkbd.text.marks import normalize
 from openkbd.kb.records import Rank
 
 # Leaves room within a 255-byte file name for a suffix, an extension and a rescue prefix.

@@ -11,8 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, Converted, Digest, Quote, Term
-from openkbd.kb.terms import term_key
-from openkbd.llm.brief import Brief
+from openkbd.text.terms import term_key
+from openkbd.llm.prompt_settings import Brief
 from openkbd.llm.model import Model, Pay
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
 from openkbd.llm.split import HEADING, Part, split

@@ -14,7 +14,7 @@ from openkbd.kb import layout
 from openkbd.kb.digest import estimate_tokens
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import resolve
-from openkbd.llm.brief import REPLY_TOKENS, Brief
+from openkbd.llm.prompt_settings import REPLY_TOKENS, Brief
 from openkbd.llm.cache import Cache
 from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
 from openkbd.llm.question import BadReply, Question

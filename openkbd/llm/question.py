@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from openkbd.kb.digest import estimate_tokens
-from openkbd.llm.brief import REPLY_TOKENS, Brief
+from openkbd.llm.prompt_settings import REPLY_TOKENS, Brief
 from openkbd.llm.transport import Request
 
 T = TypeVar("T")

@@ -91,7 +91,7 @@ class _Reading:
         if not (stored or is_adopted) or os.path.exists(job.path):
             self._read_file()
         if heirloom and (is_adopted or heirloom.hash == self.result.hash):
-            from openkbd.prepare.heirloom import read_heirloom
+            from openkbd.prepare.openkb_text import read_heirloom
 
             if converted := read_heirloom(heirloom):
                 if heirloom.hash != self.result.hash:  # without a stamp, the file is read again

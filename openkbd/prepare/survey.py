@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from openkbd.kb.digest import Converted, Digest
-from openkbd.kb.terms import slug, term_key
+from openkbd.text.terms import slug, term_key
 
 # The owner holds every survey of a run at once, so each part is bounded.
 MAX_HEADINGS = 12

@@ -3,8 +3,8 @@
 import posixpath
 
 from openkbd.kb.names import name_candidates
-from openkbd.kb.shelf import Shelf
-from openkbd.kb.terms import slug
+from openkbd.kb.wiki_files import Shelf
+from openkbd.text.terms import slug
 
 
 def find_page(shelf: Shelf, target: str, origin: str = "") -> str | None:

@@ -10,7 +10,7 @@ from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found]
 
-from openkbd.kb.marks import normalize
+from openkbd.text.marks import normalize
 
 # Whatever can change a text's terms. An index that another edition made is thrown away.
 EDITION = f"1 unicode-{unicodedata.unidata_version} snowball-{Stemmer.version()}"

@@ -8,11 +8,11 @@ from urllib.parse import parse_qs, quote
 
 from flask import Blueprint, abort, render_template, request
 
-from openkbd.kb import snapshot
-from openkbd.kb.catalog import Catalog, Document
+from openkbd.catalog import snapshot
+from openkbd.catalog.catalog import Catalog, Document
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
-from openkbd.kb.status import STATES, history, some_documents, status
+from openkbd.commands.status import STATES, history, some_documents, status
 from openkbd.serve import paging
 
 SHOWN_OF_QUEUE = 10

@@ -13,7 +13,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from openkbd.kb.shelf import Shelf
+from openkbd.kb.wiki_files import Shelf
 from openkbd.search.names import find_page
 from openkbd.serve.links import anchor, find_image, image_type, page_url
 from openkbd.wiki.markup import WIKILINK, link_target, plain

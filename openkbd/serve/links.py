@@ -5,7 +5,7 @@ import re
 from urllib.parse import quote, unquote
 
 from openkbd.kb.names import name_candidates
-from openkbd.kb.shelf import Shelf
+from openkbd.kb.wiki_files import Shelf
 from openkbd.search.names import beside
 
 IMAGE_TYPES = {

@@ -8,7 +8,7 @@ from flask import Blueprint, abort, redirect, render_template, request, send_fil
 from flask.typing import ResponseReturnValue
 
 from openkbd.kb.layout import Layout
-from openkbd.kb.shelf import Shelf, advice_on
+from openkbd.kb.wiki_files import Shelf, advice_on
 from openkbd.search import browse
 from openkbd.search.find import search_with_warnings
 from openkbd.search.names import find_page

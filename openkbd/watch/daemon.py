@@ -9,13 +9,14 @@ import time
 from collections.abc import Sequence
 
 from openkbd.errors import Blocked, Interrupted, UsageError
-from openkbd.ingest.discover.files import documents_below
-from openkbd.ingest.discover.walk import Listing
-from openkbd.ingest.events import Event, Listener, Settled
-from openkbd.ingest.maintenance import take_lock
-from openkbd.ingest.openkb import mention_openkb
-from openkbd.ingest.owner import Means, Owner, own, serving
-from openkbd.kb import layout, snapshot
+from openkbd.scan.files import documents_below
+from openkbd.scan.walk import Listing
+from openkbd.protocol.events import Event, Listener, Settled
+from openkbd.repair.maintenance import take_lock
+from openkbd.commands.adopt import mention_openkb
+from openkbd.owner.owner import Means, Owner, own, serving
+from openkbd.kb import layout
+from openkbd.catalog import snapshot
 from openkbd.kb.faults import Unusable, explained
 from openkbd.kb.lock import Holder, OwnerLock
 from openkbd.kb.progress import Progress, alerting

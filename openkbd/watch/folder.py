@@ -4,15 +4,15 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from openkbd.ingest.discover.files import (
+from openkbd.scan.files import (
     current_stamp,
     documents_below,
     is_as_recorded,
     is_gone,
     sift,
 )
-from openkbd.ingest.discover.walk import CONFLICTED, Listing
-from openkbd.kb.catalog import Catalog, Document
+from openkbd.scan.walk import CONFLICTED, Listing
+from openkbd.catalog.catalog import Catalog, Document
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp
@@ -20,7 +20,7 @@ from openkbd.kb.settings import Settings
 from openkbd.prepare.ignore import IGNORED, ignore_files, original_of
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
-from openkbd.watch.hints import Hints
+from openkbd.watch.events import Hints
 from openkbd.watch.mounts import Mounts
 
 CHECK_SECONDS = 1.0  # between looks at the folder itself, whose going may raise no event

@@ -10,11 +10,11 @@ import time
 from collections.abc import Iterator
 
 from openkbd.errors import describe
-from openkbd.ingest.commit.ownership import Fault, may_be_page, stray, wiki_files
-from openkbd.ingest.owner import Owner
+from openkbd.commit.ownership import Fault, may_be_page, stray, wiki_files
+from openkbd.owner.owner import Owner
 from openkbd.kb import layout
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
-from openkbd.watch.hints import Hints
+from openkbd.watch.events import Hints
 from openkbd.wiki.index import INDEX
 
 QUIET_SECONDS = 0.5  # after an event, so that a save or a checkout is over

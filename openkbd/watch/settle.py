@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from openkbd.ingest.discover.files import current_stamp
+from openkbd.scan.files import current_stamp
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp, trusted
 

@@ -4,8 +4,9 @@ import ctypes
 import gc
 import time
 
-from openkbd.ingest.owner import Owner
-from openkbd.kb import cards, terms
+from openkbd.owner.owner import Owner
+from openkbd.catalog import indexed as cards
+from openkbd.text import terms
 from openkbd.wiki import escape
 
 QUIET_SECONDS = 2.0

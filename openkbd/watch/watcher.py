@@ -8,19 +8,19 @@ import time
 import msgspec
 
 from journal.syscalls import is_open_for_writing
-from openkbd.ingest.discover.files import (
+from openkbd.scan.files import (
     current_stamp,
     documents_below,
     is_as_recorded,
     is_gone,
     new_roots,
 )
-from openkbd.ingest.discover.moves import relinked
-from openkbd.ingest.discover.plan import resume_slots
-from openkbd.ingest.events import Ended, Event, Listener, Settled
-from openkbd.ingest.owner import Service
-from openkbd.ingest.slots import Action, Slot
-from openkbd.kb.catalog import Document
+from openkbd.ingest.moves import relinked
+from openkbd.ingest.plan import resume_slots
+from openkbd.protocol.events import Ended, Event, Listener, Settled
+from openkbd.owner.owner import Service
+from openkbd.commit.slots import Action, Slot
+from openkbd.catalog.catalog import Document
 from openkbd.kb.names import path_order
 from openkbd.kb.records import Linked, Mounted, Run, Stamp
 from openkbd.kb.settings import Settings

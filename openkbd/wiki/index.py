@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
-from openkbd.kb.evidence import Topic
+from openkbd.catalog.term_index import Topic
 from openkbd.wiki.block import Generated, marked
 from openkbd.wiki.escape import link, prose, shorten
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from openkbd.kb import layout
-from openkbd.kb.cards import Card, Row
+from openkbd.catalog.indexed import Card, Row
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
-from openkbd.kb.evidence import Topic
+from openkbd.catalog.term_index import Topic
 from openkbd.kb.names import reading_order
-from openkbd.kb.overviews import Overview
+from openkbd.catalog.overviews import Overview
 from openkbd.kb.stored import Published
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose, shorten

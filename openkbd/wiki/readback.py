@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from openkbd.kb.digest import Quote
-from openkbd.kb.overviews import Paragraph
+from openkbd.catalog.overviews import Paragraph
 from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
 
 _LINK = re.compile(r"\[\[([^\[\]|]+)\|([^\[\]]*)\]\]")

@@ -9,9 +9,10 @@ import sys
 import time
 
 from openkbd.cli import main
-from openkbd.ingest.commit.committer import Committer
-from openkbd.ingest.gate import gate, lineup
-from openkbd.prepare.pool import ProcessPool
+from openkbd.commit.committer import Committer
+from openkbd.ingest import batcher as gate
+from openkbd.ingest import in_flight as lineup
+from openkbd.workers.pool import ProcessPool
 
 prepared = []  # path, time, bytes in staging
 commits = []  # paths, start, end

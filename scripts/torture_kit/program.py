@@ -12,7 +12,7 @@ import traceback
 from pathlib import Path
 
 PATIENCE = 120  # seconds; only a hang lasts this long
-_OWNER_PACKAGES = ("cli", "ingest", "kb", "watch", "wiki")
+_OWNER_PACKAGES = ("cli", "commands", "repair", "watch")
 
 
 class Violation(AssertionError):

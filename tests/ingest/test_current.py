@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from openkbd.ingest.verify import verify
+from openkbd.repair.verify import verify
 from openkbd.kb.layout import Layout
 from tests.harness import by_file, note, outcomes, wait_for, write
 from tests.model_server import MODEL

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from openkbd.search.index.follower import SMALL_WIKI
+from openkbd.search.index.updater import SMALL_WIKI
 from tests.harness import Base, Processes, write, write_notes
-from tests.ingest import forked
+from tests import forked
 from tests.search.searching import WALRUS, found
 
 

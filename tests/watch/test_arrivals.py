@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from openkbd.ingest.commit.committer import SMALL_COLLECTION
+from openkbd.commit.committer import SMALL_COLLECTION
 from tests.harness import note, wait_for, write, write_notes
 from tests.watch.daemons import (
     catch_up,

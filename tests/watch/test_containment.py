@@ -64,9 +64,9 @@ def test_folders_that_are_nested_very_deeply_stop_nothing(kb, docs, is_running):
 @pytest.mark.parametrize(
     ("module", "function"),
     [
-        ("openkbd.ingest.discover.plan", "discover"),
+        ("openkbd.ingest.plan", "discover"),
         ("openkbd.ingest.scheduler", "match_moves"),
-        ("openkbd.ingest.commit.naming", "name_candidates"),
+        ("openkbd.commit.naming", "name_candidates"),
     ],
 )
 def test_a_bug_that_one_request_meets_fails_only_that(kb, docs, tmp_path, module, function):

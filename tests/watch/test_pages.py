@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.harness import note, wait_for, write
-from tests.ingest import people
+from tests import people
 from tests.watch.daemons import alerts, catch_up, wait_until, watch_notes
 
 TOPIC = "concepts/tidal-power"

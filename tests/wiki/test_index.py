@@ -1,8 +1,8 @@
 import re
 import signal
 
-from openkbd.ingest.commit.committer import SMALL_COLLECTION
-from openkbd.kb.evidence import Topic
+from openkbd.commit.committer import SMALL_COLLECTION
+from openkbd.catalog.term_index import Topic
 from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
 from tests.faults import injecting, traced
 from tests.harness import note, write

@@ -1,7 +1,7 @@
 import json
 import re
 
-from openkbd.kb.evidence import SHOWN_SOURCES
+from openkbd.catalog.term_index import SHOWN_SOURCES
 from tests.harness import note, write
 
 

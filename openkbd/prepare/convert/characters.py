@@ -2,7 +2,7 @@
 
 import re
 
-from openkbd.kb.marks import normalize
+from openkbd.text.marks import normalize
 
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0B])")
 _LINE_END = re.compile("[\v\f\x85\u2028\u2029]")

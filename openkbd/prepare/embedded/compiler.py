@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from openkbd.kb.digest import EMBEDDED, Converted, Digest, Term
-from openkbd.kb.terms import term_key
+from openkbd.text.terms import term_key
 from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
@@ -21,7 +21,7 @@ from openkbd.prepare.embedded.phrases import (
     name_phrase,
 )
 from openkbd.prepare.embedded.ranking import concept_score, entity_score, is_recurring_word
-from openkbd.prepare.embedded.standing import (
+from openkbd.prepare.embedded.weight import (
     Standing,
     assess,
     concept_deserves_page,

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from openkbd.kb.terms import regular_form
+from openkbd.text.terms import regular_form
 from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
 from openkbd.prepare.embedded.words import ENGLISH as LISTS
 

@@ -13,7 +13,7 @@ from openkbd.kb import layout
 from openkbd.kb.faults import explained
 from openkbd.search.index import damage
 from openkbd.search.index.effort import Effort, Patience
-from openkbd.search.index.follower import Follower
+from openkbd.search.index.updater import Follower
 from openkbd.search.index.lock import Stalled, writers_lock
 from openkbd.search.index.private import drop_private_index, has_private_index, private_index
 from openkbd.search.index.tables import Tables

@@ -10,7 +10,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from openkbd.kb.shelf import Shelf, advice_on
+from openkbd.kb.wiki_files import Shelf, advice_on
 from openkbd.search.index.tables import Body, Content
 from openkbd.search.words import terms
 from openkbd.wiki.index import INDEX

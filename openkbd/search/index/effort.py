@@ -9,7 +9,7 @@ from openkbd.kb.layout import Layout
 from openkbd.kb.lock import current_owner
 from openkbd.kb.progress import read_progress
 from openkbd.search.index.budget import budget_of
-from openkbd.search.index.follower import Follower
+from openkbd.search.index.updater import Follower
 from openkbd.search.index.tables import Tables
 from openkbd.search.words import remember_at_most
 

@@ -5,9 +5,9 @@ import unicodedata
 
 import pytest
 
-from openkbd.kb.marks import MAX_MARKS, normalize
+from openkbd.text.marks import MAX_MARKS, normalize
 from openkbd.kb.names import name_key
-from openkbd.kb.terms import slug
+from openkbd.text.terms import slug
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import ConversionError, convert
 from openkbd.prepare.convert.limits import FLATTENED, MAX_INDENTS

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from openkbd.kb.digest import MAX_WEIGHT, Converted
-from openkbd.kb.terms import term_key
+from openkbd.text.terms import term_key
 from openkbd.prepare.embedded import compile_digest
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

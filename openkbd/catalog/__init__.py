@@ -1,0 +1,1 @@
+"""The catalog: a disposable SQLite projection of the journal and the digests."""

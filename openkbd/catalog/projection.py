@@ -1,0 +1,92 @@
+"""Opening the catalog, and bringing it up to the journal."""
+
+import itertools
+import sqlite3
+from collections.abc import Callable, Iterable
+
+from journal import Disk, Intent, LogReader
+from openkbd.kb import layout
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.term_index import Evidence
+from openkbd.kb.records import Styled
+from openkbd.kb.stored import DigestDamaged, Published, read_published
+
+_BATCH = 1000
+
+
+def open_catalog(kb: layout.Layout) -> Catalog | None:
+    """Open it for writing. Return None if there is none of this schema."""
+    if not kb.path(layout.CATALOG).exists():
+        return None
+    catalog = Catalog(_connect(kb))
+    if catalog.is_current_schema() and catalog.position is not None:
+        return catalog
+    catalog.close()
+    return None
+
+
+def new_catalog(kb: layout.Layout) -> Catalog:
+    delete_catalog(kb)
+    return Catalog.create(_connect(kb))
+
+
+def delete_catalog(kb: layout.Layout) -> None:
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        kb.path(layout.CATALOG + suffix).unlink(missing_ok=True)
+
+
+def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[], None]) -> None:
+    """Apply the records past the catalog's position. No transaction may be open in the journal."""
+    names: set[str] = set()
+    restyled = False
+    for _, record in reader.entries(catalog.position):
+        check()
+        catalog.apply([record])
+        restyled |= isinstance(record, Styled)
+        if isinstance(record, Intent):
+            names.update(filter(None, (layout.digest_name(c.path) for c in record.changes)))
+    if catalog.position is None:
+        names = {d.name for d in catalog.documents("name IS NOT NULL") if d.name}
+    if restyled:
+        Evidence(catalog).reindex(check)
+    index_digests(catalog, sorted(names), lambda name: load(catalog, disk, name), check)
+    catalog.commit(reader.settled)
+
+
+def index_digests(
+    catalog: Catalog,
+    names: Iterable[str],
+    load: Callable[[str], Published | None],
+    check: Callable[[], None],
+) -> None:
+    evidence = Evidence(catalog)
+    remaining = iter(names)
+    while batch := list(itertools.islice(remaining, _BATCH)):
+        check()
+        evidence.update({name: (found := load(name)) and found.without_text() for name in batch})
+
+
+def load(catalog: Catalog, disk: Disk, name: str) -> Published | None:
+    """Return the digest that the catalog says is published under `name`."""
+    document = catalog.named(name)
+    if document is None or document.name != name:
+        return None
+    published = read_published(disk, name)
+    if (published.path, published.hash) != (document.path, document.published):
+        raise DigestDamaged(name, "is not the version that the journal records")
+    return published
+
+
+def _connect(kb: layout.Layout) -> sqlite3.Connection:
+    connection = sqlite3.connect(kb.path(layout.CATALOG))
+    try:
+        # A power cut may cost it its last commits, which the journal has, but cannot corrupt it.
+        connection.executescript(
+            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+               PRAGMA cache_size = -49152; PRAGMA wal_autocheckpoint = 16384;
+               PRAGMA journal_size_limit = 16777216;"""
+        )
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection

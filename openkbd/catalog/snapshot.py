@@ -1,0 +1,116 @@
+"""Reading a knowledge base without owning it. Readers change nothing, and wait for nobody."""
+
+import contextlib
+import errno
+import os
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote
+
+from journal import LogReader, RealDisk, Store, UnknownPosition
+from journal.frames import segment_path
+from openkbd.kb import layout, privacy
+from openkbd.catalog.catalog import Catalog
+from openkbd.kb.faults import explained
+from openkbd.kb.lock import Holder, current_owner
+from openkbd.kb.records import AnyRecord
+
+T = TypeVar("T")
+
+
+class Snapshot(NamedTuple):
+    """The documents in `catalog` are right even if the stored catalog is missing or behind."""
+
+    catalog: Catalog
+    owner: Holder | None
+    is_unsettled: bool  # the journal ends mid-write, or the stored catalog disagrees with it
+
+
+class OtherSchema(sqlite3.DatabaseError):
+    """Another release made the catalog. The next owner makes a new one."""
+
+
+def open_store(kb: layout.Layout) -> Store:
+    disk = RealDisk(kb.root, dict.fromkeys(privacy.CLOSED_FOLDERS, privacy.private_mode()))
+    return Store(disk, layout.STATE, AnyRecord, folders=layout.FOLDERS, scratch=layout.SCRATCH)
+
+
+def is_blank(kb: layout.Layout) -> bool:
+    """Say whether openkbd has yet to set this base up, as opposed to having lost its journal."""
+    store = open_store(kb)
+    return not (store.exists() or store.disk.names(layout.DIGESTS) or kb.has_generated_pages())
+
+
+def make_state_folder(kb: layout.Layout, *, salvaging: bool = False) -> None:
+    """Make room for the lock and for requests. A base that has lost its journal is not touched."""
+    store = open_store(kb)
+    if not (salvaging or store.exists() or is_blank(kb)):
+        next(store.reader().frames())  # raises
+    kb.root.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        store.disk.mkdir(layout.STATE)
+
+
+def read(kb: layout.Layout, question: Callable[[Snapshot], T]) -> T:
+    with explained(kb):
+        store, owner = open_store(kb), current_owner(kb)
+        try:
+            with contextlib.closing(stored_catalog(kb, is_live=owner is not None)) as catalog:
+                position = catalog.position
+                if position is not None and (owner or store.reader().ends_at(position)):
+                    return question(Snapshot(catalog, owner, False))
+                copy = sqlite3.connect(":memory:")
+                catalog.db.backup(copy)
+                replay(store, Catalog(copy))
+                return question(Snapshot(Catalog(copy), owner, True))
+        except OtherSchema:
+            is_unsettled = False
+        except (sqlite3.Error, UnknownPosition, UnicodeDecodeError):
+            is_unsettled = kb.path(layout.CATALOG).exists()
+        catalog = scratch_catalog()
+        if not is_blank(kb):
+            reader = replay(store, catalog)
+            is_unsettled |= bool(reader.torn_tail or reader.open_transaction)
+        return question(Snapshot(catalog, owner, is_unsettled))
+
+
+def stored_catalog(kb: layout.Layout, *, is_live: bool) -> Catalog:
+    """Open the catalog as of this moment. Raises sqlite3.Error if it is missing or unusable."""
+    path = kb.path(layout.CATALOG)
+    # A read-only connection would leave SQLite's two side files behind, or rewrite them.
+    mode = "rw"
+    if is_live or path.with_name(f"{path.name}-wal").exists():
+        mode = "ro" if is_live else "ro&readonly_shm=1"
+    elif not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        mode = "ro&immutable=1"  # it could not make them here
+    catalog = Catalog(sqlite3.connect(f"file:{quote(bytes(path))}?mode={mode}", uri=True))
+    try:
+        catalog.db.execute("BEGIN")
+        if not catalog.is_current_schema():
+            raise OtherSchema
+    except (sqlite3.Error, UnicodeDecodeError):
+        catalog.close()
+        raise
+    return catalog
+
+
+def scratch_catalog() -> Catalog:
+    return Catalog.create(sqlite3.connect(":memory:"))
+
+
+def replay(store: Store, catalog: Catalog) -> LogReader:
+    """Bring a private catalog's documents up to the journal."""
+    reader = store.reader()
+    catalog.apply(entry.record for entry in reader.entries(catalog.position))
+    make_durable(store, reader)
+    return reader
+
+
+def make_durable(store: Store, reader: LogReader) -> None:
+    """A writer may not have flushed the last frame yet, and nothing is shown until it has been."""
+    try:
+        store.disk.flush(segment_path(reader.folder, reader.end.segment))
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EINVAL):  # a read-only medium has no flush
+            raise

@@ -1,0 +1,225 @@
+"""Commands that change documents. The first signal stops them cleanly."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, worker_options
+from openkbd.cli.output import spooled
+
+if TYPE_CHECKING:
+    from openkbd.commands.ingest import Commands
+    from openkbd.protocol.report import RunReport
+
+commands = click.Group()
+
+_ORDERS = ("path", "completion", "quality", "manifest", "cost")
+_DAEMON_SPOOL_BYTES = 8 * 2**20
+
+
+@commands.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option(
+    "--order",
+    type=click.Choice(_ORDERS),
+    help="The commit order. Default: path. `completion` alone is not reproducible.",
+)
+@click.option(
+    "--order-file",
+    type=click.Path(readable=False),
+    help="The list for manifest order: one path a line, relative to the added folder.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the order and its reasons; change nothing.")
+@click.option("--copy", is_flag=True, help="Also put a copy of each file in raw/.")
+@bound_options
+@worker_options
+@json_option
+@click.pass_obj
+def add(
+    context: Context,
+    /,
+    paths: tuple[str, ...],
+    order_file: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Ingest files and folders, where they lie, and fetch URLs."""
+    if order_file is not None and flags["order"] not in (None, "manifest"):
+        raise click.UsageError("--order-file goes only with --order manifest")
+    if not dry_run:
+        return _run(context, lambda do: do.add(paths, order_file), as_json, flags, may_be_new=True)
+    from openkbd.cli.plan import show_plan
+    from openkbd.owner.means import open_commands
+
+    with open_commands(context.kb(may_be_new=True), context.stop(), **flags) as do:
+        show_plan(do.preview(paths, order_file), as_json)
+    return 0
+
+
+@commands.command()
+@click.argument("targets", nargs=-1, metavar="NAME_OR_PATH...", type=click.Path(readable=False))
+@click.option(
+    "--missing", is_flag=True, help="Remove the documents that `status` counts as missing."
+)
+@json_option
+@click.pass_obj
+def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: bool) -> int:
+    """Take documents out of the wiki.
+
+    The files stay where they are, and stay out until they change or are added by name.
+    """
+    if not targets and not missing:
+        raise click.UsageError("Name a document, a file or a folder")
+    return _run(context, lambda do: do.remove(targets, missing=missing), as_json, {})
+
+
+@commands.command()
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@worker_options
+@json_option
+@click.pass_obj
+def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+    """Try failed documents again."""
+    return _run(context, lambda do: do.retry(paths), as_json, flags)
+
+
+@commands.command()
+@bound_options
+@worker_options
+@json_option
+@click.pass_obj
+def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
+    """Ingest what a stopped run left queued."""
+    return _run(context, lambda do: do.resume(), as_json, flags)
+
+
+@commands.command()
+@worker_options
+@json_option
+@click.pass_obj
+def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
+    """Render every page again, and redo outdated digests."""
+    return _run(context, lambda do: do.rebuild(), as_json, flags, done="every page rendered")
+
+
+@commands.command()
+@click.option("--dry-run", is_flag=True, help="Show what would be taken over; change nothing.")
+@bound_options
+@worker_options
+@json_option
+@click.pass_obj
+def adopt(context: Context, /, dry_run: bool, as_json: bool, **flags: Any) -> int:
+    """Take over the documents that OpenKB ingested, and keep its prose."""
+    return _run(context, lambda do: do.adopt(dry_run=dry_run), as_json, flags)
+
+
+@commands.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "--dry-run", is_flag=True, help="List the frontier, most wanted first; fetch nothing."
+)
+@click.option("--retry", is_flag=True, help="Also try the references that failed or were refused.")
+@crawl_options
+@worker_options
+@json_option
+@click.pass_obj
+def crawl(
+    context: Context,
+    /,
+    urls: tuple[str, ...],
+    allow_hosts: tuple[str, ...],
+    retry: bool,
+    dry_run: bool,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Fetch what the documents cite, most wanted first, and ingest it."""
+    from openkbd.kb.settings import load_settings
+
+    kb = context.kb(may_be_new=True)
+    settings = load_settings(kb, **(flags | {"token_budget": None}))
+    options = settings.crawl_options(allow_hosts, retry=retry)
+    if not dry_run:
+        return _run(context, lambda do: do.crawl(urls, options), as_json, flags, may_be_new=True)
+    from openkbd.cli.plan import show_frontier
+    from openkbd.crawl.preview import preview
+
+    show_frontier(preview(kb, settings.templates(), options, urls), as_json)
+    return 0
+
+
+@commands.command()
+@click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
+@worker_options
+@click.option(
+    "--on-delete",
+    type=click.Choice(["keep", "remove"]),
+    help="What becomes of a deleted file's pages. Default: keep.",
+)
+@click.option(
+    "--poll",
+    type=SECONDS,
+    metavar="SECONDS",
+    help="Scan this often instead of listening for events, as network shares need.",
+)
+@click.option(
+    "--settle",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="How long a file must rest before it is taken. Default: 0.2, or 2 with a model.",
+)
+@click.option(
+    "--token-budget",
+    "daily_token_budget",
+    type=COUNT,
+    metavar="N",
+    help="The estimated tokens that a day may use.",
+)
+@json_option
+@click.pass_obj
+def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Keep the wiki true to folders, until stopped. Default: raw/."""
+    from openkbd.cli.display import Display
+    from openkbd.kb.settings import load_settings
+    from openkbd.owner.means import open_means
+    from openkbd.watch.daemon import run_daemon
+
+    kb = context.kb(may_be_new=True)
+    display = Display(kb, as_json=as_json, is_daemon=True)
+    try:
+        settings, stop = load_settings(kb, **flags), context.stop()
+        with spooled(lambda: True, _DAEMON_SPOOL_BYTES), open_means(settings) as means:
+            run_daemon(kb, folders, settings, means, stop, display)
+    finally:
+        display.close()
+
+
+def _run(
+    context: Context,
+    action: Callable[["Commands"], "RunReport"],
+    as_json: bool,
+    flags: dict[str, Any],
+    *,
+    may_be_new: bool = False,
+    done: str = "",
+) -> int:
+    from openkbd.cli.display import Display
+    from openkbd.owner.means import open_commands
+
+    kb = context.kb(may_be_new=may_be_new)
+    display = Display(kb, as_json=as_json)
+    stop = context.stop()
+    with spooled(lambda: stop.requested):
+        try:
+            with open_commands(kb, stop, display, **flags) as do:
+                report = action(do)
+        finally:
+            display.close()
+        display.finish(report, done)
+    if report.stop_reason == "interrupted":
+        return context.signals.exit_code
+    failures = report.counts["failed"] + report.overviews["failed"]
+    return int(report.stop_reason == "blocked" or failures > 0)

@@ -1,0 +1,106 @@
+"""Commands for reading the wiki: search, the browser view, and the server for agents."""
+
+import importlib.util
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from openkbd import defaults
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.output import printable, say, short_path, show, show_json, write
+from openkbd.errors import missing_extra
+
+if TYPE_CHECKING:
+    from openkbd.search.find import Hit
+
+commands = click.Group()
+
+
+# A query may start with a dash, as "--force" or "-40" does.
+@commands.command(
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1, max=10**9),
+    default=defaults.SEARCH_LIMIT,
+    metavar="N",
+    help=f"Show at most N pages. Default: {defaults.SEARCH_LIMIT}.",
+)
+@click.option("--rescan", is_flag=True, help="First look for hand edits in every page.")
+@json_option
+@click.pass_obj
+def search(
+    context: Context, query: tuple[str, ...], limit: int, rescan: bool, as_json: bool
+) -> None:
+    """Find the pages that hold all the words. Double quotes make a phrase."""
+    from openkbd.cli.messages import Messages
+    from openkbd.kb.layout import WIKI
+    from openkbd.search.find import search
+
+    if query == ("-h",):  # as an option, it would also be taken out of "-hello"
+        show(*click.get_current_context().get_help().splitlines())
+        return
+    Messages()
+    kb = context.kb()
+    hits = search(kb, " ".join(query), limit=limit, rescan=rescan)
+    if as_json:
+        show_json(hits)
+    elif hits:
+        wiki = short_path(str(kb.path(WIKI)), os.getcwd())
+        text = "\n".join(_hit_lines(hit, wiki) for hit in hits)
+        is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
+    else:
+        say(f"No page holds all of these words: {' '.join(query)}")  # shows a mistyped flag
+
+
+@commands.command()
+@click.option(
+    "--port",
+    type=click.IntRange(min=0, max=65535),
+    default=defaults.PORT,
+    metavar="N",
+    help=f"The port on 127.0.0.1, or 0 for any free one. Default: {defaults.PORT}.",
+)
+@click.option("--open", "open_browser", is_flag=True, help="Also open it in your browser.")
+@click.pass_obj
+def serve(context: Context, port: int, open_browser: bool) -> None:
+    """Show the wiki and the status in a browser, until stopped. It changes no page."""
+    from openkbd.cli.messages import Messages
+    from openkbd.serve.server import Addresses, serve
+
+    def on_ready(addresses: Addresses) -> None:
+        context.signals.on_first(sys.exit)
+        show(addresses.with_token)
+        say("Open that address in a browser, and keep it to yourself. Ctrl-C stops the server.")
+        if open_browser:
+            click.launch(addresses.make_single_use())
+
+    Messages()
+    serve(context.kb(), port, on_ready)
+
+
+@commands.command()
+@click.pass_obj
+def mcp(context: Context) -> None:
+    """Let an agent search and read the wiki: an MCP server on stdin and stdout."""
+    kb = context.kb()
+    if importlib.util.find_spec("mcp") is None:
+        raise missing_extra("the server for agents", "mcp")
+    from openkbd.mcp import create_server
+
+    create_server(kb).run()
+
+
+def _hit_lines(hit: "Hit", wiki: str) -> str:
+    pieces = (
+        click.style(printable(text), fg="yellow", bold=True) if is_match else printable(text)
+        for text, is_match in hit.pieces()
+    )
+    title = click.style(printable(hit.title), bold=True)
+    path = click.style(printable(f"{wiki}/{hit.page}"), dim=True)
+    return f"{title}  {path}\n" + (f"  {''.join(pieces)}\n" if hit.snippet else "")

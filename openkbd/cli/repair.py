@@ -1,0 +1,108 @@
+"""Commands that set a knowledge base up, check it and repair it."""
+
+import click
+
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.output import say, show, show_json
+
+commands = click.Group()
+
+
+@commands.command()
+@click.pass_obj
+def init(context: Context) -> None:
+    """Create a knowledge base here, or at --kb-dir."""
+    from openkbd.repair.maintenance import initialise
+    from openkbd.kb.layout import Layout
+
+    kb = Layout(context.kb_dir or ".")
+    if initialise(kb):
+        show(
+            f"Created a knowledge base in {kb.root}.",
+            "Run `openkbd watch` there and drop documents in raw/, or `openkbd add PATH`.",
+        )
+    else:
+        show(f"{kb.root} is a knowledge base already.")
+
+
+@commands.command()
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
+@click.option("--rollback", is_flag=True, help="Undo an unfinished transaction, not finish it.")
+@click.option("--salvage", is_flag=True, help="Rebuild lost or damaged state from what is left.")
+@json_option
+@click.pass_obj
+def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
+    """Repair the knowledge base after a crash. It ingests nothing."""
+    from openkbd.cli.messages import Messages
+    from openkbd.repair import maintenance
+    from openkbd.owner.recovery import count
+
+    Messages()
+    report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback, salvage=salvage)
+    sentences = list(report.sentences(dry_run=dry_run)) or ["Nothing to recover."]
+    if report.owner is not None:
+        sentences = [
+            f"openkbd is running here (pid {report.owner}), and recovered when it started; "
+            "nothing was done."
+        ]
+    elif report.queued and not dry_run:
+        waiting = count(report.queued, "queued document")
+        sentences.append(f"`openkbd resume` or the daemon will ingest the {waiting}.")
+    if as_json:
+        say(*sentences)
+        show_json(report)
+    else:
+        show(*sentences)
+
+
+@commands.command()
+@json_option
+@click.pass_obj
+def verify(context: Context, as_json: bool) -> int:
+    """Check the journal, the catalog, every page and every link. It changes nothing."""
+    from openkbd.repair.verify import verify
+
+    problems = verify(context.kb())
+    if as_json:
+        show_json({"ok": not problems, "problems": problems})
+    else:
+        show(*(problems or ["No problems found."]))
+    return int(bool(problems))
+
+
+@commands.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that sets up tab completion in SHELL."""
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    root = click.get_current_context().find_root().command
+    show(*completer(root, {}, "openkbd", "_OPENKBD_COMPLETE").source().splitlines())
+
+
+@commands.group()
+def service() -> None:
+    """Run the daemon under systemd."""
+
+
+@service.command()
+@click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False))
+@click.option("--print", "only_print", is_flag=True, help="Show the unit, and write nothing.")
+@click.option(
+    "--system",
+    "user",
+    metavar="USER",
+    help="Write a hardened system unit that runs as USER, instead of a unit of your own.",
+)
+@click.pass_obj
+def install(context: Context, folders: tuple[str, ...], only_print: bool, user: str | None) -> None:
+    """Write a systemd unit that watches FOLDERS (default: raw/) for this knowledge base."""
+    from openkbd.watch.service import Unit
+
+    unit = Unit(context.kb(), folders, system_user=user)
+    if only_print:
+        show(*unit.text().splitlines())
+    else:
+        show(f"Wrote {unit.install()}. Start it now, and at every boot, with:", *unit.next_steps())

@@ -1,0 +1,151 @@
+"""Commands that only look."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from openkbd.cli.context import Context, json_option
+from openkbd.cli.options import model_options
+from openkbd.cli.output import duration, say, short_path, show, show_json, table
+
+if TYPE_CHECKING:
+    from openkbd.kb.digest import Digest
+    from openkbd.commands.status import Status
+
+commands = click.Group()
+
+_STATES = ("queued", "claimed", "committed", "duplicate", "failed", "missing", "removed")
+_SHOWN_TERMS = 15
+
+
+@commands.command()
+@json_option
+@click.pass_obj
+def status(context: Context, as_json: bool) -> None:
+    """Show who owns the knowledge base, what is under way, and what needs attention."""
+    from openkbd.commands.status import status
+
+    found = status(context.kb())
+    if as_json:
+        show_json(found)
+    else:
+        show(*table(_status_rows(found)))
+
+
+@commands.command("list")
+@click.option("--state", type=click.Choice(_STATES), help="Only documents in this state.")
+@json_option
+@click.pass_obj
+def list_(context: Context, state: Any, as_json: bool) -> None:
+    """List every document."""
+    from openkbd.commands.status import list_documents
+
+    documents, here = list_documents(context.kb(), state), os.getcwd()
+    if as_json:
+        show_json(documents)
+    elif documents:
+        rows = [
+            (d.state, d.name or "-", short_path(d.path, here), d.reason or "") for d in documents
+        ]
+        show(*table([("STATE", "NAME", "PATH", ""), *rows]))
+    else:
+        say("No documents.")
+
+
+@commands.command()
+@click.argument("path", required=False, type=click.Path(readable=False))
+@json_option
+@click.pass_obj
+def log(context: Context, path: str | None, as_json: bool) -> None:
+    """Show the journal, or one document's history."""
+    from openkbd.cli.records import as_object, as_text
+    from openkbd.commands.status import history
+
+    kb = context.kb()
+    for entry in history(kb, path):
+        fields = as_object(entry, kb)
+        if as_json:
+            show_json(fields)
+        else:
+            show(as_text(fields))
+
+
+@commands.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+@model_options
+@json_option
+@click.pass_obj
+def inspect(context: Context, /, files: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+    """Show what would be extracted from files. It needs no knowledge base."""
+    from openkbd.errors import OpenkbdError
+    from openkbd.commands.inspect import inspector
+
+    inspect, failed = inspector(context.kb_if_any(), **flags), False
+    for path in map(os.path.abspath, files):
+        try:
+            digest = inspect(path)
+        except OpenkbdError as error:
+            failed = True
+            say(f"error: {path}: {error}")
+            continue
+        if as_json:
+            show_json(_digest_object(path, digest))
+        else:
+            show(*_digest_lines(path, digest))
+    return int(failed)
+
+
+def _status_rows(found: "Status") -> list[tuple[str, str]]:
+    here = os.getcwd()
+    counts = ", ".join(f"{number:,} {state}" for state, number in found.counts.items() if number)
+    owner = f"openkbd {found.owner_command} (pid {found.owner})" if found.owner else "none"
+    if found.needs_recovery:
+        owner += "; the last one was cut short, so run `openkbd recover`"
+    rows = [("Base", found.path), ("Owner", owner)]
+    rows += (("Watching", folder) for folder in found.watching)
+    rows += [("Documents", counts or "none"), ("Pages", f"{found.pages:,} concepts and entities")]
+    if found.unsupported:
+        rows.append(("Left out", f"{found.unsupported:,} unsupported"))
+    if found.settling:
+        rows.append(("Waiting", f"{found.settling:,} still being written, or due for another try"))
+    rows += (("Preparing", short_path(path, here)) for path in found.preparing[:8])
+    if found.seconds_left is not None:
+        rate = f"{found.documents_per_second:,.1f} documents/s"
+        rows.append(("Progress", f"{rate}, about {duration(found.seconds_left)} left"))
+    rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failures)
+    if found.failures:
+        rows.append(("", "`openkbd list --state failed` shows all; `openkbd retry` tries again"))
+    if (used := found.tokens).calls:
+        tokens = f"{used.prompt:,} in and {used.reply:,} out in {used.calls:,} calls"
+        rows.append(("Tokens", f"{tokens}; {used.today:,} today"))
+    if found.overviews_due:
+        due = f"{found.overviews_due:,} due; `openkbd resume --model NAME` writes them"
+        rows.append(("Overviews", due))
+    rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failed_overviews)
+    return rows + [("Attention", alert) for alert in found.alerts]
+
+
+def _digest_object(path: str, digest: "Digest") -> dict[str, object]:
+    return {
+        "path": path,
+        "title": digest.title,
+        "summary": digest.abstract or " ".join(quote.text for quote in digest.summary),
+        "concepts": [{"name": term.name, "aliases": term.aliases} for term in digest.concepts],
+        "entities": [
+            {"name": term.name, "type": term.type, "aliases": term.aliases}
+            for term in digest.entities
+        ],
+    }
+
+
+def _digest_lines(path: str, digest: "Digest") -> list[str]:
+    concepts = ", ".join(term.name for term in digest.concepts[:_SHOWN_TERMS])
+    entities = ", ".join(f"{term.name} ({term.type})" for term in digest.entities[:_SHOWN_TERMS])
+    return [
+        f"{digest.title} ({path})",
+        *([f"  {digest.abstract}"] if digest.abstract else []),
+        *(f"  - {quote.text}" for quote in digest.summary),
+        f"  Concepts: {concepts or 'none'}",
+        f"  Entities: {entities or 'none'}",
+    ]

@@ -1,0 +1,1 @@
+"""Work on the whole collection, put off until the queue drains."""

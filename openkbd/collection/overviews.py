@@ -1,0 +1,114 @@
+"""The last stage of a run with a model: an overview for each page whose evidence has changed."""
+
+import functools
+import time
+from collections import deque
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from openkbd.commit.committer import Committer
+from openkbd.protocol.events import Settled, Writing
+from openkbd.ingest.bounds import Allowance, OverBudget
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.term_index import Evidence, Topic
+from openkbd.catalog.overviews import Overview, read_overview
+from openkbd.kb.records import Overviewed, Run
+from openkbd.llm.model import ModelFailed
+from openkbd.collection.overview_question import overview_question
+from openkbd.stop import Stop
+
+AHEAD = 256  # asked for and not yet published
+LINGER_SECONDS = 2.0  # for others to share the transaction
+
+
+class _Candidate(NamedTuple):
+    topic: Topic
+    future: Future[Overview]
+
+
+class Overviews:
+    def __init__(
+        self, ledger: Ledger, committer: Committer, run: ActiveRun, model: str, stop: Stop
+    ) -> None:
+        self._ledger = ledger
+        self._committer = committer
+        self._run = run
+        self._model = run.models.get(model)
+        self._budget = run.models.budget
+        self._stop = stop
+        self._due = deque(term for term, _, _ in ledger.catalog.due_overviews())
+        self._asked: deque[_Candidate] = deque()
+        self._next_commit = time.monotonic() + LINGER_SECONDS
+        self._total, self._written, self._failed = len(self._due), 0, 0
+        self._report([])
+
+    def step(self) -> bool:
+        """Return True once there is nothing more to wait for."""
+        evidence = Evidence(self._ledger.catalog)
+        while self._due and len(self._asked) < AHEAD:
+            self._stop.check()
+            self._ask(self._due.popleft(), evidence)
+        if self._asked and (self._asked[-1].future.done() or time.monotonic() >= self._next_commit):
+            self._publish()
+        return not (self._asked or self._due)
+
+    def _ask(self, term: str, evidence: Evidence) -> None:
+        """Tokens are reserved here, in order, so that timing has no say in where a budget ends."""
+        if (topic := evidence.topic(term)) is None or topic.basis is None:
+            return
+        stored = read_overview(self._ledger.store.disk, term)
+        if stored and stored.basis == topic.basis:  # a salvaged journal does not know of it
+            future: Future[Overview] = Future()
+            future.set_result(stored)
+        else:
+            question = overview_question(self._model.brief, topic, evidence.rows(term))
+            if not self._budget.reserve(question.tokens):
+                self._give_up()
+                return
+            pay = Allowance(self._budget, question.tokens).pay
+            future = self._model.tasks.submit(functools.partial(self._model.ask, question, pay))
+        future.add_done_callback(self._stop.wake)
+        self._asked.append(_Candidate(topic, future))
+
+    def _publish(self) -> None:
+        written: dict[str, Overview] = {}
+        failures: list[str] = []
+        try:
+            while self._asked and self._asked[0].future.done():
+                topic, future = self._asked.popleft()
+                try:
+                    written[topic.term] = future.result()
+                except OverBudget:
+                    self._give_up()
+                except ModelFailed as failure:
+                    self._ledger.note([Overviewed(topic.term, topic.basis, str(failure))])
+                    failures.append(f"{topic.page} has no new overview: {failure}")
+        finally:
+            if written or failures:
+                self._ledger.note(self._run.models.take_spending())
+                self._written += self._committer.publish_overviews(written)
+                self._failed += len(failures)
+                self._report(failures + self._committer.take_notices())
+                self._next_commit = time.monotonic() + LINGER_SECONDS
+                self._stop.wake()
+
+    def _give_up(self) -> None:
+        self._due.clear()
+        self._run.stop_reason = "token_budget"
+
+    def _report(self, notices: list[str]) -> None:
+        if notices:
+            self._run.listener(Settled([], self._run.queued, notices))
+        self._run.listener(Writing(self._total, self._written, self._failed))
+
+
+def stopped_runs_model(catalog: Catalog, run: Run) -> str | None:
+    """`resume` also finishes the overviews of the run that it resumes."""
+    number = run.run - 1
+    while run.command == "resume" and catalog.stop_reason(number) not in (None, "drained"):
+        if model := catalog.runs("run = ?", number)[0].options.model:
+            return model
+        number -= 1
+    return None

@@ -1,0 +1,332 @@
+"""The one writer of the wiki."""
+
+import contextlib
+import itertools
+import os
+import time
+from collections.abc import Collection, Iterable, Iterator, Set
+
+from msgspec import Struct
+
+from openkbd.errors import Blocked, Interrupted, describe
+from openkbd.commit.decide import Decisions
+from openkbd.commit.ownership import Ownership, stray, stray_files
+from openkbd.commit.writer import Painter
+from openkbd.commit.render import Renderer
+from openkbd.scan.files import current_stamp
+from openkbd.protocol.events import Line
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.commit.slots import Slot
+from openkbd.kb import layout, privacy
+from openkbd.catalog import projection
+from openkbd.catalog.term_index import Evidence
+from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
+from openkbd.openkb.lock import openkb_lock
+from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
+from openkbd.catalog.overviews import Overview, overviewed_terms
+from openkbd.kb.records import Listed, Queued, Repainted, Stamped, Style, Styled
+from openkbd.kb.stored import DigestDamaged
+from openkbd.stop import Stop
+from openkbd.wiki.index import INDEX
+from openkbd.wiki.log import LOG_HEADING, log_entries
+
+# Up to this many documents, every transaction rewrites the index and the registry.
+SMALL_COLLECTION = 1000
+REPAINT_ATTEMPTS = 3
+MOST_NOTICES = 50  # of one transaction
+
+
+class CommitFailed(Blocked):
+    """Nothing changed. One document or several may be at fault."""
+
+
+class Effects(Struct):
+    decided: int  # how many slots of the group have their outcome
+    lines: list[Line]
+    notices: list[str]
+
+
+class Committer:
+    def __init__(self, ledger: Ledger, stop: Stop) -> None:
+        self._ledger = ledger
+        self._catalog = ledger.catalog
+        self._stop = stop
+        self._notices: list[str] = []
+        self.drop_caches()
+
+    def commit(self, run: ActiveRun, group: list[Slot]) -> Effects:
+        """Commit the group in one transaction, as far as the first slot that is not prepared."""
+        decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
+        decided = 0
+        with self._transaction() as painter:
+            self._ledger.inheritance.refresh()
+            while decided < len(group) and decisions.decide(group[decided]):
+                decided += 1
+                self._stop.check()
+            follow_ups = decisions.follow_ups
+            self._ledger.note(
+                [
+                    Queued(run.number, s.path, 0, s.redo, s.handling)
+                    for s in follow_ups
+                    if s.is_queued
+                ]
+            )
+            downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
+            for slot in downloads:
+                painter.download(slot)
+            for document in decisions.replaced:
+                painter.file(document.path.decode(), None)
+            if decisions.editions.changes or decisions.references or decisions.restated:
+                self._paint_changes(painter, decisions)
+        stamps = {slot.path: current_stamp(self._ledger.kb, slot.path) for slot in downloads}
+        self._ledger.note([Stamped(path, stamp) for path, stamp in stamps.items() if stamp])
+        run.enqueue(follow_ups)
+        self.repaint()
+        if decisions.ignored:
+            self._notices.append(
+                f"an .openkbdignore file took {decisions.ignored:,} out of the wiki; "
+                "delete the rule, and they return"
+            )
+        if None in decisions.editions.changes.values():
+            self._name_strays()
+        return Effects(decided, decisions.lines, self.take_notices())
+
+    def publish_overviews(self, candidates: dict[str, Overview]) -> int:
+        """Publish those, by term, whose evidence is still current. Return how many."""
+        published = 0
+        with self._transaction() as painter:
+            for term, overview in candidates.items():
+                if (topic := self._evidence.topic(term)) and topic.basis == overview.basis:
+                    painter.overview(term, overview)
+                    painter.page(topic.page, self.renderer.topic(topic, overview))
+                    published += 1
+        self.repaint()
+        return published
+
+    def repaint(self) -> None:
+        """Render again on top of the pages that people changed under a transaction."""
+        for _ in range(REPAINT_ATTEMPTS):
+            if not (files := self._catalog.stale_files()):
+                return
+            pages = [layout.page_of(file) for file in files]
+            try:
+                with self._transaction(interruptible=False) as painter:
+                    for page in pages:
+                        if page is not None and page.partition("/")[0] != INDEX:
+                            self._paint(painter, page)
+                    self._paint_listing(painter)
+                    self._ledger.note([Repainted(files)])
+            except Blocked as failure:  # they stay on record, for the next commit to try
+                self._notices.append(str(failure))
+                return
+            except Interrupted:  # while OpenKB had the lock
+                return
+
+    def write_listing(self) -> None:
+        """Bring the index and the registry up to date, if they are not."""
+        if not self._catalog.listed:
+            self.drop_caches()
+            with self._transaction() as painter:
+                self._paint_listing(painter)
+            self.repaint()
+
+    def render_all(self, style: Style) -> None:
+        """Render every page again, in one transaction."""
+        with self._transaction() as painter:
+            known = {topic.page for topic in self._evidence.topics()}
+            self._ledger.note([Styled(style)])
+            self.drop_caches()
+            self._evidence.reindex(self._stop.check)
+            self._drop_overviews(painter, overviewed_terms(self._ledger.store.disk))
+            pages = self.renderer.pages()
+            former = self.renderer.former_pages(pages)
+            self._paint_all(painter, pages | (former & known), former)
+            for page in sorted(former - known):
+                painter.page(page, None, is_known=False)
+            self._paint_listing(painter)
+        self.repaint()
+        self._name_strays()
+
+    def mend(self, pages: list[str]) -> None:
+        """Render pages again that hold a block which we wrote, but which is out of date."""
+        with self._transaction() as painter:
+            index = [page for page in pages if page.partition("/")[0] == INDEX]
+            for page in pages:
+                if page not in index:
+                    self._paint(painter, page, is_known=False)
+            if index:
+                self._paint_listing(painter)
+            files = map(layout.page_file, pages)
+            painter.notices += (
+                f"{file} held old generated text, and is current again" for file in files
+            )
+        self.repaint()
+
+    def hide_from_git(self) -> None:
+        """Add the rules that the base's own .gitignore lacks."""
+        try:
+            rules = privacy.missing_git_rules(
+                self._ledger.store.disk.read(privacy.GITIGNORE) or b""
+            )
+            if rules:
+                with self._transaction() as painter:
+                    painter.append(privacy.GITIGNORE, rules)
+        except (OSError, CommitFailed):
+            self._notices.append(f"cannot add to {privacy.GITIGNORE}; see that git ignores .env")
+
+    def rebuild(self, style: Style) -> None:
+        """Make the catalog anew from the journal and the digests, and the pages from that."""
+        store = self._ledger.store
+        self._ledger.flush()
+        try:
+            self._catalog.clear()
+            projection.catch_up(self._catalog, store.reader(), store.disk, self._stop.check)
+        except BaseException:
+            self._abandon()
+            raise
+        self.render_all(style)
+
+    def forget(self) -> None:
+        """Drop what the renderer has looked up."""
+        self._evidence.forget()
+
+    def drop_caches(self) -> None:
+        self._evidence = Evidence(self._catalog)
+        self.renderer = Renderer(self._ledger.store.disk, self._catalog, self._evidence)
+        self.ownership = Ownership(self._ledger.store.disk, self._catalog)
+
+    def notify(self, notices: Iterable[str]) -> None:
+        """Pass them on with the next report."""
+        self._notices += (notice for notice in notices if notice not in self._notices)
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, []
+        return notices
+
+    def _paint_changes(self, painter: Painter, decisions: Decisions) -> None:
+        changes, inherited = decisions.editions.changes, decisions.editions.inherited
+        for name, last_copy in decisions.last_copies.items():
+            painter.rescue_document(name, last_copy)
+        for name, edition in changes.items():
+            old = self._evidence.card(name)
+            images = old.published.content.images if old else {}
+            painter.document(name, edition, images, inherited=name in inherited)
+        dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
+        if self._ledger.store.disk.size(layout.OVERVIEWS) is not None:
+            self._drop_overviews(painter, sorted(dirty.terms))
+        cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
+        dirty.documents |= self._catalog.references.fetched_names(cited)
+        pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
+        pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
+        pages |= {f"summaries/{name}" for name in decisions.restated}
+        pages |= {f"sources/{name}" for name in decisions.restated - changes.keys()}
+        twins = (
+            f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in layout.TERM_FOLDERS
+        )
+        own = {f"summaries/{name}" for name, edition in changes.items() if edition}
+        self._paint_all(painter, pages, {*dirty.dropped_pages, *twins}, own)
+        if not changes:
+            return
+        is_small = not self._evidence.has_more_than(SMALL_COLLECTION)
+        if is_small or inherited or None in changes.values():
+            self._paint_listing(painter, taken={content.hex() for content in inherited.values()})
+        elif painter.dropped:  # as often happens in an import, when a term's page moves
+            for page, generated in self.renderer.index_without(frozenset(painter.dropped)):
+                painter.page(page, generated)
+        if entries := log_entries(decisions.outcomes, time.localtime()):
+            painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
+
+    def _paint_all(
+        self, painter: Painter, pages: Set[str], vacated: Set[str], required: Set[str] = frozenset()
+    ) -> None:
+        """Notes on the `vacated` pages go to wherever their term's page is now."""
+        former: dict[str, list[str]] = {}
+        for page in sorted(vacated):
+            topic = page.startswith(layout.TERM_FOLDERS) and self._evidence.topic_of(page)
+            is_left = topic and topic.page != page and self.renderer.page(page) is None
+            if topic and is_left and self._catalog.written.has_file(layout.page_file(page)):
+                former.setdefault(topic.page, []).append(page)
+        for page, sources in former.items():
+            painter.page(page, self.renderer.page(page), former_pages=sources)
+        for page in self.renderer.in_turn(sorted(pages - former.keys())):
+            self._paint(painter, page, is_required=page in required)
+
+    def _paint(self, painter: Painter, page: str, **options: bool) -> None:
+        try:
+            generated = self.renderer.page(page)
+        except DigestDamaged as damage:
+            painter.notices.append(str(damage))
+        else:
+            painter.page(page, generated, former_pages=(), **options)
+
+    def _name_strays(self) -> None:
+        """A copy of a page keeps saying what the wiki has taken back."""
+        generated = self.renderer.pages() | self.renderer.index_pages()
+        strays = stray_files(self._ledger.kb, generated)
+        self.notify(map(stray, sorted(itertools.islice(strays, MOST_NOTICES))))
+
+    def _drop_overviews(self, painter: Painter, terms: Iterable[str]) -> None:
+        """Drop those that no longer hold."""
+        for term in terms:
+            if self.renderer.overview(term) is None:
+                painter.overview(term, None)
+
+    def _paint_listing(self, painter: Painter, taken: Collection[str] = ()) -> None:
+        published = self._catalog.shelved()
+        for page, generated in self.renderer.index(published):
+            painter.page(page, generated)
+        self._ledger.note([Listed()])
+        try:
+            old = self._ledger.store.disk.read(layout.OPENKB_REGISTRY)
+        except OSError as error:
+            painter.pass_over(layout.OPENKB_REGISTRY, error)
+            return
+        is_as_written = self._catalog.written.is_latest(layout.OPENKB_REGISTRY, old or b"")
+        entries = read_registry(old, foreign_only=is_as_written)
+        updated = updated_registry(
+            entries or {}, published, self._catalog.copies(), self.ownership.is_unaccounted, taken
+        )
+        painter.registry(old, encode_registry(updated), is_merged=entries is not None)
+
+    @contextlib.contextmanager
+    def _transaction(self, *, interruptible: bool = True) -> Iterator[Painter]:
+        """Commit what the block paints and notes, or leave no trace of it."""
+        self._ledger.flush()
+        try:
+            with openkb_lock(self._ledger.kb, self._stop):
+                try:
+                    with self._ledger.store.transaction() as transaction:
+                        stop = self._stop if interruptible else Stop()
+                        yield (painter := Painter(self._ledger, transaction, stop))
+                except BaseException as error:
+                    self._abandon()
+                    is_passed_on = isinstance(error, (OSError, Blocked, *FAULTS_OF_THE_BASE))
+                    if is_passed_on or not isinstance(error, Exception):
+                        raise
+                    raise CommitFailed(unexpected(error)) from error
+                try:
+                    ending = self._ledger.commit(transaction)
+                except OSError:
+                    self._abandon()
+                    raise
+        except OSError as error:
+            raise blockage(error) or self._failure(error) from error
+        self._evidence.forget()
+        displaced = "a file that was in the way, or still open in a program, is now"
+        notices = [*painter.notices, *(f"{displaced} {copy}" for copy in ending.rescued)]
+        if len(notices) > MOST_NOTICES:
+            more = len(notices) - MOST_NOTICES
+            notices[MOST_NOTICES:] = [
+                f"and {more:,} more; see {layout.RESCUED} and `openkbd verify`"
+            ]
+        self.notify(notices)
+
+    def _failure(self, error: OSError) -> CommitFailed:
+        file = error.filename and os.path.relpath(error.filename, self._ledger.kb.root)
+        where = f" {file}" if isinstance(file, str) and file.isprintable() else " its pages"
+        return CommitFailed(f"cannot write{where}: {describe(error)}; fix that, then try again")
+
+    def _abandon(self) -> None:
+        self._ledger.discard()
+        self.drop_caches()

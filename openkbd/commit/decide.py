@@ -1,0 +1,484 @@
+"""Deciding each slot's outcome. Names, duplicates and moves are settled here, and only here.
+
+Each decision is noted in the catalog at once, so the next slot sees the same world whether or
+not it shares a transaction with this one.
+"""
+
+import os
+
+from msgspec.structs import replace
+
+from openkbd.commit.copies import place_for_copy
+from openkbd.commit.versions import Edition, Editions
+from openkbd.commit.naming import Names
+from openkbd.commit.adoption import adoption_slot
+from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone
+from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, Line
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.slots import Action, Move, Slot
+from openkbd.catalog.catalog import Document, duplicate_of
+from openkbd.kb.inputs import UNSEEN
+from openkbd.kb.layout import is_in_raw
+from openkbd.kb.names import name_candidates, path_order
+from openkbd.openkb.documents import Inherited
+from openkbd.kb.records import Outcome, Reference, State, Verdict
+from openkbd.kb.stored import Published
+from openkbd.llm.model import ModelFailed
+from openkbd.prepare.convert import format_of
+from openkbd.prepare.ignore import IGNORED
+from openkbd.prepare.job import Result, read_prepared
+
+NEEDS_MODEL = (
+    "a model wrote its pages, which stay as they are; "
+    "run `openkbd retry --model {}`, or give `--model none` to do without one"
+)
+HOLDS_REMOVED = "it now has the bytes of a removed document; add the file by name to take those"
+IS_BACK = "it had been removed, and is back because it was named"
+TOOK_OVER = "it took over from the document that it duplicated"
+
+
+class Decisions:
+    def __init__(self, ledger: Ledger, run: int, *, readmits: bool) -> None:
+        self._ledger = ledger
+        self._kb = ledger.kb
+        self._catalog = ledger.catalog
+        self._disk = ledger.store.disk
+        self._run = run
+        self._readmits = readmits  # whether a download brings back what was removed
+        self._names = Names(ledger)
+        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
+        self.editions = Editions(ledger.store.disk, ledger.catalog)
+        self.lines: list[Line] = []
+        self.outcomes: list[Outcome] = []
+        self.follow_ups: list[Slot] = []
+        self.downloads: dict[bytes, Slot] = {}
+        self.replaced: list[Document] = []  # earlier downloads, whose files go
+        self.references: list[Reference] = []
+        self.restated: set[str] = set()  # documents that stay, but whose warning may change
+        self.last_copies: dict[str, Edition] = {}  # that leave the wiki, and no file holds
+        self.ignored = 0
+
+    def decide(self, slot: Slot) -> bool:
+        """Return False, having done nothing, if the slot has to be prepared again."""
+        if slot.download is not None and slot.line is None:
+            self.downloads[slot.path] = slot
+        first = len(self.lines)
+        if slot.replaces is not None and slot.path in self.downloads:
+            self._take_over(slot, slot.replaces)
+        if not self._decide(slot):
+            self.downloads.pop(slot.path, None)
+            return False
+        if slot.references:
+            line = self.lines[first] = replace(self.lines[first], url=slot.references[0].url)
+            self.references += (_after(line, reference) for reference in slot.references)
+            self._ledger.note(self.references[-len(slot.references) :])
+        return True
+
+    def _take_over(self, slot: Slot, path: bytes) -> None:
+        """Move an earlier download's document to this one's path, where it is then updated."""
+        earlier, here = self._catalog.document(path), self._catalog.document(slot.path)
+        if earlier is None or (here and here.name) or not (slot.result and slot.result.hash):
+            return
+        self.replaced.append(earlier)
+        moved = Outcome(self._run, slot.path, "moved", None, moved_from=path)
+        if earlier.name is None:
+            self._ledger.note([Outcome(self._run, path, "skipped", None)])
+            return
+        edition = self.editions.current(earlier.name).moved(earlier.name, slot.path, earlier.rank)
+        self.editions.publish(edition)
+        self._ledger.note([_showing(edition, moved, "moved")])
+
+    def _decide(self, slot: Slot) -> bool:
+        if slot.line is not None:
+            self.lines.append(slot.line)
+            return True
+        before = self._catalog.document(slot.path)
+        if slot.action is Action.INGEST:
+            assert slot.result is not None
+            result = slot.result
+            if slot.digesting and result.error is None and (error := slot.digesting.exception()):
+                if not isinstance(error, ModelFailed):
+                    return False
+                result = replace(result, error=str(error), passing=True, is_from_store=False)
+            if result.blocked:
+                return False
+            return self._heeds_ignore_files(slot, before) or self._ingest(slot, result, before)
+        if slot.result is not None:  # its commit failed
+            name = before.name if before else None
+            self.lines.append(Line(slot.path, "failed", name, slot.result.error))
+        elif slot.action is Action.REMOVE:
+            self._remove(slot.path, before)
+        elif slot.action is Action.MOVE:
+            self._move_together(slot.moves)
+        elif slot.action is Action.IGNORE:
+            if before is not None:
+                self._ignore(slot.path, before, has_moved=slot.stamp is not None)
+        elif slot.action is Action.LEAVE:
+            self._leave(slot.path, before)
+        elif before and before.state != "removed" and self._is_gone(slot.path):
+            self._lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
+        return True
+
+    def _heeds_ignore_files(self, slot: Slot, before: Document | None) -> bool:
+        """A rule may have come since the document was queued. Return True if that settles it."""
+        if slot.download or (slot.result and slot.result.error and slot.result.hash is None):
+            return False
+        try:
+            if not self._ignore_files.excludes(self._kb.absolute(slot.path)):
+                return False
+        except OSError as error:
+            failure = Outcome(self._run, slot.path, "failed", None, stamp=slot.stamp, passing=True)
+            self._keep(
+                before, replace(failure, hash=before and before.published), "failed", str(error)
+            )
+            return True
+        if before is not None and before.settled == "removed":
+            seen = Outcome(self._run, slot.path, "skipped", None, hash=before.hash)
+            self._keep(before, seen, "removed", IGNORED)
+        else:
+            self._ignore(slot.path, before)
+        return True
+
+    def _ingest(self, slot: Slot, result: Result, before: Document | None) -> bool:
+        seen = Outcome(
+            self._run,
+            slot.path,
+            "skipped",
+            None,
+            hash=result.hash,
+            stamp=result.stamp or slot.stamp,
+            rank=slot.handling.rank or (before.rank if before else None),
+            inputs=result.inputs,
+        )
+        if result.is_from_store and result.staged and before and before.published == result.hash:
+            self._publish(slot, seen, before)
+        elif result.is_inherited and result.staged and self._is_unclaimed(slot, seen):
+            self._inherit(slot, replace(seen, stamp=result.stamp), before)
+        elif self._is_gone(slot.path) and not self._is_other_kind(slot.path, before):
+            self._lose(slot.path, before, retract=False)
+        elif result.error is not None or result.hash is None:
+            failure = replace(seen, outcome="failed", passing=result.passing)
+            self._keep(before, failure, "failed", result.error)
+        elif (holder := self._catalog.publisher(result.hash)) and holder.path == slot.path:
+            if slot.redo and result.staged:
+                self._publish(slot, seen, before)
+            elif holder.name and holder.rank != seen.rank:
+                edition = self.editions.current(holder.name).moved(
+                    holder.name, seen.path, seen.rank
+                )
+                seen = replace(seen, inputs=seen.inputs or holder.inputs)
+                self._record(replace(_showing(edition, seen, "skipped"), reason=UNCHANGED), edition)
+            else:
+                self._keep(before, seen, "committed", UNCHANGED)
+        elif not self._is_asked_for(slot, before) and (
+            removed := self._removed_at(seen, before, holder)
+        ):
+            origin = None if removed == slot.path else removed
+            changes = {"state": "removed", "reason": STAYS_REMOVED, "moved_from": origin}
+            if before is not None and before.name is not None:
+                changes |= {"outcome": "removed", "reason": HOLDS_REMOVED}
+            self._replace(before, replace(seen, inputs=None, **changes))
+        elif holder is None:
+            if not result.staged:
+                return False
+            self._publish(slot, seen, before)
+        elif self._is_gone(holder.path):
+            self._move(holder, seen, before)
+        else:
+            reason = duplicate_of(holder.path)
+            self._replace(before, replace(seen, state="duplicate", reason=reason, inputs=None))
+        return True
+
+    def _publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+        assert slot.output is not None
+        assert seen.hash is not None
+        old_name = before.name if before else None
+        inherited = self._inherited(slot.path, seen.hash)
+        name = old_name or self._free_name(slot.path, seen.hash, inherited)
+        prepared = read_prepared(slot.output)
+        current = self.editions.current(old_name) if old_name else None
+        origin = slot.handling.origin or (current.published.origin if current else None)
+        published = Published(name, slot.path, seen.hash, seen.rank, prepared.content, None, origin)
+        edition = Edition(published, prepared.images)
+        if slot.digesting:
+            edition = edition.with_digest(slot.digesting.result())
+        elif current and not slot.handling.model and (model := current.model):
+            if current.published.hash != seen.hash:
+                failure = replace(seen, outcome="failed", passing=True)
+                self._keep(before, failure, "failed", NEEDS_MODEL.format(model))
+                return
+            edition = edition.with_digest(current.published.content.packed_digest)
+        edition = self._with_copy(edition, prepared.original, current, inherited)
+        outcome = _showing(edition, seen, "updated" if old_name else "added")
+        if slot.handling.named and not old_name and self._catalog.kept_out(seen.hash):
+            outcome = replace(outcome, reason=IS_BACK)
+        if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
+            outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
+        if inherited is not None:
+            self.editions.inherited[name] = inherited.hash
+        elif current and current.published.hash == seen.hash:
+            if slot.result and slot.result.is_from_store:
+                edition = edition._replace(images=current.images)
+            if edition == current:
+                self._record(replace(outcome, outcome="skipped", reason=UNCHANGED))
+                return
+        self._replace(before, outcome, edition)
+
+    def _inherit(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+        """OpenKB's copy of a file leads to the file itself, whose edits are the ones to follow."""
+        inherited = self._inherited(slot.path, seen.hash)
+        if inherited is None or (home := inherited.home(self._kb)) == slot.path:
+            self._publish(slot, seen, before)
+            return
+        self._replace(before, replace(seen, state="duplicate", reason=duplicate_of(home)))
+        self.follow_ups.append(adoption_slot(self._kb, inherited))
+
+    def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
+        holder = self._catalog.publisher(seen.hash or b"")
+        return holder is None or holder.path == slot.path
+
+    def _inherited(self, path: bytes, content: bytes | None) -> Inherited | None:
+        found = self._ledger.inheritance.find(path, content)
+        return None if found is None or found.hash in self.editions.inherited.values() else found
+
+    def _with_copy(
+        self,
+        edition: Edition,
+        original: bytes | None,
+        current: Edition | None,
+        inherited: Inherited | None,
+    ) -> Edition:
+        new, earlier = edition.published, current.published if current else None
+        if inherited is not None and inherited.copy != new.path:
+            earlier = replace(new, hash=inherited.hash, copy=inherited.copy)
+        if original is not None and not is_in_raw(new.path):
+            return edition.with_copy(place_for_copy(self._disk, new, earlier), original)
+        if earlier is not None and earlier.copy and earlier.hash == new.hash:
+            return edition.with_copy(earlier.copy)
+        if inherited is not None and inherited.copy not in (None, new.path):
+            self._retire_copy(new.name, inherited.copy or b"", inherited.hash)
+        return edition
+
+    def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
+        """The copy of a version that left the wiki stays on disk, but must not bring it back."""
+        known = self._catalog.document(copy)
+        if (known is None or known.name is None) and not self._is_gone(copy):
+            reason = f"it is a copy of an earlier {name}"
+            self._ledger.note(
+                [Outcome(self._run, copy, "skipped", "removed", reason, hash=content)]
+            )
+
+    def _move_together(self, moves: tuple[Move, ...]) -> None:
+        """Each document is read before any moves, since they may trade places."""
+        found = [(move, self._catalog.document(move.origin)) for move in moves]
+        origins = {m.origin: d for m, d in found if d and d.name and d.published == m.content}
+        for move in sorted(moves, key=lambda move: move.path in origins):
+            if origin := origins.get(move.origin):
+                if move.stamp is None and origin.name and self._is_gone(origin.path):
+                    # That the new file is a later version of it is only likely.
+                    self.last_copies[origin.name] = self.editions.current(origin.name)
+                before = None if move.path in origins else self._catalog.document(move.path)
+                seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
+                self._move(origin, seen, before)
+        for path in filter(self._is_excluded, (move.path for move in moves)):
+            self._ignore(path, self._catalog.document(path))
+
+    def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
+        """A file moved onto another document's path is a new version of that document."""
+        assert origin.name is not None
+        identity = before if before and before.name else origin
+        assert identity.name is not None
+        rank = seen.rank or identity.rank
+        edition = self.editions.current(origin.name).moved(identity.name, seen.path, rank)
+        self.editions.retract(origin.name)
+        outcome = _showing(
+            edition, replace(seen, inputs=None), "moved" if identity is origin else "updated"
+        )
+        self._replace(before, replace(outcome, moved_from=origin.path), edition)
+
+    def _remove(self, path: bytes, before: Document | None) -> None:
+        if before is not None and before.state != "removed":
+            content, stamp = before.hash, current_stamp(self._kb, path)
+            if stamp != before.stamp:  # what it holds now stays out too
+                content, stamp = content_of(self._kb, path) or (content, None)
+            outcome = Outcome(self._run, path, "removed", "removed", hash=content, stamp=stamp)
+            self._replace(before, outcome)
+        elif before is not None and before.run == self._run:  # under an owner that died
+            self.lines.append(Line(path, "removed"))
+        else:
+            self.lines.append(Line(path, "skipped", None, "it is not in the wiki"))
+
+    def _ignore(self, path: bytes, before: Document | None, *, has_moved: bool = False) -> None:
+        """It is forgotten, so it is new again once the rule goes."""
+        if before is None or before.name is None:
+            if before is None or before.state != "removed":
+                self._record(Outcome(self._run, path, "skipped", None, IGNORED))
+            return
+        if before.settled != "committed" or (self._is_gone(path) and not has_moved):
+            self.last_copies[before.name] = self.editions.current(before.name)
+        self.ignored += 1
+        self._replace(before, Outcome(self._run, path, "removed", None, IGNORED))
+
+    def _leave(self, path: bytes, before: Document | None) -> None:
+        if before is not None and before.name is not None:
+            seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
+            self._keep(before, seen, "missing", LEFT)
+        elif before is not None and before.state != "removed":
+            self._record(Outcome(self._run, path, "skipped", None, GONE))
+
+    def _lose(self, path: bytes, before: Document | None, *, retract: bool) -> None:
+        """Record that a file has gone. One with nothing in the wiki is simply forgotten."""
+        if before is None or before.name is None:
+            self._record(Outcome(self._run, path, "skipped", None, GONE))
+        elif retract:
+            self._replace(before, Outcome(self._run, path, "removed", "removed", GONE))
+        elif copy := self._surviving_copy(before):
+            self._move(before, copy, self._catalog.document(copy.path))
+        else:
+            seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
+            self._keep(before, seen, "missing", f"{GONE}; its pages are kept")
+
+    def _surviving_copy(self, lost: Document) -> Outcome | None:
+        """A file that was copied and then deleted has moved, however long that took."""
+        own_copy = self.editions.copy_of(lost.name or "")
+        copies = (document.path for document in self._catalog.duplicates(lost.published or b""))
+        for path in sorted(copies, key=path_order):
+            found = path != own_copy and not self._is_excluded(path) and content_of(self._kb, path)
+            if found and found[0] == lost.published:
+                return Outcome(self._run, path, "moved", None, stamp=found[1])
+        return None
+
+    def _is_asked_for(self, slot: Slot, before: Document | None) -> bool:
+        is_called_back = slot.redo and not (before and before.name)
+        return is_called_back or slot.handling.named or bool(slot.download and self._readmits)
+
+    def _removed_at(
+        self, seen: Outcome, before: Document | None, holder: Document | None
+    ) -> bytes | None:
+        """What was removed stays out, though it be touched, moved or copied.
+
+        Return the path that it moved from, or else its own.
+        """
+        assert seen.hash is not None
+        is_published = before is not None and before.name is not None
+        removed = [] if is_published else [d.path for d in self._catalog.removed(seen.hash)]
+        if seen.path in removed:
+            return seen.path
+        if holder is not None and self._is_gone(holder.path):
+            return None
+        if moved := next(filter(self._is_gone, removed), None):
+            return moved
+        paths = [] if holder else self._catalog.kept_out(seen.hash)
+        # One that came back with an edit may also undo that edit.
+        return seen.path if paths and not (is_published and seen.path in paths) else None
+
+    def _keep(
+        self, before: Document | None, outcome: Outcome, state: State, reason: str | None
+    ) -> None:
+        """Record an outcome that leaves in the wiki whatever the document has there."""
+        if before is not None:
+            outcome = replace(outcome, name=before.name, published=before.published)
+            if before.name is not None:
+                is_fresh = state == "committed" and outcome.inputs is not None
+                inputs = outcome.inputs if is_fresh else before.inputs
+                outcome = replace(outcome, rank=before.rank, inputs=inputs)
+        self._record(replace(outcome, state=state, reason=reason))
+
+    def _replace(
+        self, before: Document | None, outcome: Outcome, edition: Edition | None = None
+    ) -> None:
+        """Record an outcome that puts `edition`, or nothing, in place of what `before` had."""
+        if before is None or before.name is None or before.published is None:
+            self._record(outcome, edition)
+            return
+        is_leaving = before.published != outcome.published
+        heirs = self._catalog.duplicates(before.published) if is_leaving else []
+        bequest = self.editions.current(before.name) if heirs else None
+        if is_leaving and (copy := self.editions.copy_of(before.name)):
+            heirs = [heir for heir in heirs if heir.path != copy]
+            if edition is None or edition.published.copy != copy:
+                self._retire_copy(before.name, copy, before.published)
+        self.editions.retract(before.name)
+        self._record(outcome, edition, before.name if outcome.outcome == "removed" else None)
+        if bequest is not None:
+            self._pass_on(bequest, heirs)
+
+    def _pass_on(self, bequest: Edition, heirs: list[Document]) -> None:
+        """Let the first duplicate that is still there take over content that left the wiki."""
+        for heir in sorted(heirs, key=lambda document: path_order(document.path)):
+            if self._is_gone(heir.path):
+                self._lose(heir.path, heir, retract=False)
+                continue
+            if self._is_excluded(heir.path):
+                self._ignore(heir.path, heir)
+                continue
+            edition = bequest.moved(
+                self._free_name(heir.path, bequest.published.hash), heir.path, heir.rank
+            )
+            edition = edition.with_copy(None)
+            seen = Outcome(self._run, heir.path, "added", None, TOOK_OVER, stamp=heir.stamp)
+            self._record(_showing(edition, seen, "added"), edition)
+            return
+
+    def _record(
+        self, outcome: Outcome, edition: Edition | None = None, former_name: str | None = None
+    ) -> None:
+        warnings: tuple[str, ...] = ()
+        if edition is not None:
+            self.editions.publish(edition)
+            is_news = not outcome.moved_from and outcome.outcome != "skipped"
+            warnings = edition.published.content.warnings if is_news else ()
+            if edition.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
+                # The same bytes read differently under this extension.
+                self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
+            elif outcome.inputs == UNSEEN and (outcome.moved_from or outcome.reason == TOOK_OVER):
+                self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp))  # for its pictures
+        elif outcome.name is not None:
+            self._restate(outcome.name, outcome)
+        self._ledger.note([outcome])
+        self.outcomes.append(outcome)
+        name = outcome.name or former_name
+        self.lines.append(Line(outcome.path, outcome.outcome, name, outcome.reason, warnings))
+
+    def _is_gone(self, path: bytes) -> bool:
+        return path not in self.downloads and is_gone(self._kb, path)
+
+    def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
+        """Something that is no file, and never was a document, is refused with that reason."""
+        return not (before and before.name) and os.path.exists(self._kb.absolute(path))
+
+    def _is_excluded(self, path: bytes) -> bool:
+        try:
+            return self._ignore_files.excludes(self._kb.absolute(path))
+        except OSError:
+            return False
+
+    def _restate(self, name: str, outcome: Outcome) -> None:
+        if outcome.state != "committed" or self._catalog.condition(name):
+            self.restated.add(name)
+
+    def _free_name(self, path: bytes, content: bytes, inherited: Inherited | None = None) -> str:
+        namesake = self._catalog.named(next(name_candidates(path)))
+        if namesake and namesake.state == "committed" and self._is_gone(namesake.path):
+            # It may be this very document, moved and edited. If so, no scan would find it gone.
+            self.follow_ups.append(Slot(namesake.path, Action.MARK_MISSING))
+        return self._names.choose(path, content, inherited)
+
+
+def _after(line: Line, reference: Reference) -> Reference:
+    has_failed = line.outcome == "failed" and reference.state == "fetched"
+    return replace(reference, state="failed", reason=line.reason) if has_failed else reference
+
+
+def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:
+    new = edition.published
+    return replace(
+        seen,
+        outcome=verdict,
+        state="committed",
+        name=new.name,
+        published=new.hash,
+        hash=new.hash,
+        rank=new.rank,
+        inputs=(seen.inputs or UNSEEN) if new.content.inputs else None,
+    )

@@ -1,0 +1,122 @@
+"""What each generated page should hold, according to the catalog. None: nothing."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator, Set
+
+from journal import Disk
+from openkbd.commit.ownership import Ownership
+from openkbd.kb import layout
+from openkbd.catalog.catalog import Catalog, Shelved
+from openkbd.catalog.term_index import Evidence, Topic
+from openkbd.catalog.overviews import Overview, read_overview
+from openkbd.kb.stored import read_published
+from openkbd.text.terms import term_key
+from openkbd.wiki.block import Generated, Page
+from openkbd.wiki.index import INDEX, index_pages, without_lines
+from openkbd.wiki.pages import source_page, summary_page, topic_page
+
+Wanted = tuple[str, Generated | None]
+
+_INDEX_PART = re.compile(r"(documents|concepts|entities)-\d+\.md")
+_PAGES_PER_CACHE = 500
+
+
+class Renderer:
+    def __init__(self, disk: Disk, catalog: Catalog, evidence: Evidence) -> None:
+        self._disk = disk
+        self._catalog = catalog
+        self._evidence = evidence
+        self._ownership = Ownership(disk, catalog)
+
+    def page(self, page: str) -> Generated | None:
+        """Render any page but the index."""
+        folder, _, name = page.partition("/")
+        if folder in layout.TERM_FOLDERS:
+            topic = self._evidence.topic(term_key(name))
+            if topic is None or topic.page != page:
+                return None
+            return self.topic(topic, self.overview(topic.term))
+        if folder not in layout.PAGE_FOLDERS or (card := self._evidence.card(name)) is None:
+            return None
+        condition = self._catalog.condition(name)
+        if folder == "sources":
+            return source_page(read_published(self._disk, name), condition)
+        published = card.published
+        citers = self._catalog.references.citers(name, published.path) if published.origin else []
+        return summary_page(card, self._evidence.topic, citers, condition)
+
+    def topic(self, topic: Topic, overview: Overview | None) -> Generated:
+        return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic, overview)
+
+    def overview(self, term: str) -> Overview | None:
+        overview = read_overview(self._disk, term)
+        return overview if overview and overview.holds(term, self._evidence) else None
+
+    def pages(self) -> set[str]:
+        """Return every page that should exist, but for the index."""
+        pages = {topic.page for topic in self._evidence.topics()}
+        for name in self._evidence.names():
+            pages |= {f"sources/{name}", f"summaries/{name}"}
+        return pages
+
+    def former_pages(self, current: Set[str]) -> set[str]:
+        """Return the other pages that exist at a path where we once wrote one."""
+        found = {
+            f"{folder}/{file[:-3]}"
+            for folder in layout.PAGE_FOLDERS
+            for file in self._files_in(folder)
+            if file.endswith(".md") and file.isprintable()
+        }
+        return {p for p in found - current if self._catalog.written.has_file(layout.page_file(p))}
+
+    def in_turn(self, pages: Iterable[str]) -> Iterator[str]:
+        """Yield them, and keep memory flat while they are rendered."""
+        for count, page in enumerate(pages, 1):
+            if count % _PAGES_PER_CACHE == 0:
+                self._evidence.forget()
+            yield page
+
+    def index_pages(self) -> set[str]:
+        return {INDEX, *self._index_parts()}
+
+    def index(self, published: list[Shelved]) -> Iterator[Wanted]:
+        documents = ((d.name, self._evidence.description(d.name)) for d in published)
+        unused = self._index_parts()
+        front = self._read(INDEX)
+        existing = front.body if front.has_block else (front.data or b"").decode(errors="replace")
+        topics = self._evidence.topics()
+        for name, generated in index_pages(documents, topics, existing, self._is_foreign):
+            unused.discard(name)
+            yield name, generated
+        yield from ((name, None) for name in sorted(unused))
+
+    def index_without(self, pages: Set[str]) -> Iterator[Wanted]:
+        """Yield the index's pages that list these concepts or entities, less those lines."""
+        ours = {page for page in pages if not self._is_foreign(page)}
+        for name in sorted(self.index_pages()):
+            if not name.startswith(f"{INDEX}/documents"):
+                body = self._read(name).body
+                if (shorter := without_lines(body, ours)) != body:
+                    yield name, Generated(shorter)
+
+    def _index_parts(self) -> set[str]:
+        files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))
+        parts = (f"{INDEX}/{file[:-3]}" for file in files)
+        return {part for part in parts if self._catalog.written.has_file(layout.page_file(part))}
+
+    def _is_foreign(self, page: str) -> bool:
+        """What people left of one of our pages is not, or its line would outlive its document."""
+        found = self._read(page)
+        was_ours = self._catalog.written.has_file(layout.page_file(page))
+        return found.is_guest or not (found.data is None or found.has_block or was_ours)
+
+    def _read(self, page: str) -> Page:
+        with contextlib.suppress(OSError):  # whoever writes the page says so
+            return self._ownership.read(page)
+        return Page(None)
+
+    def _files_in(self, folder: str) -> list[str]:
+        with contextlib.suppress(NotADirectoryError):
+            return self._disk.names(f"{layout.WIKI}/{folder}")
+        return []

@@ -1,0 +1,211 @@
+"""Writing rendered pages into a transaction, around whatever people have written."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from journal import Transaction
+from journal.placement import fingerprint, rescued_name
+from openkbd.errors import describe
+from openkbd.commit.versions import Edition
+from openkbd.commit.ownership import REBUILD, Ownership
+from openkbd.scan.files import is_gone
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.slots import Slot
+from openkbd.kb import layout
+from openkbd.kb.inputs import input_files
+from openkbd.catalog.overviews import Overview
+from openkbd.kb.records import Confirmed, Overviewed, Rescued, Wrote
+from openkbd.stop import Stop
+from openkbd.wiki.block import Generated, Page
+from openkbd.wiki.index import INDEX, with_room_for_block
+from openkbd.wiki.pages import says_the_same, source_page
+
+_EDITED = "an edit to the generated part of"
+_LAST_COPY = "what may be the last copy of"
+_UNPROVEN = "content that this knowledge base did not write at"
+
+
+class Painter:
+    def __init__(self, ledger: Ledger, transaction: Transaction, stop: Stop) -> None:
+        self._ledger = ledger
+        self._disk = ledger.store.disk
+        self._written = ledger.catalog.written
+        self._ownership = Ownership(self._disk, ledger.catalog)
+        self._transaction = transaction
+        self._stop = stop
+        self._rescued = 0
+        self._emptied: set[str] = set()  # pages whose notes went to another
+        self.notices: list[str] = []
+        self.dropped: set[str] = set()  # pages that no link may lead to any more
+
+    def page(
+        self,
+        page: str,
+        generated: Generated | None,
+        *,
+        is_known: bool = True,
+        is_required: bool = False,
+        former_pages: Iterable[str] = (),
+    ) -> None:
+        """Put a block on a page, or given None take it off. Notes follow from `former_pages`.
+
+        A page that is not `is_known` to be ours loses a block only with proof. One that cannot be
+        read is passed over, unless it `is_required`.
+        """
+        self._stop.check()
+        if page in self._emptied:
+            return
+        file = layout.page_file(page)
+        try:
+            found = self._ownership.read(page, is_known=is_known)
+        except OSError as error:
+            if is_required:
+                raise
+            if generated is not None or is_known:
+                self.pass_over(file, error)
+            return
+        if generated is not None:
+            self._put_block(page, found, generated, former_pages)
+        elif found.has_block and (is_known or self._ownership.owns_block(page, found)):
+            self._replace(file, found.data, found.without_block(), found.parts, shared=True)
+            self.dropped.add(page)
+        elif not found.has_block:
+            self._replace(file, found.data, found.data, [], shared=True)
+            self.dropped.update([page] if found.data is None else [])
+
+    def document(
+        self, name: str, edition: Edition | None, old_images: dict[str, bytes], *, inherited: bool
+    ) -> None:
+        """Write all that is a document's own, but for its summary."""
+        self.file(layout.digest_file(name), edition.published.encode() if edition else None)
+        source = edition and source_page(edition.published, self._ledger.catalog.condition(name))
+        if not (inherited and source and self._take_over_source(f"sources/{name}", source)):
+            self.page(f"sources/{name}", source, is_required=edition is not None)
+        if edition and edition.original is not None and edition.published.copy:
+            self.file(edition.published.copy.decode(), edition.original, like=layout.STATE)
+        images = edition.images if edition else {}
+        inputs = (
+            input_files(edition.published.path, edition.published.content.inputs) if edition else ()
+        )
+        lacks_inputs = old_images and any(is_gone(self._ledger.kb, file) for file in inputs)
+        for image in sorted(images.keys() | old_images.keys()):
+            old = self._disk.read(file := layout.image_file(name, image))
+            # One that was taken over from OpenKB is proved by its digest, which the journal proves.
+            is_listed = old is None or hashlib.sha256(old).digest() == old_images.get(image)
+            if (
+                old
+                and is_listed
+                and lacks_inputs
+                and old not in images.values()
+                and image not in images
+            ):
+                self.rescue(file, old, _LAST_COPY)
+            self._replace(file, old, images.get(image), [] if is_listed else [old])
+
+    def download(self, slot: Slot) -> None:
+        assert slot.download is not None
+        self.file(slot.path.decode(), Path(slot.download).read_bytes(), like=layout.STATE)
+
+    def overview(self, term: str, overview: Overview | None) -> None:
+        file = layout.overview_file(term)
+        if overview or self._disk.size(file) is not None:
+            self.file(file, overview.encode() if overview else None)
+            self._ledger.note([Overviewed(term, overview.basis if overview else None)])
+
+    def file(self, file: str, new: bytes | None, *, like: str | None = None) -> None:
+        """Write or delete a file that is wholly ours."""
+        old = self._disk.read(file)
+        self._replace(file, old, new, [old], like=like)
+
+    def registry(self, old: bytes | None, new: bytes, *, is_merged: bool) -> None:
+        """Unless OpenKB's entries could be read and `is_merged` into `new`, they would be lost."""
+        self._replace(layout.OPENKB_REGISTRY, old, new, [] if is_merged else [old], shared=True)
+
+    def append(self, file: str, data: bytes, *, heading: bytes = b"") -> None:
+        try:
+            self._transaction.append(file, data if self._disk.size(file) else heading + data)
+        except OSError as error:
+            self.pass_over(file, error)
+
+    def pass_over(self, file: str, error: OSError) -> None:
+        advice = f"move it out of the way, then {REBUILD}"
+        self.notices.append(f"{file} cannot be kept current ({describe(error)}); {advice}")
+
+    def rescue(self, file: str, content: bytes, what: str) -> None:
+        self._rescued += 1
+        copy = f"{layout.RESCUED}/{self._transaction.number}-{self._rescued}-{rescued_name(file)}"
+        while self._disk.size(copy) is not None:  # left from before a salvage
+            copy += ".md"
+        self._replace(copy, None, content, [])
+        self._ledger.note([Rescued(file, copy)])
+        self.notices.append(f"{what} {file} was saved as {copy}")
+
+    def rescue_document(self, name: str, edition: Edition) -> None:
+        """Keep the text and the pictures of a document that no file holds any more."""
+        text = source_page(edition.published).body.encode()
+        self.rescue(layout.page_file(f"sources/{name}"), text, _LAST_COPY)
+        for image, data in edition.images.items():
+            self.rescue(layout.image_file(name, image), data, _LAST_COPY)
+
+    def _replace(
+        self,
+        file: str,
+        old: bytes | None,
+        new: bytes | None,
+        lost: list[bytes | None],
+        *,
+        shared: bool = False,
+        like: str | None = None,
+    ) -> None:
+        """Nothing else overwrites or deletes. `lost` is all of `old` that is not carried on.
+
+        Unless the journal proves that we wrote that, the old file is rescued first.
+        """
+        if old and old != new and not self._ownership.proves(file, old, lost):
+            self.rescue(file, old, _EDITED if None in lost else _UNPROVEN)
+        elif shared and old == new and not self._written.is_latest(file, new):
+            self._ledger.note([Confirmed(file, fingerprint(new))])
+        self._transaction.put(file, new, old=old, shared=shared, like=like)
+
+    def _put_block(
+        self, page: str, found: Page, generated: Generated, former_pages: Iterable[str]
+    ) -> None:
+        file, old, alone = layout.page_file(page), found.data, found.alone(generated)
+        lost = [part for part in found.parts if not (part and says_the_same(part, alone))]
+        if page == INDEX and old and not found.has_block:
+            text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
+            found = Page(text.encode(errors="surrogateescape"))
+        has_new_notes = any([self._move_notes(former, file, found) for former in former_pages])  # noqa: C419
+        is_plain = found.parts == [old] if old else page != INDEX  # as nearly every page is
+        new = alone if is_plain and not has_new_notes else found.with_block(generated)
+        # The only copy of moved notes must land, even if someone saves this page meanwhile.
+        self._replace(file, old, new, lost, shared=not has_new_notes)
+        if has_new_notes:
+            self._ledger.note([Confirmed(file, fingerprint(new))])
+        if (new != alone or new == old) and not self._written.holds(file, alone):
+            self._ledger.note([Wrote([(file, fingerprint(alone) or b"")])])
+
+    def _move_notes(self, page: str, target: str, into: Page) -> bool:
+        try:
+            found = self._ownership.read(page)
+        except OSError:
+            return False
+        if found.is_guest or found.without_block() is None:  # OpenKB's prose stays where it is
+            return False
+        into.take_notes(found)
+        self._replace(file := layout.page_file(page), found.data, None, found.parts, shared=True)
+        self._emptied.add(page)
+        self.dropped.add(page)
+        self.notices.append(f"your notes on {file} have followed its term to {target}")
+        return True
+
+    def _take_over_source(self, page: str, source: Generated) -> bool:
+        """OpenKB's text is no note to keep beside the block: it is what the block now holds."""
+        old = self._disk.read(file := layout.page_file(page))
+        if old is None or Page(old).has_block:
+            return False
+        is_carried_on = old.decode(errors="replace").split() == source.body.split()
+        new = Page(None).with_block(source)
+        self._replace(file, old, new, [] if is_carried_on else [old], shared=True)
+        return True

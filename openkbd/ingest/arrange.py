@@ -1,0 +1,86 @@
+"""Putting a run's slots in the order that it asked for. The modes are in `openkbd.ordering`."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from openkbd import ordering
+from openkbd.protocol.requests import Request
+from openkbd.protocol.events import Line
+from openkbd.commit.slots import Action, Slot
+from openkbd.kb.layout import Layout
+from openkbd.kb.names import path_order
+from openkbd.kb.records import UNPLACED, Order
+from openkbd.ordering.model import Metadata, Placement
+
+NOT_LISTED = "it is not in the order file"
+
+
+def arrange(kb: Layout, request: Request, run: int, slots: list[Slot]) -> list[Slot]:
+    """`slots` are in path order. Quality order is only marked here: it needs their content."""
+    order = request.options.order
+    if order in ("path", "completion"):
+        return slots
+    inputs = inputs_of(slots, request)
+    chosen = set(inputs)
+    others = [slot for slot in slots if slot not in chosen]
+    if order == "cost":
+        return place(kb, order, inputs)[0] + others
+    if order == "quality" and any(_position(slot, run) != UNPLACED for slot in inputs):
+        # It was placed under an owner that died.
+        return sorted(inputs, key=lambda slot: _position(slot, run)) + others
+    for slot in inputs:
+        slot.handling = replace(slot.handling, rank=(run, UNPLACED))
+        if slot.unchanged:
+            slot.line = None
+    if order == "manifest":
+        inputs = place(kb, order, inputs, request.listed)[0]
+        give_ranks(inputs)
+    return inputs + others
+
+
+def inputs_of(slots: list[Slot], request: Request) -> list[Slot]:
+    """Return the slots that are documents, having set aside those that a manifest leaves out."""
+    files = [s for s in slots if s.action is Action.INGEST and (s.stamp or s.line is None)]
+    if request.options.order != "manifest":
+        return files
+    listed = set(request.listed)
+    for slot in files:
+        if slot.path not in listed:
+            slot.line = Line(slot.path, "skipped", None, NOT_LISTED)
+    return [slot for slot in files if slot.path in listed]
+
+
+def place(
+    kb: Layout, order: Order, slots: list[Slot], listed: Sequence[bytes] = ()
+) -> tuple[list[Slot], list[Placement]]:
+    slots = sorted(slots, key=lambda slot: path_order(slot.path))
+    inputs = [_describe(kb, index, slot) for index, slot in enumerate(slots)]
+    placements = ordering.order(order, inputs, [kb.absolute(path) for path in listed])
+    return [slots[placement.input_index] for placement in placements], placements
+
+
+def give_ranks(placed: list[Slot]) -> None:
+    for position, slot in enumerate(placed):
+        assert slot.handling.rank is not None
+        slot.handling = replace(slot.handling, rank=(slot.handling.rank[0], position))
+        if slot.result is not None:
+            slot.result = replace(slot.result, survey=None)
+
+
+def _position(slot: Slot, run: int) -> int:
+    rank = slot.handling.rank
+    return rank[1] if rank and rank[0] == run else UNPLACED
+
+
+def _describe(kb: Layout, index: int, slot: Slot) -> Metadata:
+    result = slot.result
+    error = slot.line.reason if slot.line and slot.line.outcome == "failed" else None
+    return ordering.describe(
+        index,
+        kb.absolute(slot.path),
+        slot.stamp[0] if slot.stamp else None,
+        file_hash=result.hash if result else None,
+        survey=result.survey if result else None,
+        error=result.error if result else error,
+    )

@@ -1,1 +1,0 @@
-"""Claim: taking up requests and documents, each exactly once."""

@@ -1,0 +1,199 @@
+"""Claims: a document belongs to one slot at a time, and the journal knows before work starts."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterable
+
+from openkbd.scan.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
+from openkbd.ingest.outdated import has_its_images
+from openkbd.ingest.plan import standing_line
+from openkbd.protocol.events import GONE, Line
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.run import ActiveRun
+from openkbd.commit.slots import Slot
+from openkbd.kb import layout
+from openkbd.catalog.catalog import Document
+from openkbd.catalog.term_index import Evidence
+from openkbd.kb.records import Claimed, Origin, Released, Stamp
+from openkbd.prepare.job import Executor, Heirloom, Job, Result
+from openkbd.stop import Stop
+
+JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
+
+# A document that was in flight at this many deaths of the owner runs alone. The daemon, which is
+# restarted with nobody watching, gives it up after a few more.
+DEATHS_TO_RUN_ALONE = 2
+DEATHS_TO_GIVE_UP = 5
+KILLS_THE_OWNER = "openkbd died each time it worked on this file; check the memory, then retry"
+_PUBLISHED = ("committed", "missing")
+_WEB = f"{layout.WEB}/".encode()
+
+
+class Claims:
+    def __init__(self, ledger: Ledger, executor: Executor, stop: Stop) -> None:
+        self._ledger = ledger
+        self._executor = executor
+        self._stop = stop
+        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
+        self._held: set[bytes] = set()
+        self._alone: bytes | None = None
+        self._outputs = (f"{ledger.kb.path(layout.STAGING)}/claim-{n}" for n in itertools.count())
+
+    def claim_ahead(self, run: ActiveRun) -> None:
+        """Claim a run's next slots in order, as far as its gate has room, and start their work."""
+        jobs: list[tuple[Slot, list[bytes]]] = []
+        room = run.lineup.room(max(run.gate.target, JOBS_PER_WORKER * self._executor.width))
+        allowed = run.bounds.documents_left
+        if not allowed:
+            allowed = 1  # work that a commit added after the bound: admission turns it back
+        elif room and run.options.max_docs:
+            allowed -= sum(slot.may_cost and not slot.admitted for slot in run.lineup.slots)
+        while run.waiting:
+            slot = run.waiting[0]
+            if slot.line is None:
+                # Slots that are ordered by their content must all be read first.
+                fits = run.lineup.has_space() and (allowed > 0 or not slot.may_cost)
+                if not (room and (fits or slot.is_unplaced) and self._claim(run, slot, jobs)):
+                    break
+                room, allowed = room - 1, allowed - slot.may_cost
+            run.lineup.enter(run.waiting.popleft())
+        self._ledger.flush()
+        if jobs:
+            self._ledger.inheritance.refresh()
+            self._ignore_files = ignore_files_of(self._ledger.kb, self._ledger.catalog)
+        for slot, known in jobs:
+            self.start(run, slot, known)
+
+    def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
+        slot.output, slot.result, slot.digesting = next(self._outputs), None, None
+        path = os.fsencode(slot.download or self._ledger.kb.absolute(slot.path))
+        document = self._ledger.catalog.document(slot.path)
+        has_inputs = document and document.inputs is not None and not slot.redo
+        recheck = document.published if document and has_inputs else None
+        stored = self._stored_text(slot, document, is_rechecked=recheck is not None)
+        job = Job(
+            path,
+            slot.output,
+            run.options.timeout,
+            known,
+            stored,
+            survey=slot.is_unplaced,
+            digest=slot.model is None,
+            copy=slot.handling.copy,
+            origin=slot.handling.origin or self._origin(slot),
+            heirloom=self._heirloom(slot),
+            recheck=recheck,
+            ignoring=(bytes(self._ledger.kb.root), self._ignore_files.root_of(path)),
+        )
+        slot.future = self._executor.submit(job, lane=run.number)
+        slot.future.add_done_callback(self._stop.wake)
+
+    def finish(self, slots: Iterable[Slot]) -> None:
+        """Let go of slots that have their outcome."""
+        for slot in slots:
+            if slot.line is None:
+                self._held.discard(slot.path)
+            for file in filter(None, (slot.output, slot.download)):
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(file)
+        if self._alone not in self._held:
+            self._alone = None
+
+    def release(self, slots: list[Slot]) -> None:
+        """Stop these slots' work, and note that they are back in the queue."""
+        self.drop(slots)
+        self._ledger.note([Released(slot.path, False) for slot in slots if slot.is_queued])
+
+    def drop(self, slots: list[Slot]) -> None:
+        self._executor.cancel([slot.future for slot in slots if slot.future])
+        for slot in slots:
+            if slot.digesting:
+                slot.digesting.cancel()
+        self.finish(slots)
+
+    def _claim(self, run: ActiveRun, slot: Slot, jobs: list[tuple[Slot, list[bytes]]]) -> bool:
+        """Return False if the slot must wait for other claims to end."""
+        if slot.path in self._held or self._alone is not None:
+            return False
+        if slot.is_queued:
+            document = self._ledger.catalog.document(slot.path)
+            if document is None or not document.pending:  # another run got there first
+                slot.line = self._overtaken(run, slot, document)
+                if slot.line is not None:
+                    run.queued -= 1
+                    return True
+                self._ledger.note(run.records([slot]))
+            deaths = document.owner_deaths if document else 0
+            if deaths >= DEATHS_TO_RUN_ALONE and not slot.is_unplaced:
+                if self._held:
+                    return False
+                self._alone = slot.path
+            attempt = 1 + deaths + (document.failures if document else 0)
+            self._ledger.note([Claimed(run.number, slot.path, attempt)])
+            if deaths >= DEATHS_TO_GIVE_UP and run.command == "watch":
+                slot.result = Result(error=KILLS_THE_OWNER, passing=True)
+            elif document is not None and self._needs_no_reading(document, slot):
+                slot.result = Result(document.published, slot.stamp)
+            else:
+                jobs.append((slot, self._known_hashes(slot, document)))
+        self._held.add(slot.path)
+        return True
+
+    def _overtaken(self, run: ActiveRun, slot: Slot, document: Document | None) -> Line | None:
+        """Return the slot's outcome, if another run's has left it nothing to do."""
+        stamp = current_stamp(self._ledger.kb, slot.path)
+        if document is None:
+            return None if stamp else Line(slot.path, "skipped", None, GONE)
+        if document.state == "removed" and document.run > run.number:
+            return Line(slot.path, "skipped", None, "superseded by a later removal")
+        slot.redo |= document.state == "removed" and slot.handling.named
+        if slot.redo or slot.handling.rank or not self._is_as_recorded(document, stamp):
+            return None
+        if document.state == "failed":
+            return Line(slot.path, "failed", document.name, document.reason)
+        return standing_line(document, self._ledger.catalog)
+
+    def _stored_text(
+        self, slot: Slot, document: Document | None, *, is_rechecked: bool
+    ) -> tuple[bytes, str] | None:
+        """A document that is redone need not be converted again, and its file may be gone."""
+        kb, disk = self._ledger.kb, self._ledger.store.disk
+        is_wanted = slot.redo or is_rechecked or (slot.unchanged and slot.is_unplaced)
+        if not is_wanted or document is None or document.name is None:
+            return None
+        card = Evidence(self._ledger.catalog).card(document.name)
+        is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
+        return (bytes(kb.root), document.name) if is_usable else None
+
+    def _origin(self, slot: Slot) -> Origin | None:
+        document = slot.path.startswith(_WEB) and self._ledger.catalog.document(slot.path)
+        name = document.name if document else None
+        card = Evidence(self._ledger.catalog).card(name) if name else None
+        return card.published.origin if card else None
+
+    def _heirloom(self, slot: Slot) -> Heirloom | None:
+        if (inherited := self._ledger.inheritance.find(slot.path)) is None:
+            return None
+        base = bytes(self._ledger.kb.root)
+        return Heirloom(base, inherited.name, inherited.hash, slot.handling.adopt)
+
+    def _known_hashes(self, slot: Slot, document: Document | None) -> list[bytes]:
+        """Guess at the content, so that a touch or a move costs a hash but no conversion."""
+        if slot.redo:
+            return []
+        known = self._ledger.catalog.likely_origins(slot.stamp) if slot.stamp else []
+        if document is not None and document.published is not None:
+            known.append(document.published)
+        elif document is not None and document.hash is not None and document.settled != "failed":
+            known.append(document.hash)
+        return known
+
+    def _needs_no_reading(self, document: Document, slot: Slot) -> bool:
+        """As when a volume returns, or a document is only given a new rank."""
+        is_published = document.hash == document.published and document.settled in _PUBLISHED
+        is_plain = is_published and not (slot.redo or slot.is_unplaced)
+        return is_plain and self._is_as_recorded(document, slot.stamp)
+
+    def _is_as_recorded(self, document: Document, stamp: Stamp | None) -> bool:
+        return is_as_recorded(self._ledger.kb, self._ledger.catalog, document, stamp)

@@ -1,1 +1,0 @@
-"""Commit: deciding names and duplicates, and publishing a group in one transaction."""

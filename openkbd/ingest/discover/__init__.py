@@ -1,1 +1,0 @@
-"""Discover: from folders and requests to the slots of a run."""

@@ -1,1 +1,0 @@
-"""Gate: which prepared documents may commit, and when."""

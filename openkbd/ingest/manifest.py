@@ -1,0 +1,42 @@
+"""Holding an order file against what `add` finds, before anything changes."""
+
+import os
+
+from openkbd.errors import UsageError, describe
+from openkbd.scan.walk import Listing
+from openkbd.kb.layout import Layout
+from openkbd.ordering import read_manifest
+from openkbd.prepare.convert import ConversionError
+from openkbd.prepare.convert.decoding import decode
+from openkbd.stop import Stop
+
+MAX_MANIFEST_BYTES = 64 * 2**20
+
+
+def listed_inputs(kb: Layout, file: str, paths: list[bytes], stop: Stop) -> list[bytes]:
+    """Return the keys of the documents at `paths`, which are absolute, in the file's order."""
+    folders = {path for path in paths if os.path.isdir(path)}
+    listing = Listing(kb, stop, roots=folders)
+    for folder in folders:
+        listing.add_folder(folder)
+    inputs = {*map(kb.absolute, listing.files), *(set(paths) - folders)}
+    others = {*map(kb.absolute, (*listing.passed_over, *listing.unreadable))} - inputs
+    text, itself = _read(file), kb.locate(file)
+    if itself in inputs:  # it need not list itself
+        inputs.remove(itself)
+        others.add(itself)
+    folder = os.path.commonpath([p if p in folders else os.path.dirname(p) for p in paths])
+    return [kb.key(path) for path in read_manifest(text, folder, sorted(inputs), sorted(others))]
+
+
+def _read(file: str) -> str:
+    try:
+        with open(file, "rb") as opened:
+            data = opened.read(MAX_MANIFEST_BYTES + 1)
+        if len(data) > MAX_MANIFEST_BYTES:
+            raise ConversionError(f"it is over the limit of {MAX_MANIFEST_BYTES >> 20} MB")
+        return decode(data)
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {describe(error)}; check the path") from None
+    except ConversionError as error:
+        raise UsageError(f"cannot use {file} as an order file: {error}") from None

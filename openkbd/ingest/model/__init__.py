@@ -1,1 +1,0 @@
-"""Model work beside the committer: digests on the way to the gate, overviews after it."""

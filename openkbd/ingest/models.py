@@ -1,0 +1,75 @@
+"""The models that one run uses, and the digests that they write for its slots."""
+
+import contextlib
+import functools
+
+from openkbd.errors import Blocked, describe
+from openkbd.ingest.bounds import Allowance, Budget
+from openkbd.commit.slots import Slot
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import Run, Spent, today
+from openkbd.kb.settings import load_settings
+from openkbd.kb.stored import pack_digest
+from openkbd.llm.digest import compile_digest
+from openkbd.llm.model import Model
+from openkbd.prepare.job import read_prepared
+
+
+class Models:
+    """A resumed run may use several, since each document keeps the one it was queued for."""
+
+    def __init__(self, kb: Layout, run: Run, budget: Budget) -> None:
+        self._kb = kb
+        self._run = run
+        self.budget = budget
+        self._models: dict[str, Model] = {}
+        self.tokens = 0  # spent, as the servers count them
+
+    def get(self, name: str) -> Model:
+        if name not in self._models:
+            options = self._run.options
+            width = options.model_concurrency if options.model else None
+            try:
+                settings = load_settings(self._kb, model=name, model_concurrency=width)
+                self._models[name] = Model(name, settings, self._kb)
+            except OSError as error:
+                raise Blocked(f"cannot read {error.filename}: {describe(error)}") from None
+        return self._models[name]
+
+    @property
+    def latest(self) -> str | None:
+        return next(reversed(self._models), None)
+
+    def cost(self, slot: Slot) -> int:
+        """Estimate a prepared slot's tokens."""
+        tokens = slot.result.tokens if slot.result else 0
+        return self.get(slot.model).brief.cost(tokens) if slot.model and tokens else tokens
+
+    def digest(self, slot: Slot) -> None:
+        """Start on a slot whose text is in staging."""
+        assert slot.model is not None
+        assert slot.output is not None
+        model, allowance = self.get(slot.model), Allowance(self.budget, slot.reserved)
+        slot.digesting = model.tasks.submit(
+            functools.partial(_digest, model, slot.output, allowance)
+        )
+
+    def take_spending(self) -> list[Spent]:
+        tallies = {name: model.take_tally() for name, model in self._models.items()}
+        self.tokens += sum(tally.prompt_tokens + tally.reply_tokens for tally in tallies.values())
+        return [
+            Spent(self._run.run, name, today(), t.calls, t.prompt_tokens, t.reply_tokens)
+            for name, t in tallies.items()
+            if t.calls
+        ]
+
+    def cancel(self) -> None:
+        for model in self._models.values():
+            model.cancel()
+
+
+def _digest(model: Model, output: str, allowance: Allowance) -> bytes:
+    with contextlib.suppress(FileNotFoundError):
+        converted = read_prepared(output).content.converted()
+        return pack_digest(compile_digest(model, converted, allowance.pay))
+    raise Blocked("a prepared document has gone from staging; run `openkbd resume`")

@@ -1,0 +1,111 @@
+"""OpenKB's registry, `.openkb/hashes.json`, which lets its commands work on our wiki."""
+
+import io
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from openkbd.kb import layout
+from openkbd.catalog.catalog import Shelved
+
+Entry = dict[str, Any]
+Registry = dict[str, Entry]
+
+OURS = "openkbd"  # marks our entries; OpenKB keeps fields that it does not know
+_OUR_FIELDS = {"name", "doc_name", "type", "path", "source_path", "raw_path", OURS}
+_INDEXED_TYPES = ("long_pdf", "pageindex_cloud")  # by which it knows to clear up its own index
+_NO_FILE = f"{layout.RAW}/.no-copy"
+_decode_entry = msgspec.json.Decoder(Entry).decode
+
+
+def read_registry(data: bytes | None, *, foreign_only: bool = False) -> Registry | None:
+    """Return None if it is not a registry.
+
+    With `foreign_only`, leave out the entries that hold nothing of OpenKB's, to save memory.
+    """
+    try:
+        packed = msgspec.json.decode(data or b"{}", type=dict[str, msgspec.Raw])
+        entries = ((key, _decode_entry(raw)) for key, raw in packed.items())
+        return {key: entry for key, entry in entries if not (foreign_only and _is_all_ours(entry))}
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def encode_registry(entries: Iterable[tuple[str, Entry]]) -> bytes:
+    """Return ASCII, with a line for each entry."""
+    text, separator = io.BytesIO(), b"\n"
+    text.write(b"{")
+    for key, entry in entries:
+        line = msgspec.json.encode({key: entry})
+        line = line if line.isascii() else json.dumps({key: entry}).encode()
+        text.write(separator + line[1:-1])
+        separator = b",\n"
+    text.write(b"\n}\n")
+    return text.getvalue()
+
+
+def updated_registry(
+    existing: Registry,
+    published: Sequence[Shelved],
+    copies: dict[str, bytes],
+    is_unaccounted: Callable[[str], bool],
+    taken: Collection[str] = (),
+) -> Iterator[tuple[str, Entry]]:
+    """Replace our entries, and keep OpenKB's own, but for those that are `taken` over now.
+
+    `copies` holds the keys of the files in raw/ that are copies, by document name. An entry of ours
+    stays if its name `is_unaccounted`, since a salvage has no other record of that document's path.
+    """
+    theirs = {key: e for key, e in existing.items() if OURS not in e and key not in taken}
+    their_names = {str(entry.get("doc_name")) for entry in theirs.values()}
+    ours = [d for d in published if d.hash.hex() not in theirs and d.name not in their_names]
+    # `openkb remove` deletes the file that raw_path names, or else raw/<name>, whoever's that is.
+    in_raw = {str(entry.get("raw_path")) for entry in theirs.values()}
+    in_raw.update(filter(None, (_raw_path(document, copies) for document in ours)))
+    yield from theirs.items()
+    orphans = {key: e for key, e in existing.items() if OURS in e and key not in theirs}
+    contents = {document.hash.hex() for document in ours} if orphans else set()
+    for key, entry in orphans.items():
+        if key not in contents and is_unaccounted(str(entry.get("doc_name"))):
+            yield key, entry | {OURS: 0}
+    for document in ours:
+        key = document.hash.hex()
+        entry = _entry(document, _raw_path(document, copies), existing.get(key))
+        if "raw_path" not in entry and f"{layout.RAW}/{entry['name']}" in in_raw:
+            entry["raw_path"] = _NO_FILE
+        yield key, entry
+
+
+def _is_all_ours(entry: Entry) -> bool:
+    return (
+        bool(entry.get(OURS))
+        and entry.keys() <= _OUR_FIELDS
+        and entry.get("type") not in _INDEXED_TYPES
+    )
+
+
+def _raw_path(document: Shelved, copies: dict[str, bytes]) -> str | None:
+    file = copies.get(document.name) or (document.path if layout.is_in_raw(document.path) else None)
+    return file.decode(errors="backslashreplace") if file else None
+
+
+def _entry(document: Shelved, raw_path: str | None, earlier: Entry | None) -> Entry:
+    path = document.path.decode(errors="backslashreplace")
+    file_name = path.rpartition("/")[2]
+    entry = {
+        "name": file_name,
+        "doc_name": document.name,
+        "type": file_name.rpartition(".")[2],
+        "path": path,
+        "source_path": layout.page_file(f"sources/{document.name}"),
+        OURS: 1,
+    }
+    if raw_path:
+        entry["raw_path"] = raw_path
+    if earlier is None:
+        return entry
+    if earlier.get("type") in _INDEXED_TYPES:
+        entry["type"] = earlier["type"]
+    return entry | {k: v for k, v in earlier.items() if k not in entry and k != "raw_path"}

@@ -1,0 +1,1 @@
+"""Setting a base up, checking it, and putting it in order."""

@@ -1,0 +1,148 @@
+"""Digests made again from a document's pages, when those are all that is left of it."""
+
+import contextlib
+import functools
+import hashlib
+import re
+
+from msgspec.structs import replace
+
+from journal import Disk
+from openkbd.kb import layout
+from openkbd.catalog.indexed import Card, Vocabulary
+from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
+from openkbd.openkb.registry import OURS, read_registry
+from openkbd.catalog.overviews import Overview
+from openkbd.kb.records import Origin, Style
+from openkbd.kb.stored import Content, Published, pack_digest, pack_text
+from openkbd.text.terms import term_key
+from openkbd.prepare.convert import format_of
+from openkbd.prepare.references import references
+from openkbd.wiki import front_matter, readback
+from openkbd.wiki.block import Page
+from openkbd.wiki.pages import our_keys
+
+# No release has this converter, so `rebuild` converts the original again if there is one.
+FROM_PAGES = 0
+_UNKNOWN_MODEL = f"{MODEL_PREFIX}0/0/NAME"
+_HASH = re.compile(r"[0-9a-f]{64}")
+
+
+class Pages:
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self._term_page = functools.cache(self._read_term_page)
+        self._linked: set[str] = set()  # the pages of terms
+        self._registered: dict[str, tuple[bytes, bytes]] = {}  # the path and the hash, by name
+        with contextlib.suppress(OSError):
+            for key, entry in (read_registry(disk.read(layout.OPENKB_REGISTRY)) or {}).items():
+                if OURS in entry and _HASH.fullmatch(key) and (path := entry.get("path")):
+                    identity = (str(path).encode(errors="replace"), bytes.fromhex(key))
+                    self._registered[str(entry.get("doc_name"))] = identity
+
+    def read(self, page: str) -> Page:
+        with contextlib.suppress(OSError):
+            return Page(self._disk.read(layout.page_file(page)), our_keys(page))
+        return Page(None)
+
+    def is_document(self, name: str) -> bool:
+        """A person's copy of a source page has neither a summary nor an entry that names it."""
+        return self.read(f"sources/{name}").has_block and (
+            name in self._registered
+            or f"Full text: [[sources/{name}]]" in self.read(f"summaries/{name}").body
+        )
+
+    def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
+        """`identity` is its path and hash, if anything but the wiki remembers them."""
+        text, images = self._source(name)
+        unknown = (f"{layout.RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
+        path, content_hash = identity or self._registered.get(name, unknown)
+        page = self.read(f"summaries/{name}")
+        summary = readback.read_summary(page.body)
+        digest = self._as_written(name, summary, page) if summary.abstract else None
+        digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
+        content = Content(
+            format=format_of(path.decode(errors="replace")) or "markdown",
+            converter=FROM_PAGES,
+            packed_digest=pack_digest(digest),
+            packed_text=pack_text(text),
+            images=images,
+            warnings=summary.warnings,
+            title=title,
+            references=references(text),
+        )
+        origin = Origin(summary.url) if summary.url else None
+        return Published(name, path, content_hash, None, content, None, origin)
+
+    def overviews(self, documents: list[Published]) -> dict[str, Overview]:
+        """Return, by term, those on the pages that the documents made here have linked to."""
+        vocabulary, overviews = Vocabulary(Style()), {}
+        by_name = {published.name: published for published in documents}
+        for page in self._linked:
+            paragraphs = self._term_page(page)[0].overview
+            cited = {name for paragraph in paragraphs for name in paragraph.cited}
+            if cited and cited <= by_name.keys():
+                sources = {name: Card(by_name[name], vocabulary).fingerprint for name in cited}
+                overviews[term_key(page.partition("/")[2])] = Overview("", b"", sources, paragraphs)
+        return overviews
+
+    def _source(self, name: str) -> tuple[str, dict[str, bytes]]:
+        images: dict[str, bytes] = {}
+
+        def relink(found: re.Match[str]) -> str:
+            with contextlib.suppress(OSError):
+                if (data := self._disk.read(layout.image_file(name, found[1]))) is not None:
+                    images[found[1]] = hashlib.sha256(data).digest()
+                    return IMAGE_SCHEME + found[1]
+            return found[0]
+
+        text = readback.read_source(self.read(f"sources/{name}").body)
+        text = text.encode(errors="replace").decode().replace("\r\n", "\n")
+        return re.sub(rf"{re.escape(layout.image_folder(name))}/([\w.-]+)", relink, text), images
+
+    def _as_written(self, name: str, summary: readback.Summary, page: Page) -> Digest:
+        """A model's prose was paid for, and no compiler would write it again."""
+
+        def term(place: int, label: str, page: str | None, kind: str) -> Term:
+            if page is None:
+                return Term(label, MAX_WEIGHT // 2 - place, type=kind)
+            self._linked.add(page)
+            said, page_kind = self._term_page(page)
+            weight = (MAX_WEIGHT if name in said.quotes else MAX_WEIGHT // 2) - place
+            return Term(label, weight, said.quotes.get(name, ()), kind and page_kind, said.aliases)
+
+        return Digest(
+            _UNKNOWN_MODEL,
+            summary.title,
+            _field(page, "description"),
+            summary.key_points,
+            tuple(term(n, *found, "") for n, found in enumerate(summary.concepts)),
+            tuple(term(n, *found, "other") for n, found in enumerate(summary.entities)),
+            summary.abstract,
+        )
+
+    def _read_term_page(self, page: str) -> tuple[readback.TermPage, str]:
+        found = self.read(page)
+        return readback.read_term_page(found.body), _field(found, "type").lower() or "other"
+
+
+def _compiled(text: str, shown_title: str) -> tuple[Digest, str]:
+    """Also return the title that the file's metadata must have held."""
+    from openkbd.prepare.document import lasting
+    from openkbd.prepare.embedded import compile_digest
+
+    digest = compile_digest(Converted(text))
+    if digest.title in ("", shown_title) or not shown_title:
+        return replace(lasting(digest), title=digest.title or shown_title), ""
+    return lasting(compile_digest(Converted(text, shown_title))), shown_title
+
+
+def _field(page: Page, key: str) -> str:
+    import yaml
+
+    entries, _ = front_matter.take_top((page.data or b"").decode("utf-8-sig", "replace"))
+    for entry in entries:
+        with contextlib.suppress(yaml.YAMLError):
+            if front_matter.key_of(entry) == key:
+                return str(yaml.load(entry, yaml.BaseLoader)[key])
+    return ""

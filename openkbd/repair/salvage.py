@@ -1,0 +1,287 @@
+"""Rebuilding a damaged or lost journal from the digests, and lost digests from the pages.
+
+What it replaces is all kept. The new journal is written aside and moved in last, so a salvage that
+is cut short can be repeated.
+"""
+
+import contextlib
+import sqlite3
+import time
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from journal import Disk, JournalDamaged, Record, Store
+from journal.disk import barrier, empty_folder, folders_above, make_folders_for, save
+from journal.placement import fingerprint
+from openkbd.commit.ownership import Ownership
+from openkbd.scan.files import is_gone
+from openkbd.protocol.events import GONE
+from openkbd.repair.from_pages import FROM_PAGES, Pages
+from openkbd.kb import layout
+from openkbd.catalog import projection
+from openkbd.catalog import snapshot
+from openkbd.catalog.catalog import Catalog, Document
+from openkbd.kb.inputs import UNSEEN
+from openkbd.catalog.overviews import overviewed_terms, read_overview
+from openkbd.kb.records import (
+    AnyRecord,
+    Closed,
+    FormerName,
+    Mounted,
+    Outcome,
+    Queued,
+    Root,
+    Run,
+    RunEnded,
+    RunOptions,
+    Verdict,
+    Wrote,
+)
+from openkbd.kb.stored import DigestDamaged, Published, read_published
+
+_WORKSHOP = f"{layout.STATE}/salvage"
+
+
+class _Memory(NamedTuple):
+    """What the old journal or its catalog can still tell."""
+
+    catalog: Catalog
+    is_whole: bool  # or else it ends where the journal's damage begins
+
+
+class Salvaged(NamedTuple):
+    documents: int
+    folder: str | None  # that holds what was replaced
+    has_forgotten: bool  # whatever only the old journal knew
+
+
+def needs_salvage(kb: layout.Layout, store: Store) -> bool:
+    """Say whether ordinary recovery cannot bring the journal, digests and pages into agreement."""
+    catalog = snapshot.scratch_catalog()
+    try:
+        if snapshot.replay(store, catalog).open_transaction:
+            return True
+        names = {d.name for d in catalog.documents("name IS NOT NULL") if d.name}
+        for name in names:
+            projection.load(catalog, store.disk, name)
+    except (JournalDamaged, DigestDamaged):
+        return True
+    memory = _Memory(catalog, True)
+    others = set(_digest_names(store.disk)) - names
+    return any(_usable_digest(store.disk, name, memory) for name in others) or bool(
+        _lost_documents(kb, store.disk, names, memory)
+    )
+
+
+def count_salvageable(kb: layout.Layout, store: Store) -> int:
+    memory = _remembered(kb, store)
+    names = {published.name for published in _sort_digests(kb, store.disk, memory)[0]}
+    return len(names) + len(_lost_documents(kb, store.disk, names, memory))
+
+
+def set_strays_aside(store: Store) -> list[str]:
+    """Move out the copies and old versions of digests, which a sound journal does without."""
+    catalog = snapshot.scratch_catalog()
+    snapshot.replay(store, catalog)
+    others = set(_digest_names(store.disk)) - {document.name for document in catalog.shelved()}
+    strays = [n for n in others if not _usable_digest(store.disk, n, _Memory(catalog, True))]
+    if strays:
+        _move_aside(store.disk, kept := _new_folder(), [layout.digest_file(n) for n in strays])
+    return [kept] if strays else []
+
+
+def salvage(kb: layout.Layout, store: Store) -> Salvaged:
+    disk, memory, kept = store.disk, _remembered(kb, store), _new_folder()
+    sound, unusable = _sort_digests(kb, disk, memory)
+    empty_folder(disk, _WORKSHOP)
+    new = Store(disk, _WORKSHOP, AnyRecord, folders=layout.FOLDERS)
+    new.create()
+    new.recover()
+
+    _move_aside(disk, kept, [layout.digest_file(name) for name in unusable])
+    _save_sources(disk, kept, {published.name for published in sound}, memory)
+    sound += _make_digests(kb, new, sound, memory)
+    new.append(_records(kb, disk, sound, memory.catalog))
+
+    _move_aside(disk, kept, [layout.JOURNAL, layout.STAGING])
+    projection.delete_catalog(kb)
+    disk.move(f"{_WORKSHOP}/journal", layout.JOURNAL)
+    barrier(disk, [layout.STATE])
+    empty_folder(disk, _WORKSHOP)
+    disk.rmdir(_WORKSHOP)
+    is_kept = disk.size(kept) is not None
+    return Salvaged(len(sound), kept if is_kept else None, not memory.is_whole)
+
+
+def _new_folder() -> str:
+    return f"{layout.RESCUED}/salvage-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06d}"
+
+
+def _move_aside(disk: Disk, folder: str, paths: list[str]) -> None:
+    for path in paths:
+        if disk.size(path) is not None:
+            make_folders_for(disk, [f"{folder}/"])
+            disk.move(path, f"{folder}/{path.rpartition('/')[2]}")
+    barrier(disk, folders_above([f"{folder}/", f"{layout.DIGESTS}/"]), missing_ok=True)
+
+
+def _digest_names(disk: Disk) -> list[str]:
+    files = (f"{layout.DIGESTS}/{file}" for file in disk.names(layout.DIGESTS))
+    return [name for file in files if (name := layout.digest_name(file))]
+
+
+def _save_sources(disk: Disk, folder: str, salvaged: set[str], memory: _Memory) -> None:
+    """The source page of a document that has lost its digest may be the last copy of its text."""
+    pages = Pages(disk)
+    for name in {document.name for document in memory.catalog.shelved()} - salvaged:
+        if (text := pages.read(f"sources/{name}").data) is not None:
+            make_folders_for(disk, [f"{folder}/"])
+            save(disk, f"{folder}/{name}.md", text, scratch=f"{_WORKSHOP}/source")
+
+
+def _lost_documents(
+    kb: layout.Layout, disk: Disk, salvaged: set[str], memory: _Memory
+) -> dict[str, Document | None]:
+    """Return, by name, those that only their pages can bring back."""
+    pages, ownership, lost = Pages(disk), Ownership(disk, memory.catalog), {}
+    files = disk.names(f"{layout.WIKI}/sources")
+    for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
+        source, known = pages.read(f"sources/{name}"), memory.catalog.named(name)
+        if known is not None and known.name == name:
+            is_lost = source.has_block and (is_gone(kb, known.path) or known.settled == "failed")
+        else:
+            is_retracted = memory.is_whole and ownership.owns_block(f"sources/{name}", source)
+            is_lost = known is None and not is_retracted and pages.is_document(name)
+        if is_lost:
+            lost[name] = known
+    return lost
+
+
+def _make_digests(
+    kb: layout.Layout, store: Store, sound: list[Published], memory: _Memory
+) -> list[Published]:
+    pages, made = Pages(store.disk), []
+    taken = {clue for published in sound for clue in (published.path, published.hash)}
+    names = {published.name for published in sound}
+    with store.transaction() as transaction:
+        for name, known in _lost_documents(kb, store.disk, names, memory).items():
+            new = pages.published(name, (known.path, known.published or b"") if known else None)
+            if taken.isdisjoint((new.path, new.hash)):
+                taken |= {new.path, new.hash}
+                transaction.put(layout.digest_file(name), new.encode(), old=None, shared=False)
+                made.append(new.without_text())
+        for term, overview in pages.overviews(sound + made).items():
+            if store.disk.size(file := layout.overview_file(term)) is None:
+                transaction.put(file, overview.encode(), old=None, shared=False)
+    store.commit(transaction, [])
+    return made
+
+
+def _usable_digest(disk: Disk, name: str, memory: _Memory) -> Published | None:
+    """Return None for one that is damaged, or was retracted and has been put back."""
+    try:
+        published = read_published(disk, name)
+    except (DigestDamaged, OSError):
+        return None
+    known = memory.catalog.document(published.path)
+    if known is not None and (known.name, known.published) == (name, published.hash):
+        return published
+    file = layout.digest_file(name)
+    was_replaced = memory.catalog.written.holds(file, disk.read(file) or b"")
+    has_page = disk.size(layout.page_file(f"sources/{name}")) is not None
+    return None if was_replaced and (memory.is_whole or not has_page) else published
+
+
+def _sort_digests(
+    kb: layout.Layout, disk: Disk, memory: _Memory
+) -> tuple[list[Published], list[str]]:
+    """Half a transaction can leave two digests for one file, or for the same bytes."""
+    readable, unusable = [], []
+    for name in _digest_names(disk):
+        if published := _usable_digest(disk, name, memory):
+            readable.append(published.without_text())
+        else:
+            unusable.append(name)
+    sound: list[Published] = []
+    taken: set[bytes] = set()
+    for published in sorted(readable, key=lambda p: (is_gone(kb, p.path), p.name)):
+        if published.path in taken or published.hash in taken:
+            unusable.append(published.name)
+        else:
+            taken |= {published.path, published.hash}
+            sound.append(published)
+    return sound, unusable
+
+
+def _remembered(kb: layout.Layout, store: Store) -> _Memory:
+    """Digests say nothing of removed, failed and queued documents, but these may."""
+    catalog = snapshot.scratch_catalog()
+    try:
+        snapshot.replay(store, catalog)
+    except JournalDamaged:  # the records before the damage count, unless the catalog knows more
+        with (
+            contextlib.suppress(sqlite3.Error, UnicodeDecodeError),
+            contextlib.closing(snapshot.stored_catalog(kb, is_live=False)) as stored,
+        ):
+            stored.db.backup(copy := sqlite3.connect(":memory:"))
+            if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+                return _Memory(Catalog(copy), True)
+        return _Memory(catalog, False)
+    return _Memory(catalog, True)
+
+
+def _records(kb: layout.Layout, disk: Disk, sound: list[Published], old: Catalog) -> list[Record]:
+    known = {document.path: document for document in old.documents()}
+    runs = [d.run for d in known.values()] + [p.rank[0] for p in sound if p.rank]
+    run = 1 + max(runs, default=0)
+    records: list[Record] = [Run(run, "salvage", None, time.time(), RunOptions())]
+    records += [Closed()] * old.is_closed + [Mounted(old.mounts), _proofs(disk, sound, old)]
+    # Each keeps its bytes out, and leaves no document.
+    records += (Outcome(run, p, "removed", None, hash=content) for content, p in old.all_kept_out())
+    records += map(Root, old.roots())
+    records += (FormerName(*former) for former in old.all_former_names())
+    records += (_published(kb, run, published, known.get(published.path)) for published in sound)
+
+    published = {p.path for p in sound}
+    contents = {p.hash for p in sound}
+    from_pages = (p.path for p in sound if p.content.converter == FROM_PAGES)
+    waiting = {path: True for path in from_pages if not is_gone(kb, path)}  # whether to redo it
+    for path, document in known.items():
+        state = document.state
+        stands = state in ("removed", "failed") or (
+            state == "duplicate" and document.hash in contents
+        )
+        if path not in published and stands and document.name is None:
+            verdict: Verdict = "failed" if state == "failed" else "skipped"
+            seen = (document.hash, document.stamp, None, bool(document.passing))
+            records.append(Outcome(run, path, verdict, state, document.reason, None, None, *seen))
+        elif path not in published or document.pending:
+            waiting.setdefault(path, False)
+    records += (Queued(run, path, n, redo) for n, (path, redo) in enumerate(waiting.items()))
+    return [*records, RunEnded(run, "interrupted" if waiting else "drained", len(waiting))]
+
+
+def _published(kb: layout.Layout, run: int, new: Published, old: Document | None) -> Outcome:
+    """With no stamp, each file is hashed again when next seen, and converted only if it changed."""
+    outcome = Outcome(run, new.path, "added", "committed", None, new.name, new.hash, new.hash)
+    outcome = replace(outcome, rank=new.rank, inputs=UNSEEN if new.content.inputs else None)
+    if is_gone(kb, new.path):
+        return replace(outcome, state="missing", reason=f"{GONE}; its pages are kept")
+    if old is not None and old.published == new.hash and old.settled in ("failed", "missing"):
+        return replace(outcome, state=old.settled, reason=old.reason, hash=old.hash)
+    return outcome
+
+
+def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> Wrote:
+    """What the old journal proved, and the files that the new one takes for its own."""
+    files = [layout.digest_file(published.name) for published in sound]
+    files += (
+        layout.overview_file(term) for term in overviewed_terms(disk) if read_overview(disk, term)
+    )
+    proofs = [(file, fingerprint(disk.read(file)) or b"") for file in files if file.isprintable()]
+    for published in sound:
+        for key in (published.copy, published.origin and published.path):
+            if key:
+                proofs.append((key.decode(errors="replace"), published.hash[:16]))
+    return Wrote(old.written.as_record().files + proofs)

@@ -1,0 +1,256 @@
+"""Holding everything on disk against the journal and a fresh render. It changes nothing.
+
+Beside a live owner it checks the state at one position of the journal, and overlooks the files
+that later transactions have touched.
+"""
+
+import contextlib
+import hashlib
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal import Intent, JournalDamaged, Position, UnknownPosition
+from openkbd.errors import describe
+from openkbd.commit.ownership import REBUILD, Ownership, stray, stray_files
+from openkbd.commit.render import Renderer
+from openkbd.scan.files import ignore_files_of
+from openkbd.ingest.outdated import shows_ignored_picture
+from openkbd.ingest.plan import ignored_documents
+from openkbd.owner.recovery import count
+from openkbd.kb import layout
+from openkbd.catalog import projection
+from openkbd.catalog import snapshot
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.term_index import Evidence
+from openkbd.kb.faults import explained, journal_advice
+from openkbd.kb.lock import current_owner
+from openkbd.openkb.registry import read_registry, updated_registry
+from openkbd.kb.records import RENDERER_VERSION
+from openkbd.kb.stored import DigestDamaged, Published
+from openkbd.prepare.ignore import IGNORED
+from openkbd.stop import Stop
+from openkbd.wiki.block import Generated, Page
+from openkbd.wiki.pages import source_page
+
+RECOVER = "run `openkbd recover`"
+SALVAGE = "run `openkbd recover --salvage`"
+
+_LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
+
+
+class Problem(NamedTuple):
+    text: str
+    files: tuple[str, ...] = ()  # what it rests on
+    is_work_in_progress: bool = False  # normal while there is an owner
+
+
+def verify(kb: layout.Layout) -> list[str]:
+    """Return the problems found."""
+    with explained(kb):
+        try:
+            return _Verifier(kb).run()
+        except JournalDamaged as damage:
+            return [journal_advice(kb, damage)]
+
+
+class _Verifier:
+    def __init__(self, kb: layout.Layout) -> None:
+        self._kb = kb
+        self._store = snapshot.open_store(kb)
+        self._disk = self._store.disk
+        self._fresh = snapshot.scratch_catalog()
+        self._ownership = Ownership(self._disk, self._fresh)
+        self._ignore_files = ignore_files_of(kb, self._fresh)
+        self._stored: Catalog | None = None
+        self._problems: list[Problem] = []
+
+    def run(self) -> list[str]:
+        if snapshot.is_blank(self._kb):
+            return []
+        was_owned = current_owner(self._kb) is not None
+        try:
+            self._open_stored_catalog(was_owned)
+            position, end = self._replay(was_owned)
+            self._check_digests()
+            self._check_pages()
+            self._check_ignore_files()
+            self._compare_catalog(position)
+        finally:
+            if self._stored is not None:
+                self._stored.close()
+
+        reader = self._store.reader()
+        later = [entry.record for entry in (*reader.entries(position), *reader.open_transaction)]
+        is_live = was_owned or reader.end != end or current_owner(self._kb) is not None
+        touched = {c.path for record in later if isinstance(record, Intent) for c in record.changes}
+        touched.update(self._fresh.stale_files())
+        return [
+            problem.text
+            for problem in self._problems
+            if touched.isdisjoint(problem.files) and not (is_live and problem.is_work_in_progress)
+        ]
+
+    def _open_stored_catalog(self, is_live: bool) -> None:
+        if not self._kb.path(layout.CATALOG).exists():
+            return  # it is disposable
+        try:
+            self._stored = snapshot.stored_catalog(self._kb, is_live=is_live)
+            if self._stored.db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("it fails SQLite's own check")
+            list(self._store.reader().frames(self._stored.position))
+        except snapshot.OtherSchema:
+            return
+        except (sqlite3.Error, UnicodeDecodeError, UnknownPosition) as error:
+            cause = "" if isinstance(error, UnknownPosition) else f" ({error})"
+            self._unfinished(f"the catalog is damaged or ahead of the journal{cause}")
+            if self._stored is not None:
+                self._stored.close()
+            self._stored = None
+
+    def _replay(self, is_live: bool) -> tuple[Position, Position]:
+        """Return the position to verify at, and the journal's end."""
+        pinned = self._stored.position if self._stored and is_live else None
+        reader = self._store.reader()
+        for seq, record in reader.entries():
+            if pinned is None or seq <= pinned.seq:
+                self._fresh.apply([record])
+        if reader.torn_tail:
+            self._unfinished(
+                f"the journal's last {len(reader.torn_tail)} bytes are torn or damaged"
+            )
+        if reader.open_transaction:
+            self._unfinished("a transaction is unfinished")
+        if claimed := self._fresh.counts().get("claimed"):
+            self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
+        if left := self._disk.names(layout.STAGING):
+            self._unfinished(f"{layout.STAGING} holds {count(len(left), 'stray file')}")
+        if stale := self._fresh.stale_files():
+            self._unfinished(f"{stale[0]} has yet to be rendered again")
+        return pinned or reader.settled, reader.end
+
+    def _check_digests(self) -> None:
+        names = {d.name for d in self._fresh.documents("name IS NOT NULL") if d.name}
+        projection.index_digests(self._fresh, sorted(names), self._load, lambda: None)
+        for entry in self._disk.names(layout.DIGESTS):
+            file = f"{layout.DIGESTS}/{entry}"
+            if (name := layout.digest_name(file)) and name not in names:
+                self._problems.append(Problem(f"{file} is not in the journal; {SALVAGE}", (file,)))
+
+    def _load(self, name: str) -> Published | None:
+        """Return a digest, having checked the source and the images that belong to it."""
+        try:
+            published = projection.load(self._fresh, self._disk, name)
+        except DigestDamaged as damage:
+            self._problems.append(Problem(str(damage), (layout.digest_file(name),)))
+            with contextlib.suppress(sqlite3.Error):  # so that the other pages can be checked
+                card = Evidence(self._stored).card(name) if self._stored else None
+                return card.published if card else None
+            return None
+        assert published is not None
+        self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
+        if shows_ignored_picture(self._kb, self._ignore_files, published):
+            text = f"{layout.page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
+            self._problems.append(Problem(f"{text}; {REBUILD}"))
+        for image, content in published.content.images.items():
+            file = layout.image_file(name, image)
+            if hashlib.sha256(self._read(file) or b"").digest() != content:
+                self._problems.append(Problem(f"{file} is missing or altered; {REBUILD}", (file,)))
+        return published
+
+    def _check_pages(self) -> None:
+        evidence = Evidence(self._fresh)
+        renderer = Renderer(self._disk, self._fresh, evidence)
+        names = set(evidence.names())
+        published = self._fresh.shelved()
+        if len(names) < len(published):
+            return  # without every digest, a fresh render would be wrong itself
+        pages = renderer.pages()
+        checked = pages | renderer.former_pages(pages) | renderer.index_pages()
+        for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
+            if not (page.startswith("sources/") and page in pages):
+                self._check_page(page, renderer.page(page))
+        strays = sorted(stray_files(self._kb, checked))
+        self._problems += (Problem(stray(file), (file,)) for file in strays)
+        if not self._fresh.listed:  # they are allowed to lag, but never to dangle
+            for page in sorted(renderer.index_pages()):
+                self._check_links(page, Page(self._read(layout.page_file(page))))
+            return
+        for page, generated in renderer.index(published):
+            self._check_page(page, generated)
+        registry = read_registry(self._read(layout.OPENKB_REGISTRY))
+        copies = self._fresh.copies()
+        keeps = self._ownership.is_unaccounted
+        if registry is None or registry != dict(
+            updated_registry(registry, published, copies, keeps)
+        ):
+            text = f"{layout.OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
+            self._problems.append(Problem(text, (layout.OPENKB_REGISTRY,)))
+
+    def _check_page(self, page: str, generated: Generated | None) -> None:
+        file = layout.page_file(page)
+        try:
+            found = self._ownership.read(page, is_known=generated is not None)
+        except OSError as error:
+            if generated is not None:
+                self._unreadable(file, error)
+            return
+        fault = self._ownership.fault(page, found, generated)
+        # Another release's pages are rendered again by the next command that ingests.
+        is_other_release = self._fresh.style.renderer != RENDERER_VERSION
+        if fault and not (
+            is_other_release and generated and found.parts and None not in found.parts
+        ):
+            self._problems.append(Problem(fault.text, (file,)))
+        if generated is not None and not page.startswith("sources/"):
+            self._check_links(page, found)
+
+    def _check_ignore_files(self) -> None:
+        ignored, bad_rules = ignored_documents(self._kb, self._fresh, Stop())
+        self._problems += map(Problem, bad_rules)
+        for path in ignored:
+            text = f"{self._kb.shown(path)} is in the wiki, though {IGNORED}; {REBUILD}"
+            self._problems.append(Problem(text))
+
+    def _check_links(self, page: str, existing: Page) -> None:
+        file = layout.page_file(page)
+        for target in dict.fromkeys(_LINK.findall(existing.body)):
+            if not self._kb.path(linked := layout.page_file(target)).exists():
+                text = f"{file} has a dangling link to {target}; {REBUILD}"
+                self._problems.append(Problem(text, (file, linked)))
+
+    def _compare_catalog(self, position: Position) -> None:
+        if self._stored is None:
+            return
+        if self._stored.position != position:
+            self._unfinished("the catalog is behind the journal")
+            return
+        self._fresh.commit(position)
+        for table in self._fresh.tables():
+            with contextlib.suppress(sqlite3.Error):
+                if _checksum(self._stored, table) == _checksum(self._fresh, table):
+                    continue
+            text = f"the catalog's {table} disagree with the journal and digests; {REBUILD}"
+            self._problems.append(Problem(text))
+            return
+
+    def _read(self, file: str) -> bytes | None:
+        try:
+            return self._disk.read(file)
+        except OSError as error:
+            self._unreadable(file, error)
+            return None
+
+    def _unreadable(self, file: str, error: OSError) -> None:
+        text = f"cannot read {file}: {describe(error)}; move it out of the way, then {REBUILD}"
+        self._problems.append(Problem(text, (file,)))
+
+    def _unfinished(self, text: str) -> None:
+        self._problems.append(Problem(f"{text}; {RECOVER}", is_work_in_progress=True))
+
+
+def _checksum(catalog: Catalog, table: str) -> int:
+    """Rows may be stored in any order."""
+    rows: Iterator[object] = catalog.db.execute(f"SELECT * FROM {table}")
+    return sum(map(hash, rows))

@@ -1,0 +1,1 @@
+"""Looking at files and folders, with `stat` data where that is enough."""

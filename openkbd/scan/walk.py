@@ -1,0 +1,199 @@
+"""Listing the documents in a folder, with `stat` data only."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Container, Iterable, Iterator
+
+from openkbd.errors import describe
+from openkbd.scan.files import content_of, ignore_files_of
+from openkbd.kb import layout
+from openkbd.catalog.catalog import Catalog, Document
+from openkbd.kb.records import Stamp, stamp_of
+from openkbd.prepare.convert import format_of
+from openkbd.prepare.ignore import IGNORED, Rules, is_conflicted_copy
+from openkbd.prepare.reasons import unsupported
+from openkbd.stop import Stop
+
+CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
+
+_STATE = os.fsencode(layout.STATE)
+_OUTPUT = set(map(os.fsencode, layout.OUTPUT))
+
+
+class Listing:
+    """What a walk found, by key."""
+
+    def __init__(
+        self,
+        kb: layout.Layout,
+        stop: Stop,
+        catalog: Catalog | None = None,
+        roots: Container[bytes] = (),
+    ) -> None:
+        self._kb = kb
+        self._stop = stop
+        self._output = kb.output_prefixes()
+        self._ignore_files = ignore_files_of(kb, catalog, roots)
+        self._excluded: list[bytes] = []  # by a person's rule
+        self.files: dict[bytes, Stamp] = {}
+        self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
+        self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
+        self.bad_rules: set[str] = set()  # that left a question about a document open
+
+    def add_folder(self, root: bytes) -> None:
+        if self.admits(root, is_folder=True):
+            self._walk(root, None)
+
+    def admits(self, named: bytes, *, is_folder: bool) -> bool:
+        """Say whether the ignore files let in what a person named. If not, note why."""
+        files = self._ignore_files
+        try:
+            is_excluded = files.rules_in(named) is None if is_folder else files.excludes(named)
+        except OSError as error:
+            self.unreadable[self._kb.key(named)] = _cannot_list(error)
+            return False
+        if is_excluded:
+            self.passed_over[self._kb.key(named)] = IGNORED
+        return not is_excluded
+
+    def excludes(self, key: bytes) -> bool:
+        """Say whether a person's pattern surely matches a document, whose file may have gone."""
+        try:
+            return self._ignore_files.excludes(self._kb.absolute(key))
+        except OSError as error:
+            self.bad_rules.add(str(error))
+            return False
+
+    def moved_out_of_sight(self, gone: Iterable[Document]) -> dict[bytes, Stamp]:
+        """Return those whose files have moved to an ignored place, with their new stamps."""
+        wanted = {(d.size, d.modified): d for d in gone if d.published}
+        found, pending = {}, list(set(self._excluded)) if wanted else []
+        while pending:
+            self._stop.check()
+            with contextlib.suppress(OSError):
+                if stat.S_ISDIR((status := os.lstat(path := pending.pop())).st_mode):
+                    pending += (os.path.join(path, name) for name in os.listdir(path))
+                elif document := wanted.get(stamp_of(status)[:2]):
+                    read = content_of(self._kb, path)
+                    if read and read[0] == document.published:
+                        found[document.path] = read[1]
+        return found
+
+    def add_path(self, path: bytes, root: bytes) -> None:
+        """Add what a walk of `root` would find at or below `path`."""
+        if (rules := self._rules_at(path, root)) is None:
+            return
+        try:
+            mode = os.lstat(path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            self.unreadable[self._kb.key(os.path.dirname(path))] = _cannot_list(error)
+            return
+        name = os.path.basename(path)
+        if not stat.S_ISDIR(mode):
+            self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))
+        elif self._enters(path, name, rules):
+            self._walk(path, rules)
+
+    def reaches(self, folder: bytes, root: bytes) -> bool:
+        """Say whether a walk of `root` would enter `folder`."""
+        if folder == root or not folder.startswith(os.path.join(root, b"")):
+            return False
+        rules = self._rules_at(folder, root)
+        return rules is not None and self._enters(folder, os.path.basename(folder), rules)
+
+    def is_output(self, path: bytes) -> bool:
+        """Say whether `path` leads to what openkbd wrote, for this knowledge base or another."""
+        path = os.path.realpath(path)
+        if (path + b"/").startswith(self._output):
+            return True
+        while path != b"/" and not _is_output_folder(path):
+            path = os.path.dirname(path)
+        return path != b"/"
+
+    def _is_ignored(self, path: bytes, name: bytes, rules: Rules, *, is_folder: bool) -> bool:
+        is_ignored = rules.ignores(path, name, is_folder=is_folder)
+        if is_ignored and rules.verdict(path, is_folder=is_folder):
+            self._excluded.append(path)
+        return is_ignored
+
+    def _enters(self, folder: bytes, name: bytes, rules: Rules) -> bool:
+        return not (
+            self._is_ignored(folder, name, rules, is_folder=True)
+            or folder + b"/" in self._output
+            or _is_output_folder(folder)
+        )
+
+    def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
+        """Return the rules for `path`, or None if a walk of `root` would not come to it."""
+        files, folder = self._ignore_files, root
+        try:
+            for part in os.path.relpath(path, root).split(b"/")[:-1]:
+                rules, folder = files.rules_in(folder), os.path.join(folder, part)
+                if rules is None or os.path.islink(folder) or not self._enters(folder, part, rules):
+                    return None
+            return files.rules_in(folder)
+        except OSError as error:
+            self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+            return None
+
+    def _walk(self, top: bytes, outside: Rules | None) -> None:
+        files, pending = self._ignore_files, [(top, outside)]
+        while pending:
+            folder, outside = pending.pop()
+            try:
+                rules = files.entering(folder, outside) if outside else files.rules_in(folder)
+                assert rules is not None
+                pending += ((path, rules) for path in self._list(folder, rules))
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # it went while we looked
+            except OSError as error:
+                self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+
+    def _list(self, folder: bytes, rules: Rules) -> Iterator[bytes]:
+        """Add a folder's files, and yield the folders to enter."""
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                self._stop.check()
+                if not entry.is_dir(follow_symlinks=False):
+                    self._add_file(entry.path, entry.name, rules, is_link=entry.is_symlink())
+                elif self._enters(entry.path, entry.name, rules):
+                    yield entry.path
+
+    def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
+        if self._is_ignored(path, name, rules, is_folder=False) or (
+            is_link and self.is_output(path)
+        ):
+            return
+        key = self._kb.key(path)
+        if is_link and os.path.isdir(path):
+            self.passed_over[key] = "a link to a folder, which is not followed; name it to add it"
+        elif format_of(name.decode("latin-1")) is None:
+            if key != os.fsencode(layout.SETTINGS):
+                self.passed_over[key] = unsupported(path)
+        elif is_conflicted_copy(name):
+            self.passed_over[key] = CONFLICTED
+        else:
+            try:
+                status = os.stat(path)
+            except OSError as error:
+                if is_link:
+                    self.passed_over[key] = f"a broken link ({describe(error)})"
+                elif not isinstance(error, FileNotFoundError):
+                    self.unreadable[key] = f"cannot read the file: {describe(error)}"
+                return
+            if stat.S_ISREG(status.st_mode):
+                self.files[key] = stamp_of(status)
+            else:
+                self.passed_over[key] = "not a regular file"
+
+
+def _is_output_folder(folder: bytes) -> bool:
+    parent, name = os.path.split(folder)
+    return name in _OUTPUT and os.path.isdir(os.path.join(parent, _STATE))
+
+
+def _cannot_list(error: OSError) -> str:
+    return f"cannot read the folder: {describe(error)}"

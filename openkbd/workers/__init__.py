@@ -1,0 +1,1 @@
+"""The processes that prepare documents, here or on a cluster."""

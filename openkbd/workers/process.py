@@ -1,0 +1,73 @@
+"""The owner's end of one worker process, which it can time and kill."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import sys
+
+import msgspec
+
+from openkbd.prepare.job import Job, Result
+from openkbd.prepare.reasons import timed_out, worker_died
+
+START_SECONDS = 60.0
+WORKER_MODULE = "openkbd.workers.worker"
+
+
+class WorkerProcess:
+    def __init__(self, memory_limit_mb: int) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", WORKER_MODULE, str(os.getpid()), str(memory_limit_mb)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # out of Ctrl-C's reach, and killable with its own children
+        )
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._jobs, self._replies = self._process.stdin, self._process.stdout
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        self._received = b""
+
+    def run(self, job: Job) -> Result | None:
+        try:
+            os.write(self._jobs.fileno(), msgspec.json.encode(job) + b"\n")
+            self._read_line(START_SECONDS)
+        except (BrokenPipeError, EOFError, TimeoutError):
+            self.close()
+            return None
+        try:
+            return msgspec.json.decode(self._read_line(job.timeout), type=Result)
+        except TimeoutError:
+            self.close()
+            return Result(error=timed_out(job.timeout), passing=True)
+        except EOFError:
+            return Result(error=worker_died(self.close()), passing=True)
+
+    @property
+    def closed(self) -> bool:
+        return self._jobs.closed
+
+    def kill(self) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> int:
+        self.kill()
+        self._jobs.close()
+        self._replies.close()
+        return self._process.wait()
+
+    def _read_line(self, timeout: float) -> bytes:
+        while b"\n" not in self._received:
+            if not self._poll.poll(timeout * 1000):
+                raise TimeoutError
+            if not (data := os.read(self._replies.fileno(), 65536)):
+                raise EOFError
+            self._received += data
+        line, _, self._received = self._received.partition(b"\n")
+        return line

@@ -1,0 +1,55 @@
+"""A worker process. It answers each line of JSON twice: an empty line on taking it, then a result.
+
+Usage: python -m openkbd.workers.worker OWNER_PID MEMORY_LIMIT_MB
+"""
+
+import contextlib
+import ctypes
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+
+import msgspec
+
+from openkbd.prepare.document import prepare
+from openkbd.prepare.job import Job
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main(owner: int, memory_limit_mb: int) -> None:
+    # Stopping is the owner's decision, even when a signal is sent to every process of a service.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _die_with(owner)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(ValueError):  # a lower limit is already in force
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_limit_mb * 2**20,) * 2)
+
+    replies = os.dup(1)
+    os.dup2(2, 1)  # whatever a library prints must not pass for a reply
+    decode = msgspec.json.Decoder(Job).decode
+    for line in sys.stdin.buffer:
+        os.write(replies, b"\n")
+        os.write(replies, msgspec.json.encode(prepare(decode(line))) + b"\n")
+
+
+def _die_with(owner: int) -> None:
+    def wait_for_owner() -> None:
+        while os.getppid() == owner:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if sys.platform == "linux":  # it works even while native code holds the interpreter lock
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    else:
+        threading.Thread(target=wait_for_owner, daemon=True).start()
+    if os.getppid() != owner:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

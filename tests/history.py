@@ -1,0 +1,533 @@
+"""One random history of a knowledge base, and what must hold after each of its commands."""
+
+import copy
+import functools
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+from journal import RealDisk
+from openkbd.repair.verify import verify
+from openkbd.catalog import snapshot
+from openkbd.kb.layout import Layout
+from openkbd.kb.stored import read_published
+from openkbd.wiki.block import Page
+from openkbd.wiki.pages import WARNINGS, our_keys
+from tests.harness import BODIES, TOPICS, note, write
+from tests import forked
+from tests import people
+from tests.samples import png
+
+# Few of each, so that names collide, contents repeat, and terms gain and lose their pages.
+PATHS = [f"raw/{folder}/{stem}.md" for folder in "ab" for stem in ("log", "mill", "tide", "weir")]
+TEXTS = [note(number, TOPICS[number % 3], BODIES[number % 4]).encode() for number in range(8)]
+TEXTS[0] += b"\n![A chart](chart.png)\n"
+NUMBERS = {hashlib.sha256(text).digest(): number for number, text in enumerate(TEXTS)}
+CHARTS = (png(3), png(5))
+# What each ignore file excludes.
+RULES = {
+    ("raw", "a/"): r"raw/a/.*",
+    ("raw", "*.md\n!tide.md\n!log.md"): r".*/(mill|weir)\.md",
+    ("raw/b", "/log.md"): r"raw/b/log\.md",
+    (".", "tide*"): r".*/tide\.md",
+}
+STRAYS = ("", "staging/", "staging/own/", "requests/", "journal/", "digests/", "digests/overviews/")
+
+INDEX_FRAME = {b"# Knowledge Base Index", b"## Explorations"}
+THEIRS = re.compile(rb"remark-\d+")
+SAID = re.compile(rb"In trial (\d),|for (\d) years")
+
+
+def succeed(root, *arguments):
+    code, stdout, stderr = forked.run("--kb-dir", root, *arguments)
+    assert code == 0, f"{arguments}\n{stdout}{stderr}"
+    return stdout
+
+
+def files_in(folder):
+    found = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with open(path := f"{parent}/{name}", "rb") as file:
+                found[path.removeprefix(f"{folder}/")] = file.read()
+    return found
+
+
+def texts_in(data):
+    """Return the numbers of the texts that something quotes."""
+    return {int(trial or int(years) - 2) for trial, years in SAID.findall(data)}
+
+
+def generated_lines(page):
+    """Leave out what a person added, and how their editor spelt the rest."""
+    lines = re.sub(rb' # reader: .*|["\r]', b"", page).split(b"\n")
+    warnings = [warning.encode() for warning in WARNINGS.values()]
+    return [
+        line
+        for line in lines
+        if line not in (b"", b"---", *warnings) and not line.startswith((b"<!--", b"# reader"))
+        if not THEIRS.search(line)
+    ]
+
+
+@functools.lru_cache(5000)
+def fresh_build(documents):
+    """Return the pages for the (name, text, chart) of each document, in path order."""
+    with tempfile.TemporaryDirectory() as folder:
+        (raw := Path(folder) / "raw").mkdir()
+        for place, (name, number, chart) in enumerate(documents):
+            write(raw / f"{place:02d}", {f"{name}.md": TEXTS[number]})
+            write(raw / f"{place:02d}", {"chart.png": chart} if chart else {})
+        succeed(folder, "add", raw)
+        return files_in(f"{folder}/wiki")
+
+
+class Memory:
+    """What the journal has been told. It goes back in time with a restored backup."""
+
+    def __init__(self):
+        self.published = set()  # texts, ever
+        self.removed = {}  # texts that must stay out: the paths that they were removed from
+        self.maybe_removed = set()  # a killed command's request may be served at any time
+
+
+class History:
+    def __init__(self, seed, folder):
+        self.random = Random(seed)
+        self.root = folder / "kb"
+        self.wiki, self.state = self.root / "wiki", self.root / ".openkbd"
+        self.kb = Layout(self.root)
+        self.steps = []  # to show with a failure
+        self.seen = Counter()
+        self.files = {}  # path: the number of its text
+        self.rule = None
+        self.targets = set()  # of any `remove`
+        self.documents = {}  # path: its row in the catalog
+        self.memory = Memory()
+        self.backup = None
+        self.remarks = 0
+        self.older_pages = []  # as editors still have them open
+        self.annotated = set()  # pages that are no longer byte for byte ours
+        self.spoiled = set()  # pages that `verify` may complain of
+        self.own = set()  # files that nothing could tell from a person's own
+        self.is_out_of_step = False  # since a restore, until a salvage and a rebuild
+
+    def run(self, length):
+        self.files = {self.random.choice(PATHS): self.random.randrange(8) for _ in range(5)}
+        write(self.root, {path: TEXTS[number] for path, number in self.files.items()})
+        succeed(self.root, "add", self.root / "raw")
+        self.look()
+        self.memory.published.update(self.files.values())
+        self.fresh = files_in(self.wiki)
+        actions = {
+            self.add: 6,
+            self.add_one: 2,
+            self.remove: 4,
+            self.resume: 1,
+            self.rebuild: 2,
+            self.rotate: 2,
+            self.watch: 2,
+            self.restore: 1.5,
+            self.lose_state: 1,
+        }
+        for action in self.random.choices(list(actions), list(actions.values()), k=length):
+            if self.backup is None or self.random.random() < 0.15:
+                self.backup = (files_in(self.state), copy.deepcopy(self.memory))
+            self.tamper()
+            action()
+
+    # Commands.
+
+    def add(self):
+        self.edit_files()
+        if self.command("add", self.root / "raw"):
+            self.assert_ingested(self.files)
+            for path, document in self.documents.items():
+                assert document.state == "removed" or not self.is_ignored(path), path
+                assert path in self.files or document.state in ("missing", "removed"), path
+
+    def add_one(self):
+        self.edit_files()
+        if path := self.pick(self.files):
+            self.memory.removed.pop(self.files[path], None)
+            if self.command("add", self.root / path) and not self.is_ignored(path):
+                assert self.documents[path].state != "removed"
+                self.assert_ingested([path])
+
+    def remove(self):
+        self.edit_files()
+        if not (targets := {self.pick(self.documents) for _ in range(2)} - {None}):
+            return
+        self.targets |= targets
+        before = {path: NUMBERS.get(self.documents[path].published) for path in targets}
+        for path in targets:
+            texts = (self.files.get(path), before[path], NUMBERS.get(self.documents[path].hash))
+            self.memory.maybe_removed.update(texts)
+        if self.command("remove", *(self.root / target for target in sorted(targets))):
+            assert not any(self.documents[path].name for path in targets & self.documents.keys())
+            waiting = {self.files.get(path) for path, d in self.documents.items() if d.pending}
+            for path, number in before.items():
+                if number not in {None, *self.shown().values(), *waiting}:
+                    self.memory.removed.setdefault(number, set()).add(path)
+
+    def resume(self):
+        self.edit_files()
+        if self.command("resume"):
+            assert not any(document.pending for document in self.documents.values())
+
+    def rebuild(self):
+        if self.command("rebuild"):
+            strays = (p for p in self.problems if "no document accounts for, so it is never" in p)
+            left = (
+                set(self.problems) - set(strays) - set(filter(self.is_about_state, self.problems))
+            )
+            assert not left or self.has_lost_digests(), left
+
+    def watch(self):
+        """The daemon mends the stale pages whose blocks are intact."""
+        (self.root / "inbox").mkdir(exist_ok=True)
+        if self.command("watch", self.root / "inbox") and not self.is_out_of_step:
+            spoilt = [p.split()[0] for p in self.problems if p.startswith("wiki/")]
+            for file in (file for file in spoilt if (self.root / file).exists()):
+                page = Page((self.root / file).read_bytes(), our_keys(file[5:-3]))
+                is_intact = page.has_block and None not in page.parts
+                assert (
+                    not is_intact or page.has_conflict or "kept-" in file or self.dangles(file)
+                ), file
+
+    def dangles(self, file):
+        return all("dangling" in problem for problem in self.problems if problem.startswith(file))
+
+    def rotate(self):
+        """Documents keep their names, and so their notes, when their files trade places."""
+        if not self.command("add", self.root / "raw", may_crash=False):
+            return
+        committed = [p for p, d in self.documents.items() if d.state == "committed"]
+        paths = self.random.sample(committed, min(len(committed), self.random.randint(2, 3)))
+        free = [path for path in PATHS if path not in self.files and not self.is_ignored(path)]
+        free = [path for path in free if path not in self.documents]
+        if len(paths) < 2:
+            return
+        names = {self.files[path]: self.documents[path].name for path in paths}
+        end = self.pick(free) if free and self.random.random() < 0.5 else "raw/spare"
+        for source, target in zip(paths, [end, *paths], strict=False):
+            self.move(source, target)
+        if end == "raw/spare":
+            self.move(end, paths[-1])
+        if self.command("add", self.root / "raw"):
+            shown = {number: self.documents[path].name for path, number in self.shown().items()}
+            assert names.items() <= shown.items()
+
+    def restore(self):
+        """A backup of the state alone, which is older than the wiki."""
+        self.note("restore")
+        files, memory = self.backup
+        shutil.rmtree(self.state)
+        write(self.state, files)
+        self.memory, self.is_out_of_step = copy.deepcopy(memory), True
+        self.give_up_on_stripped_pages()
+        self.look()
+        self.command(*self.random.choice([["rebuild"], ["recover"], ["add", self.root / "raw"]]))
+        if self.random.random() < 0.5:
+            self.command("recover", "--salvage", may_crash=False)
+
+    def lose_state(self):
+        before = self.documents
+        lost = self.random.choice(["catalog.db", "journal", ""])
+        self.note("lose", lost)
+        if lost == "catalog.db":
+            (self.state / lost).unlink(missing_ok=True)
+            self.command("recover", may_crash=False)
+            assert self.documents == before
+            return
+        shutil.rmtree(self.state / lost)
+        pages = files_in(self.wiki)
+        if any(people.MARKER.search(pages[page]) for page in pages if page.startswith("sources/")):
+            assert forked.run("--kb-dir", self.root, "add", self.root / "raw")[0] == 3
+            assert files_in(self.wiki) == pages
+        if not lost:
+            self.memory, self.is_out_of_step, self.documents = Memory(), True, {}
+            self.give_up_on_stripped_pages()
+            # Only its summary says what could not be read of a document.
+            self.own |= {page for page in self.spoiled - pages.keys() if "summaries/" in page}
+        self.command("recover", "--salvage")
+
+    def command(self, *arguments, may_crash=True):
+        """Run it, recover if it is killed, and check the result. Say whether it finished."""
+        before, documents = self.everything(), self.documents
+        die_at = self.random.randint(1, 70) if may_crash and self.random.random() < 0.4 else None
+        code, said = self.attempt(*arguments, die_at=die_at)
+        self.memory.published.update(self.files.values() if code == forked.KILLED else ())
+        if code == forked.KILLED:
+            self.assert_nothing_is_lost(before)
+            self.tamper(is_mid_crash=True)
+            before = self.everything()
+            salvage = ["--salvage"] * ("--salvage" in arguments)
+            for _ in range(self.random.choice([0, 0, 1, 2])):
+                self.attempt("recover", *salvage, *self.flags(), die_at=self.random.randint(1, 30))
+            report = json.loads(succeed(self.root, "recover", "--json", *salvage, *self.flags()))
+            self.seen.update(w for w in ("replayed", "rolled_back", "kept") if report[w])
+        self.look()
+        after = self.assert_nothing_is_lost(before)
+        for file in after.keys() - before.keys() if code == 0 else ():
+            if file.startswith(".openkbd/rescued/"):
+                assert file.split("/")[2] in said, f"{file} came with no notice"
+                self.seen["rescues"] += 1
+        if arguments[0] != "remove" and "--salvage" not in arguments:
+            self.assert_no_document_is_lost(documents)
+        self.assert_removed_stay_out(documents)
+        self.assert_wiki_is_fresh()
+        return code == 0
+
+    def attempt(self, *arguments, die_at):
+        self.note(*arguments, die_at)
+        code, stdout, stderr = forked.run("--kb-dir", self.root, *arguments, die_at=die_at)
+        needs_salvage = code in (1, 3) and "--salvage" in stdout + stderr and self.is_out_of_step
+        assert code in (0, forked.KILLED) or needs_salvage, f"{arguments}\n{stdout}{stderr}"
+        assert "Traceback" not in stderr, stderr
+        self.seen[f"{arguments[0]} {'killed' if code else 'finished'}"] += 1
+        return code, stdout + stderr
+
+    def flags(self):
+        return self.random.choice([[], ["--rollback"]])
+
+    # What people do.
+
+    def edit_files(self):
+        for _ in range(self.random.randint(0, 3)):
+            kind = self.random.choice(["write"] * 3 + ["move", "copy", "delete", "chart", "ignore"])
+            source, target = self.pick(self.files), self.random.choice(PATHS)
+            if kind == "chart":
+                self.note(kind, target)
+                write((self.root / target).parent, {"chart.png": self.random.choice(CHARTS)})
+            elif kind == "ignore":
+                self.change_rule()
+            elif kind == "write" or source is None or kind == "copy":
+                number = (
+                    self.files[source] if source and kind == "copy" else self.random.randrange(8)
+                )
+                self.note("write", target, number)
+                self.files[target] = number
+                write(self.root, {target: TEXTS[number]})
+            elif kind == "move":
+                self.move(source, target)
+            else:
+                self.note(kind, source)
+                (self.root / source).unlink()
+                del self.files[source]
+
+    def move(self, source, target):
+        self.note("move", source, target)
+        (self.root / target).parent.mkdir(exist_ok=True)
+        (self.root / source).replace(self.root / target)
+        self.files[target] = self.files.pop(source)
+
+    def change_rule(self):
+        if self.rule:
+            (self.root / self.rule[0] / ".openkbdignore").unlink()
+        self.rule = None if self.rule else self.pick(RULES)
+        self.note("ignore", self.rule)
+        if self.rule:
+            write(self.root / self.rule[0], {".openkbdignore": self.rule[1]})
+
+    def tamper(self, *, is_mid_crash=False):
+        for _ in range(self.random.choice([0, 0, 1, 2, 3])):
+            pages = {p: d for p, d in files_in(self.wiki).items() if b"openkbd:begin" in d}
+            if (page := self.pick(pages)) is None:
+                return
+            self.remarks += 1
+            line = b"reader: remark-%d\n" % self.remarks
+            others = [self.copy_page, self.move_page, self.delete_page, self.save_stale_page]
+            others += [self.write_own_page] + [self.add_stray, self.copy_digest] * (
+                not is_mid_crash
+            )
+            action = self.random.choice([*people.HARMLESS, *people.SPOILING, *others])
+            self.note(action.__name__, page, self.remarks)
+            self.seen[action.__name__] += 1
+            self.older_pages.append((page, pages[page]))
+            if action in others:
+                action(page, line)
+                continue
+            write(self.wiki, {page: action(pages[page], line)})
+            self.annotated.add(page)
+            if action in people.SPOILING:
+                self.spoiled.add(page)
+            if action is people.strip_markers and (is_mid_crash or not self.is_generated(page)):
+                self.own.add(page)  # as `verify` advises, to keep it
+
+    def copy_page(self, page, _line):
+        folder = self.random.choice([os.path.dirname(page), "notes", "notes/old"])
+        target = os.path.join(folder, f"kept-{self.remarks}.md")
+        write(self.wiki, {target: (self.wiki / page).read_bytes()})
+        self.spoiled.add(target)
+
+    def move_page(self, page, line):
+        self.copy_page(page, line)
+        self.delete_page(page, line)
+
+    def delete_page(self, page, _line):
+        (self.wiki / page).unlink()
+        self.spoiled.add(page)
+
+    def save_stale_page(self, _page, _line):
+        page, data = self.random.choice(self.older_pages)
+        write(self.wiki, {page: data})
+        self.spoiled.add(page)
+        self.annotated.add(page)
+
+    def write_own_page(self, _page, line):
+        text = b"A block ends with `" + people.END.strip() + b"`.\n" + people.END + line
+        write(self.wiki, {f"concepts/own-{self.remarks}.md": text})
+        self.own.add(f"concepts/own-{self.remarks}.md")
+
+    def add_stray(self, _page, line):
+        ending = self.random.choice([".txt", ".digest", ".overview", ".request", ".log"])
+        write(self.state, {f"{self.random.choice(STRAYS)}own-{self.remarks}{ending}": line})
+
+    def copy_digest(self, _page, _line):
+        if digest := self.pick((self.state / "digests").glob("*.digest")):
+            shutil.copy(digest, digest.with_stem(f"{digest.stem} 2"))
+
+    # What must hold.
+
+    def look(self):
+        rows = snapshot.read(self.kb, lambda view: list(view.catalog.documents()))
+        self.documents = {row.path.decode(): row for row in rows}
+
+    def shown(self):
+        """Return the text of each document that has pages, by path."""
+        return {p: self.text_of(d) for p, d in sorted(self.documents.items()) if d.name}
+
+    def text_of(self, document):
+        return NUMBERS.get(document.published)
+
+    def everything(self):
+        files = files_in(self.root)
+        derived = re.compile(
+            r"\.openkbd/(catalog\.db|journal/\d+\.log|staging/[\d-]+)|raw/|\.openkb/"
+        )
+        return {file: data for file, data in files.items() if not derived.match(file)}
+
+    def assert_nothing_is_lost(self, before):
+        after = self.everything()
+        # Until recovery, what a transaction has displaced waits in staging.
+        staged = files_in(self.state / "staging")
+        everywhere = b"".join([*after.values(), *staged.values()])
+        remarks = set(THEIRS.findall(everywhere))
+        in_wiki = b"".join(data for file, data in after.items() if file.startswith("wiki/"))
+        for file, data in before.items():
+            page = file.removeprefix("wiki/")
+            assert set(THEIRS.findall(data)) <= remarks, f"{file} has lost a person's words"
+            if re.search(r"(kept|own)-\d+\.md", file) and page != file:
+                assert after.get(file) == data, f"{file} is a person's, but was changed"
+            if page.startswith("sources/") and page.endswith(".md"):
+                unknown = texts_in(data) - self.memory.published
+                assert unknown <= texts_in(everywhere), f"{file} was not ours to delete"
+            is_whole = page != file and page not in self.spoiled and not self.is_out_of_step
+            if is_whole and not staged:
+                assert set(THEIRS.findall(data)) <= set(THEIRS.findall(in_wiki)), file
+        originals = {
+            f"raw/{p}": d for p, d in files_in(self.root / "raw").items() if p[-3:] == ".md"
+        }
+        assert originals == {path: TEXTS[number] for path, number in self.files.items()}
+        return after
+
+    def assert_no_document_is_lost(self, before):
+        """Only a new version, a move or a rule ends a document's pages."""
+        shown = self.shown()
+        for path, document in before.items():
+            number = self.text_of(document)
+            if document.name and self.files.get(path, number) == number and not self.rule:
+                is_removed = path in self.targets and number in self.memory.maybe_removed
+                assert path in shown or number in shown.values() or is_removed, f"{path} was lost"
+
+    def assert_removed_stay_out(self, before):
+        for path, number in self.shown().items():
+            removed_from = self.memory.removed.pop(number, None)
+            has_undone_an_edit = (
+                path in (removed_from or ()) and path in before and before[path].name
+            )
+            assert removed_from is None or has_undone_an_edit, f"{path} came back"
+            self.memory.published.add(number)
+
+    def assert_ingested(self, paths):
+        for path in (path for path in paths if not self.is_ignored(path)):
+            document, number = self.documents[path], self.files[path]
+            assert NUMBERS[document.hash] == number
+            if document.state == "removed":
+                assert number in self.memory.maybe_removed, f"{path} was never removed"
+                continue
+            # A killed command's request may have left it queued, for a look at its pictures.
+            assert document.settled in ("committed", "duplicate")
+            assert number in self.shown().values()
+            if number == 0 and document.state == "committed" and not self.is_out_of_step:
+                chart = (self.root / path).with_name("chart.png")
+                assert self.chart_of(document) == (chart.read_bytes() if chart.exists() else None)
+
+    def assert_wiki_is_fresh(self):
+        """Each file is that of a fresh build, or `verify` names it and a person is to blame."""
+        assert "claimed" not in {document.state for document in self.documents.values()}
+        self.problems = verify(self.kb)
+        named = {p.split()[0].removeprefix("wiki/") for p in self.problems if p.startswith("wiki/")}
+        for problem in self.problems if not self.is_out_of_step else ():
+            files = re.findall(r"wiki/(\S+\.md)|dangling link to (\S+);", problem)
+            blamed = {page or f"{target}.md" for page, target in files} & self.spoiled
+            assert blamed or self.is_about_state(problem), problem
+        if self.has_lost_digests() or None in self.shown().values():
+            return
+        published = ((self.documents[path], number) for path, number in self.shown().items())
+        fresh = fresh_build(tuple((d.name, number, self.chart_of(d)) for d, number in published))
+        pages, self.fresh = files_in(self.wiki), fresh
+        missing = {d.name for d in self.documents.values() if d.settled == "missing"}
+        for page in {*pages, *fresh} - named - self.own - {"log.md"}:
+            ours, theirs = pages.get(page, b""), fresh.get(page, b"")
+            folder, name = os.path.split(page.removesuffix(".md"))
+            is_warned = bool(theirs) and folder in ("sources", "summaries") and name in missing
+            assert (WARNINGS["missing"].encode() in ours) == is_warned, page
+            if folder.startswith("sources/images") and not theirs and self.is_out_of_step:
+                continue
+            if page in self.annotated | self.spoiled or is_warned or THEIRS.search(ours):
+                ours, theirs = generated_lines(ours), generated_lines(theirs)
+            if page == "index.md" and page in self.spoiled:  # its heading is a person's to change
+                ours, theirs = (sorted({*lines} - INDEX_FRAME) for lines in (ours, theirs))
+            assert ours == theirs, page
+        self.seen["wikis compared"] += 1
+
+    def chart_of(self, document):
+        chart = self.wiki / f"sources/images/{document.name}/chart.png"
+        is_shown = self.text_of(document) == 0 and self.has_chart(document)
+        return chart.read_bytes() if is_shown and chart.exists() else None
+
+    def has_chart(self, document):
+        return bool(read_published(RealDisk(self.root), document.name).content.images)
+
+    def has_lost_digests(self):
+        return any(re.search(r"\.digest is (missing|not the version)", p) for p in self.problems)
+
+    def is_about_state(self, problem):
+        is_stray = re.search(r"(own-\d+| 2)\.digest is not in the journal|stray file", problem)
+        return bool(is_stray or (self.rule and "excludes it" in problem))
+
+    def is_generated(self, page):
+        return page in self.fresh
+
+    def give_up_on_stripped_pages(self):
+        """With neither markers nor a journal that knows them, they are anyone's, and get listed."""
+        pages = files_in(self.wiki)
+        if stripped := {p for p in self.spoiled & pages.keys() if b"openkbd:begin" not in pages[p]}:
+            self.own |= stripped | {"index.md"}
+
+    def is_ignored(self, path):
+        return bool(self.rule and re.fullmatch(RULES[self.rule], path))
+
+    def pick(self, items):
+        return self.random.choice(items) if (items := sorted(items)) else None
+
+    def note(self, *words):
+        self.steps.append(" ".join(map(str, words)).replace(f"{self.root}/", ""))
