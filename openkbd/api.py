@@ -9,14 +9,14 @@ from typing import Any, Literal
 import msgspec
 
 from openkbd import defaults
-from openkbd.errors import UsageError
 from openkbd.commands.ingest import Commands, PathLike
-from openkbd.repair.maintenance import initialise
-from openkbd.protocol.report import RunReport
+from openkbd.commands.status import status
+from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.kb.settings import load_settings
-from openkbd.commands.status import status
 from openkbd.owner.means import open_commands
+from openkbd.protocol.report import RunReport
+from openkbd.repair.maintenance import initialise
 from openkbd.search.find import search
 from openkbd.stop import Stop
 
@@ -38,14 +38,14 @@ class KnowledgeBase:
     """
 
     def __init__(self, path: PathLike) -> None:
-        self._kb = Layout.find(path)
+        self._layout = Layout.find(path)
 
     def __repr__(self) -> str:
         return f"KnowledgeBase({str(self.path)!r})"
 
     @property
     def path(self) -> Path:
-        return self._kb.root
+        return self._layout.root
 
     def add(
         self,
@@ -89,7 +89,7 @@ class KnowledgeBase:
         """Fetch what the documents cite, and `urls`."""
         bounds = {"max_depth": max_depth, "min_demand": min_demand, "per_host_cap": per_host_cap}
         hosts = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
-        options = load_settings(self._kb, **bounds).crawl_options(hosts, retry=False)
+        options = load_settings(self._layout, **bounds).crawl_options(hosts, retry=False)
         return self._run(
             lambda do: do.crawl(urls, options),
             max_docs=max_docs,
@@ -103,10 +103,10 @@ class KnowledgeBase:
 
     def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
         _check_count("limit", limit)
-        return [_as_json(hit) for hit in search(self._kb, query, limit=limit)]
+        return [_as_json(hit) for hit in search(self._layout, query, limit=limit)]
 
     def status(self) -> Json:
-        return _as_json(status(self._kb))
+        return _as_json(status(self._layout))
 
     def _run(self, action: Callable[[Commands], RunReport], **flags: Any) -> Json:
         """The work has a thread of its own, so that a KeyboardInterrupt can stop it cleanly."""
@@ -116,7 +116,7 @@ class KnowledgeBase:
         stop = Stop()
 
         def work() -> RunReport:
-            with open_commands(self._kb, stop, **flags) as commands:
+            with open_commands(self._layout, stop, **flags) as commands:
                 return action(commands)
 
         with ThreadPoolExecutor(1) as thread:

@@ -17,9 +17,9 @@ from journal import RealDisk
 from openkbd.prepare import document
 from openkbd.prepare.convert import convert
 from openkbd.prepare.embedded import compile_digest
-from openkbd.workers.pool import ProcessPool
 from openkbd.stop import Stop
-from openkbd.watch.events import Hints
+from openkbd.watch.events import FolderEvents
+from openkbd.workers.pool import ProcessPool
 from tests.harness import PATIENCE
 
 _DIGESTS = {}
@@ -66,7 +66,7 @@ def _become_openkbd(die_at):
         document.compile_digest = lambda text: _DIGESTS.get(text.markdown) or compile_digest(text)
         ProcessPool.warm_up = RealDisk.flush = lambda *_: None  # no power is cut here
         RealDisk.flush_everything = lambda _: True
-        Hints.listen, Stop.wait = lambda _: None, _stop_if_idle
+        FolderEvents.listen, Stop.wait = lambda _: None, _stop_if_idle
         steps = itertools.count(1)
         for name in _CHANGES:
             setattr(RealDisk, name, _mortal(getattr(RealDisk, name), lambda: next(steps) == die_at))

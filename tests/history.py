@@ -13,15 +13,14 @@ from pathlib import Path
 from random import Random
 
 from journal import RealDisk
-from openkbd.repair.verify import verify
 from openkbd.catalog import snapshot
 from openkbd.kb.layout import Layout
 from openkbd.kb.stored import read_published
+from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
+from tests import forked, people
 from tests.harness import BODIES, TOPICS, note, write
-from tests import forked
-from tests import people
 from tests.samples import png
 
 # Few of each, so that names collide, contents repeat, and terms gain and lose their pages.

@@ -1,7 +1,7 @@
 """The catalog: a disposable SQLite projection of the journal, and its checkpoint.
 
 `apply` is the only way that documents change here, so replaying the journal gives the same rows.
-The tables of terms are kept by `evidence.py`.
+The tables of terms are kept by `term_index.py`.
 """
 
 import sqlite3
@@ -13,24 +13,29 @@ from msgspec import Struct
 
 from journal import Intent, Position, Record
 from journal.records import Ending
+from openkbd.catalog.references import SCHEMA as REFERENCE_TABLES
+from openkbd.catalog.references import References
+from openkbd.catalog.written import SCHEMA as WRITTEN_TABLES
+from openkbd.catalog.written import Written
 from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import (
     PLAIN,
     Claimed,
     Closed,
     Confirmed,
+    DocumentOptions,
     FormerName,
-    Handling,
     Linked,
     Listed,
     Mounted,
     Outcome,
     Overviewed,
+    PageSettings,
     Queued,
     Rank,
     Reference,
     Released,
-    Repainted,
+    Rewritten,
     Root,
     Run,
     RunEnded,
@@ -40,15 +45,10 @@ from openkbd.kb.records import (
     Stamped,
     State,
     StopReason,
-    Style,
     Styled,
     Verdict,
     Wrote,
 )
-from openkbd.catalog.references import SCHEMA as REFERENCE_TABLES
-from openkbd.catalog.references import References
-from openkbd.catalog.written import SCHEMA as WRITTEN_TABLES
-from openkbd.catalog.written import Written
 
 T = TypeVar("T")
 
@@ -80,8 +80,8 @@ CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
-CREATE TABLE cards (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
-CREATE INDEX copies ON cards (name, copy) WHERE copy IS NOT NULL;
+CREATE TABLE digests (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
+CREATE INDEX copies ON digests (name, copy) WHERE copy IS NOT NULL;
 CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE INDEX inputs_by_file ON inputs (file);
 CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;
@@ -108,7 +108,7 @@ COMMIT;
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
     passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
     inputs"""
-_decode_handling = msgspec.msgpack.Decoder(Handling).decode
+_decode_handling = msgspec.msgpack.Decoder(DocumentOptions).decode
 
 
 class Document(Struct, frozen=True, gc=False):
@@ -149,11 +149,11 @@ class Document(Struct, frozen=True, gc=False):
         return None if self.rank_run is None else (self.rank_run, self.rank_position)
 
     @property
-    def handling(self) -> Handling:
+    def handling(self) -> DocumentOptions:
         return _decode_handling(self.wanted) if self.wanted else PLAIN
 
 
-class Shelved(Struct, frozen=True, gc=False):
+class PublishedEntry(Struct, frozen=True, gc=False):
     """As much of a published document as a list of all of them needs."""
 
     name: str
@@ -200,13 +200,13 @@ class Catalog:
         return self._get("position", Position)
 
     @property
-    def style(self) -> Style:
-        return self._get("style", Style) or Style()
+    def style(self) -> PageSettings:
+        return self._get("style", PageSettings) or PageSettings()
 
     @property
     def is_rendered(self) -> bool:
         """Whether the pages follow `style`, as they do not in a new or salvaged base."""
-        return self._get("style", Style) is not None
+        return self._get("style", PageSettings) is not None
 
     @property
     def listed(self) -> bool:
@@ -277,19 +277,21 @@ class Catalog:
     def document(self, path: bytes) -> Document | None:
         return next(self.documents("path = ?", path), None)
 
-    def shelved(self) -> list[Shelved]:
+    def published_entries(self) -> list[PublishedEntry]:
         """Return the published documents, in reading order."""
         rows = self.db.execute(
             """SELECT name, path, published, rank_run, rank_position FROM documents
                WHERE name IS NOT NULL"""
         )
-        shelved, ranks = [], {}
+        published_entries, ranks = [], {}
         for name, path, content, run, position in rows:
-            shelved.append(Shelved(name, path, content))
+            published_entries.append(PublishedEntry(name, path, content))
             if run is not None:
                 ranks[path] = (run, position)
-        shelved.sort(key=lambda document: reading_order(ranks.get(document.path), document.path))
-        return shelved
+        published_entries.sort(
+            key=lambda document: reading_order(ranks.get(document.path), document.path)
+        )
+        return published_entries
 
     def in_state(self, state: State) -> list[Document]:
         return list(self.documents("state = ?", state))
@@ -371,7 +373,7 @@ class Catalog:
         return list(filter(None, map(self.named, names)))
 
     def has_published(self) -> bool:
-        return self.db.execute("SELECT 1 FROM cards").fetchone() is not None
+        return self.db.execute("SELECT 1 FROM digests").fetchone() is not None
 
     def stamped_like(self, stamp: Stamp) -> list[Document]:
         """Return some published documents with this size and time, both of which a move keeps."""
@@ -380,10 +382,10 @@ class Catalog:
 
     def copies(self) -> dict[str, bytes]:
         """Return the keys of the copies in raw/, by the name of their document."""
-        return dict(self.db.execute("SELECT name, copy FROM cards WHERE copy IS NOT NULL"))
+        return dict(self.db.execute("SELECT name, copy FROM digests WHERE copy IS NOT NULL"))
 
     def copy_of(self, name: str) -> bytes | None:
-        row = self.db.execute("SELECT copy FROM cards WHERE name = ?", (name,)).fetchone()
+        row = self.db.execute("SELECT copy FROM digests WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
 
     def likely_origins(self, stamp: Stamp) -> list[bytes]:
@@ -465,7 +467,7 @@ class Catalog:
                     self.written.apply(record)
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
-                case Repainted(files):
+                case Rewritten(files):
                     rows = ((file,) for file in files)
                     self.db.executemany("DELETE FROM stale_files WHERE file = ?", rows)
 

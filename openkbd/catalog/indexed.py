@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from openkbd.kb.digest import Digest, Quote, Term
-from openkbd.kb.records import Rank, Style
+from openkbd.kb.records import PageSettings, Rank
 from openkbd.kb.stored import Published
 from openkbd.text.terms import slug, term_key
 
@@ -28,8 +28,8 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     aliases: tuple[str, ...]
 
 
-class Row(Struct, frozen=True, array_like=True, gc=False):
-    """All that a term's page needs of one document, so that its card need not be unpacked."""
+class EvidenceRow(Struct, frozen=True, array_like=True, gc=False):
+    """All that a term's page needs of one document, so that its digest need not be unpacked."""
 
     name: str
     title: str
@@ -42,7 +42,7 @@ class Row(Struct, frozen=True, array_like=True, gc=False):
     description: str  # of the document, if it has nothing to quote
 
 
-class Card:
+class IndexedDigest:
     def __init__(self, published: Published, vocabulary: "Vocabulary") -> None:
         self.published = published
         self.name = published.name
@@ -59,9 +59,9 @@ class Card:
         """It changes with the document's bytes and with its digest."""
         return zlib.crc32(self.published.hash + self.published.content.packed_digest)
 
-    def row(self, term: str) -> Row:
+    def row(self, term: str) -> EvidenceRow:
         mention = self.mentions[term]
-        return Row(
+        return EvidenceRow(
             *(self.name, self.title, self.published.path, self.published.rank, self.fingerprint),
             is_modelled=self.digest.model is not None,
             mention=mention,
@@ -82,7 +82,7 @@ class Card:
 class Vocabulary:
     """The style's say in which terms exist and what they are called."""
 
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: PageSettings) -> None:
         self.min_sources = style.min_sources
         self._blocked = {term_key(name) for name in style.blocked_terms}
         self._renamed = {term_key(name): name for name in style.aliases.values()}

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from journal import Disk
-from openkbd.kb import layout
-from openkbd.catalog.term_index import Evidence
+from openkbd.catalog.term_index import TermIndex
+from openkbd.kb.layout import OVERVIEWS, overview_file
 from openkbd.kb.stored import seal, unseal
 
 _MAGIC = b"OKBDOVER"
@@ -20,29 +20,31 @@ class Paragraph(Struct, frozen=True):
 
 class Overview(Struct, frozen=True):
     model: str
-    basis: bytes  # the topic's, when it was written
+    basis: bytes  # the term's, when it was written
     sources: dict[str, int]  # the fingerprint of each document that the model saw, by name
     paragraphs: tuple[Paragraph, ...]
 
     def encode(self) -> bytes:
         return seal(_MAGIC, msgspec.msgpack.encode(self))
 
-    def holds(self, term: str, evidence: Evidence) -> bool:
+    def holds(self, term: str, term_index: TermIndex) -> bool:
         """It outlives the arrival of new sources, but not a change to one of its own."""
-        return evidence.topic(term) is not None and all(
-            (card := evidence.card(name)) and card.fingerprint == known and term in card.mentions
+        return term_index.shared_term(term) is not None and all(
+            (indexed := term_index.indexed(name))
+            and indexed.fingerprint == known
+            and term in indexed.mentions
             for name, known in self.sources.items()
         )
 
 
 def read_overview(disk: Disk, term: str) -> Overview | None:
     """A damaged one counts as none, since it can be written again."""
-    if (data := disk.read(layout.overview_file(term))) and (body := unseal(_MAGIC, data)):
+    if (data := disk.read(overview_file(term))) and (body := unseal(_MAGIC, data)):
         with contextlib.suppress(msgspec.DecodeError):
             return msgspec.msgpack.decode(body, type=Overview)
     return None
 
 
 def overviewed_terms(disk: Disk) -> list[str]:
-    files = disk.names(layout.OVERVIEWS)
+    files = disk.names(OVERVIEWS)
     return [file.removesuffix(".overview") for file in files if file.endswith(".overview")]

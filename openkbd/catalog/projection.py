@@ -5,34 +5,34 @@ import sqlite3
 from collections.abc import Callable, Iterable
 
 from journal import Disk, Intent, LogReader
-from openkbd.kb import layout
 from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.term_index import Evidence
+from openkbd.catalog.term_index import TermIndex
+from openkbd.kb.layout import CATALOG, Layout, digest_name
 from openkbd.kb.records import Styled
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 
 _BATCH = 1000
 
 
-def open_catalog(kb: layout.Layout) -> Catalog | None:
+def open_catalog(layout: Layout) -> Catalog | None:
     """Open it for writing. Return None if there is none of this schema."""
-    if not kb.path(layout.CATALOG).exists():
+    if not layout.path(CATALOG).exists():
         return None
-    catalog = Catalog(_connect(kb))
+    catalog = Catalog(_connect(layout))
     if catalog.is_current_schema() and catalog.position is not None:
         return catalog
     catalog.close()
     return None
 
 
-def new_catalog(kb: layout.Layout) -> Catalog:
-    delete_catalog(kb)
-    return Catalog.create(_connect(kb))
+def new_catalog(layout: Layout) -> Catalog:
+    delete_catalog(layout)
+    return Catalog.create(_connect(layout))
 
 
-def delete_catalog(kb: layout.Layout) -> None:
+def delete_catalog(layout: Layout) -> None:
     for suffix in ("", "-wal", "-shm", "-journal"):
-        kb.path(layout.CATALOG + suffix).unlink(missing_ok=True)
+        layout.path(CATALOG + suffix).unlink(missing_ok=True)
 
 
 def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[], None]) -> None:
@@ -44,11 +44,11 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
         catalog.apply([record])
         restyled |= isinstance(record, Styled)
         if isinstance(record, Intent):
-            names.update(filter(None, (layout.digest_name(c.path) for c in record.changes)))
+            names.update(filter(None, (digest_name(c.path) for c in record.changes)))
     if catalog.position is None:
         names = {d.name for d in catalog.documents("name IS NOT NULL") if d.name}
     if restyled:
-        Evidence(catalog).reindex(check)
+        TermIndex(catalog).reindex(check)
     index_digests(catalog, sorted(names), lambda name: load(catalog, disk, name), check)
     catalog.commit(reader.settled)
 
@@ -59,11 +59,11 @@ def index_digests(
     load: Callable[[str], Published | None],
     check: Callable[[], None],
 ) -> None:
-    evidence = Evidence(catalog)
+    term_index = TermIndex(catalog)
     remaining = iter(names)
     while batch := list(itertools.islice(remaining, _BATCH)):
         check()
-        evidence.update({name: (found := load(name)) and found.without_text() for name in batch})
+        term_index.update({name: (found := load(name)) and found.without_text() for name in batch})
 
 
 def load(catalog: Catalog, disk: Disk, name: str) -> Published | None:
@@ -77,8 +77,8 @@ def load(catalog: Catalog, disk: Disk, name: str) -> Published | None:
     return published
 
 
-def _connect(kb: layout.Layout) -> sqlite3.Connection:
-    connection = sqlite3.connect(kb.path(layout.CATALOG))
+def _connect(layout: Layout) -> sqlite3.Connection:
+    connection = sqlite3.connect(layout.path(CATALOG))
     try:
         # A power cut may cost it its last commits, which the journal has, but cannot corrupt it.
         connection.executescript(

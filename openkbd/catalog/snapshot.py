@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from journal import LogReader, RealDisk, Store, UnknownPosition
 from journal.frames import segment_path
-from openkbd.kb import layout, privacy
 from openkbd.catalog.catalog import Catalog
-from openkbd.kb.faults import explained
+from openkbd.kb import privacy
+from openkbd.kb.faults import translate_errors
+from openkbd.kb.layout import CATALOG, DIGESTS, FOLDERS, SCRATCH, STATE, Layout
 from openkbd.kb.lock import Holder, current_owner
 from openkbd.kb.records import AnyRecord
 
@@ -31,32 +32,32 @@ class OtherSchema(sqlite3.DatabaseError):
     """Another release made the catalog. The next owner makes a new one."""
 
 
-def open_store(kb: layout.Layout) -> Store:
-    disk = RealDisk(kb.root, dict.fromkeys(privacy.CLOSED_FOLDERS, privacy.private_mode()))
-    return Store(disk, layout.STATE, AnyRecord, folders=layout.FOLDERS, scratch=layout.SCRATCH)
+def open_store(layout: Layout) -> Store:
+    disk = RealDisk(layout.root, dict.fromkeys(privacy.CLOSED_FOLDERS, privacy.private_mode()))
+    return Store(disk, STATE, AnyRecord, folders=FOLDERS, scratch=SCRATCH)
 
 
-def is_blank(kb: layout.Layout) -> bool:
+def is_blank(layout: Layout) -> bool:
     """Say whether openkbd has yet to set this base up, as opposed to having lost its journal."""
-    store = open_store(kb)
-    return not (store.exists() or store.disk.names(layout.DIGESTS) or kb.has_generated_pages())
+    store = open_store(layout)
+    return not (store.exists() or store.disk.names(DIGESTS) or layout.has_generated_pages())
 
 
-def make_state_folder(kb: layout.Layout, *, salvaging: bool = False) -> None:
+def make_state_folder(layout: Layout, *, salvaging: bool = False) -> None:
     """Make room for the lock and for requests. A base that has lost its journal is not touched."""
-    store = open_store(kb)
-    if not (salvaging or store.exists() or is_blank(kb)):
+    store = open_store(layout)
+    if not (salvaging or store.exists() or is_blank(layout)):
         next(store.reader().frames())  # raises
-    kb.root.mkdir(parents=True, exist_ok=True)
+    layout.root.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(FileExistsError):
-        store.disk.mkdir(layout.STATE)
+        store.disk.mkdir(STATE)
 
 
-def read(kb: layout.Layout, question: Callable[[Snapshot], T]) -> T:
-    with explained(kb):
-        store, owner = open_store(kb), current_owner(kb)
+def read(layout: Layout, question: Callable[[Snapshot], T]) -> T:
+    with translate_errors(layout):
+        store, owner = open_store(layout), current_owner(layout)
         try:
-            with contextlib.closing(stored_catalog(kb, is_live=owner is not None)) as catalog:
+            with contextlib.closing(stored_catalog(layout, is_live=owner is not None)) as catalog:
                 position = catalog.position
                 if position is not None and (owner or store.reader().ends_at(position)):
                     return question(Snapshot(catalog, owner, False))
@@ -67,17 +68,17 @@ def read(kb: layout.Layout, question: Callable[[Snapshot], T]) -> T:
         except OtherSchema:
             is_unsettled = False
         except (sqlite3.Error, UnknownPosition, UnicodeDecodeError):
-            is_unsettled = kb.path(layout.CATALOG).exists()
+            is_unsettled = layout.path(CATALOG).exists()
         catalog = scratch_catalog()
-        if not is_blank(kb):
+        if not is_blank(layout):
             reader = replay(store, catalog)
             is_unsettled |= bool(reader.torn_tail or reader.open_transaction)
         return question(Snapshot(catalog, owner, is_unsettled))
 
 
-def stored_catalog(kb: layout.Layout, *, is_live: bool) -> Catalog:
+def stored_catalog(layout: Layout, *, is_live: bool) -> Catalog:
     """Open the catalog as of this moment. Raises sqlite3.Error if it is missing or unusable."""
-    path = kb.path(layout.CATALOG)
+    path = layout.path(CATALOG)
     # A read-only connection would leave SQLite's two side files behind, or rewrite them.
     mode = "rw"
     if is_live or path.with_name(f"{path.name}-wal").exists():

@@ -12,19 +12,19 @@ from collections.abc import Callable, Container, Iterator, Mapping
 import msgspec
 from msgspec import Struct
 
-from openkbd.catalog.indexed import Card, Row, Vocabulary, best_description
 from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.indexed import EvidenceRow, IndexedDigest, Vocabulary, best_description
 from openkbd.kb.inputs import input_files
 from openkbd.kb.stored import Published
 from openkbd.text.terms import term_key
 
 SHOWN_SOURCES = 12
-_CACHED_CARDS = 2048
-_decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
+_CACHED_DIGESTS = 2048
+_decode_rows = msgspec.msgpack.Decoder(list[EvidenceRow]).decode
 _decode_published = msgspec.msgpack.Decoder(Published).decode
 
 
-class Topic(Struct, frozen=True):
+class SharedTerm(Struct, frozen=True):
     """A term that enough documents share to have a page."""
 
     term: str
@@ -48,32 +48,34 @@ class Dirty(Struct):
     new_pages: set[str] = set()
 
 
-class Evidence:
+class TermIndex:
     """It caches, so make a new one after a rollback or a change of style."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._db = catalog.db
         self._references = catalog.references
         self._vocabulary = Vocabulary(catalog.style)
-        self._card_of = functools.lru_cache(_CACHED_CARDS)(self._read_card)
-        self._topics: dict[str, Topic | None] = {}
-        self._cards: dict[str, Card | None] = {}
+        self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
+        self._shared_terms: dict[str, SharedTerm | None] = {}
+        self._digests: dict[str, IndexedDigest | None] = {}
 
-    def card(self, name: str) -> Card | None:
-        if name not in self._cards:
-            row = self._db.execute("SELECT published FROM cards WHERE name = ?", (name,)).fetchone()
-            self._cards[name] = row and self._card_of(row[0])
-        return self._cards[name]
+    def indexed(self, name: str) -> IndexedDigest | None:
+        if name not in self._digests:
+            row = self._db.execute(
+                "SELECT published FROM digests WHERE name = ?", (name,)
+            ).fetchone()
+            self._digests[name] = row and self._indexed_of(row[0])
+        return self._digests[name]
 
-    def topic(self, term: str) -> Topic | None:
-        if term not in self._topics:
+    def shared_term(self, term: str) -> SharedTerm | None:
+        if term not in self._shared_terms:
             row = self._db.execute("SELECT * FROM terms WHERE term = ?", (term,)).fetchone()
-            self._topics[term] = row and Topic(*row)
-        return self._topics[term]
+            self._shared_terms[term] = row and SharedTerm(*row)
+        return self._shared_terms[term]
 
-    def topic_of(self, page: str) -> Topic | None:
+    def shared_term_of(self, page: str) -> SharedTerm | None:
         """Return the term that a page is or was about, wherever its page is now."""
-        return self.topic(self._vocabulary.key(page.partition("/")[2]))
+        return self.shared_term(self._vocabulary.key(page.partition("/")[2]))
 
     def is_found(self, listed: str) -> bool:
         """Say whether any document has a term that the style lists."""
@@ -86,38 +88,38 @@ class Evidence:
         query = "SELECT DISTINCT label FROM spellings WHERE term >= ? AND term < ? LIMIT 2000"
         return [label for (label,) in self._db.execute(query, (start, f"{start}\uffff"))]
 
-    def rows(self, term: str) -> list[Row]:
+    def rows(self, term: str) -> list[EvidenceRow]:
         """Return the evidence that a term's page shows, best first."""
         found = self._db.execute("SELECT best FROM shown WHERE term = ?", (term,)).fetchone()
         return _decode_rows(found[0]) if found else []
 
     def names(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT name FROM cards ORDER BY name")]
+        return [name for (name,) in self._db.execute("SELECT name FROM digests ORDER BY name")]
 
-    def topics(self) -> Iterator[Topic]:
-        return (Topic(*row) for row in self._db.execute("SELECT * FROM terms ORDER BY term"))
+    def shared_terms(self) -> Iterator[SharedTerm]:
+        return (SharedTerm(*row) for row in self._db.execute("SELECT * FROM terms ORDER BY term"))
 
     def description(self, name: str) -> str:
-        row = self._db.execute("SELECT description FROM cards WHERE name = ?", (name,)).fetchone()
+        row = self._db.execute("SELECT description FROM digests WHERE name = ?", (name,)).fetchone()
         return str(row[0])
 
     def forget(self) -> None:
         """Drop what was looked up since the last change, to keep memory flat."""
-        self._topics, self._cards = {}, {}
+        self._shared_terms, self._digests = {}, {}
 
     def has_more_than(self, documents: int) -> bool:
-        query = "SELECT 1 FROM cards LIMIT 1 OFFSET ?"
+        query = "SELECT 1 FROM digests LIMIT 1 OFFSET ?"
         return self._db.execute(query, (documents,)).fetchone() is not None
 
     def reindex(self, check: Callable[[], None]) -> None:
-        """Index every card afresh, as a change of style needs."""
+        """Index every digest afresh, as a change of style needs."""
         for table in ("mentions", "spellings", "terms", "shown", "restyled"):
             self._db.execute(f"DELETE FROM {table}")
-        for (encoded,) in self._db.execute("SELECT published FROM cards"):
+        for (encoded,) in self._db.execute("SELECT published FROM digests"):
             check()
-            card = self._card_of(encoded)
-            self._index_terms(card)
-            self._tally(Counter(_spellings(card)))
+            indexed = self._indexed_of(encoded)
+            self._index_terms(indexed)
+            self._tally(Counter(_spellings(indexed)))
         for (term,) in self._db.execute("SELECT DISTINCT term FROM spellings").fetchall():
             check()
             self.forget()
@@ -130,14 +132,16 @@ class Evidence:
         dirty = Dirty(documents=set(changes))
         votes: Counter[Spelling] = Counter()
         for name, published in changes.items():
-            if old := self.card(name):
+            if old := self.indexed(name):
                 self._retract(old)
                 votes.subtract(_spellings(old))
-            new = self._cards[name] = self._insert(published.without_text()) if published else None
+            new = self._digests[name] = (
+                self._insert(published.without_text()) if published else None
+            )
             if new:
                 votes.update(_spellings(new))
-            for card in filter(None, (old, new)):  # a fetched document says who cites it
-                dirty.documents |= self._references.fetched_names(card.references)
+            for indexed in filter(None, (old, new)):  # a fetched document says who cites it
+                dirty.documents |= self._references.fetched_names(indexed.references)
         self._tally(votes)
         for term in sorted({spelling[0] for spelling in votes}):
             self._reconsider(term, changes, dirty)
@@ -155,35 +159,38 @@ class Evidence:
             [spelling for spelling, change in votes.items() if change < 0],
         )
 
-    def _insert(self, published: Published) -> Card:
+    def _insert(self, published: Published) -> IndexedDigest:
         encoded = msgspec.msgpack.encode(published)
-        card = self._card_of(encoded)
-        row = (card.name, card.description, published.copy, encoded)
-        self._db.execute("INSERT INTO cards VALUES (?, ?, ?, ?)", row)
-        self._index_terms(card)
-        self._references.cite(card.name, card.references)
+        indexed = self._indexed_of(encoded)
+        row = (indexed.name, indexed.description, published.copy, encoded)
+        self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?)", row)
+        self._index_terms(indexed)
+        self._references.cite(indexed.name, indexed.references)
         if inputs := published.content.inputs:
-            rows = ((card.name, file) for file in input_files(published.path, inputs))
+            rows = ((indexed.name, file) for file in input_files(published.path, inputs))
             self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
-        return card
+        return indexed
 
-    def _index_terms(self, card: Card) -> None:
-        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(card))
-        for term in card.restyled:
-            self._db.execute("INSERT INTO restyled VALUES (?, ?)", (term, card.name))
+    def _index_terms(self, indexed: IndexedDigest) -> None:
+        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(indexed))
+        for term in indexed.restyled:
+            self._db.execute("INSERT INTO restyled VALUES (?, ?)", (term, indexed.name))
 
-    def _retract(self, card: Card) -> None:
-        self._db.execute("DELETE FROM cards WHERE name = ?", (card.name,))
-        self._db.execute("DELETE FROM inputs WHERE name = ?", (card.name,))
-        for term in card.restyled:
-            self._db.execute("DELETE FROM restyled WHERE term = ? AND name = ?", (term, card.name))
-        self._references.retract(card.name, card.references)
+    def _retract(self, indexed: IndexedDigest) -> None:
+        self._db.execute("DELETE FROM digests WHERE name = ?", (indexed.name,))
+        self._db.execute("DELETE FROM inputs WHERE name = ?", (indexed.name,))
+        for term in indexed.restyled:
+            self._db.execute(
+                "DELETE FROM restyled WHERE term = ? AND name = ?", (term, indexed.name)
+            )
+        self._references.retract(indexed.name, indexed.references)
         self._db.executemany(
-            "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?", _mention_rows(card)
+            "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?",
+            _mention_rows(indexed),
         )
 
     def _reconsider(self, term: str, changed: Container[str], dirty: Dirty) -> None:
-        old = self.topic(term)
+        old = self.shared_term(term)
         new = self._elect(term, changed)
         if new != old:
             self._store(term, new)
@@ -195,24 +202,24 @@ class Evidence:
         if new is not None:
             dirty.new_pages.add(new.page)
         # A page came, went or moved, so every link to it changes.
-        for card in filter(None, map(self.card, self._holders(term))):
-            dirty.documents.add(card.name)
+        for indexed in filter(None, map(self.indexed, self._holders(term))):
+            dirty.documents.add(indexed.name)
             dirty.terms.update(
                 other
-                for other in card.mentions
-                if any(mention.term == term for mention in card.near(other))
+                for other in indexed.mentions
+                if any(mention.term == term for mention in indexed.near(other))
             )
 
-    def _store(self, term: str, topic: Topic | None) -> None:
-        self._topics[term] = topic
-        if topic is None:
+    def _store(self, term: str, shared_term: SharedTerm | None) -> None:
+        self._shared_terms[term] = shared_term
+        if shared_term is None:
             self._db.execute("DELETE FROM terms WHERE term = ?", (term,))
             self._db.execute("DELETE FROM shown WHERE term = ?", (term,))
         else:
-            row = msgspec.structs.astuple(topic)
+            row = msgspec.structs.astuple(shared_term)
             self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def _elect(self, term: str, changed: Container[str]) -> Topic | None:
+    def _elect(self, term: str, changed: Container[str]) -> SharedTerm | None:
         """Let the documents vote on the term's page, label and type."""
         pages: Counter[str] = Counter()
         spellings = self._db.execute(
@@ -233,18 +240,20 @@ class Evidence:
         rows = self._choose_rows(term, changed)
         description = best_description(label, (row.mention for row in rows))
         basis = _basis(label, rows)
-        return Topic(term, winner, label, _most_common(types), pages.total(), description, basis)
+        return SharedTerm(
+            term, winner, label, _most_common(types), pages.total(), description, basis
+        )
 
-    def _choose_rows(self, term: str, changed: Container[str]) -> list[Row]:
-        """Only a document that has `changed`, or is new among the best, has its card read."""
+    def _choose_rows(self, term: str, changed: Container[str]) -> list[EvidenceRow]:
+        """Only a document that has `changed`, or is new among the best, has its digest read."""
         old = self.rows(term)
         kept = {row.name: row for row in old if row.name not in changed}
         rows = []
         for name in self._holders(term, SHOWN_SOURCES):
             if name in kept:
                 rows.append(kept[name])
-            elif card := self.card(name):
-                rows.append(card.row(term))
+            elif indexed := self.indexed(name):
+                rows.append(indexed.row(term))
         if rows != old:
             query = "INSERT INTO shown VALUES (?, ?2) ON CONFLICT DO UPDATE SET best = ?2"
             self._db.execute(query, (term, msgspec.msgpack.encode(rows)))
@@ -257,23 +266,23 @@ class Evidence:
         )
         return [name for (name,) in names]
 
-    def _read_card(self, encoded: bytes) -> Card:
-        return Card(_decode_published(encoded), self._vocabulary)
+    def _read_indexed(self, encoded: bytes) -> IndexedDigest:
+        return IndexedDigest(_decode_published(encoded), self._vocabulary)
 
 
-def _basis(label: str, rows: list[Row]) -> bytes | None:
+def _basis(label: str, rows: list[EvidenceRow]) -> bytes | None:
     if not any(row.is_modelled for row in rows):
         return None
     sources = [(row.name, row.fingerprint) for row in rows]
     return hashlib.sha256(msgspec.msgpack.encode([label, sources])).digest()[:12]
 
 
-def _mention_rows(card: Card) -> list[tuple[str, int, str]]:
-    return [(mention.term, mention.weight, card.name) for mention in card.mentions.values()]
+def _mention_rows(indexed: IndexedDigest) -> list[tuple[str, int, str]]:
+    return [(mention.term, mention.weight, indexed.name) for mention in indexed.mentions.values()]
 
 
-def _spellings(card: Card) -> list[Spelling]:
-    return [(m.term, m.page, m.label, m.type) for m in card.mentions.values()]
+def _spellings(indexed: IndexedDigest) -> list[Spelling]:
+    return [(m.term, m.page, m.label, m.type) for m in indexed.mentions.values()]
 
 
 def _most_common(votes: Counter[str]) -> str:

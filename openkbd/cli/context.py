@@ -27,16 +27,16 @@ class Context:
         self.kb_dir = kb_dir or None
         self.signals = signals
 
-    def kb(self, *, may_be_new: bool = False) -> "Layout":
+    def layout(self, *, may_be_new: bool = False) -> "Layout":
         from openkbd.kb.layout import Layout
 
         return Layout(self.kb_dir) if may_be_new and self.kb_dir else Layout.find(self.kb_dir)
 
-    def kb_if_any(self) -> "Layout | None":
+    def layout_if_any(self) -> "Layout | None":
         from openkbd.errors import UsageError
 
         try:
-            return self.kb()
+            return self.layout()
         except UsageError:
             return None
 

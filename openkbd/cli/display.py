@@ -7,9 +7,17 @@ import time
 
 from openkbd.cli.messages import Messages
 from openkbd.cli.output import OutputFailed, duration, say, short_path, show, show_json
-from openkbd.protocol.events import UNCHANGED, Ended, Event, Line, Settled, Started, Writing
-from openkbd.protocol.report import DocumentReport, RunReport
 from openkbd.kb.layout import Layout, page_file
+from openkbd.protocol.events import (
+    UNCHANGED,
+    DocumentOutcome,
+    Ended,
+    Event,
+    Settled,
+    Started,
+    Writing,
+)
+from openkbd.protocol.report import DocumentReport, RunReport
 
 _BAR_WIDTH = 24
 
@@ -17,8 +25,8 @@ _BAR_WIDTH = 24
 class Display:
     """A listener for the events of one run, or of all the runs of a daemon."""
 
-    def __init__(self, kb: Layout, *, as_json: bool, is_daemon: bool = False) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout, *, as_json: bool, is_daemon: bool = False) -> None:
+        self._layout = layout
         self._as_json = as_json
         self._is_daemon = is_daemon
         self._messages = Messages()
@@ -59,14 +67,14 @@ class Display:
             if _is_crawl(report):
                 show(census_line(report.residual, report.blocked_by_bound))
             if report.counts["added"] and report.run is not None:
-                wiki = short_path(str(self._kb.path(page_file("index"))), self._here)
+                wiki = short_path(str(self._layout.path(page_file("index"))), self._here)
                 say(f"The wiki starts at {wiki}")
         if report.cause:
             say(f"error: {report.cause}")
 
-    def _show_lines(self, lines: list[Line]) -> None:
+    def _show_lines(self, lines: list[DocumentOutcome]) -> None:
         if self._is_daemon and self._as_json:
-            show_json(*(DocumentReport.of(line, self._kb) for line in lines))
+            show_json(*(DocumentReport.of(line, self._layout) for line in lines))
             return
         # With the bar to show progress, only what needs a look is spelled out.
         is_brief = self._messages.is_terminal and self._total > 20 and not self._is_daemon
@@ -78,8 +86,8 @@ class Display:
         ]
         (say if self._as_json else show)(*texts)
 
-    def _describe(self, line: Line) -> list[str]:
-        path = short_path(line.url or line.shown(self._kb), self._here)
+    def _describe(self, line: DocumentOutcome) -> list[str]:
+        path = short_path(line.url or line.shown(self._layout), self._here)
         head = f"{line.outcome:<8}{path}" + (f": {line.reason}" if line.reason else "")
         return [head, *(f"{'':<8}warning: {warning}" for warning in line.warnings)]
 

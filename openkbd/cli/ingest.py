@@ -54,7 +54,7 @@ def add(
     from openkbd.cli.plan import show_plan
     from openkbd.owner.means import open_commands
 
-    with open_commands(context.kb(may_be_new=True), context.stop(), **flags) as do:
+    with open_commands(context.layout(may_be_new=True), context.stop(), **flags) as do:
         show_plan(do.preview(paths, order_file), as_json)
     return 0
 
@@ -139,15 +139,15 @@ def crawl(
     """Fetch what the documents cite, most wanted first, and ingest it."""
     from openkbd.kb.settings import load_settings
 
-    kb = context.kb(may_be_new=True)
-    settings = load_settings(kb, **(flags | {"token_budget": None}))
+    layout = context.layout(may_be_new=True)
+    settings = load_settings(layout, **(flags | {"token_budget": None}))
     options = settings.crawl_options(allow_hosts, retry=retry)
     if not dry_run:
         return _run(context, lambda do: do.crawl(urls, options), as_json, flags, may_be_new=True)
     from openkbd.cli.plan import show_frontier
     from openkbd.crawl.preview import preview
 
-    show_frontier(preview(kb, settings.templates(), options, urls), as_json)
+    show_frontier(preview(layout, settings.templates(), options, urls), as_json)
     return 0
 
 
@@ -187,12 +187,12 @@ def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags:
     from openkbd.owner.means import open_means
     from openkbd.watch.daemon import run_daemon
 
-    kb = context.kb(may_be_new=True)
-    display = Display(kb, as_json=as_json, is_daemon=True)
+    layout = context.layout(may_be_new=True)
+    display = Display(layout, as_json=as_json, is_daemon=True)
     try:
-        settings, stop = load_settings(kb, **flags), context.stop()
+        settings, stop = load_settings(layout, **flags), context.stop()
         with spooled(lambda: True, _DAEMON_SPOOL_BYTES), open_means(settings) as means:
-            run_daemon(kb, folders, settings, means, stop, display)
+            run_daemon(layout, folders, settings, means, stop, display)
     finally:
         display.close()
 
@@ -209,12 +209,12 @@ def _run(
     from openkbd.cli.display import Display
     from openkbd.owner.means import open_commands
 
-    kb = context.kb(may_be_new=may_be_new)
-    display = Display(kb, as_json=as_json)
+    layout = context.layout(may_be_new=may_be_new)
+    display = Display(layout, as_json=as_json)
     stop = context.stop()
     with spooled(lambda: stop.requested):
         try:
-            with open_commands(kb, stop, display, **flags) as do:
+            with open_commands(layout, stop, display, **flags) as do:
                 report = action(do)
         finally:
             display.close()

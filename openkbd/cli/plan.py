@@ -5,8 +5,8 @@ from collections import Counter
 
 from openkbd.cli.display import census_line
 from openkbd.cli.output import short_path, show, show_json, table
-from openkbd.crawl.preview import CrawlPlan
 from openkbd.commands.preview import Plan, PlannedDocument
+from openkbd.crawl.preview import CrawlPlan
 
 _ACTIONS = {
     "ingest": "to ingest",

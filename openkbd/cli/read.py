@@ -45,12 +45,12 @@ def search(
         show(*click.get_current_context().get_help().splitlines())
         return
     Messages()
-    kb = context.kb()
-    hits = search(kb, " ".join(query), limit=limit, rescan=rescan)
+    layout = context.layout()
+    hits = search(layout, " ".join(query), limit=limit, rescan=rescan)
     if as_json:
         show_json(hits)
     elif hits:
-        wiki = short_path(str(kb.path(WIKI)), os.getcwd())
+        wiki = short_path(str(layout.path(WIKI)), os.getcwd())
         text = "\n".join(_hit_lines(hit, wiki) for hit in hits)
         is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
@@ -81,19 +81,19 @@ def serve(context: Context, port: int, open_browser: bool) -> None:
             click.launch(addresses.make_single_use())
 
     Messages()
-    serve(context.kb(), port, on_ready)
+    serve(context.layout(), port, on_ready)
 
 
 @commands.command()
 @click.pass_obj
 def mcp(context: Context) -> None:
     """Let an agent search and read the wiki: an MCP server on stdin and stdout."""
-    kb = context.kb()
+    layout = context.layout()
     if importlib.util.find_spec("mcp") is None:
         raise missing_extra("the server for agents", "mcp")
     from openkbd.mcp import create_server
 
-    create_server(kb).run()
+    create_server(layout).run()
 
 
 def _hit_lines(hit: "Hit", wiki: str) -> str:

@@ -25,7 +25,7 @@ _DETAILS = (
 )
 
 
-def as_object(entry: Entry, kb: Layout) -> dict[str, Any]:
+def as_object(entry: Entry, layout: Layout) -> dict[str, Any]:
     record = entry.record
     fields = msgspec.structs.asdict(record)
     if isinstance(record, Intent):
@@ -33,10 +33,10 @@ def as_object(entry: Entry, kb: Layout) -> dict[str, Any]:
     elif isinstance(record, Wrote):
         fields = {"files": [file for file, _ in record.files]}
     elif isinstance(record, Mounted):
-        fields = {"points": [kb.shown(point) for point in record.points]}
+        fields = {"points": [layout.shown(point) for point in record.points]}
     for name, value in fields.items():
         if isinstance(value, bytes):
-            fields[name] = kb.shown(value) if name in _PATHS else value.hex()
+            fields[name] = layout.shown(value) if name in _PATHS else value.hex()
     return {"seq": entry.seq, "type": record.__struct_config__.tag, **fields}
 
 

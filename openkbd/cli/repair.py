@@ -12,17 +12,17 @@ commands = click.Group()
 @click.pass_obj
 def init(context: Context) -> None:
     """Create a knowledge base here, or at --kb-dir."""
-    from openkbd.repair.maintenance import initialise
     from openkbd.kb.layout import Layout
+    from openkbd.repair.maintenance import initialise
 
-    kb = Layout(context.kb_dir or ".")
-    if initialise(kb):
+    layout = Layout(context.kb_dir or ".")
+    if initialise(layout):
         show(
-            f"Created a knowledge base in {kb.root}.",
+            f"Created a knowledge base in {layout.root}.",
             "Run `openkbd watch` there and drop documents in raw/, or `openkbd add PATH`.",
         )
     else:
-        show(f"{kb.root} is a knowledge base already.")
+        show(f"{layout.root} is a knowledge base already.")
 
 
 @commands.command()
@@ -34,11 +34,13 @@ def init(context: Context) -> None:
 def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
     """Repair the knowledge base after a crash. It ingests nothing."""
     from openkbd.cli.messages import Messages
-    from openkbd.repair import maintenance
     from openkbd.owner.recovery import count
+    from openkbd.repair import maintenance
 
     Messages()
-    report = maintenance.recover(context.kb(), dry_run=dry_run, rollback=rollback, salvage=salvage)
+    report = maintenance.recover(
+        context.layout(), dry_run=dry_run, rollback=rollback, salvage=salvage
+    )
     sentences = list(report.sentences(dry_run=dry_run)) or ["Nothing to recover."]
     if report.owner is not None:
         sentences = [
@@ -62,7 +64,7 @@ def verify(context: Context, as_json: bool) -> int:
     """Check the journal, the catalog, every page and every link. It changes nothing."""
     from openkbd.repair.verify import verify
 
-    problems = verify(context.kb())
+    problems = verify(context.layout())
     if as_json:
         show_json({"ok": not problems, "problems": problems})
     else:
@@ -101,7 +103,7 @@ def install(context: Context, folders: tuple[str, ...], only_print: bool, user: 
     """Write a systemd unit that watches FOLDERS (default: raw/) for this knowledge base."""
     from openkbd.watch.service import Unit
 
-    unit = Unit(context.kb(), folders, system_user=user)
+    unit = Unit(context.layout(), folders, system_user=user)
     if only_print:
         show(*unit.text().splitlines())
     else:

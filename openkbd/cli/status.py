@@ -10,8 +10,8 @@ from openkbd.cli.options import model_options
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
 
 if TYPE_CHECKING:
-    from openkbd.kb.digest import Digest
     from openkbd.commands.status import Status
+    from openkbd.kb.digest import Digest
 
 commands = click.Group()
 
@@ -26,7 +26,7 @@ def status(context: Context, as_json: bool) -> None:
     """Show who owns the knowledge base, what is under way, and what needs attention."""
     from openkbd.commands.status import status
 
-    found = status(context.kb())
+    found = status(context.layout())
     if as_json:
         show_json(found)
     else:
@@ -41,7 +41,7 @@ def list_(context: Context, state: Any, as_json: bool) -> None:
     """List every document."""
     from openkbd.commands.status import list_documents
 
-    documents, here = list_documents(context.kb(), state), os.getcwd()
+    documents, here = list_documents(context.layout(), state), os.getcwd()
     if as_json:
         show_json(documents)
     elif documents:
@@ -62,9 +62,9 @@ def log(context: Context, path: str | None, as_json: bool) -> None:
     from openkbd.cli.records import as_object, as_text
     from openkbd.commands.status import history
 
-    kb = context.kb()
-    for entry in history(kb, path):
-        fields = as_object(entry, kb)
+    layout = context.layout()
+    for entry in history(layout, path):
+        fields = as_object(entry, layout)
         if as_json:
             show_json(fields)
         else:
@@ -78,10 +78,10 @@ def log(context: Context, path: str | None, as_json: bool) -> None:
 @click.pass_obj
 def inspect(context: Context, /, files: tuple[str, ...], as_json: bool, **flags: Any) -> int:
     """Show what would be extracted from files. It needs no knowledge base."""
-    from openkbd.errors import OpenkbdError
     from openkbd.commands.inspect import inspector
+    from openkbd.errors import OpenkbdError
 
-    inspect, failed = inspector(context.kb_if_any(), **flags), False
+    inspect, failed = inspector(context.layout_if_any(), **flags), False
     for path in map(os.path.abspath, files):
         try:
             digest = inspect(path)

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from openkbd.catalog.indexed import Row
-from openkbd.catalog.term_index import Topic
+from openkbd.catalog.indexed import EvidenceRow
 from openkbd.catalog.overviews import Overview, Paragraph
-from openkbd.llm.prompt_settings import Brief
+from openkbd.catalog.term_index import SharedTerm
+from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
 
 PARAGRAPHS, PARAGRAPH = 3, 900  # the latter in characters
@@ -25,20 +25,22 @@ class _Reply(Struct):
     paragraphs: list[_Paragraph]
 
 
-def overview_question(brief: Brief, topic: Topic, rows: Sequence[Row]) -> Question[Overview]:
+def overview_question(
+    prompt_settings: PromptSettings, shared_term: SharedTerm, rows: Sequence[EvidenceRow]
+) -> Question[Overview]:
     """`rows` is the page's evidence, strongest first."""
-    assert topic.basis is not None
-    basis = topic.basis
+    assert shared_term.basis is not None
+    basis = shared_term.basis
     # Models attend least to the middle of a prompt, so the weakest evidence goes there.
     rows = [*rows[0::2], *reversed(rows[1::2])]
-    share = min(_EVIDENCE_BYTES, brief.room // len(rows) - 8)
+    share = min(_EVIDENCE_BYTES, prompt_settings.room // len(rows) - 8)
     material = "\n".join(f"[{n}] {_evidence(row, share)}" for n, row in enumerate(rows, 1))
     task = (
-        f"Write the overview of a page on this subject: {topic.label}. Use the numbered sources "
-        f"below. In up to {PARAGRAPHS} `paragraphs`, say what it is, what is known of it, and "
-        "where they disagree. Give each its `text`, and the numbers of its `sources`."
+        f"Write the overview of a page on this subject: {shared_term.label}. Use the numbered "
+        f"sources below. In up to {PARAGRAPHS} `paragraphs`, say what it is, what is known of it, "
+        "and where they disagree. Give each its `text`, and the numbers of its `sources`."
     )
-    reminder = f"Now write the overview of {topic.label}, as JSON."
+    reminder = f"Now write the overview of {shared_term.label}, as JSON."
     number = {"type": "integer", "minimum": 1, "maximum": len(rows)}
     paragraph = record(text=string(PARAGRAPH), sources=several(number, len(rows)) | {"minItems": 1})
     schema = record(paragraphs=several(paragraph, PARAGRAPHS) | {"minItems": 1})
@@ -54,11 +56,11 @@ def overview_question(brief: Brief, topic: Topic, rows: Sequence[Row]) -> Questi
         if not paragraphs:
             raise BadReply("had no text")
         sources = {row.name: row.fingerprint for row in rows}
-        return Overview(brief.model, basis, sources, tuple(paragraphs.values()))
+        return Overview(prompt_settings.model, basis, sources, tuple(paragraphs.values()))
 
-    return Question(brief, task, material, reminder, schema, read)
+    return Question(prompt_settings, task, material, reminder, schema, read)
 
 
-def _evidence(row: Row, size: int) -> str:
+def _evidence(row: EvidenceRow, size: int) -> str:
     text = " ".join(quote.text for quote in row.mention.quotes) or row.description
     return text.encode()[:size].decode(errors="ignore")

@@ -6,17 +6,17 @@ from collections import deque
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from openkbd.commit.committer import Committer
-from openkbd.protocol.events import Settled, Writing
-from openkbd.ingest.bounds import Allowance, OverBudget
-from openkbd.commit.ledger import Ledger
-from openkbd.ingest.run import ActiveRun
 from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.term_index import Evidence, Topic
 from openkbd.catalog.overviews import Overview, read_overview
+from openkbd.catalog.term_index import SharedTerm, TermIndex
+from openkbd.collection.overview_question import overview_question
+from openkbd.commit.committer import Committer
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.bounds import OverBudget, TaskBudget
+from openkbd.ingest.run import ActiveRun
 from openkbd.kb.records import Overviewed, Run
 from openkbd.llm.model import ModelFailed
-from openkbd.collection.overview_question import overview_question
+from openkbd.protocol.events import Settled, Writing
 from openkbd.stop import Stop
 
 AHEAD = 256  # asked for and not yet published
@@ -24,7 +24,7 @@ LINGER_SECONDS = 2.0  # for others to share the transaction
 
 
 class _Candidate(NamedTuple):
-    topic: Topic
+    shared_term: SharedTerm
     future: Future[Overview]
 
 
@@ -46,45 +46,49 @@ class Overviews:
 
     def step(self) -> bool:
         """Return True once there is nothing more to wait for."""
-        evidence = Evidence(self._ledger.catalog)
+        term_index = TermIndex(self._ledger.catalog)
         while self._due and len(self._asked) < AHEAD:
             self._stop.check()
-            self._ask(self._due.popleft(), evidence)
+            self._ask(self._due.popleft(), term_index)
         if self._asked and (self._asked[-1].future.done() or time.monotonic() >= self._next_commit):
             self._publish()
         return not (self._asked or self._due)
 
-    def _ask(self, term: str, evidence: Evidence) -> None:
+    def _ask(self, term: str, term_index: TermIndex) -> None:
         """Tokens are reserved here, in order, so that timing has no say in where a budget ends."""
-        if (topic := evidence.topic(term)) is None or topic.basis is None:
+        if (shared_term := term_index.shared_term(term)) is None or shared_term.basis is None:
             return
         stored = read_overview(self._ledger.store.disk, term)
-        if stored and stored.basis == topic.basis:  # a salvaged journal does not know of it
+        if stored and stored.basis == shared_term.basis:  # a salvaged journal does not know of it
             future: Future[Overview] = Future()
             future.set_result(stored)
         else:
-            question = overview_question(self._model.brief, topic, evidence.rows(term))
+            question = overview_question(
+                self._model.prompt_settings, shared_term, term_index.rows(term)
+            )
             if not self._budget.reserve(question.tokens):
                 self._give_up()
                 return
-            pay = Allowance(self._budget, question.tokens).pay
+            pay = TaskBudget(self._budget, question.tokens).pay
             future = self._model.tasks.submit(functools.partial(self._model.ask, question, pay))
         future.add_done_callback(self._stop.wake)
-        self._asked.append(_Candidate(topic, future))
+        self._asked.append(_Candidate(shared_term, future))
 
     def _publish(self) -> None:
         written: dict[str, Overview] = {}
         failures: list[str] = []
         try:
             while self._asked and self._asked[0].future.done():
-                topic, future = self._asked.popleft()
+                shared_term, future = self._asked.popleft()
                 try:
-                    written[topic.term] = future.result()
+                    written[shared_term.term] = future.result()
                 except OverBudget:
                     self._give_up()
                 except ModelFailed as failure:
-                    self._ledger.note([Overviewed(topic.term, topic.basis, str(failure))])
-                    failures.append(f"{topic.page} has no new overview: {failure}")
+                    self._ledger.note(
+                        [Overviewed(shared_term.term, shared_term.basis, str(failure))]
+                    )
+                    failures.append(f"{shared_term.page} has no new overview: {failure}")
         finally:
             if written or failures:
                 self._ledger.note(self._run.models.take_spending())

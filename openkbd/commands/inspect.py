@@ -12,11 +12,11 @@ from openkbd.llm.model import Model
 from openkbd.prepare.document import inspect
 
 
-def inspector(kb: Layout | None, **flags: Any) -> Callable[[str], Digest]:
+def inspector(layout: Layout | None, **flags: Any) -> Callable[[str], Digest]:
     """A knowledge base lends its settings, its keys and its cache of replies."""
-    settings = load_settings(kb, **flags)
+    settings = load_settings(layout, **flags)
     if not (settings.model and settings.has_model):
         return inspect
-    model = Model(settings.model, settings, kb)
+    model = Model(settings.model, settings, layout)
     compiler = functools.partial(compile_digest, model, pay=lambda tokens: None)
     return functools.partial(inspect, compiler=compiler)

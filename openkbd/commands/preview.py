@@ -6,16 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from openkbd.protocol.requests import Request
-from openkbd.ingest.arrange import inputs_of, place
-from openkbd.ingest.plan import discover
-from openkbd.ingest.bounds import Bounds
-from openkbd.commit.slots import Slot
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
+from openkbd.commit.slots import Slot
+from openkbd.ingest.arrange import inputs_of, place
+from openkbd.ingest.bounds import Bounds
+from openkbd.ingest.plan import discover
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Order, StopReason
 from openkbd.prepare.job import Executor, Job, Result
+from openkbd.protocol.requests import Request
 from openkbd.stop import Stop
 from openkbd.threads import Threads
 
@@ -39,7 +39,7 @@ class Plan(Struct, frozen=True):
 
 
 def preview(
-    kb: Layout, request: Request, executor: Executor, stop: Stop, estimate: Callable[[int], int]
+    layout: Layout, request: Request, executor: Executor, stop: Stop, estimate: Callable[[int], int]
 ) -> Plan:
     """`estimate` gives the tokens that a text of so many tokens costs."""
     options = request.options
@@ -47,15 +47,15 @@ def preview(
     counts_tokens = options.token_budget is not None or options.model not in (None, "none")
 
     def plan(catalog: Catalog) -> Plan:
-        slots = inputs_of(discover(request, catalog.next_run(), kb, catalog, stop), request)
+        slots = inputs_of(discover(request, catalog.next_run(), layout, catalog, stop), request)
         for slot in slots:
             if (is_quality and slot.unchanged) or (not slot.line and (is_quality or counts_tokens)):
-                job = Job(kb.absolute(slot.path), None, options.timeout, survey=is_quality)
+                job = Job(layout.absolute(slot.path), None, options.timeout, survey=is_quality)
                 slot.future = executor.submit(job, lane=0)
         _await((slot.future for slot in slots if slot.future), stop)
         for slot in slots:
             slot.is_prepared()
-        placing = Threads(1).submit(lambda: place(kb, options.order, slots, request.listed))
+        placing = Threads(1).submit(lambda: place(layout, options.order, slots, request.listed))
         _await([placing], stop)
 
         bounds = Bounds(catalog, options)
@@ -67,10 +67,10 @@ def preview(
             tokens = estimate(slot.result.tokens) if slot.result.tokens else 0
             if slot.may_cost:
                 bound = bound or bounds.charge(slot, tokens)
-            explained = (found.scores, found.unavailable, found.tie_break)
+            reasons = (found.scores, found.unavailable, found.tie_break)
             documents.append(
                 PlannedDocument(
-                    *(rank, found.input_index, kb.shown(slot.path), *explained),
+                    *(rank, found.input_index, layout.shown(slot.path), *reasons),
                     action=_action(slot, bound),
                     tokens=tokens * slot.may_cost if counts_tokens else None,
                 )
@@ -78,7 +78,7 @@ def preview(
         total = bounds.budget.reserved if counts_tokens else None
         return Plan(options.order, bound or "drained", total, documents)
 
-    return snapshot.read(kb, lambda view: plan(view.catalog))
+    return snapshot.read(layout, lambda view: plan(view.catalog))
 
 
 def _action(slot: Slot, bound: StopReason | None) -> str:

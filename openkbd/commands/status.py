@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from journal.reader import Entry
-from openkbd.errors import UsageError
-from openkbd.kb import layout
 from openkbd.catalog import snapshot
 from openkbd.catalog.advice import unmatched_settings
 from openkbd.catalog.catalog import Catalog, Document
-from openkbd.kb.faults import explained
+from openkbd.errors import UsageError
+from openkbd.kb.faults import translate_errors
+from openkbd.kb.layout import RESCUED, STAGING, TERM_FOLDERS, WIKI, Layout, is_marked, page_file
 from openkbd.kb.names import path_order
-from openkbd.openkb.documents import Inheritance
 from openkbd.kb.progress import Progress, read_progress
 from openkbd.kb.records import Outcome, State, today
+from openkbd.openkb.documents import OpenkbRegistry
 
 STATES: tuple[State, ...] = typing.get_args(State)
 SHOWN_FAILURES = 5
@@ -65,41 +65,44 @@ class DocumentInfo(Struct, frozen=True):
     reason: str | None
 
 
-def status(kb: layout.Layout) -> Status:
-    return snapshot.read(kb, lambda view: _status(kb, view))
+def status(layout: Layout) -> Status:
+    return snapshot.read(layout, lambda view: _status(layout, view))
 
 
-def list_documents(kb: layout.Layout, state: State | None = None) -> list[DocumentInfo]:
+def list_documents(layout: Layout, state: State | None = None) -> list[DocumentInfo]:
     def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
         found = view.catalog.in_state(state) if state else view.catalog.documents()
-        return [_info(kb, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))]
+        return [
+            _info(layout, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))
+        ]
 
-    return snapshot.read(kb, question)
+    return snapshot.read(layout, question)
 
 
-def some_documents(kb: layout.Layout, state: State, limit: int, offset: int) -> list[DocumentInfo]:
+def some_documents(layout: Layout, state: State, limit: int, offset: int) -> list[DocumentInfo]:
     """Return a slice of those in one state: a queue in its order, and any other by path."""
     order = "run, position" if state in ("queued", "claimed") else "path"
     where = f"state = ? ORDER BY {order} LIMIT ? OFFSET ?"
     return snapshot.read(
-        kb,
+        layout,
         lambda view: [
-            _info(kb, view.catalog, d) for d in view.catalog.documents(where, state, limit, offset)
+            _info(layout, view.catalog, d)
+            for d in view.catalog.documents(where, state, limit, offset)
         ],
     )
 
 
-def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
+def history(layout: Layout, target: str | None = None) -> Iterator[Entry]:
     """Yield the journal's records, or those about the document with this path or name."""
     if target is None:
-        yield from _entries(kb)
+        yield from _entries(layout)
         return
-    paths = {kb.key(kb.locate(target))}
-    outcomes = (entry.record for entry in _entries(kb) if isinstance(entry.record, Outcome))
+    paths = {layout.key(layout.locate(target))}
+    outcomes = (entry.record for entry in _entries(layout) if isinstance(entry.record, Outcome))
     paths.update(outcome.path for outcome in outcomes if outcome.name == target)
     found = [
         entry
-        for entry in _entries(kb)
+        for entry in _entries(layout)
         if any(getattr(entry.record, field, None) in paths for field in ("path", "moved_from"))
     ]
     if not found:
@@ -107,10 +110,10 @@ def history(kb: layout.Layout, target: str | None = None) -> Iterator[Entry]:
     yield from found
 
 
-def _entries(kb: layout.Layout) -> Iterator[Entry]:
-    with explained(kb):
-        store = snapshot.open_store(kb)
-        if snapshot.is_blank(kb):
+def _entries(layout: Layout) -> Iterator[Entry]:
+    with translate_errors(layout):
+        store = snapshot.open_store(layout)
+        if snapshot.is_blank(layout):
             return
         checker = store.reader()
         for _ in checker.frames():
@@ -119,13 +122,13 @@ def _entries(kb: layout.Layout) -> Iterator[Entry]:
         yield from itertools.takewhile(lambda e: e.seq <= checker.end.seq, store.reader().entries())
 
 
-def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
+def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
     catalog, owner = view.catalog, view.owner
     counts = dict.fromkeys(STATES, 0) | catalog.counts()
-    progress = read_progress(kb)
+    progress = read_progress(layout)
     if owner is None or owner.pid != progress.pid:
         progress = Progress()
-    staging = kb.path(layout.STAGING)
+    staging = layout.path(STAGING)
     is_interrupted = bool(
         view.is_unsettled
         or counts["claimed"]
@@ -136,38 +139,38 @@ def _status(kb: layout.Layout, view: snapshot.Snapshot) -> Status:
     failed = catalog.documents("state = 'failed' LIMIT ?", SHOWN_FAILURES)
     rate = progress.per_second if progress.remaining else None
     due = catalog.due_overviews()
-    broken = [Failure(str(kb.path(layout.page_file(p))), error) for _, p, error in due if error]
+    broken = [Failure(str(layout.path(page_file(p))), error) for _, p, error in due if error]
     return Status(
-        path=str(kb.root),
+        path=str(layout.root),
         owner=owner.pid if owner else None,
         owner_command=owner.command if owner else None,
         needs_recovery=owner is None and is_interrupted,
         counts=counts,
-        pages=_term_pages(kb, catalog),
+        pages=_term_pages(layout, catalog),
         settling=progress.settling,
-        preparing=[kb.shown(path) for path in progress.preparing],
+        preparing=[layout.shown(path) for path in progress.preparing],
         documents_per_second=rate,
         seconds_left=round(progress.remaining / rate, 1) if rate else None,
-        watching=[kb.shown(path) for path in progress.folders],
+        watching=[layout.shown(path) for path in progress.folders],
         unsupported=progress.unsupported,
-        failures=[Failure(kb.shown(d.path), d.reason or "") for d in failed],
-        alerts=progress.alerts + _advice(kb, catalog, counts, is_idle=owner is None),
+        failures=[Failure(layout.shown(d.path), d.reason or "") for d in failed],
+        alerts=progress.alerts + _advice(layout, catalog, counts, is_idle=owner is None),
         tokens=Tokens(*catalog.spent(), sum(catalog.spent(today())[1:])),
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
     )
 
 
-def _term_pages(kb: layout.Layout, catalog: Catalog) -> int:
+def _term_pages(layout: Layout, catalog: Catalog) -> int:
     if catalog.position is not None:
         return int(catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0])
     # Without a stored catalog, the terms are known only from reading every digest.
-    folders = (kb.path(f"{layout.WIKI}/{folder}").glob("*.md") for folder in layout.TERM_FOLDERS)
-    return sum(map(layout.is_marked, itertools.chain.from_iterable(folders)))
+    folders = (layout.path(f"{WIKI}/{folder}").glob("*.md") for folder in TERM_FOLDERS)
+    return sum(map(is_marked, itertools.chain.from_iterable(folders)))
 
 
 def _advice(
-    kb: layout.Layout, catalog: Catalog, counts: dict[State, int], *, is_idle: bool
+    layout: Layout, catalog: Catalog, counts: dict[State, int], *, is_idle: bool
 ) -> list[str]:
     advice = []
     if counts["missing"]:
@@ -179,20 +182,20 @@ def _advice(
         advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
     elif is_idle and catalog.is_rendered and not catalog.listed:  # a large one is written last
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
-    if not any(counts.values()) and (inherited := len(Inheritance(kb).refresh().documents)):
-        advice.append(f"{inherited:,} ingested by OpenKB: `openkbd adopt` takes them over")
+    if not any(counts.values()) and (adopted := len(OpenkbRegistry(layout).refresh().documents)):
+        advice.append(f"{adopted:,} ingested by OpenKB: `openkbd adopt` takes them over")
     advice += unmatched_settings(catalog)
-    rescued = kb.path(layout.RESCUED)
+    rescued = layout.path(RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")
     return advice
 
 
-def _info(kb: layout.Layout, catalog: Catalog, document: Document) -> DocumentInfo:
+def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
     content = document.hash or document.published
     reason = None if document.pending or document.state == "committed" else catalog.reason(document)
     return DocumentInfo(
-        kb.shown(document.path),
+        layout.shown(document.path),
         document.name,
         document.state,
         (content and content.hex()) or None,

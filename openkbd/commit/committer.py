@@ -8,32 +8,33 @@ from collections.abc import Collection, Iterable, Iterator, Set
 
 from msgspec import Struct
 
-from openkbd.errors import Blocked, Interrupted, describe
-from openkbd.commit.decide import Decisions
-from openkbd.commit.ownership import Ownership, stray, stray_files
-from openkbd.commit.writer import Painter
-from openkbd.commit.render import Renderer
-from openkbd.scan.files import current_stamp
-from openkbd.protocol.events import Line
-from openkbd.commit.ledger import Ledger
-from openkbd.ingest.run import ActiveRun
-from openkbd.commit.slots import Slot
-from openkbd.kb import layout, privacy
 from openkbd.catalog import projection
-from openkbd.catalog.term_index import Evidence
+from openkbd.catalog.overviews import Overview, overviewed_terms
+from openkbd.catalog.term_index import TermIndex
+from openkbd.commit.decide import Decisions
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.ownership import Ownership, stray, stray_files
+from openkbd.commit.render import Renderer
+from openkbd.commit.slots import Slot
+from openkbd.commit.writer import PageWriter
+from openkbd.errors import Blocked, Interrupted, describe
+from openkbd.ingest.run import ActiveRun
+from openkbd.kb import privacy
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
+from openkbd.kb.layout import OPENKB_REGISTRY, OVERVIEWS, RESCUED, TERM_FOLDERS, page_file, page_of
+from openkbd.kb.records import Listed, PageSettings, Queued, Rewritten, Stamped, Styled
+from openkbd.kb.stored import DigestDamaged
 from openkbd.openkb.lock import openkb_lock
 from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
-from openkbd.catalog.overviews import Overview, overviewed_terms
-from openkbd.kb.records import Listed, Queued, Repainted, Stamped, Style, Styled
-from openkbd.kb.stored import DigestDamaged
+from openkbd.protocol.events import DocumentOutcome
+from openkbd.scan.files import current_stamp
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
 
 # Up to this many documents, every transaction rewrites the index and the registry.
 SMALL_COLLECTION = 1000
-REPAINT_ATTEMPTS = 3
+REWRITE_ATTEMPTS = 3
 MOST_NOTICES = 50  # of one transaction
 
 
@@ -43,7 +44,7 @@ class CommitFailed(Blocked):
 
 class Effects(Struct):
     decided: int  # how many slots of the group have their outcome
-    lines: list[Line]
+    lines: list[DocumentOutcome]
     notices: list[str]
 
 
@@ -59,8 +60,8 @@ class Committer:
         """Commit the group in one transaction, as far as the first slot that is not prepared."""
         decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
         decided = 0
-        with self._transaction() as painter:
-            self._ledger.inheritance.refresh()
+        with self._transaction() as writer:
+            self._ledger.registry.refresh()
             while decided < len(group) and decisions.decide(group[decided]):
                 decided += 1
                 self._stop.check()
@@ -74,94 +75,96 @@ class Committer:
             )
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
-                painter.download(slot)
+                writer.download(slot)
             for document in decisions.replaced:
-                painter.file(document.path.decode(), None)
-            if decisions.editions.changes or decisions.references or decisions.restated:
-                self._paint_changes(painter, decisions)
-        stamps = {slot.path: current_stamp(self._ledger.kb, slot.path) for slot in downloads}
+                writer.file(document.path.decode(), None)
+            if decisions.versions.changes or decisions.references or decisions.restated:
+                self._write_changes(writer, decisions)
+        stamps = {slot.path: current_stamp(self._ledger.layout, slot.path) for slot in downloads}
         self._ledger.note([Stamped(path, stamp) for path, stamp in stamps.items() if stamp])
         run.enqueue(follow_ups)
-        self.repaint()
+        self.rewrite_stale_pages()
         if decisions.ignored:
             self._notices.append(
                 f"an .openkbdignore file took {decisions.ignored:,} out of the wiki; "
                 "delete the rule, and they return"
             )
-        if None in decisions.editions.changes.values():
+        if None in decisions.versions.changes.values():
             self._name_strays()
         return Effects(decided, decisions.lines, self.take_notices())
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
         """Publish those, by term, whose evidence is still current. Return how many."""
         published = 0
-        with self._transaction() as painter:
+        with self._transaction() as writer:
             for term, overview in candidates.items():
-                if (topic := self._evidence.topic(term)) and topic.basis == overview.basis:
-                    painter.overview(term, overview)
-                    painter.page(topic.page, self.renderer.topic(topic, overview))
+                if (
+                    shared_term := self._term_index.shared_term(term)
+                ) and shared_term.basis == overview.basis:
+                    writer.overview(term, overview)
+                    writer.page(shared_term.page, self.renderer.shared_term(shared_term, overview))
                     published += 1
-        self.repaint()
+        self.rewrite_stale_pages()
         return published
 
-    def repaint(self) -> None:
+    def rewrite_stale_pages(self) -> None:
         """Render again on top of the pages that people changed under a transaction."""
-        for _ in range(REPAINT_ATTEMPTS):
+        for _ in range(REWRITE_ATTEMPTS):
             if not (files := self._catalog.stale_files()):
                 return
-            pages = [layout.page_of(file) for file in files]
+            pages = [page_of(file) for file in files]
             try:
-                with self._transaction(interruptible=False) as painter:
+                with self._transaction(interruptible=False) as writer:
                     for page in pages:
                         if page is not None and page.partition("/")[0] != INDEX:
-                            self._paint(painter, page)
-                    self._paint_listing(painter)
-                    self._ledger.note([Repainted(files)])
+                            self._write(writer, page)
+                    self._write_index(writer)
+                    self._ledger.note([Rewritten(files)])
             except Blocked as failure:  # they stay on record, for the next commit to try
                 self._notices.append(str(failure))
                 return
             except Interrupted:  # while OpenKB had the lock
                 return
 
-    def write_listing(self) -> None:
+    def write_index(self) -> None:
         """Bring the index and the registry up to date, if they are not."""
         if not self._catalog.listed:
             self.drop_caches()
-            with self._transaction() as painter:
-                self._paint_listing(painter)
-            self.repaint()
+            with self._transaction() as writer:
+                self._write_index(writer)
+            self.rewrite_stale_pages()
 
-    def render_all(self, style: Style) -> None:
+    def render_all(self, style: PageSettings) -> None:
         """Render every page again, in one transaction."""
-        with self._transaction() as painter:
-            known = {topic.page for topic in self._evidence.topics()}
+        with self._transaction() as writer:
+            known = {shared_term.page for shared_term in self._term_index.shared_terms()}
             self._ledger.note([Styled(style)])
             self.drop_caches()
-            self._evidence.reindex(self._stop.check)
-            self._drop_overviews(painter, overviewed_terms(self._ledger.store.disk))
+            self._term_index.reindex(self._stop.check)
+            self._drop_overviews(writer, overviewed_terms(self._ledger.store.disk))
             pages = self.renderer.pages()
             former = self.renderer.former_pages(pages)
-            self._paint_all(painter, pages | (former & known), former)
+            self._write_all(writer, pages | (former & known), former)
             for page in sorted(former - known):
-                painter.page(page, None, is_known=False)
-            self._paint_listing(painter)
-        self.repaint()
+                writer.page(page, None, is_known=False)
+            self._write_index(writer)
+        self.rewrite_stale_pages()
         self._name_strays()
 
     def mend(self, pages: list[str]) -> None:
         """Render pages again that hold a block which we wrote, but which is out of date."""
-        with self._transaction() as painter:
+        with self._transaction() as writer:
             index = [page for page in pages if page.partition("/")[0] == INDEX]
             for page in pages:
                 if page not in index:
-                    self._paint(painter, page, is_known=False)
+                    self._write(writer, page, is_known=False)
             if index:
-                self._paint_listing(painter)
-            files = map(layout.page_file, pages)
-            painter.notices += (
+                self._write_index(writer)
+            files = map(page_file, pages)
+            writer.notices += (
                 f"{file} held old generated text, and is current again" for file in files
             )
-        self.repaint()
+        self.rewrite_stale_pages()
 
     def hide_from_git(self) -> None:
         """Add the rules that the base's own .gitignore lacks."""
@@ -170,12 +173,12 @@ class Committer:
                 self._ledger.store.disk.read(privacy.GITIGNORE) or b""
             )
             if rules:
-                with self._transaction() as painter:
-                    painter.append(privacy.GITIGNORE, rules)
+                with self._transaction() as writer:
+                    writer.append(privacy.GITIGNORE, rules)
         except (OSError, CommitFailed):
             self._notices.append(f"cannot add to {privacy.GITIGNORE}; see that git ignores .env")
 
-    def rebuild(self, style: Style) -> None:
+    def rebuild(self, style: PageSettings) -> None:
         """Make the catalog anew from the journal and the digests, and the pages from that."""
         store = self._ledger.store
         self._ledger.flush()
@@ -189,11 +192,11 @@ class Committer:
 
     def forget(self) -> None:
         """Drop what the renderer has looked up."""
-        self._evidence.forget()
+        self._term_index.forget()
 
     def drop_caches(self) -> None:
-        self._evidence = Evidence(self._catalog)
-        self.renderer = Renderer(self._ledger.store.disk, self._catalog, self._evidence)
+        self._term_index = TermIndex(self._catalog)
+        self.renderer = Renderer(self._ledger.store.disk, self._catalog, self._term_index)
         self.ownership = Ownership(self._ledger.store.disk, self._catalog)
 
     def notify(self, notices: Iterable[str]) -> None:
@@ -204,101 +207,107 @@ class Committer:
         notices, self._notices = self._notices, []
         return notices
 
-    def _paint_changes(self, painter: Painter, decisions: Decisions) -> None:
-        changes, inherited = decisions.editions.changes, decisions.editions.inherited
+    def _write_changes(self, writer: PageWriter, decisions: Decisions) -> None:
+        changes, adopted = decisions.versions.changes, decisions.versions.adopted
         for name, last_copy in decisions.last_copies.items():
-            painter.rescue_document(name, last_copy)
-        for name, edition in changes.items():
-            old = self._evidence.card(name)
+            writer.rescue_document(name, last_copy)
+        for name, version in changes.items():
+            old = self._term_index.indexed(name)
             images = old.published.content.images if old else {}
-            painter.document(name, edition, images, inherited=name in inherited)
-        dirty = self._evidence.update({name: e and e.published for name, e in changes.items()})
-        if self._ledger.store.disk.size(layout.OVERVIEWS) is not None:
-            self._drop_overviews(painter, sorted(dirty.terms))
+            writer.document(name, version, images, adopted=name in adopted)
+        dirty = self._term_index.update({name: e and e.published for name, e in changes.items()})
+        if self._ledger.store.disk.size(OVERVIEWS) is not None:
+            self._drop_overviews(writer, sorted(dirty.terms))
         cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
         dirty.documents |= self._catalog.references.fetched_names(cited)
         pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
-        pages |= {topic.page for term in dirty.terms if (topic := self._evidence.topic(term))}
+        pages |= {
+            shared_term.page
+            for term in dirty.terms
+            if (shared_term := self._term_index.shared_term(term))
+        }
         pages |= {f"summaries/{name}" for name in decisions.restated}
         pages |= {f"sources/{name}" for name in decisions.restated - changes.keys()}
-        twins = (
-            f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in layout.TERM_FOLDERS
-        )
-        own = {f"summaries/{name}" for name, edition in changes.items() if edition}
-        self._paint_all(painter, pages, {*dirty.dropped_pages, *twins}, own)
+        twins = (f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in TERM_FOLDERS)
+        own = {f"summaries/{name}" for name, version in changes.items() if version}
+        self._write_all(writer, pages, {*dirty.dropped_pages, *twins}, own)
         if not changes:
             return
-        is_small = not self._evidence.has_more_than(SMALL_COLLECTION)
-        if is_small or inherited or None in changes.values():
-            self._paint_listing(painter, taken={content.hex() for content in inherited.values()})
-        elif painter.dropped:  # as often happens in an import, when a term's page moves
-            for page, generated in self.renderer.index_without(frozenset(painter.dropped)):
-                painter.page(page, generated)
+        is_small = not self._term_index.has_more_than(SMALL_COLLECTION)
+        if is_small or adopted or None in changes.values():
+            self._write_index(writer, taken={content.hex() for content in adopted.values()})
+        elif writer.dropped:  # as often happens in an import, when a term's page moves
+            for page, generated in self.renderer.index_without(frozenset(writer.dropped)):
+                writer.page(page, generated)
         if entries := log_entries(decisions.outcomes, time.localtime()):
-            painter.append(layout.page_file("log"), entries, heading=LOG_HEADING)
+            writer.append(page_file("log"), entries, heading=LOG_HEADING)
 
-    def _paint_all(
-        self, painter: Painter, pages: Set[str], vacated: Set[str], required: Set[str] = frozenset()
+    def _write_all(
+        self,
+        writer: PageWriter,
+        pages: Set[str],
+        vacated: Set[str],
+        required: Set[str] = frozenset(),
     ) -> None:
         """Notes on the `vacated` pages go to wherever their term's page is now."""
         former: dict[str, list[str]] = {}
         for page in sorted(vacated):
-            topic = page.startswith(layout.TERM_FOLDERS) and self._evidence.topic_of(page)
-            is_left = topic and topic.page != page and self.renderer.page(page) is None
-            if topic and is_left and self._catalog.written.has_file(layout.page_file(page)):
-                former.setdefault(topic.page, []).append(page)
+            shared_term = page.startswith(TERM_FOLDERS) and self._term_index.shared_term_of(page)
+            is_left = shared_term and shared_term.page != page and self.renderer.page(page) is None
+            if shared_term and is_left and self._catalog.written.has_file(page_file(page)):
+                former.setdefault(shared_term.page, []).append(page)
         for page, sources in former.items():
-            painter.page(page, self.renderer.page(page), former_pages=sources)
+            writer.page(page, self.renderer.page(page), former_pages=sources)
         for page in self.renderer.in_turn(sorted(pages - former.keys())):
-            self._paint(painter, page, is_required=page in required)
+            self._write(writer, page, is_required=page in required)
 
-    def _paint(self, painter: Painter, page: str, **options: bool) -> None:
+    def _write(self, writer: PageWriter, page: str, **options: bool) -> None:
         try:
             generated = self.renderer.page(page)
         except DigestDamaged as damage:
-            painter.notices.append(str(damage))
+            writer.notices.append(str(damage))
         else:
-            painter.page(page, generated, former_pages=(), **options)
+            writer.page(page, generated, former_pages=(), **options)
 
     def _name_strays(self) -> None:
         """A copy of a page keeps saying what the wiki has taken back."""
         generated = self.renderer.pages() | self.renderer.index_pages()
-        strays = stray_files(self._ledger.kb, generated)
+        strays = stray_files(self._ledger.layout, generated)
         self.notify(map(stray, sorted(itertools.islice(strays, MOST_NOTICES))))
 
-    def _drop_overviews(self, painter: Painter, terms: Iterable[str]) -> None:
+    def _drop_overviews(self, writer: PageWriter, terms: Iterable[str]) -> None:
         """Drop those that no longer hold."""
         for term in terms:
             if self.renderer.overview(term) is None:
-                painter.overview(term, None)
+                writer.overview(term, None)
 
-    def _paint_listing(self, painter: Painter, taken: Collection[str] = ()) -> None:
-        published = self._catalog.shelved()
+    def _write_index(self, writer: PageWriter, taken: Collection[str] = ()) -> None:
+        published = self._catalog.published_entries()
         for page, generated in self.renderer.index(published):
-            painter.page(page, generated)
+            writer.page(page, generated)
         self._ledger.note([Listed()])
         try:
-            old = self._ledger.store.disk.read(layout.OPENKB_REGISTRY)
+            old = self._ledger.store.disk.read(OPENKB_REGISTRY)
         except OSError as error:
-            painter.pass_over(layout.OPENKB_REGISTRY, error)
+            writer.pass_over(OPENKB_REGISTRY, error)
             return
-        is_as_written = self._catalog.written.is_latest(layout.OPENKB_REGISTRY, old or b"")
+        is_as_written = self._catalog.written.is_latest(OPENKB_REGISTRY, old or b"")
         entries = read_registry(old, foreign_only=is_as_written)
         updated = updated_registry(
             entries or {}, published, self._catalog.copies(), self.ownership.is_unaccounted, taken
         )
-        painter.registry(old, encode_registry(updated), is_merged=entries is not None)
+        writer.registry(old, encode_registry(updated), is_merged=entries is not None)
 
     @contextlib.contextmanager
-    def _transaction(self, *, interruptible: bool = True) -> Iterator[Painter]:
-        """Commit what the block paints and notes, or leave no trace of it."""
+    def _transaction(self, *, interruptible: bool = True) -> Iterator[PageWriter]:
+        """Commit what the block writes and notes, or leave no trace of it."""
         self._ledger.flush()
         try:
-            with openkb_lock(self._ledger.kb, self._stop):
+            with openkb_lock(self._ledger.layout, self._stop):
                 try:
                     with self._ledger.store.transaction() as transaction:
                         stop = self._stop if interruptible else Stop()
-                        yield (painter := Painter(self._ledger, transaction, stop))
+                        yield (writer := PageWriter(self._ledger, transaction, stop))
                 except BaseException as error:
                     self._abandon()
                     is_passed_on = isinstance(error, (OSError, Blocked, *FAULTS_OF_THE_BASE))
@@ -312,18 +321,16 @@ class Committer:
                     raise
         except OSError as error:
             raise blockage(error) or self._failure(error) from error
-        self._evidence.forget()
+        self._term_index.forget()
         displaced = "a file that was in the way, or still open in a program, is now"
-        notices = [*painter.notices, *(f"{displaced} {copy}" for copy in ending.rescued)]
+        notices = [*writer.notices, *(f"{displaced} {copy}" for copy in ending.rescued)]
         if len(notices) > MOST_NOTICES:
             more = len(notices) - MOST_NOTICES
-            notices[MOST_NOTICES:] = [
-                f"and {more:,} more; see {layout.RESCUED} and `openkbd verify`"
-            ]
+            notices[MOST_NOTICES:] = [f"and {more:,} more; see {RESCUED} and `openkbd verify`"]
         self.notify(notices)
 
     def _failure(self, error: OSError) -> CommitFailed:
-        file = error.filename and os.path.relpath(error.filename, self._ledger.kb.root)
+        file = error.filename and os.path.relpath(error.filename, self._ledger.layout.root)
         where = f" {file}" if isinstance(file, str) and file.isprintable() else " its pages"
         return CommitFailed(f"cannot write{where}: {describe(error)}; fix that, then try again")
 

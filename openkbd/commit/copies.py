@@ -5,14 +5,14 @@ import itertools
 import os
 
 from journal import Disk
-from openkbd.kb import layout
+from openkbd.kb.layout import RAW
 from openkbd.kb.stored import Published
 
 
 def place_for_copy(disk: Disk, new: Published, earlier: Published | None) -> bytes:
     extension = os.path.splitext(new.path)[1].decode().lower()
     suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    candidates = (f"{layout.RAW}/{new.name}{suffix}{extension}" for suffix in suffixes)
+    candidates = (f"{RAW}/{new.name}{suffix}{extension}" for suffix in suffixes)
 
     def is_free(file: str) -> bool:
         try:

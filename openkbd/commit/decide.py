@@ -8,25 +8,25 @@ import os
 
 from msgspec.structs import replace
 
-from openkbd.commit.copies import place_for_copy
-from openkbd.commit.versions import Edition, Editions
-from openkbd.commit.naming import Names
-from openkbd.commit.adoption import adoption_slot
-from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone
-from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, Line
-from openkbd.commit.ledger import Ledger
-from openkbd.commit.slots import Action, Move, Slot
 from openkbd.catalog.catalog import Document, duplicate_of
+from openkbd.commit.adoption import adoption_slot
+from openkbd.commit.copies import place_for_copy
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.naming import Names
+from openkbd.commit.slots import Action, Move, Slot
+from openkbd.commit.versions import PendingVersions, Version
 from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
-from openkbd.openkb.documents import Inherited
 from openkbd.kb.records import Outcome, Reference, State, Verdict
 from openkbd.kb.stored import Published
 from openkbd.llm.model import ModelFailed
+from openkbd.openkb.documents import OpenkbDocument
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
+from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, DocumentOutcome
+from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone
 
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
@@ -40,22 +40,22 @@ TOOK_OVER = "it took over from the document that it duplicated"
 class Decisions:
     def __init__(self, ledger: Ledger, run: int, *, readmits: bool) -> None:
         self._ledger = ledger
-        self._kb = ledger.kb
+        self._layout = ledger.layout
         self._catalog = ledger.catalog
         self._disk = ledger.store.disk
         self._run = run
         self._readmits = readmits  # whether a download brings back what was removed
         self._names = Names(ledger)
-        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
-        self.editions = Editions(ledger.store.disk, ledger.catalog)
-        self.lines: list[Line] = []
+        self._ignore_files = ignore_files_of(ledger.layout, ledger.catalog)
+        self.versions = PendingVersions(ledger.store.disk, ledger.catalog)
+        self.lines: list[DocumentOutcome] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
         self.downloads: dict[bytes, Slot] = {}
         self.replaced: list[Document] = []  # earlier downloads, whose files go
         self.references: list[Reference] = []
         self.restated: set[str] = set()  # documents that stay, but whose warning may change
-        self.last_copies: dict[str, Edition] = {}  # that leave the wiki, and no file holds
+        self.last_copies: dict[str, Version] = {}  # that leave the wiki, and no file holds
         self.ignored = 0
 
     def decide(self, slot: Slot) -> bool:
@@ -84,9 +84,9 @@ class Decisions:
         if earlier.name is None:
             self._ledger.note([Outcome(self._run, path, "skipped", None)])
             return
-        edition = self.editions.current(earlier.name).moved(earlier.name, slot.path, earlier.rank)
-        self.editions.publish(edition)
-        self._ledger.note([_showing(edition, moved, "moved")])
+        version = self.versions.current(earlier.name).moved(earlier.name, slot.path, earlier.rank)
+        self.versions.publish(version)
+        self._ledger.note([_showing(version, moved, "moved")])
 
     def _decide(self, slot: Slot) -> bool:
         if slot.line is not None:
@@ -105,7 +105,7 @@ class Decisions:
             return self._heeds_ignore_files(slot, before) or self._ingest(slot, result, before)
         if slot.result is not None:  # its commit failed
             name = before.name if before else None
-            self.lines.append(Line(slot.path, "failed", name, slot.result.error))
+            self.lines.append(DocumentOutcome(slot.path, "failed", name, slot.result.error))
         elif slot.action is Action.REMOVE:
             self._remove(slot.path, before)
         elif slot.action is Action.MOVE:
@@ -124,7 +124,7 @@ class Decisions:
         if slot.download or (slot.result and slot.result.error and slot.result.hash is None):
             return False
         try:
-            if not self._ignore_files.excludes(self._kb.absolute(slot.path)):
+            if not self._ignore_files.excludes(self._layout.absolute(slot.path)):
                 return False
         except OSError as error:
             failure = Outcome(self._run, slot.path, "failed", None, stamp=slot.stamp, passing=True)
@@ -152,8 +152,8 @@ class Decisions:
         )
         if result.is_from_store and result.staged and before and before.published == result.hash:
             self._publish(slot, seen, before)
-        elif result.is_inherited and result.staged and self._is_unclaimed(slot, seen):
-            self._inherit(slot, replace(seen, stamp=result.stamp), before)
+        elif result.is_adopted and result.staged and self._is_unclaimed(slot, seen):
+            self._adopt(slot, replace(seen, stamp=result.stamp), before)
         elif self._is_gone(slot.path) and not self._is_other_kind(slot.path, before):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
@@ -163,11 +163,11 @@ class Decisions:
             if slot.redo and result.staged:
                 self._publish(slot, seen, before)
             elif holder.name and holder.rank != seen.rank:
-                edition = self.editions.current(holder.name).moved(
+                version = self.versions.current(holder.name).moved(
                     holder.name, seen.path, seen.rank
                 )
                 seen = replace(seen, inputs=seen.inputs or holder.inputs)
-                self._record(replace(_showing(edition, seen, "skipped"), reason=UNCHANGED), edition)
+                self._record(replace(_showing(version, seen, "skipped"), reason=UNCHANGED), version)
             else:
                 self._keep(before, seen, "committed", UNCHANGED)
         elif not self._is_asked_for(slot, before) and (
@@ -193,71 +193,71 @@ class Decisions:
         assert slot.output is not None
         assert seen.hash is not None
         old_name = before.name if before else None
-        inherited = self._inherited(slot.path, seen.hash)
-        name = old_name or self._free_name(slot.path, seen.hash, inherited)
+        adopted = self._adopted(slot.path, seen.hash)
+        name = old_name or self._free_name(slot.path, seen.hash, adopted)
         prepared = read_prepared(slot.output)
-        current = self.editions.current(old_name) if old_name else None
+        current = self.versions.current(old_name) if old_name else None
         origin = slot.handling.origin or (current.published.origin if current else None)
         published = Published(name, slot.path, seen.hash, seen.rank, prepared.content, None, origin)
-        edition = Edition(published, prepared.images)
+        version = Version(published, prepared.images)
         if slot.digesting:
-            edition = edition.with_digest(slot.digesting.result())
+            version = version.with_digest(slot.digesting.result())
         elif current and not slot.handling.model and (model := current.model):
             if current.published.hash != seen.hash:
                 failure = replace(seen, outcome="failed", passing=True)
                 self._keep(before, failure, "failed", NEEDS_MODEL.format(model))
                 return
-            edition = edition.with_digest(current.published.content.packed_digest)
-        edition = self._with_copy(edition, prepared.original, current, inherited)
-        outcome = _showing(edition, seen, "updated" if old_name else "added")
+            version = version.with_digest(current.published.content.packed_digest)
+        version = self._with_copy(version, prepared.original, current, adopted)
+        outcome = _showing(version, seen, "updated" if old_name else "added")
         if slot.handling.named and not old_name and self._catalog.kept_out(seen.hash):
             outcome = replace(outcome, reason=IS_BACK)
         if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
-        if inherited is not None:
-            self.editions.inherited[name] = inherited.hash
+        if adopted is not None:
+            self.versions.adopted[name] = adopted.hash
         elif current and current.published.hash == seen.hash:
             if slot.result and slot.result.is_from_store:
-                edition = edition._replace(images=current.images)
-            if edition == current:
+                version = version._replace(images=current.images)
+            if version == current:
                 self._record(replace(outcome, outcome="skipped", reason=UNCHANGED))
                 return
-        self._replace(before, outcome, edition)
+        self._replace(before, outcome, version)
 
-    def _inherit(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+    def _adopt(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
         """OpenKB's copy of a file leads to the file itself, whose edits are the ones to follow."""
-        inherited = self._inherited(slot.path, seen.hash)
-        if inherited is None or (home := inherited.home(self._kb)) == slot.path:
+        adopted = self._adopted(slot.path, seen.hash)
+        if adopted is None or (home := adopted.home(self._layout)) == slot.path:
             self._publish(slot, seen, before)
             return
         self._replace(before, replace(seen, state="duplicate", reason=duplicate_of(home)))
-        self.follow_ups.append(adoption_slot(self._kb, inherited))
+        self.follow_ups.append(adoption_slot(self._layout, adopted))
 
     def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
         holder = self._catalog.publisher(seen.hash or b"")
         return holder is None or holder.path == slot.path
 
-    def _inherited(self, path: bytes, content: bytes | None) -> Inherited | None:
-        found = self._ledger.inheritance.find(path, content)
-        return None if found is None or found.hash in self.editions.inherited.values() else found
+    def _adopted(self, path: bytes, content: bytes | None) -> OpenkbDocument | None:
+        found = self._ledger.registry.find(path, content)
+        return None if found is None or found.hash in self.versions.adopted.values() else found
 
     def _with_copy(
         self,
-        edition: Edition,
+        version: Version,
         original: bytes | None,
-        current: Edition | None,
-        inherited: Inherited | None,
-    ) -> Edition:
-        new, earlier = edition.published, current.published if current else None
-        if inherited is not None and inherited.copy != new.path:
-            earlier = replace(new, hash=inherited.hash, copy=inherited.copy)
+        current: Version | None,
+        adopted: OpenkbDocument | None,
+    ) -> Version:
+        new, earlier = version.published, current.published if current else None
+        if adopted is not None and adopted.copy != new.path:
+            earlier = replace(new, hash=adopted.hash, copy=adopted.copy)
         if original is not None and not is_in_raw(new.path):
-            return edition.with_copy(place_for_copy(self._disk, new, earlier), original)
+            return version.with_copy(place_for_copy(self._disk, new, earlier), original)
         if earlier is not None and earlier.copy and earlier.hash == new.hash:
-            return edition.with_copy(earlier.copy)
-        if inherited is not None and inherited.copy not in (None, new.path):
-            self._retire_copy(new.name, inherited.copy or b"", inherited.hash)
-        return edition
+            return version.with_copy(earlier.copy)
+        if adopted is not None and adopted.copy not in (None, new.path):
+            self._retire_copy(new.name, adopted.copy or b"", adopted.hash)
+        return version
 
     def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
         """The copy of a version that left the wiki stays on disk, but must not bring it back."""
@@ -276,7 +276,7 @@ class Decisions:
             if origin := origins.get(move.origin):
                 if move.stamp is None and origin.name and self._is_gone(origin.path):
                     # That the new file is a later version of it is only likely.
-                    self.last_copies[origin.name] = self.editions.current(origin.name)
+                    self.last_copies[origin.name] = self.versions.current(origin.name)
                 before = None if move.path in origins else self._catalog.document(move.path)
                 seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
                 self._move(origin, seen, before)
@@ -289,24 +289,24 @@ class Decisions:
         identity = before if before and before.name else origin
         assert identity.name is not None
         rank = seen.rank or identity.rank
-        edition = self.editions.current(origin.name).moved(identity.name, seen.path, rank)
-        self.editions.retract(origin.name)
+        version = self.versions.current(origin.name).moved(identity.name, seen.path, rank)
+        self.versions.retract(origin.name)
         outcome = _showing(
-            edition, replace(seen, inputs=None), "moved" if identity is origin else "updated"
+            version, replace(seen, inputs=None), "moved" if identity is origin else "updated"
         )
-        self._replace(before, replace(outcome, moved_from=origin.path), edition)
+        self._replace(before, replace(outcome, moved_from=origin.path), version)
 
     def _remove(self, path: bytes, before: Document | None) -> None:
         if before is not None and before.state != "removed":
-            content, stamp = before.hash, current_stamp(self._kb, path)
+            content, stamp = before.hash, current_stamp(self._layout, path)
             if stamp != before.stamp:  # what it holds now stays out too
-                content, stamp = content_of(self._kb, path) or (content, None)
+                content, stamp = content_of(self._layout, path) or (content, None)
             outcome = Outcome(self._run, path, "removed", "removed", hash=content, stamp=stamp)
             self._replace(before, outcome)
         elif before is not None and before.run == self._run:  # under an owner that died
-            self.lines.append(Line(path, "removed"))
+            self.lines.append(DocumentOutcome(path, "removed"))
         else:
-            self.lines.append(Line(path, "skipped", None, "it is not in the wiki"))
+            self.lines.append(DocumentOutcome(path, "skipped", None, "it is not in the wiki"))
 
     def _ignore(self, path: bytes, before: Document | None, *, has_moved: bool = False) -> None:
         """It is forgotten, so it is new again once the rule goes."""
@@ -315,7 +315,7 @@ class Decisions:
                 self._record(Outcome(self._run, path, "skipped", None, IGNORED))
             return
         if before.settled != "committed" or (self._is_gone(path) and not has_moved):
-            self.last_copies[before.name] = self.editions.current(before.name)
+            self.last_copies[before.name] = self.versions.current(before.name)
         self.ignored += 1
         self._replace(before, Outcome(self._run, path, "removed", None, IGNORED))
 
@@ -340,10 +340,12 @@ class Decisions:
 
     def _surviving_copy(self, lost: Document) -> Outcome | None:
         """A file that was copied and then deleted has moved, however long that took."""
-        own_copy = self.editions.copy_of(lost.name or "")
+        own_copy = self.versions.copy_of(lost.name or "")
         copies = (document.path for document in self._catalog.duplicates(lost.published or b""))
         for path in sorted(copies, key=path_order):
-            found = path != own_copy and not self._is_excluded(path) and content_of(self._kb, path)
+            found = (
+                path != own_copy and not self._is_excluded(path) and content_of(self._layout, path)
+            )
             if found and found[0] == lost.published:
                 return Outcome(self._run, path, "moved", None, stamp=found[1])
         return None
@@ -385,50 +387,54 @@ class Decisions:
         self._record(replace(outcome, state=state, reason=reason))
 
     def _replace(
-        self, before: Document | None, outcome: Outcome, edition: Edition | None = None
+        self, before: Document | None, outcome: Outcome, version: Version | None = None
     ) -> None:
-        """Record an outcome that puts `edition`, or nothing, in place of what `before` had."""
+        """Record an outcome that puts `version`, or nothing, in place of what `before` had."""
         if before is None or before.name is None or before.published is None:
-            self._record(outcome, edition)
+            self._record(outcome, version)
             return
         is_leaving = before.published != outcome.published
-        heirs = self._catalog.duplicates(before.published) if is_leaving else []
-        bequest = self.editions.current(before.name) if heirs else None
-        if is_leaving and (copy := self.editions.copy_of(before.name)):
-            heirs = [heir for heir in heirs if heir.path != copy]
-            if edition is None or edition.published.copy != copy:
+        duplicates = self._catalog.duplicates(before.published) if is_leaving else []
+        leaving = self.versions.current(before.name) if duplicates else None
+        if is_leaving and (copy := self.versions.copy_of(before.name)):
+            duplicates = [duplicate for duplicate in duplicates if duplicate.path != copy]
+            if version is None or version.published.copy != copy:
                 self._retire_copy(before.name, copy, before.published)
-        self.editions.retract(before.name)
-        self._record(outcome, edition, before.name if outcome.outcome == "removed" else None)
-        if bequest is not None:
-            self._pass_on(bequest, heirs)
+        self.versions.retract(before.name)
+        self._record(outcome, version, before.name if outcome.outcome == "removed" else None)
+        if leaving is not None:
+            self._pass_on(leaving, duplicates)
 
-    def _pass_on(self, bequest: Edition, heirs: list[Document]) -> None:
+    def _pass_on(self, leaving: Version, duplicates: list[Document]) -> None:
         """Let the first duplicate that is still there take over content that left the wiki."""
-        for heir in sorted(heirs, key=lambda document: path_order(document.path)):
-            if self._is_gone(heir.path):
-                self._lose(heir.path, heir, retract=False)
+        for duplicate in sorted(duplicates, key=lambda document: path_order(document.path)):
+            if self._is_gone(duplicate.path):
+                self._lose(duplicate.path, duplicate, retract=False)
                 continue
-            if self._is_excluded(heir.path):
-                self._ignore(heir.path, heir)
+            if self._is_excluded(duplicate.path):
+                self._ignore(duplicate.path, duplicate)
                 continue
-            edition = bequest.moved(
-                self._free_name(heir.path, bequest.published.hash), heir.path, heir.rank
+            version = leaving.moved(
+                self._free_name(duplicate.path, leaving.published.hash),
+                duplicate.path,
+                duplicate.rank,
             )
-            edition = edition.with_copy(None)
-            seen = Outcome(self._run, heir.path, "added", None, TOOK_OVER, stamp=heir.stamp)
-            self._record(_showing(edition, seen, "added"), edition)
+            version = version.with_copy(None)
+            seen = Outcome(
+                self._run, duplicate.path, "added", None, TOOK_OVER, stamp=duplicate.stamp
+            )
+            self._record(_showing(version, seen, "added"), version)
             return
 
     def _record(
-        self, outcome: Outcome, edition: Edition | None = None, former_name: str | None = None
+        self, outcome: Outcome, version: Version | None = None, former_name: str | None = None
     ) -> None:
         warnings: tuple[str, ...] = ()
-        if edition is not None:
-            self.editions.publish(edition)
+        if version is not None:
+            self.versions.publish(version)
             is_news = not outcome.moved_from and outcome.outcome != "skipped"
-            warnings = edition.published.content.warnings if is_news else ()
-            if edition.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
+            warnings = version.published.content.warnings if is_news else ()
+            if version.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
                 # The same bytes read differently under this extension.
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
             elif outcome.inputs == UNSEEN and (outcome.moved_from or outcome.reason == TOOK_OVER):
@@ -438,18 +444,20 @@ class Decisions:
         self._ledger.note([outcome])
         self.outcomes.append(outcome)
         name = outcome.name or former_name
-        self.lines.append(Line(outcome.path, outcome.outcome, name, outcome.reason, warnings))
+        self.lines.append(
+            DocumentOutcome(outcome.path, outcome.outcome, name, outcome.reason, warnings)
+        )
 
     def _is_gone(self, path: bytes) -> bool:
-        return path not in self.downloads and is_gone(self._kb, path)
+        return path not in self.downloads and is_gone(self._layout, path)
 
     def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
         """Something that is no file, and never was a document, is refused with that reason."""
-        return not (before and before.name) and os.path.exists(self._kb.absolute(path))
+        return not (before and before.name) and os.path.exists(self._layout.absolute(path))
 
     def _is_excluded(self, path: bytes) -> bool:
         try:
-            return self._ignore_files.excludes(self._kb.absolute(path))
+            return self._ignore_files.excludes(self._layout.absolute(path))
         except OSError:
             return False
 
@@ -457,21 +465,21 @@ class Decisions:
         if outcome.state != "committed" or self._catalog.condition(name):
             self.restated.add(name)
 
-    def _free_name(self, path: bytes, content: bytes, inherited: Inherited | None = None) -> str:
+    def _free_name(self, path: bytes, content: bytes, adopted: OpenkbDocument | None = None) -> str:
         namesake = self._catalog.named(next(name_candidates(path)))
         if namesake and namesake.state == "committed" and self._is_gone(namesake.path):
             # It may be this very document, moved and edited. If so, no scan would find it gone.
             self.follow_ups.append(Slot(namesake.path, Action.MARK_MISSING))
-        return self._names.choose(path, content, inherited)
+        return self._names.choose(path, content, adopted)
 
 
-def _after(line: Line, reference: Reference) -> Reference:
+def _after(line: DocumentOutcome, reference: Reference) -> Reference:
     has_failed = line.outcome == "failed" and reference.state == "fetched"
     return replace(reference, state="failed", reason=line.reason) if has_failed else reference
 
 
-def _showing(edition: Edition, seen: Outcome, verdict: Verdict) -> Outcome:
-    new = edition.published
+def _showing(version: Version, seen: Outcome, verdict: Verdict) -> Outcome:
+    new = version.published
     return replace(
         seen,
         outcome=verdict,

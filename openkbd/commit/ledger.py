@@ -6,17 +6,17 @@ from journal import Record, Store, Transaction
 from journal.records import Ending
 from openkbd.catalog.catalog import Catalog
 from openkbd.kb.layout import Layout
-from openkbd.openkb.documents import Inheritance
+from openkbd.openkb.documents import OpenkbRegistry
 
 
 class Ledger:
     """Noted records show in the catalog to this process at once, and to others once durable."""
 
-    def __init__(self, kb: Layout, store: Store, catalog: Catalog) -> None:
-        self.kb = kb
+    def __init__(self, layout: Layout, store: Store, catalog: Catalog) -> None:
+        self.layout = layout
         self.store = store
         self.catalog = catalog
-        self.inheritance = Inheritance(kb)
+        self.registry = OpenkbRegistry(layout)
         self.files_changed = 0  # by this owner
         self._noted: list[Record] = []
 

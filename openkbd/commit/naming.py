@@ -3,27 +3,27 @@
 import contextlib
 import itertools
 
-from openkbd.commit.ownership import Ownership
 from openkbd.commit.ledger import Ledger
+from openkbd.commit.ownership import Ownership
 from openkbd.kb.names import name_candidates
-from openkbd.openkb.documents import Inherited
+from openkbd.openkb.documents import OpenkbDocument
 
 
 class Names:
     def __init__(self, ledger: Ledger) -> None:
         self._catalog = ledger.catalog
-        self._inheritance = ledger.inheritance
+        self._registry = ledger.registry
         self._ownership = Ownership(ledger.store.disk, ledger.catalog)
 
-    def choose(self, path: bytes, content: bytes, inherited: Inherited | None) -> str:
-        if inherited is not None and self._catalog.named(inherited.name) is None:
-            return inherited.name
+    def choose(self, path: bytes, content: bytes, adopted: OpenkbDocument | None) -> str:
+        if adopted is not None and self._catalog.named(adopted.name) is None:
+            return adopted.name
         own = self._catalog.former_names_of(path, content)
         candidates = itertools.chain(filter(self._has_notes, own), name_candidates(path))
         return next(name for name in candidates if self._is_free(name, own))
 
     def _is_free(self, name: str, own: list[str]) -> bool:
-        if self._inheritance.has_name(name) or self._catalog.named(name):
+        if self._registry.has_name(name) or self._catalog.named(name):
             return False
         former = self._catalog.former_name(name)
         return former is None or former in own or not self._has_notes(former)

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from journal import Disk
-from openkbd.kb import layout
 from openkbd.catalog.catalog import Catalog
+from openkbd.kb.layout import IMAGES, WIKI, Layout, digest_file, is_marked, page_file, page_of
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import looks_generated, our_keys
 
@@ -36,7 +36,7 @@ class Ownership:
                 and (looks_generated(page, text) or self._is_a_documents_source(page))
             )
 
-        return Page(self._disk.read(file := layout.page_file(page)), our_keys(page), is_remnant)
+        return Page(self._disk.read(file := page_file(page)), our_keys(page), is_remnant)
 
     def proves(self, file: str, whole: bytes, parts: list[bytes | None]) -> bool:
         """Say whether we wrote these parts of a file's content, at this very path."""
@@ -45,13 +45,11 @@ class Ownership:
         return len(parts) == 1 and None not in parts and self._written.holds(file, whole)
 
     def owns_block(self, page: str, found: Page) -> bool:
-        return found.has_block and self.proves(
-            layout.page_file(page), found.data or b"", found.parts
-        )
+        return found.has_block and self.proves(page_file(page), found.data or b"", found.parts)
 
     def is_unaccounted(self, name: str) -> bool:
         """Say whether the wiki has the source of a document that this journal never knew."""
-        file = layout.page_file(f"sources/{name}")
+        file = page_file(f"sources/{name}")
         if not name.isprintable() or self._catalog.named(name) or self._written.has_file(file):
             return False
         with contextlib.suppress(OSError):
@@ -60,7 +58,7 @@ class Ownership:
 
     def fault(self, page: str, found: Page, generated: Generated | None) -> Fault | None:
         """Say how a page differs from what it should hold."""
-        file = layout.page_file(page)
+        file = page_file(page)
         if generated is None:
             if self.owns_block(page, found):
                 return Fault(f"{_unaccounted(file)}; {REBUILD}", is_stale=True)
@@ -77,32 +75,32 @@ class Ownership:
     def _is_a_documents_source(self, page: str) -> bool:
         """Any text may be a source's, so on its page none can be told from a note."""
         folder, _, name = page.partition("/")
-        return folder == "sources" and self._disk.size(layout.digest_file(name)) is not None
+        return folder == "sources" and self._disk.size(digest_file(name)) is not None
 
 
 def stray(file: str) -> str:
     advice = "delete it, or delete its two openkbd comments to keep it as your own"
-    if file.startswith(f"{layout.WIKI}/sources/"):
+    if file.startswith(f"{WIKI}/sources/"):
         advice += "; if a document was lost with it, `openkbd recover --salvage` takes that back"
     return f"{_unaccounted(file)}, so it is never updated or removed; {advice}"
 
 
-def stray_files(kb: layout.Layout, generated: Container[str]) -> Iterator[str]:
+def stray_files(layout: Layout, generated: Container[str]) -> Iterator[str]:
     """Yield the files with a generated block, other than the `generated` pages."""
-    for file, entry in wiki_files(kb):
-        if layout.page_of(file) not in generated and layout.is_marked(entry.path):
+    for file, entry in page_files(layout):
+        if page_of(file) not in generated and is_marked(entry.path):
             yield file
 
 
-def wiki_files(kb: layout.Layout) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def page_files(layout: Layout) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield what may be a page or a copy of one, such as a merge tool's `a.md.orig`."""
-    pending = [layout.WIKI]
+    pending = [WIKI]
     while pending:
         folder = pending.pop()
-        with contextlib.suppress(OSError), os.scandir(kb.path(folder)) as entries:
+        with contextlib.suppress(OSError), os.scandir(layout.path(folder)) as entries:
             for entry in entries:
                 file = f"{folder}/{entry.name}"
-                if entry.name.startswith(".") or file == f"{layout.WIKI}/{layout.IMAGES}":
+                if entry.name.startswith(".") or file == f"{WIKI}/{IMAGES}":
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(file)

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from journal import Disk
-from openkbd.commit.ownership import Ownership
-from openkbd.kb import layout
-from openkbd.catalog.catalog import Catalog, Shelved
-from openkbd.catalog.term_index import Evidence, Topic
+from openkbd.catalog.catalog import Catalog, PublishedEntry
 from openkbd.catalog.overviews import Overview, read_overview
+from openkbd.catalog.term_index import SharedTerm, TermIndex
+from openkbd.commit.ownership import Ownership
+from openkbd.kb.layout import PAGE_FOLDERS, TERM_FOLDERS, WIKI, page_file
 from openkbd.kb.stored import read_published
 from openkbd.text.terms import term_key
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, index_pages, without_lines
-from openkbd.wiki.pages import source_page, summary_page, topic_page
+from openkbd.wiki.pages import source_page, summary_page, term_page
 
 Wanted = tuple[str, Generated | None]
 
@@ -23,40 +23,45 @@ _PAGES_PER_CACHE = 500
 
 
 class Renderer:
-    def __init__(self, disk: Disk, catalog: Catalog, evidence: Evidence) -> None:
+    def __init__(self, disk: Disk, catalog: Catalog, term_index: TermIndex) -> None:
         self._disk = disk
         self._catalog = catalog
-        self._evidence = evidence
+        self._term_index = term_index
         self._ownership = Ownership(disk, catalog)
 
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
         folder, _, name = page.partition("/")
-        if folder in layout.TERM_FOLDERS:
-            topic = self._evidence.topic(term_key(name))
-            if topic is None or topic.page != page:
+        if folder in TERM_FOLDERS:
+            shared_term = self._term_index.shared_term(term_key(name))
+            if shared_term is None or shared_term.page != page:
                 return None
-            return self.topic(topic, self.overview(topic.term))
-        if folder not in layout.PAGE_FOLDERS or (card := self._evidence.card(name)) is None:
+            return self.shared_term(shared_term, self.overview(shared_term.term))
+        if folder not in PAGE_FOLDERS or (indexed := self._term_index.indexed(name)) is None:
             return None
         condition = self._catalog.condition(name)
         if folder == "sources":
             return source_page(read_published(self._disk, name), condition)
-        published = card.published
+        published = indexed.published
         citers = self._catalog.references.citers(name, published.path) if published.origin else []
-        return summary_page(card, self._evidence.topic, citers, condition)
+        return summary_page(indexed, self._term_index.shared_term, citers, condition)
 
-    def topic(self, topic: Topic, overview: Overview | None) -> Generated:
-        return topic_page(topic, self._evidence.rows(topic.term), self._evidence.topic, overview)
+    def shared_term(self, shared_term: SharedTerm, overview: Overview | None) -> Generated:
+        return term_page(
+            shared_term,
+            self._term_index.rows(shared_term.term),
+            self._term_index.shared_term,
+            overview,
+        )
 
     def overview(self, term: str) -> Overview | None:
         overview = read_overview(self._disk, term)
-        return overview if overview and overview.holds(term, self._evidence) else None
+        return overview if overview and overview.holds(term, self._term_index) else None
 
     def pages(self) -> set[str]:
         """Return every page that should exist, but for the index."""
-        pages = {topic.page for topic in self._evidence.topics()}
-        for name in self._evidence.names():
+        pages = {shared_term.page for shared_term in self._term_index.shared_terms()}
+        for name in self._term_index.names():
             pages |= {f"sources/{name}", f"summaries/{name}"}
         return pages
 
@@ -64,29 +69,29 @@ class Renderer:
         """Return the other pages that exist at a path where we once wrote one."""
         found = {
             f"{folder}/{file[:-3]}"
-            for folder in layout.PAGE_FOLDERS
+            for folder in PAGE_FOLDERS
             for file in self._files_in(folder)
             if file.endswith(".md") and file.isprintable()
         }
-        return {p for p in found - current if self._catalog.written.has_file(layout.page_file(p))}
+        return {p for p in found - current if self._catalog.written.has_file(page_file(p))}
 
     def in_turn(self, pages: Iterable[str]) -> Iterator[str]:
         """Yield them, and keep memory flat while they are rendered."""
         for count, page in enumerate(pages, 1):
             if count % _PAGES_PER_CACHE == 0:
-                self._evidence.forget()
+                self._term_index.forget()
             yield page
 
     def index_pages(self) -> set[str]:
         return {INDEX, *self._index_parts()}
 
-    def index(self, published: list[Shelved]) -> Iterator[Wanted]:
-        documents = ((d.name, self._evidence.description(d.name)) for d in published)
+    def index(self, published: list[PublishedEntry]) -> Iterator[Wanted]:
+        documents = ((d.name, self._term_index.description(d.name)) for d in published)
         unused = self._index_parts()
         front = self._read(INDEX)
         existing = front.body if front.has_block else (front.data or b"").decode(errors="replace")
-        topics = self._evidence.topics()
-        for name, generated in index_pages(documents, topics, existing, self._is_foreign):
+        shared_terms = self._term_index.shared_terms()
+        for name, generated in index_pages(documents, shared_terms, existing, self._is_foreign):
             unused.discard(name)
             yield name, generated
         yield from ((name, None) for name in sorted(unused))
@@ -103,12 +108,12 @@ class Renderer:
     def _index_parts(self) -> set[str]:
         files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))
         parts = (f"{INDEX}/{file[:-3]}" for file in files)
-        return {part for part in parts if self._catalog.written.has_file(layout.page_file(part))}
+        return {part for part in parts if self._catalog.written.has_file(page_file(part))}
 
     def _is_foreign(self, page: str) -> bool:
         """What people left of one of our pages is not, or its line would outlive its document."""
         found = self._read(page)
-        was_ours = self._catalog.written.has_file(layout.page_file(page))
+        was_ours = self._catalog.written.has_file(page_file(page))
         return found.is_guest or not (found.data is None or found.has_block or was_ours)
 
     def _read(self, page: str) -> Page:
@@ -118,5 +123,5 @@ class Renderer:
 
     def _files_in(self, folder: str) -> list[str]:
         with contextlib.suppress(NotADirectoryError):
-            return self._disk.names(f"{layout.WIKI}/{folder}")
+            return self._disk.names(f"{WIKI}/{folder}")
         return []

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from openkbd.protocol.events import Line
 from openkbd.kb.digest import NO_MODEL
-from openkbd.kb.records import PLAIN, UNPLACED, Handling, Reference, Stamp
+from openkbd.kb.records import PLAIN, UNPLACED, DocumentOptions, Reference, Stamp
 from openkbd.prepare.job import Result
+from openkbd.protocol.events import DocumentOutcome
 
 
 class Action(enum.Enum):
@@ -34,9 +34,9 @@ class Slot(Struct, eq=False):
     action: Action = Action.INGEST
     stamp: Stamp | None = None  # when it was discovered
     redo: bool = False  # prepare and publish it even if its bytes are known
-    handling: Handling = PLAIN
+    handling: DocumentOptions = PLAIN
     unchanged: bool = False  # as far as its stamp tells, so it is queued only for its rank
-    line: Line | None = None  # set if the outcome needs neither work nor a record
+    line: DocumentOutcome | None = None  # set if the outcome needs neither work nor a record
     output: str | None = None  # the worker's file in staging
     future: Future[Result] | None = None
     result: Result | None = None

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import msgspec
 
 from journal import Disk
-from openkbd.kb import layout
 from openkbd.catalog.catalog import Catalog
+from openkbd.kb.layout import image_file
 from openkbd.kb.records import Rank
 from openkbd.kb.stored import Published, read_published
 
 
-class Edition(NamedTuple):
+class Version(NamedTuple):
     published: Published
     images: dict[str, bytes]
     original: bytes | None = None  # to be written as its copy
@@ -20,48 +20,46 @@ class Edition(NamedTuple):
     def model(self) -> str | None:
         return self.published.content.digest().model
 
-    def with_digest(self, packed_digest: bytes) -> "Edition":
+    def with_digest(self, packed_digest: bytes) -> "Version":
         content = msgspec.structs.replace(self.published.content, packed_digest=packed_digest)
         return self._replace(published=msgspec.structs.replace(self.published, content=content))
 
-    def moved(self, name: str, path: bytes, rank: Rank | None) -> "Edition":
+    def moved(self, name: str, path: bytes, rank: Rank | None) -> "Version":
         copy = None if self.published.copy == path else self.published.copy
         changes = {"name": name, "path": path, "rank": rank, "copy": copy}
         return self._replace(published=msgspec.structs.replace(self.published, **changes))
 
-    def with_copy(self, copy: bytes | None, original: bytes | None = None) -> "Edition":
+    def with_copy(self, copy: bytes | None, original: bytes | None = None) -> "Version":
         published = msgspec.structs.replace(self.published, copy=copy)
-        return Edition(published, self.images, original)
+        return Version(published, self.images, original)
 
 
-class Editions:
+class PendingVersions:
     """Changes by name, laid over what is on disk. None retracts."""
 
     def __init__(self, disk: Disk, catalog: Catalog) -> None:
         self._disk = disk
         self._catalog = catalog
-        self.changes: dict[str, Edition | None] = {}
-        self.inherited: dict[
-            str, bytes
-        ] = {}  # OpenKB's hash, by the name of each that is taken over
+        self.changes: dict[str, Version | None] = {}
+        self.adopted: dict[str, bytes] = {}  # OpenKB's hash, by the name of each that is taken over
 
-    def publish(self, edition: Edition) -> None:
-        self.changes[edition.published.name] = edition
+    def publish(self, version: Version) -> None:
+        self.changes[version.published.name] = version
 
     def retract(self, name: str) -> None:
         self.changes[name] = None
 
     def copy_of(self, name: str) -> bytes | None:
-        edition = self.changes.get(name)
-        return edition.published.copy if edition else self._catalog.copy_of(name)
+        version = self.changes.get(name)
+        return version.published.copy if version else self._catalog.copy_of(name)
 
-    def current(self, name: str) -> Edition:
-        if edition := self.changes.get(name):
-            return edition
+    def current(self, name: str) -> Version:
+        if version := self.changes.get(name):
+            return version
         published = read_published(self._disk, name)
         images = {
             file: data
             for file in published.content.images
-            if (data := self._disk.read(layout.image_file(name, file))) is not None
+            if (data := self._disk.read(image_file(name, file))) is not None
         }
-        return Edition(published, images)
+        return Version(published, images)

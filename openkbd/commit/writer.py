@@ -6,16 +6,24 @@ from pathlib import Path
 
 from journal import Transaction
 from journal.placement import fingerprint, rescued_name
-from openkbd.errors import describe
-from openkbd.commit.versions import Edition
-from openkbd.commit.ownership import REBUILD, Ownership
-from openkbd.scan.files import is_gone
-from openkbd.commit.ledger import Ledger
-from openkbd.commit.slots import Slot
-from openkbd.kb import layout
-from openkbd.kb.inputs import input_files
 from openkbd.catalog.overviews import Overview
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.ownership import REBUILD, Ownership
+from openkbd.commit.slots import Slot
+from openkbd.commit.versions import Version
+from openkbd.errors import describe
+from openkbd.kb.inputs import input_files
+from openkbd.kb.layout import (
+    OPENKB_REGISTRY,
+    RESCUED,
+    STATE,
+    digest_file,
+    image_file,
+    overview_file,
+    page_file,
+)
 from openkbd.kb.records import Confirmed, Overviewed, Rescued, Wrote
+from openkbd.scan.files import is_gone
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, with_room_for_block
@@ -26,7 +34,7 @@ _LAST_COPY = "what may be the last copy of"
 _UNPROVEN = "content that this knowledge base did not write at"
 
 
-class Painter:
+class PageWriter:
     def __init__(self, ledger: Ledger, transaction: Transaction, stop: Stop) -> None:
         self._ledger = ledger
         self._disk = ledger.store.disk
@@ -56,7 +64,7 @@ class Painter:
         self._stop.check()
         if page in self._emptied:
             return
-        file = layout.page_file(page)
+        file = page_file(page)
         try:
             found = self._ownership.read(page, is_known=is_known)
         except OSError as error:
@@ -75,22 +83,22 @@ class Painter:
             self.dropped.update([page] if found.data is None else [])
 
     def document(
-        self, name: str, edition: Edition | None, old_images: dict[str, bytes], *, inherited: bool
+        self, name: str, version: Version | None, old_images: dict[str, bytes], *, adopted: bool
     ) -> None:
         """Write all that is a document's own, but for its summary."""
-        self.file(layout.digest_file(name), edition.published.encode() if edition else None)
-        source = edition and source_page(edition.published, self._ledger.catalog.condition(name))
-        if not (inherited and source and self._take_over_source(f"sources/{name}", source)):
-            self.page(f"sources/{name}", source, is_required=edition is not None)
-        if edition and edition.original is not None and edition.published.copy:
-            self.file(edition.published.copy.decode(), edition.original, like=layout.STATE)
-        images = edition.images if edition else {}
+        self.file(digest_file(name), version.published.encode() if version else None)
+        source = version and source_page(version.published, self._ledger.catalog.condition(name))
+        if not (adopted and source and self._take_over_source(f"sources/{name}", source)):
+            self.page(f"sources/{name}", source, is_required=version is not None)
+        if version and version.original is not None and version.published.copy:
+            self.file(version.published.copy.decode(), version.original, like=STATE)
+        images = version.images if version else {}
         inputs = (
-            input_files(edition.published.path, edition.published.content.inputs) if edition else ()
+            input_files(version.published.path, version.published.content.inputs) if version else ()
         )
-        lacks_inputs = old_images and any(is_gone(self._ledger.kb, file) for file in inputs)
+        lacks_inputs = old_images and any(is_gone(self._ledger.layout, file) for file in inputs)
         for image in sorted(images.keys() | old_images.keys()):
-            old = self._disk.read(file := layout.image_file(name, image))
+            old = self._disk.read(file := image_file(name, image))
             # One that was taken over from OpenKB is proved by its digest, which the journal proves.
             is_listed = old is None or hashlib.sha256(old).digest() == old_images.get(image)
             if (
@@ -105,10 +113,10 @@ class Painter:
 
     def download(self, slot: Slot) -> None:
         assert slot.download is not None
-        self.file(slot.path.decode(), Path(slot.download).read_bytes(), like=layout.STATE)
+        self.file(slot.path.decode(), Path(slot.download).read_bytes(), like=STATE)
 
     def overview(self, term: str, overview: Overview | None) -> None:
-        file = layout.overview_file(term)
+        file = overview_file(term)
         if overview or self._disk.size(file) is not None:
             self.file(file, overview.encode() if overview else None)
             self._ledger.note([Overviewed(term, overview.basis if overview else None)])
@@ -120,7 +128,7 @@ class Painter:
 
     def registry(self, old: bytes | None, new: bytes, *, is_merged: bool) -> None:
         """Unless OpenKB's entries could be read and `is_merged` into `new`, they would be lost."""
-        self._replace(layout.OPENKB_REGISTRY, old, new, [] if is_merged else [old], shared=True)
+        self._replace(OPENKB_REGISTRY, old, new, [] if is_merged else [old], shared=True)
 
     def append(self, file: str, data: bytes, *, heading: bytes = b"") -> None:
         try:
@@ -134,19 +142,19 @@ class Painter:
 
     def rescue(self, file: str, content: bytes, what: str) -> None:
         self._rescued += 1
-        copy = f"{layout.RESCUED}/{self._transaction.number}-{self._rescued}-{rescued_name(file)}"
+        copy = f"{RESCUED}/{self._transaction.number}-{self._rescued}-{rescued_name(file)}"
         while self._disk.size(copy) is not None:  # left from before a salvage
             copy += ".md"
         self._replace(copy, None, content, [])
         self._ledger.note([Rescued(file, copy)])
         self.notices.append(f"{what} {file} was saved as {copy}")
 
-    def rescue_document(self, name: str, edition: Edition) -> None:
+    def rescue_document(self, name: str, version: Version) -> None:
         """Keep the text and the pictures of a document that no file holds any more."""
-        text = source_page(edition.published).body.encode()
-        self.rescue(layout.page_file(f"sources/{name}"), text, _LAST_COPY)
-        for image, data in edition.images.items():
-            self.rescue(layout.image_file(name, image), data, _LAST_COPY)
+        text = source_page(version.published).body.encode()
+        self.rescue(page_file(f"sources/{name}"), text, _LAST_COPY)
+        for image, data in version.images.items():
+            self.rescue(image_file(name, image), data, _LAST_COPY)
 
     def _replace(
         self,
@@ -171,7 +179,7 @@ class Painter:
     def _put_block(
         self, page: str, found: Page, generated: Generated, former_pages: Iterable[str]
     ) -> None:
-        file, old, alone = layout.page_file(page), found.data, found.alone(generated)
+        file, old, alone = page_file(page), found.data, found.alone(generated)
         lost = [part for part in found.parts if not (part and says_the_same(part, alone))]
         if page == INDEX and old and not found.has_block:
             text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
@@ -194,7 +202,7 @@ class Painter:
         if found.is_guest or found.without_block() is None:  # OpenKB's prose stays where it is
             return False
         into.take_notes(found)
-        self._replace(file := layout.page_file(page), found.data, None, found.parts, shared=True)
+        self._replace(file := page_file(page), found.data, None, found.parts, shared=True)
         self._emptied.add(page)
         self.dropped.add(page)
         self.notices.append(f"your notes on {file} have followed its term to {target}")
@@ -202,7 +210,7 @@ class Painter:
 
     def _take_over_source(self, page: str, source: Generated) -> bool:
         """OpenKB's text is no note to keep beside the block: it is what the block now holds."""
-        old = self._disk.read(file := layout.page_file(page))
+        old = self._disk.read(file := page_file(page))
         if old is None or Page(old).has_block:
             return False
         is_carried_on = old.decode(errors="replace").split() == source.body.split()

@@ -13,19 +13,19 @@ from concurrent.futures import Future
 
 from msgspec.structs import replace
 
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.slots import Slot
 from openkbd.crawl.earlier import EarlierDownloads
 from openkbd.crawl.fetcher import Fetched, Fetcher
 from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.crawl.guard import Guard, Refused, Unfetched
 from openkbd.crawl.http import USER_AGENT
-from openkbd.protocol.events import Census, Line
-from openkbd.commit.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
-from openkbd.commit.slots import Slot
-from openkbd.kb import layout
-from openkbd.kb.records import Handling, Reference, Site, StopReason
+from openkbd.kb.layout import STAGING
+from openkbd.kb.records import DocumentOptions, Reference, Site, StopReason
 from openkbd.kb.settings import load_settings
 from openkbd.kb.urls import site_of
+from openkbd.protocol.events import DocumentOutcome, FrontierCounts
 from openkbd.stop import Stop
 from openkbd.threads import Threads
 
@@ -75,12 +75,12 @@ class Crawler:
         if self._fetcher is not None:
             self._fetcher.cancel()
 
-    def census(self, reason: StopReason) -> Census | None:
+    def census(self, reason: StopReason) -> FrontierCounts | None:
         """Only a frontier that drained proves that a bound is what kept a reference back."""
         if not self._is_crawl:
             return None
         frontier = self._frontier()
-        return Census(
+        return FrontierCounts(
             frontier.residual(), frontier.blocked_by_bound() if reason == "drained" else {}
         )
 
@@ -92,20 +92,22 @@ class Crawler:
             done = {r.url for r in records if r.run == run.number and r.state in _ENDED}
             reason = f"the run stopped at --{run.stop_reason.replace('_', '-')}; add it again"
             left = (url for url in self._owed if url not in done)
-            run.enqueue([Slot(b"", line=Line(b"", "skipped", None, reason, url=u)) for u in left])
+            run.enqueue(
+                [Slot(b"", line=DocumentOutcome(b"", "skipped", None, reason, url=u)) for u in left]
+            )
             self._owed = []
         return not self._owed
 
     def _begin(self) -> Fetcher:
-        kb, number = self._ledger.kb, self._run.number
-        settings = load_settings(kb)
+        layout, number = self._ledger.layout, self._run.number
+        settings = load_settings(layout)
         settings = replace(
             settings, crawl_timeout=min(settings.crawl_timeout, self._run.options.timeout)
         )
         self._templates = settings.templates()
         hosts = self._options.allow_hosts if self._is_crawl else set(map(site_of, self._urls))
         guard = Guard(hosts, is_exclusive=self._is_crawl and bool(hosts))
-        fetcher = self._fetcher = Fetcher(kb.path(layout.STAGING), guard, settings)
+        fetcher = self._fetcher = Fetcher(layout.path(STAGING), guard, settings)
 
         frontier = self._frontier()
         records, self._earlier = frontier.records, EarlierDownloads(frontier)
@@ -125,7 +127,7 @@ class Crawler:
         return fetcher
 
     def _frontier(self) -> Frontier:
-        templates = self._templates or load_settings(self._ledger.kb).templates()
+        templates = self._templates or load_settings(self._ledger.layout).templates()
         return Frontier(self._ledger.catalog, templates, self._options)
 
     def _claim_ahead(self, fetcher: Fetcher) -> None:
@@ -157,7 +159,7 @@ class Crawler:
         except Unfetched as problem:
             is_ours = isinstance(problem, Refused) and self._is_crawl
             ended = replace(claim, state="refused" if is_ours else "failed", reason=str(problem))
-            line = Line(b"", "skipped" if is_ours else "failed", None, str(problem))
+            line = DocumentOutcome(b"", "skipped" if is_ours else "failed", None, str(problem))
             return Slot(b"", line=line, references=(ended,))
         fetched = replace(claim, state="fetched", path=download.path)
         # A URL that one typed is a reference of its own. Those that it redirects to are not.
@@ -169,7 +171,9 @@ class Crawler:
         references = (fetched, *others)
         if download.origin is None or download.path in self._enqueued:
             reason = f"it leads to {download.path.decode()}, which is fetched already"
-            return Slot(b"", line=Line(b"", "skipped", None, reason), references=references)
+            return Slot(
+                b"", line=DocumentOutcome(b"", "skipped", None, reason), references=references
+            )
         self._enqueued.add(download.path)
         self._note_site(site_of(download.origin.url))
         replaced = self._earlier.replaced_by(hops, download.path)
@@ -180,7 +184,7 @@ class Crawler:
             download.path,
             stamp=(download.size, 0, 0),
             redo=old_type not in (b"", new_type),  # the same bytes read differently now
-            handling=Handling(origin=download.origin),
+            handling=DocumentOptions(origin=download.origin),
             download=download.file,
             replaces=replaced.path,
             references=references + replaced.others,

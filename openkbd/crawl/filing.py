@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from openkbd.crawl.guard import Refused
 from openkbd.crawl.http import Response
-from openkbd.kb import layout
+from openkbd.kb.layout import WEB
 from openkbd.prepare.convert import format_of
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
@@ -40,7 +40,7 @@ def path_for(url: str, response: Response) -> bytes:
     names = [posixpath.splitext(name)[0] if format_of(name) else name for name in segments]
     stem = next((name for name in reversed(names) if name != "index"), parts.netloc)
     folder = f"{_safe(parts.netloc)}/{hashlib.sha256(url.encode()).hexdigest()[:8]}"
-    return f"{layout.WEB}/{folder}/{_safe(stem)}{_extension(last, response)}".encode()
+    return f"{WEB}/{folder}/{_safe(stem)}{_extension(last, response)}".encode()
 
 
 def _extension(file_name: str, response: Response) -> str:

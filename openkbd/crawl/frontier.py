@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from openkbd.crawl.guard import NOT_PUBLIC
 from openkbd.catalog.catalog import Catalog
+from openkbd.crawl.guard import NOT_PUBLIC
 from openkbd.kb.records import CrawlOptions, Reference, ReferenceState
 from openkbd.kb.urls import is_named, resolve, site_of
 

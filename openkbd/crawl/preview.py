@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from journal import RealDisk
-from openkbd.crawl.frontier import Entry, Frontier, current_records, opening_records
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
+from openkbd.crawl.frontier import Entry, Frontier, current_records, opening_records
 from openkbd.kb.layout import CATALOG, Layout
 from openkbd.kb.records import CrawlOptions
 from openkbd.kb.stored import DigestDamaged, read_published
@@ -21,14 +21,14 @@ class CrawlPlan(Struct, frozen=True):
 
 
 def preview(
-    kb: Layout, templates: dict[str, str], options: CrawlOptions, urls: Iterable[str]
+    layout: Layout, templates: dict[str, str], options: CrawlOptions, urls: Iterable[str]
 ) -> CrawlPlan:
     seeds = typed_urls(urls)
 
     def plan(view: snapshot.Snapshot) -> CrawlPlan:
         catalog = view.catalog
-        if view.is_unsettled or not kb.path(CATALOG).exists():
-            _read_citations(kb, catalog)
+        if view.is_unsettled or not layout.path(CATALOG).exists():
+            _read_citations(layout, catalog)
         opening = opening_records(catalog.next_run(), current_records(catalog), seeds, options)
         frontier = Frontier(catalog, templates, options, opening)
         entries = sorted(
@@ -36,12 +36,12 @@ def preview(
         )
         return CrawlPlan(entries, frontier.residual())
 
-    return snapshot.read(kb, plan)
+    return snapshot.read(layout, plan)
 
 
-def _read_citations(kb: Layout, catalog: Catalog) -> None:
+def _read_citations(layout: Layout, catalog: Catalog) -> None:
     """A reader's own catalog comes from the journal, which does not say who cites what."""
-    disk = RealDisk(kb.root)
+    disk = RealDisk(layout.root)
     catalog.references.retract_all()
     for name in filter(None, (d.name for d in catalog.documents("name IS NOT NULL"))):
         with contextlib.suppress(DigestDamaged):  # an open transaction may have taken it away

@@ -1,15 +1,15 @@
-"""From the lineup to the gate: a slot gets its place, and is held against the run's bounds."""
+"""A prepared slot gets its place in the order, and is held against the run's bounds."""
 
 import itertools
 from collections import deque
 
 from msgspec.structs import replace
 
-from openkbd.ingest.claims import Claims
-from openkbd.ingest.arrange import give_ranks, place
 from openkbd.commit.ledger import Ledger
-from openkbd.ingest.run import ActiveRun
 from openkbd.commit.slots import Slot
+from openkbd.ingest.arrange import give_ranks, place
+from openkbd.ingest.claims import Claims
+from openkbd.ingest.run import ActiveRun
 from openkbd.kb.records import StopReason
 from openkbd.prepare.job import Result
 from openkbd.stop import Stop
@@ -24,7 +24,7 @@ class Admission:
 
     def admit(self, run: ActiveRun) -> None:
         self._place(run)
-        while slot := run.lineup.next_prepared():
+        while slot := run.in_flight.next_prepared():
             self._stop.check()
             had_room = run.bounds.documents_left > 0
             tokens = run.models.cost(slot)
@@ -37,7 +37,7 @@ class Admission:
             if slot.model and slot.result and slot.result.staged:
                 self._digest(run, slot)
             slot.admitted = True
-            run.gate.enter(run.lineup.slots.popleft())
+            run.batcher.enter(run.in_flight.slots.popleft())
             if had_room and not run.bounds.documents_left:
                 self._stop_at(run, "max_docs")
         self._place(run)
@@ -60,35 +60,39 @@ class Admission:
 
     def _place(self, run: ActiveRun) -> None:
         """Order the slots at the front by their content, once all of them have been read."""
-        lineup = run.lineup
-        if lineup.placing is not None:
-            if lineup.placing.done():
-                placed, lineup.placing = lineup.placing.result(), None
-                rest = itertools.islice(lineup.slots, len(placed), None)
-                lineup.slots = deque([*placed, *rest])
+        in_flight = run.in_flight
+        if in_flight.placing is not None:
+            if in_flight.placing.done():
+                placed, in_flight.placing = in_flight.placing.result(), None
+                rest = itertools.islice(in_flight.slots, len(placed), None)
+                in_flight.slots = deque([*placed, *rest])
                 give_ranks(placed)
                 self._ledger.note(run.records(placed))
             return
-        if not lineup.slots or not (first := lineup.slots[0]).is_unplaced:
+        if not in_flight.slots or not (first := in_flight.slots[0]).is_unplaced:
             return
         if run.waiting and run.waiting[0].handling.rank == first.handling.rank:
             return
         group: list[Slot] = list(
-            itertools.takewhile(lambda s: s.handling.rank == first.handling.rank, lineup.slots)
+            itertools.takewhile(lambda s: s.handling.rank == first.handling.rank, in_flight.slots)
         )
         if all(slot.is_prepared() for slot in reversed(group)):
             # It can take seconds, in which signals and other runs must still be served.
-            lineup.placing = Threads(1).submit(lambda: place(self._ledger.kb, "quality", group)[0])
-            lineup.placing.add_done_callback(self._stop.wake)
+            in_flight.placing = Threads(1).submit(
+                lambda: place(self._ledger.layout, "quality", group)[0]
+            )
+            in_flight.placing.add_done_callback(self._stop.wake)
 
     def _stop_at(self, run: ActiveRun, bound: StopReason) -> None:
         """Leave queued whatever may cost something. The rest is still reported."""
-        claimed = [slot for slot in run.lineup.slots if not slot.admitted and _stays_queued(slot)]
+        claimed = [
+            slot for slot in run.in_flight.slots if not slot.admitted and _stays_queued(slot)
+        ]
         free = deque(slot for slot in run.waiting if not _stays_queued(slot))
         if claimed or len(free) < len(run.waiting):
             run.stop_reason = bound
         run.waiting = free
-        run.lineup.withdraw(claimed)
+        run.in_flight.withdraw(claimed)
         self._claims.release(claimed)
 
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from openkbd import ordering
-from openkbd.protocol.requests import Request
-from openkbd.protocol.events import Line
 from openkbd.commit.slots import Action, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.records import UNPLACED, Order
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
+from openkbd.protocol.events import DocumentOutcome
+from openkbd.protocol.requests import Request
 
 NOT_LISTED = "it is not in the order file"
 
 
-def arrange(kb: Layout, request: Request, run: int, slots: list[Slot]) -> list[Slot]:
+def arrange(layout: Layout, request: Request, run: int, slots: list[Slot]) -> list[Slot]:
     """`slots` are in path order. Quality order is only marked here: it needs their content."""
     order = request.options.order
     if order in ("path", "completion"):
@@ -25,7 +25,7 @@ def arrange(kb: Layout, request: Request, run: int, slots: list[Slot]) -> list[S
     chosen = set(inputs)
     others = [slot for slot in slots if slot not in chosen]
     if order == "cost":
-        return place(kb, order, inputs)[0] + others
+        return place(layout, order, inputs)[0] + others
     if order == "quality" and any(_position(slot, run) != UNPLACED for slot in inputs):
         # It was placed under an owner that died.
         return sorted(inputs, key=lambda slot: _position(slot, run)) + others
@@ -34,7 +34,7 @@ def arrange(kb: Layout, request: Request, run: int, slots: list[Slot]) -> list[S
         if slot.unchanged:
             slot.line = None
     if order == "manifest":
-        inputs = place(kb, order, inputs, request.listed)[0]
+        inputs = place(layout, order, inputs, request.listed)[0]
         give_ranks(inputs)
     return inputs + others
 
@@ -47,16 +47,16 @@ def inputs_of(slots: list[Slot], request: Request) -> list[Slot]:
     listed = set(request.listed)
     for slot in files:
         if slot.path not in listed:
-            slot.line = Line(slot.path, "skipped", None, NOT_LISTED)
+            slot.line = DocumentOutcome(slot.path, "skipped", None, NOT_LISTED)
     return [slot for slot in files if slot.path in listed]
 
 
 def place(
-    kb: Layout, order: Order, slots: list[Slot], listed: Sequence[bytes] = ()
+    layout: Layout, order: Order, slots: list[Slot], listed: Sequence[bytes] = ()
 ) -> tuple[list[Slot], list[Placement]]:
     slots = sorted(slots, key=lambda slot: path_order(slot.path))
-    inputs = [_describe(kb, index, slot) for index, slot in enumerate(slots)]
-    placements = ordering.order(order, inputs, [kb.absolute(path) for path in listed])
+    inputs = [_describe(layout, index, slot) for index, slot in enumerate(slots)]
+    placements = ordering.order(order, inputs, [layout.absolute(path) for path in listed])
     return [slots[placement.input_index] for placement in placements], placements
 
 
@@ -73,12 +73,12 @@ def _position(slot: Slot, run: int) -> int:
     return rank[1] if rank and rank[0] == run else UNPLACED
 
 
-def _describe(kb: Layout, index: int, slot: Slot) -> Metadata:
+def _describe(layout: Layout, index: int, slot: Slot) -> OrderInput:
     result = slot.result
     error = slot.line.reason if slot.line and slot.line.outcome == "failed" else None
     return ordering.describe(
         index,
-        kb.absolute(slot.path),
+        layout.absolute(slot.path),
         slot.stamp[0] if slot.stamp else None,
         file_hash=result.hash if result else None,
         survey=result.survey if result else None,

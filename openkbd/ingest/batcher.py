@@ -1,4 +1,4 @@
-"""The gate lets slots through in order, in groups that grow with the backlog."""
+"""The batcher lets slots through in order, in groups that grow with the backlog."""
 
 import itertools
 import time
@@ -16,7 +16,7 @@ MIN_LINGER_SECONDS = 0.25
 MAX_LINGER_SECONDS = 4.0
 
 
-class Gate:
+class CommitBatcher:
     """Holds one run's admitted slots, in commit order."""
 
     def __init__(self) -> None:

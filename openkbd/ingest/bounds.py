@@ -3,9 +3,9 @@
 import math
 import threading
 
-from openkbd.errors import Blocked
-from openkbd.commit.slots import Slot
 from openkbd.catalog.catalog import Catalog
+from openkbd.commit.slots import Slot
+from openkbd.errors import Blocked
 from openkbd.kb.records import RunOptions, StopReason
 
 
@@ -29,7 +29,7 @@ class OverBudget(Blocked):
     """A call that was not foreseen, such as a retry, does not fit."""
 
 
-class Allowance:
+class TaskBudget:
     """One task's part of a budget. What the task needs beyond that, it takes from the rest."""
 
     def __init__(self, budget: Budget, reserved: int) -> None:

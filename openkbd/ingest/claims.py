@@ -5,18 +5,18 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from openkbd.scan.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
-from openkbd.ingest.outdated import has_its_images
-from openkbd.ingest.plan import standing_line
-from openkbd.protocol.events import GONE, Line
-from openkbd.commit.ledger import Ledger
-from openkbd.ingest.run import ActiveRun
-from openkbd.commit.slots import Slot
-from openkbd.kb import layout
 from openkbd.catalog.catalog import Document
-from openkbd.catalog.term_index import Evidence
+from openkbd.catalog.term_index import TermIndex
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.slots import Slot
+from openkbd.ingest.outdated import has_its_images
+from openkbd.ingest.plan import outcome_if_unchanged
+from openkbd.ingest.run import ActiveRun
+from openkbd.kb.layout import STAGING, WEB
 from openkbd.kb.records import Claimed, Origin, Released, Stamp
-from openkbd.prepare.job import Executor, Heirloom, Job, Result
+from openkbd.prepare.job import Executor, Job, OpenkbText, Result
+from openkbd.protocol.events import GONE, DocumentOutcome
+from openkbd.scan.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
 from openkbd.stop import Stop
 
 JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
@@ -27,7 +27,7 @@ DEATHS_TO_RUN_ALONE = 2
 DEATHS_TO_GIVE_UP = 5
 KILLS_THE_OWNER = "openkbd died each time it worked on this file; check the memory, then retry"
 _PUBLISHED = ("committed", "missing")
-_WEB = f"{layout.WEB}/".encode()
+_WEB = f"{WEB}/".encode()
 
 
 class Claims:
@@ -35,39 +35,39 @@ class Claims:
         self._ledger = ledger
         self._executor = executor
         self._stop = stop
-        self._ignore_files = ignore_files_of(ledger.kb, ledger.catalog)
+        self._ignore_files = ignore_files_of(ledger.layout, ledger.catalog)
         self._held: set[bytes] = set()
         self._alone: bytes | None = None
-        self._outputs = (f"{ledger.kb.path(layout.STAGING)}/claim-{n}" for n in itertools.count())
+        self._outputs = (f"{ledger.layout.path(STAGING)}/claim-{n}" for n in itertools.count())
 
     def claim_ahead(self, run: ActiveRun) -> None:
-        """Claim a run's next slots in order, as far as its gate has room, and start their work."""
+        """Claim a run's next slots in order, as far as there is room, and start their work."""
         jobs: list[tuple[Slot, list[bytes]]] = []
-        room = run.lineup.room(max(run.gate.target, JOBS_PER_WORKER * self._executor.width))
+        room = run.in_flight.room(max(run.batcher.target, JOBS_PER_WORKER * self._executor.width))
         allowed = run.bounds.documents_left
         if not allowed:
             allowed = 1  # work that a commit added after the bound: admission turns it back
         elif room and run.options.max_docs:
-            allowed -= sum(slot.may_cost and not slot.admitted for slot in run.lineup.slots)
+            allowed -= sum(slot.may_cost and not slot.admitted for slot in run.in_flight.slots)
         while run.waiting:
             slot = run.waiting[0]
             if slot.line is None:
                 # Slots that are ordered by their content must all be read first.
-                fits = run.lineup.has_space() and (allowed > 0 or not slot.may_cost)
+                fits = run.in_flight.has_space() and (allowed > 0 or not slot.may_cost)
                 if not (room and (fits or slot.is_unplaced) and self._claim(run, slot, jobs)):
                     break
                 room, allowed = room - 1, allowed - slot.may_cost
-            run.lineup.enter(run.waiting.popleft())
+            run.in_flight.enter(run.waiting.popleft())
         self._ledger.flush()
         if jobs:
-            self._ledger.inheritance.refresh()
-            self._ignore_files = ignore_files_of(self._ledger.kb, self._ledger.catalog)
+            self._ledger.registry.refresh()
+            self._ignore_files = ignore_files_of(self._ledger.layout, self._ledger.catalog)
         for slot, known in jobs:
             self.start(run, slot, known)
 
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result, slot.digesting = next(self._outputs), None, None
-        path = os.fsencode(slot.download or self._ledger.kb.absolute(slot.path))
+        path = os.fsencode(slot.download or self._ledger.layout.absolute(slot.path))
         document = self._ledger.catalog.document(slot.path)
         has_inputs = document and document.inputs is not None and not slot.redo
         recheck = document.published if document and has_inputs else None
@@ -82,9 +82,9 @@ class Claims:
             digest=slot.model is None,
             copy=slot.handling.copy,
             origin=slot.handling.origin or self._origin(slot),
-            heirloom=self._heirloom(slot),
+            openkb_text=self._openkb_text(slot),
             recheck=recheck,
-            ignoring=(bytes(self._ledger.kb.root), self._ignore_files.root_of(path)),
+            ignoring=(bytes(self._ledger.layout.root), self._ignore_files.root_of(path)),
         )
         slot.future = self._executor.submit(job, lane=run.number)
         slot.future.add_done_callback(self._stop.wake)
@@ -140,43 +140,47 @@ class Claims:
         self._held.add(slot.path)
         return True
 
-    def _overtaken(self, run: ActiveRun, slot: Slot, document: Document | None) -> Line | None:
+    def _overtaken(
+        self, run: ActiveRun, slot: Slot, document: Document | None
+    ) -> DocumentOutcome | None:
         """Return the slot's outcome, if another run's has left it nothing to do."""
-        stamp = current_stamp(self._ledger.kb, slot.path)
+        stamp = current_stamp(self._ledger.layout, slot.path)
         if document is None:
-            return None if stamp else Line(slot.path, "skipped", None, GONE)
+            return None if stamp else DocumentOutcome(slot.path, "skipped", None, GONE)
         if document.state == "removed" and document.run > run.number:
-            return Line(slot.path, "skipped", None, "superseded by a later removal")
+            return DocumentOutcome(slot.path, "skipped", None, "superseded by a later removal")
         slot.redo |= document.state == "removed" and slot.handling.named
         if slot.redo or slot.handling.rank or not self._is_as_recorded(document, stamp):
             return None
         if document.state == "failed":
-            return Line(slot.path, "failed", document.name, document.reason)
-        return standing_line(document, self._ledger.catalog)
+            return DocumentOutcome(slot.path, "failed", document.name, document.reason)
+        return outcome_if_unchanged(document, self._ledger.catalog)
 
     def _stored_text(
         self, slot: Slot, document: Document | None, *, is_rechecked: bool
     ) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""
-        kb, disk = self._ledger.kb, self._ledger.store.disk
+        layout, disk = self._ledger.layout, self._ledger.store.disk
         is_wanted = slot.redo or is_rechecked or (slot.unchanged and slot.is_unplaced)
         if not is_wanted or document is None or document.name is None:
             return None
-        card = Evidence(self._ledger.catalog).card(document.name)
-        is_usable = is_gone(kb, slot.path) or (card and has_its_images(disk, card.published))
-        return (bytes(kb.root), document.name) if is_usable else None
+        indexed = TermIndex(self._ledger.catalog).indexed(document.name)
+        is_usable = is_gone(layout, slot.path) or (
+            indexed and has_its_images(disk, indexed.published)
+        )
+        return (bytes(layout.root), document.name) if is_usable else None
 
     def _origin(self, slot: Slot) -> Origin | None:
         document = slot.path.startswith(_WEB) and self._ledger.catalog.document(slot.path)
         name = document.name if document else None
-        card = Evidence(self._ledger.catalog).card(name) if name else None
-        return card.published.origin if card else None
+        indexed = TermIndex(self._ledger.catalog).indexed(name) if name else None
+        return indexed.published.origin if indexed else None
 
-    def _heirloom(self, slot: Slot) -> Heirloom | None:
-        if (inherited := self._ledger.inheritance.find(slot.path)) is None:
+    def _openkb_text(self, slot: Slot) -> OpenkbText | None:
+        if (adopted := self._ledger.registry.find(slot.path)) is None:
             return None
-        base = bytes(self._ledger.kb.root)
-        return Heirloom(base, inherited.name, inherited.hash, slot.handling.adopt)
+        base = bytes(self._ledger.layout.root)
+        return OpenkbText(base, adopted.name, adopted.hash, slot.handling.adopt)
 
     def _known_hashes(self, slot: Slot, document: Document | None) -> list[bytes]:
         """Guess at the content, so that a touch or a move costs a hash but no conversion."""
@@ -196,4 +200,4 @@ class Claims:
         return is_plain and self._is_as_recorded(document, slot.stamp)
 
     def _is_as_recorded(self, document: Document, stamp: Stamp | None) -> bool:
-        return is_as_recorded(self._ledger.kb, self._ledger.catalog, document, stamp)
+        return is_as_recorded(self._ledger.layout, self._ledger.catalog, document, stamp)

@@ -5,10 +5,10 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from openkbd.protocol.events import Census
 from openkbd.commit.ledger import Ledger
 from openkbd.ingest.run import ActiveRun
 from openkbd.kb.records import Outcome, StopReason
+from openkbd.protocol.events import FrontierCounts
 from openkbd.stop import Stop
 
 
@@ -19,7 +19,7 @@ class Feeder(Protocol):
     def cancel(self) -> None:
         """Stop, and leave nothing in staging. It does not touch the journal."""
 
-    def census(self, reason: StopReason) -> Census | None: ...
+    def census(self, reason: StopReason) -> FrontierCounts | None: ...
 
 
 MakeFeeder = Callable[[Ledger, ActiveRun, list[str], Stop], Feeder]  # given the URLs asked for

@@ -10,13 +10,13 @@ LOOK_AHEAD = 4096
 LOOK_AHEAD_BYTES = 512 * 2**20
 
 
-class Lineup:
+class InFlight:
     def __init__(self, *, as_completed: bool) -> None:
         self.slots: deque[Slot] = deque()
         self.placing: Future[list[Slot]] | None = None  # the order of its first slots
         self._as_completed = as_completed
-        self._in_flight: list[Slot] = []
-        self._ahead: set[Slot] = set()  # claimed work with no outcome yet, here or at the gate
+        self._preparing: list[Slot] = []
+        self._ahead: set[Slot] = set()  # claimed work with no outcome yet, here or at the batcher
         self._bytes = 0
 
     def has_space(self) -> bool:
@@ -25,17 +25,17 @@ class Lineup:
     def room(self, batch: int) -> int:
         """Return how many slots to claim now, so that a batch or two are always in flight."""
         # Jobs start in order, so those still in flight are nearly all at the end.
-        if len(self._in_flight) >= batch and not self._in_flight[-batch // 2].is_prepared():
+        if len(self._preparing) >= batch and not self._preparing[-batch // 2].is_prepared():
             return 0
-        self._in_flight = [slot for slot in self._in_flight if not slot.is_prepared()]
-        return batch if len(self._in_flight) < batch else 0
+        self._preparing = [slot for slot in self._preparing if not slot.is_prepared()]
+        return batch if len(self._preparing) < batch else 0
 
     def enter(self, slot: Slot) -> None:
         self.slots.append(slot)
         if slot.line is None:
             self._ahead.add(slot)
             self._bytes += slot.size
-            self._in_flight.append(slot)
+            self._preparing.append(slot)
 
     def next_prepared(self) -> Slot | None:
         """Bring the slot that is next in commit order to the front, if it is prepared."""
@@ -59,5 +59,5 @@ class Lineup:
     def withdraw(self, slots: list[Slot]) -> None:
         leaving = set(slots)
         self.slots = deque(slot for slot in self.slots if slot not in leaving)
-        self._in_flight = [slot for slot in self._in_flight if slot not in leaving]
+        self._preparing = [slot for slot in self._preparing if slot not in leaving]
         self.forget(slots)

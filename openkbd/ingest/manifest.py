@@ -3,30 +3,32 @@
 import os
 
 from openkbd.errors import UsageError, describe
-from openkbd.scan.walk import Listing
 from openkbd.kb.layout import Layout
 from openkbd.ordering import read_manifest
 from openkbd.prepare.convert import ConversionError
 from openkbd.prepare.convert.decoding import decode
+from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 
 MAX_MANIFEST_BYTES = 64 * 2**20
 
 
-def listed_inputs(kb: Layout, file: str, paths: list[bytes], stop: Stop) -> list[bytes]:
+def listed_inputs(layout: Layout, file: str, paths: list[bytes], stop: Stop) -> list[bytes]:
     """Return the keys of the documents at `paths`, which are absolute, in the file's order."""
     folders = {path for path in paths if os.path.isdir(path)}
-    listing = Listing(kb, stop, roots=folders)
+    scan = FolderScan(layout, stop, roots=folders)
     for folder in folders:
-        listing.add_folder(folder)
-    inputs = {*map(kb.absolute, listing.files), *(set(paths) - folders)}
-    others = {*map(kb.absolute, (*listing.passed_over, *listing.unreadable))} - inputs
-    text, itself = _read(file), kb.locate(file)
+        scan.add_folder(folder)
+    inputs = {*map(layout.absolute, scan.files), *(set(paths) - folders)}
+    others = {*map(layout.absolute, (*scan.passed_over, *scan.unreadable))} - inputs
+    text, itself = _read(file), layout.locate(file)
     if itself in inputs:  # it need not list itself
         inputs.remove(itself)
         others.add(itself)
     folder = os.path.commonpath([p if p in folders else os.path.dirname(p) for p in paths])
-    return [kb.key(path) for path in read_manifest(text, folder, sorted(inputs), sorted(others))]
+    return [
+        layout.key(path) for path in read_manifest(text, folder, sorted(inputs), sorted(others))
+    ]
 
 
 def _read(file: str) -> str:

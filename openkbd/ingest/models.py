@@ -3,9 +3,9 @@
 import contextlib
 import functools
 
-from openkbd.errors import Blocked, describe
-from openkbd.ingest.bounds import Allowance, Budget
 from openkbd.commit.slots import Slot
+from openkbd.errors import Blocked, describe
+from openkbd.ingest.bounds import Budget, TaskBudget
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Run, Spent, today
 from openkbd.kb.settings import load_settings
@@ -18,8 +18,8 @@ from openkbd.prepare.job import read_prepared
 class Models:
     """A resumed run may use several, since each document keeps the one it was queued for."""
 
-    def __init__(self, kb: Layout, run: Run, budget: Budget) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout, run: Run, budget: Budget) -> None:
+        self._layout = layout
         self._run = run
         self.budget = budget
         self._models: dict[str, Model] = {}
@@ -30,8 +30,8 @@ class Models:
             options = self._run.options
             width = options.model_concurrency if options.model else None
             try:
-                settings = load_settings(self._kb, model=name, model_concurrency=width)
-                self._models[name] = Model(name, settings, self._kb)
+                settings = load_settings(self._layout, model=name, model_concurrency=width)
+                self._models[name] = Model(name, settings, self._layout)
             except OSError as error:
                 raise Blocked(f"cannot read {error.filename}: {describe(error)}") from None
         return self._models[name]
@@ -43,15 +43,17 @@ class Models:
     def cost(self, slot: Slot) -> int:
         """Estimate a prepared slot's tokens."""
         tokens = slot.result.tokens if slot.result else 0
-        return self.get(slot.model).brief.cost(tokens) if slot.model and tokens else tokens
+        return (
+            self.get(slot.model).prompt_settings.cost(tokens) if slot.model and tokens else tokens
+        )
 
     def digest(self, slot: Slot) -> None:
         """Start on a slot whose text is in staging."""
         assert slot.model is not None
         assert slot.output is not None
-        model, allowance = self.get(slot.model), Allowance(self.budget, slot.reserved)
+        model, task_budget = self.get(slot.model), TaskBudget(self.budget, slot.reserved)
         slot.digesting = model.tasks.submit(
-            functools.partial(_digest, model, slot.output, allowance)
+            functools.partial(_digest, model, slot.output, task_budget)
         )
 
     def take_spending(self) -> list[Spent]:
@@ -68,8 +70,8 @@ class Models:
             model.cancel()
 
 
-def _digest(model: Model, output: str, allowance: Allowance) -> bytes:
+def _digest(model: Model, output: str, task_budget: TaskBudget) -> bytes:
     with contextlib.suppress(FileNotFoundError):
         converted = read_prepared(output).content.converted()
-        return pack_digest(compile_digest(model, converted, allowance.pay))
+        return pack_digest(compile_digest(model, converted, task_budget.pay))
     raise Blocked("a prepared document has gone from staging; run `openkbd resume`")

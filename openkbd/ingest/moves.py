@@ -8,23 +8,23 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 
-from openkbd.scan.files import content_of, current_stamp, documents_below, is_gone
-from openkbd.commit.slots import Action, Move, Slot
 from openkbd.catalog.catalog import Catalog, Document
+from openkbd.commit.slots import Action, Move, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.records import Stamp
+from openkbd.scan.files import content_of, current_stamp, documents_below, is_gone
 from openkbd.stop import Stop
 
 
 def match_moves(
-    kb: Layout, catalog: Catalog, slots: list[Slot], stop: Stop
+    layout: Layout, catalog: Catalog, slots: list[Slot], stop: Stop
 ) -> tuple[list[Move], list[Slot]]:
     """Return the moves to make first, and the slots that are left then."""
     files = {s.path: s.stamp for s in slots if s.may_cost and s.stamp and not s.download}
     if not (files and catalog.has_published()):
         return [], slots
-    scan = _Scan(kb, catalog, files, stop)
+    scan = _Scan(layout, catalog, files, stop)
     moves = scan.displacements()
     edited, lost = scan.moved_folders(moves)
     done = {move.path for move in moves}
@@ -34,15 +34,15 @@ def match_moves(
     return moves + edited, left
 
 
-def relinked(kb: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[Slot]:
+def relinked(layout: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[Slot]:
     """Return what follows when a link that led to the folder `old` leads to `new`."""
     moves, left = [], []
-    for document in documents_below(kb, catalog, old):
-        if kb.absolute(document.path).startswith(os.path.join(new, b"")):
+    for document in documents_below(layout, catalog, old):
+        if layout.absolute(document.path).startswith(os.path.join(new, b"")):
             continue
-        path = kb.key(new + kb.absolute(document.path).removeprefix(old))
+        path = layout.key(new + layout.absolute(document.path).removeprefix(old))
         there = catalog.document(path)
-        if document.published and not (there and there.name) and current_stamp(kb, path):
+        if document.published and not (there and there.name) and current_stamp(layout, path):
             moves.append(Move(document.path, path, document.published, None))
         elif document.state not in ("missing", "removed"):
             left.append(Slot(document.path, Action.LEAVE))
@@ -52,8 +52,10 @@ def relinked(kb: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[Slot]
 class _Scan:
     """Only a file that has the size of another's published version is ever read."""
 
-    def __init__(self, kb: Layout, catalog: Catalog, files: dict[bytes, Stamp], stop: Stop) -> None:
-        self._kb = kb
+    def __init__(
+        self, layout: Layout, catalog: Catalog, files: dict[bytes, Stamp], stop: Stop
+    ) -> None:
+        self._layout = layout
         self._catalog = catalog
         self._files = files
         self._stop = stop
@@ -96,14 +98,16 @@ class _Scan:
         taken = {path for move in moves for path in (move.origin, move.path)}
         taken.update(self._renamed, self._renamed.values())
         for old, new in sorted(set(self._folder_moves())):
-            documents = list(documents_below(self._kb, self._catalog, old))
+            documents = list(documents_below(self._layout, self._catalog, old))
             # One that was missing before the others went was deleted, not moved.
             states = {"committed", *(d.settled for d in documents if d.path in self._renamed)}
             for document in documents:
                 if document.path in taken:
                     continue
                 taken.add(document.path)
-                path = self._kb.key(new + self._kb.absolute(document.path).removeprefix(old))
+                path = self._layout.key(
+                    new + self._layout.absolute(document.path).removeprefix(old)
+                )
                 is_free = document.settled in states and path not in taken
                 if document.published and is_free and self._is_new_version(path):
                     edited.append(Move(document.path, path, document.published, None))
@@ -120,7 +124,7 @@ class _Scan:
         for other in self._catalog.stamped_like(stamp):
             if other.path in self._files:
                 continue
-            if (current := current_stamp(self._kb, other.path)) is None:
+            if (current := current_stamp(self._layout, other.path)) is None:
                 is_namesake = os.path.basename(other.path) == os.path.basename(path)
                 if own is None and (is_namesake or other.path not in self._renamed):
                     self._renamed[other.path] = path
@@ -137,7 +141,7 @@ class _Scan:
         if origin is None or (own and content in (own.hash, own.published)):
             return None
         move = Move(origin.path, path, content, stamp)
-        if is_gone(self._kb, origin.path):
+        if is_gone(self._layout, origin.path):
             return True, move
         there = self._content(origin.path) if origin.path in self._changed else None
         # Renaming keeps a file's time.
@@ -145,7 +149,10 @@ class _Scan:
 
     def _folder_moves(self) -> Iterator[tuple[bytes, bytes]]:
         pairs = {
-            (os.path.dirname(self._kb.absolute(origin)), os.path.dirname(self._kb.absolute(path)))
+            (
+                os.path.dirname(self._layout.absolute(origin)),
+                os.path.dirname(self._layout.absolute(path)),
+            )
             for origin, path in self._renamed.items()
             if os.path.basename(origin) == os.path.basename(path)
         }
@@ -165,4 +172,4 @@ class _Scan:
 
     def _read(self, path: bytes) -> tuple[bytes, Stamp] | None:
         self._stop.check()
-        return content_of(self._kb, path)
+        return content_of(self._layout, path)

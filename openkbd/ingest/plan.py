@@ -5,33 +5,35 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from openkbd.errors import UsageError
-from openkbd.protocol.requests import Request
+from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.adoption import adoption_slots
-from openkbd.ingest.arrange import arrange
-from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, new_roots, sift
-from openkbd.ingest.outdated import outdated_documents
-from openkbd.scan.walk import Listing
-from openkbd.protocol.events import STAYS_REMOVED, UNCHANGED, Line
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
-from openkbd.catalog.catalog import Catalog, Document
-from openkbd.catalog.term_index import Evidence
+from openkbd.errors import UsageError
+from openkbd.ingest.arrange import arrange
+from openkbd.ingest.outdated import outdated_documents
 from openkbd.kb.layout import Layout, is_in_raw
 from openkbd.kb.names import path_order
-from openkbd.kb.records import Handling, Stamp
+from openkbd.kb.records import DocumentOptions, Stamp
+from openkbd.protocol.events import STAYS_REMOVED, UNCHANGED, DocumentOutcome
+from openkbd.protocol.requests import Request
+from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, new_roots, split_unchanged
+from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 
 
 def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     """Planning a run again, after its owner died, finds what it has left to do."""
-    kb, catalog = ledger.kb, ledger.catalog
+    layout, catalog = ledger.layout, ledger.catalog
     match request.command:
         case "add":
             ledger.note(
-                new_roots(kb, catalog, filter(os.path.isdir, map(kb.absolute, request.paths)))
+                new_roots(
+                    layout, catalog, filter(os.path.isdir, map(layout.absolute, request.paths))
+                )
             )
-            return arrange(kb, request, run, discover(request, run, kb, catalog, stop))
+            return arrange(layout, request, run, discover(request, run, layout, catalog, stop))
         case "remove":
             gone = set(request.gone)
             return [
@@ -41,100 +43,106 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
         case "retry":
             documents = (catalog.document(path) for path in request.paths)
             return [
-                slot_for(kb, document)
+                slot_for(layout, document)
                 if document.pending or document.run != run
                 else Slot(document.path, line=_recorded(document))
                 for document in documents
                 if document is not None
             ]
         case "resume":
-            return resume_slots(kb, catalog.in_state("queued"))
+            return resume_slots(layout, catalog.in_state("queued"))
         case "crawl":
             return []
         case "adopt":
-            return adoption_slots(kb, catalog)
+            return adoption_slots(layout, catalog)
         case "rebuild":
-            ignored, bad_rules = ignored_documents(kb, catalog, stop)
+            ignored, bad_rules = ignored_documents(layout, catalog, stop)
             if bad_rules:
                 raise UsageError(bad_rules[0])
             outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
             return [Slot(path, Action.IGNORE) for path in ignored] + [
-                Slot(path, stamp=current_stamp(kb, path), redo=True)
+                Slot(path, stamp=current_stamp(layout, path), redo=True)
                 for path in sorted(outdated, key=path_order)
             ]
 
 
-def ignored_documents(kb: Layout, catalog: Catalog, stop: Stop) -> tuple[list[bytes], list[str]]:
+def ignored_documents(
+    layout: Layout, catalog: Catalog, stop: Stop
+) -> tuple[list[bytes], list[str]]:
     """Return the published documents that an ignore file excludes, and the unusable files."""
-    listing = Listing(kb, stop, catalog)
-    ignored = [document.path for document in catalog.shelved() if listing.excludes(document.path)]
-    return ignored, sorted(listing.bad_rules)
+    scan = FolderScan(layout, stop, catalog)
+    ignored = [
+        document.path for document in catalog.published_entries() if scan.excludes(document.path)
+    ]
+    return ignored, sorted(scan.bad_rules)
 
 
-def resume_slots(kb: Layout, documents: Iterable[Document]) -> list[Slot]:
+def resume_slots(layout: Layout, documents: Iterable[Document]) -> list[Slot]:
     ordered = sorted(documents, key=lambda document: (document.run, document.position))
-    return [slot_for(kb, document) for document in ordered]
+    return [slot_for(layout, document) for document in ordered]
 
 
-def slot_for(kb: Layout, document: Document) -> Slot:
-    slot = Slot(document.path, stamp=current_stamp(kb, document.path), redo=bool(document.redo))
+def slot_for(layout: Layout, document: Document) -> Slot:
+    slot = Slot(document.path, stamp=current_stamp(layout, document.path), redo=bool(document.redo))
     slot.handling, slot.unchanged = document.handling, _is_unchanged(document, slot)
     return slot
 
 
-def standing_line(document: Document, catalog: Catalog) -> Line | None:
+def outcome_if_unchanged(document: Document, catalog: Catalog) -> DocumentOutcome | None:
     """Return the outcome for a file that is as it was last seen, or None if it needs work."""
     match document.state:
         case "committed":
-            return Line(document.path, "skipped", document.name, UNCHANGED)
+            return DocumentOutcome(document.path, "skipped", document.name, UNCHANGED)
         case "duplicate":
-            return Line(document.path, "skipped", None, catalog.reason(document))
+            return DocumentOutcome(document.path, "skipped", None, catalog.reason(document))
         case "removed" if document.hash is not None:
-            return Line(document.path, "skipped", None, STAYS_REMOVED)
+            return DocumentOutcome(document.path, "skipped", None, STAYS_REMOVED)
         case "failed" if not document.passing:
-            return Line(document.path, "failed", document.name, document.reason)
+            return DocumentOutcome(document.path, "failed", document.name, document.reason)
     return None
 
 
-def discover(request: Request, run: int, kb: Layout, catalog: Catalog, stop: Stop) -> list[Slot]:
+def discover(
+    request: Request, run: int, layout: Layout, catalog: Catalog, stop: Stop
+) -> list[Slot]:
     """Return the slots of an `add`, in path order."""
     paths = request.paths
     slots: dict[bytes, Slot] = {}
     gone: dict[bytes, Slot] = {}
     ignored: dict[bytes, Slot] = {}
-    folders = [path for path in map(kb.absolute, paths) if os.path.isdir(path)]
-    listing = Listing(kb, stop, catalog, set(folders))
+    folders = [path for path in map(layout.absolute, paths) if os.path.isdir(path)]
+    scan = FolderScan(layout, stop, catalog, set(folders))
     for folder in folders:
-        listing.add_folder(folder)
+        scan.add_folder(folder)
     for folder in folders:
-        unchanged, others = sift(kb, catalog, folder, listing.files, run)
+        unchanged, others = split_unchanged(layout, catalog, folder, scan.files, run)
         for path, name, known in unchanged:
-            line = Line(path, "skipped", name, UNCHANGED)
+            line = DocumentOutcome(path, "skipped", name, UNCHANGED)
             slots[path] = Slot(path, stamp=known, unchanged=True, line=line)
         for document in others:
-            if stamp := listing.files.pop(document.path, None):
-                slots[document.path] = _slot(kb, document, stamp, catalog, run)
-            elif document.state != "removed" and listing.excludes(document.path):
-                group = gone if is_gone(kb, document.path) else ignored
+            if stamp := scan.files.pop(document.path, None):
+                slots[document.path] = _slot(layout, document, stamp, catalog, run)
+            elif document.state != "removed" and scan.excludes(document.path):
+                group = gone if is_gone(layout, document.path) else ignored
                 group[document.path] = Slot(document.path, Action.IGNORE)
-            elif document.state not in ("missing", "removed") and is_gone(kb, document.path):
+            elif document.state not in ("missing", "removed") and is_gone(layout, document.path):
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
-    named = [path for path in paths if kb.absolute(path) not in folders]
-    admitted = {path for path in named if listing.admits(kb.absolute(path), is_folder=False)}
+    named = [path for path in paths if layout.absolute(path) not in folders]
+    admitted = {path for path in named if scan.admits(layout.absolute(path), is_folder=False)}
     for document in filter(None, map(catalog.document, set(named) - admitted)):
-        if document.state != "removed" and listing.excludes(document.path):
+        if document.state != "removed" and scan.excludes(document.path):
             ignored[document.path] = Slot(document.path, Action.IGNORE)
     lost = (catalog.document(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING)
-    for path, moved in listing.moved_out_of_sight(filter(None, lost)).items():
+    for path, moved in scan.moved_out_of_sight(filter(None, lost)).items():
         gone[path] = Slot(path, Action.IGNORE, moved)
-    slots |= {path: Slot(path, stamp=stamp) for path, stamp in listing.files.items()}
-    for path, reason in listing.passed_over.items():
-        slots[path] = Slot(path, line=Line(path, "skipped", None, reason))
-    for path, reason in listing.unreadable.items():
-        slots[path] = Slot(path, line=Line(path, "failed", None, reason))
+    slots |= {path: Slot(path, stamp=stamp) for path, stamp in scan.files.items()}
+    for path, reason in scan.passed_over.items():
+        slots[path] = Slot(path, line=DocumentOutcome(path, "skipped", None, reason))
+    for path, reason in scan.unreadable.items():
+        slots[path] = Slot(path, line=DocumentOutcome(path, "failed", None, reason))
 
     for path in admitted:
-        slots[path] = _named_slot(path, kb, catalog, run)
+        slots[path] = _named_slot(path, layout, catalog, run)
     if request.options.copy:
         _ask_for_copies(slots.values(), catalog)
     # Those that are gone come last, since they may turn out to have moved.
@@ -152,30 +160,34 @@ def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
             slot.line, slot.redo, slot.unchanged = None, True, False
 
 
-def _named_slot(path: bytes, kb: Layout, catalog: Catalog, run: int) -> Slot:
+def _named_slot(path: bytes, layout: Layout, catalog: Catalog, run: int) -> Slot:
     """Naming a file that failed, was read only in part or was removed is asking for it again."""
-    document, stamp = catalog.document(path), current_stamp(kb, path)
+    document, stamp = catalog.document(path), current_stamp(layout, path)
     if document is None or (document.settled == "removed" and document.run != run):
-        return Slot(path, stamp=stamp, redo=document is not None, handling=Handling(named=True))
+        return Slot(
+            path, stamp=stamp, redo=document is not None, handling=DocumentOptions(named=True)
+        )
     if document.run != run:
-        card = Evidence(catalog).card(document.name) if document.name else None
-        if document.state == "failed" or (card and card.published.content.warnings):
+        indexed = TermIndex(catalog).indexed(document.name) if document.name else None
+        if document.state == "failed" or (indexed and indexed.published.content.warnings):
             redo = document.state != "failed"
-            return Slot(path, stamp=stamp, redo=redo, handling=Handling(named=True))
-    slot = _slot(kb, document, stamp, catalog, run)
+            return Slot(path, stamp=stamp, redo=redo, handling=DocumentOptions(named=True))
+    slot = _slot(layout, document, stamp, catalog, run)
     slot.handling = replace(slot.handling, named=True)
     return slot
 
 
-def _slot(kb: Layout, document: Document, stamp: Stamp | None, catalog: Catalog, run: int) -> Slot:
+def _slot(
+    layout: Layout, document: Document, stamp: Stamp | None, catalog: Catalog, run: int
+) -> Slot:
     slot = Slot(document.path, stamp=stamp, redo=bool(document.redo))
     if document.run == run and not document.pending:
         slot.line = _recorded(document)
         return slot
     if document.run == run:
         slot.handling = document.handling
-    if is_as_recorded(kb, catalog, document, stamp):
-        slot.line = standing_line(document, catalog)
+    if is_as_recorded(layout, catalog, document, stamp):
+        slot.line = outcome_if_unchanged(document, catalog)
         slot.unchanged = _is_unchanged(document, slot)
     return slot
 
@@ -185,5 +197,7 @@ def _is_unchanged(document: Document, slot: Slot) -> bool:
     return is_settled and document.stamp == slot.stamp and not slot.redo
 
 
-def _recorded(document: Document) -> Line:
-    return Line(document.path, document.outcome or "skipped", document.name, document.reason)
+def _recorded(document: Document) -> DocumentOutcome:
+    return DocumentOutcome(
+        document.path, document.outcome or "skipped", document.name, document.reason
+    )

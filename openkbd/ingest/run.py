@@ -6,17 +6,17 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from openkbd.protocol.events import Listener
-from openkbd.ingest.bounds import Bounds
-from openkbd.ingest.batcher import Gate
-from openkbd.ingest.in_flight import Lineup
-from openkbd.ingest.models import Models
 from openkbd.commit.slots import Slot
+from openkbd.ingest.batcher import CommitBatcher
+from openkbd.ingest.bounds import Bounds
+from openkbd.ingest.in_flight import InFlight
+from openkbd.ingest.models import Models
 from openkbd.kb.records import Queued, Run, StopReason
+from openkbd.protocol.events import Listener
 
 
 class ActiveRun:
-    """A slot is `waiting` until claimed, in the `lineup` until admitted, then at the `gate`."""
+    """A slot is `waiting` until claimed, `in_flight` until admitted, then in the `batcher`."""
 
     def __init__(self, record: Run, listener: Listener, bounds: Bounds, models: Models) -> None:
         self.record = record
@@ -28,8 +28,8 @@ class ActiveRun:
         self.bounds = bounds
         self.models = models
         self.waiting: deque[Slot] = deque()
-        self.lineup = Lineup(as_completed=record.options.order == "completion")
-        self.gate = Gate()
+        self.in_flight = InFlight(as_completed=record.options.order == "completion")
+        self.batcher = CommitBatcher()
         self.queued = 0
         self.stop_reason: StopReason = "drained"  # once it has nothing left to do
         self._positions = itertools.count()
@@ -54,12 +54,12 @@ class ActiveRun:
 
     @property
     def claimed(self) -> list[Slot]:
-        return [*self.gate.slots, *self.lineup.slots]
+        return [*self.batcher.slots, *self.in_flight.slots]
 
     @property
     def has_more_coming(self) -> bool:
-        return bool(self.waiting or self.lineup.slots)
+        return bool(self.waiting or self.in_flight.slots)
 
     @property
     def is_drained(self) -> bool:
-        return not self.has_more_coming and not self.gate.slots
+        return not self.has_more_coming and not self.batcher.slots

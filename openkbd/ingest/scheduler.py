@@ -1,33 +1,33 @@
-"""The one loop that moves every run along: discover, claim, prepare, gate, commit."""
+"""The one loop that moves every run along: plan, claim, prepare, admit, commit."""
 
 import contextlib
 import itertools
 import time
 from collections.abc import Iterator, Sequence
 
-from openkbd.errors import Blocked
-from openkbd.ingest.claims import Claims
+from openkbd.catalog.advice import unmatched_settings
+from openkbd.collection.overviews import Overviews, stopped_runs_model
 from openkbd.commit.committer import CommitFailed, Committer, Effects
-from openkbd.ingest.moves import match_moves
-from openkbd.protocol.events import Ended, Listener, Settled, Started
-from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
+from openkbd.commit.ledger import Ledger
+from openkbd.commit.slots import Action, Slot
+from openkbd.errors import Blocked
 from openkbd.ingest.admission import Admission
 from openkbd.ingest.bounds import Bounds, Budget, OverBudget
-from openkbd.commit.ledger import Ledger
+from openkbd.ingest.claims import Claims
+from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
 from openkbd.ingest.models import Models
-from openkbd.collection.overviews import Overviews, stopped_runs_model
+from openkbd.ingest.moves import match_moves
 from openkbd.ingest.run import ActiveRun
-from openkbd.commit.slots import Action, Slot
-from openkbd.catalog.advice import unmatched_settings
 from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.records import Run, RunEnded, StopReason
 from openkbd.prepare.job import Executor, Result
+from openkbd.protocol.events import Ended, Listener, Settled, Started
 from openkbd.stop import Stop
 
 
 class Scheduler:
-    """Runs share the workers and the committer, but each has its own gate and its own order."""
+    """Runs share the workers and the committer, but each has its own batcher and its own order."""
 
     def __init__(
         self,
@@ -58,7 +58,9 @@ class Scheduler:
     ) -> None:
         """Queue a run's slots. A run that an earlier owner began goes on under its number."""
         bounds = Bounds(self._ledger.catalog, record.options, budget)
-        run = ActiveRun(record, listener, bounds, Models(self._ledger.kb, record, bounds.budget))
+        run = ActiveRun(
+            record, listener, bounds, Models(self._ledger.layout, record, bounds.budget)
+        )
         self.runs.append(run)
         if record.run == self._ledger.catalog.next_run():
             self._ledger.note([record])
@@ -80,7 +82,7 @@ class Scheduler:
 
     def _move_first(self, run: ActiveRun, slots: list[Slot]) -> tuple[Effects, list[Slot]]:
         """Paths that trade documents must do so before any is taken for an edit."""
-        moves, rest = match_moves(self._ledger.kb, self._ledger.catalog, slots, self._stop)
+        moves, rest = match_moves(self._ledger.layout, self._ledger.catalog, slots, self._stop)
         if not moves:
             return Effects(0, [], []), rest
         try:
@@ -100,11 +102,11 @@ class Scheduler:
                 is_fed = self._feed(run)
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
                 self._admission.admit(run)
-                if group := run.gate.next_group(more_coming=run.has_more_coming):
+                if group := run.batcher.next_group(more_coming=run.has_more_coming):
                     self._commit(run, group)
                 if is_fed and run.is_drained and self._finish(run):
                     self.end(run, run.stop_reason)
-            wait = min(wait, run.gate.seconds_to_wait() if run in self.runs and not group else 0)
+            wait = min(wait, run.batcher.seconds_to_wait() if run in self.runs and not group else 0)
         return wait
 
     def is_running(self, number: int) -> bool:
@@ -186,17 +188,17 @@ class Scheduler:
             work = [slot for slot in group if slot.line is None]
             if not work or (len(work) == 1 and work[0].has_failed_to_commit):
                 raise  # not even its failure can be recorded, so no document is at fault
-            run.gate.split(len(work))
+            run.batcher.split(len(work))
             if len(work) == 1:
                 work[0].result = Result(error=str(failure), passing=True)
                 work[0].has_failed_to_commit = True
             return
         done = group[: effects.decided]
-        run.gate.passed(len(done), time.monotonic() - started)
+        run.batcher.passed(len(done), time.monotonic() - started)
         settled = sum(slot.is_queued for slot in done)
         run.queued -= settled
         self.settled += settled
-        run.lineup.forget(done)
+        run.in_flight.forget(done)
         self._claims.finish(done)
         run.listener(Settled(effects.lines, run.queued, effects.notices))
         if len(done) < len(group):
@@ -210,4 +212,4 @@ class Scheduler:
             slot.digesting.result()  # raises what blocks the model
         # Its bytes were taken for known, but have left the wiki since.
         self._claims.start(run, slot, known=[])
-        run.lineup.slots.extendleft(reversed(run.gate.turn_back()))
+        run.in_flight.slots.extendleft(reversed(run.batcher.turn_back()))

@@ -55,11 +55,11 @@ def unexpected(error: Exception) -> str:
     return f"{cause}; please report it, with the traceback that OPENKBD_DEBUG=1 shows"
 
 
-def journal_advice(kb: Layout, damage: JournalDamaged) -> str:
-    if any(kb.path(JOURNAL).glob("*.log")):
+def journal_advice(layout: Layout, damage: JournalDamaged) -> str:
+    if any(layout.path(JOURNAL).glob("*.log")):
         return f"{damage}; restore it from a backup, or run `openkbd recover --salvage`"
     return (
-        f"{kb.root} has a wiki, but no journal (the file is missing from {JOURNAL}); "
+        f"{layout.root} has a wiki, but no journal (the file is missing from {JOURNAL}); "
         "restore .openkbd/ from a backup, or run `openkbd recover --salvage`, "
         "which keeps every page"
     )
@@ -78,11 +78,11 @@ def blockage(error: Exception) -> Blocked | None:
 
 
 @contextlib.contextmanager
-def explained(kb: Layout) -> Iterator[None]:
+def translate_errors(layout: Layout) -> Iterator[None]:
     try:
         yield
     except JournalDamaged as error:
-        raise NeedsAttention(journal_advice(kb, error)) from error
+        raise NeedsAttention(journal_advice(layout, error)) from error
     except JournalChanged as error:
         raise NeedsAttention(
             f"another program, such as git or a sync tool, changed {error} while it was in use; "
@@ -103,7 +103,7 @@ def explained(kb: Layout) -> Iterator[None]:
         ) from error
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        space = os.statvfs(kb.root)
+        space = os.statvfs(layout.root)
         if code == sqlite3.SQLITE_FULL or space.f_bavail * space.f_frsize < _LITTLE_SPACE:
             raise Blocked(DISK_FULL) from error
         raise CatalogDamaged(f"the catalog is unusable ({error}); run `openkbd recover`") from error
@@ -112,7 +112,7 @@ def explained(kb: Layout) -> Iterator[None]:
             raise blocked from error
         if isinstance(error, BrokenPipeError):  # our reader left, which is not the base's fault
             raise
-        raise Unusable(f"cannot use {kb.root} ({_cause(error)}); fix that first") from error
+        raise Unusable(f"cannot use {layout.root} ({_cause(error)}); fix that first") from error
 
 
 def _cause(error: OSError) -> str:

@@ -9,7 +9,8 @@ from typing import BinaryIO, Self
 import msgspec
 
 from openkbd.errors import NeedsAttention, UsageError
-from openkbd.kb import layout, privacy
+from openkbd.kb import privacy
+from openkbd.kb.layout import LOCK, STATE, Layout
 
 _LABEL_SIZE = 64
 
@@ -25,43 +26,43 @@ class OwnerLock:
     People do delete lock files, so the folder that holds the file is locked as well.
     """
 
-    def __init__(self, kb: layout.Layout, command: str, file: BinaryIO, folder: int) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout, command: str, file: BinaryIO, folder: int) -> None:
+        self._layout = layout
         self._command = command
         self._file = file
         self._folder = folder
 
     @classmethod
-    def acquire(cls, kb: layout.Layout, command: str) -> Self | None:
+    def acquire(cls, layout: Layout, command: str) -> Self | None:
         """Return None at once if another process holds it."""
-        state = kb.path(layout.STATE)
+        state = layout.path(STATE)
         if os.geteuid() == 0 and (user := state.stat().st_uid):
             if is_locked(state):
                 return None
             raise UsageError(
-                f"{kb.root} belongs to another user, who could not change what root wrote there; "
-                f"run this under `sudo -u {_user_name(user)}`"
+                f"{layout.root} belongs to another user, who could not change what root wrote "
+                f"there; run this under `sudo -u {_user_name(user)}`"
             )
-        if (file := _lock_file(kb)) is None:
+        if (file := _lock_file(layout)) is None:
             return None
-        lock = cls(kb, command, file, os.open(state, os.O_RDONLY))
+        lock = cls(layout, command, file, os.open(state, os.O_RDONLY))
         if _is_refused(lock._folder, fcntl.LOCK_EX):
             lock.__exit__()
             return None
         lock._label()
-        privacy.hide_state_from_git(kb)
+        privacy.hide_state_from_git(layout)
         return lock
 
     def renew(self) -> None:
         """Put the file back if it was deleted. Raise if the whole folder was."""
-        if _is_at(self._file.fileno(), self._kb.path(layout.LOCK)):
+        if _is_at(self._file.fileno(), self._layout.path(LOCK)):
             return
-        if not _is_at(self._folder, state := self._kb.path(layout.STATE)):
+        if not _is_at(self._folder, state := self._layout.path(STATE)):
             raise NeedsAttention(
                 f"{state} was moved, replaced or deleted while in use; start openkbd again"
             )
         with contextlib.suppress(OSError):  # the folder's lock is enough meanwhile
-            if file := _lock_file(self._kb):
+            if file := _lock_file(self._layout):
                 self._file.close()
                 self._file = file
                 self._label()
@@ -104,8 +105,8 @@ def is_locked(path: str | os.PathLike[str]) -> bool:
         os.close(descriptor)
 
 
-def current_owner(kb: layout.Layout) -> Holder | None:
-    path = kb.path(layout.LOCK)
+def current_owner(layout: Layout) -> Holder | None:
+    path = layout.path(LOCK)
     if not (is_locked(path) or is_locked(path.parent)):
         return None
     try:
@@ -121,8 +122,8 @@ def _user_name(user: int) -> str:
         return f"'#{user}'"
 
 
-def _lock_file(kb: layout.Layout) -> BinaryIO | None:
-    descriptor = os.open(kb.path(layout.LOCK), os.O_RDWR | os.O_CREAT, 0o666)
+def _lock_file(layout: Layout) -> BinaryIO | None:
+    descriptor = os.open(layout.path(LOCK), os.O_RDWR | os.O_CREAT, 0o666)
     file = os.fdopen(descriptor, "r+b", buffering=0)
     if try_lock(file):
         return file

@@ -5,10 +5,10 @@ import os
 import re
 import stat
 
-from openkbd.kb import layout
+from openkbd.kb.layout import ENV_FILE, OPENKB, STATE, WIKI, Layout
 
 # Closing a folder closes all that is in it, so one `chmod` shares the wiki again.
-CLOSED_FOLDERS = (layout.WIKI, layout.STATE, layout.OPENKB)
+CLOSED_FOLDERS = (WIKI, STATE, OPENKB)
 GITIGNORE = ".gitignore"
 
 _GIT_SECONDS = 10
@@ -21,13 +21,13 @@ def private_mode() -> int:
     return 0o777 & ~umask if umask & 0o007 == 0o007 else 0o700
 
 
-def close_folders(kb: layout.Layout) -> list[str]:
+def close_folders(layout: Layout) -> list[str]:
     """Close those that any user may enter, and return what to tell about that."""
     closed, notices = [], []
     for folder in CLOSED_FOLDERS:
         try:
-            if (mode := stat.S_IMODE(kb.path(folder).stat().st_mode)) & 0o007:
-                kb.path(folder).chmod(mode & (private_mode() | 0o7700))
+            if (mode := stat.S_IMODE(layout.path(folder).stat().st_mode)) & 0o007:
+                layout.path(folder).chmod(mode & (private_mode() | 0o7700))
                 closed.append(f"{folder}/")
         except FileNotFoundError:
             continue
@@ -41,9 +41,9 @@ def close_folders(kb: layout.Layout) -> list[str]:
     return notices
 
 
-def hide_state_from_git(kb: layout.Layout) -> None:
+def hide_state_from_git(layout: Layout) -> None:
     """A rule inside the folder holds whatever repository it ends up in."""
-    file = kb.path(layout.STATE) / GITIGNORE
+    file = layout.path(STATE) / GITIGNORE
     with contextlib.suppress(OSError):  # a full disk must not keep us out
         if not (file.exists() and file.stat().st_size):
             file.write_bytes(b"*\n")
@@ -54,22 +54,22 @@ def missing_git_rules(gitignore: bytes) -> bytes:
     if _ENV_RULE.search(gitignore):
         return b""
     gap = b"\n" if gitignore and not gitignore.endswith(b"\n") else b""
-    return gap + f"# Keys, and openkbd's own state\n/{layout.ENV_FILE}\n/{layout.STATE}/\n".encode()
+    return gap + f"# Keys, and openkbd's own state\n/{ENV_FILE}\n/{STATE}/\n".encode()
 
 
-def tracked_by_git(kb: layout.Layout) -> list[str]:
+def tracked_by_git(layout: Layout) -> list[str]:
     """Return a notice if a repository took private files before there was a rule against that."""
-    if not any((folder / ".git").exists() for folder in (kb.root, *kb.root.parents)):
+    if not any((folder / ".git").exists() for folder in (layout.root, *layout.root.parents)):
         return []
     import subprocess
 
-    private = (layout.STATE, layout.ENV_FILE)
+    private = (STATE, ENV_FILE)
     ignored_but_tracked = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
     command = ["git", "-c", "core.fsmonitor=false", *ignored_but_tracked, "--", *private]
     try:
-        listed = subprocess.run(command, cwd=kb.root, capture_output=True, timeout=_GIT_SECONDS)
+        listed = subprocess.run(command, cwd=layout.root, capture_output=True, timeout=_GIT_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
         return []
     tracked = " ".join(name for name in private if b"\0" + name.encode() in b"\0" + listed.stdout)
     advice = f"run `git rm -r --cached {tracked}` there, and change any key that it has taken"
-    return [f"git tracks private files in {kb.root}; {advice}"] if tracked else []
+    return [f"git tracks private files in {layout.root}; {advice}"] if tracked else []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb import layout
+from openkbd.kb.layout import PROGRESS, Layout
 
 
 class Progress(Struct, frozen=True):
@@ -22,38 +22,38 @@ class Progress(Struct, frozen=True):
     alerts: list[str] = []
 
 
-def read_progress(kb: layout.Layout) -> Progress:
+def read_progress(layout: Layout) -> Progress:
     try:
-        return msgspec.convert(json.loads(kb.path(layout.PROGRESS).read_bytes()), Progress)
+        return msgspec.convert(json.loads(layout.path(PROGRESS).read_bytes()), Progress)
     except (OSError, ValueError, msgspec.ValidationError):
         return Progress()
 
 
-def mounts_of_format_1(kb: layout.Layout) -> list[bytes]:
+def mounts_of_format_1(layout: Layout) -> list[bytes]:
     """Return the mount points that were kept here, before the journal had a record for them."""
     try:
         return msgspec.convert(
-            json.loads(kb.path(layout.PROGRESS).read_bytes())["mounts"], list[bytes]
+            json.loads(layout.path(PROGRESS).read_bytes())["mounts"], list[bytes]
         )
     except (OSError, ValueError, LookupError, TypeError):
         return []
 
 
 @contextlib.contextmanager
-def alerting(kb: layout.Layout, alert: str) -> Iterator[None]:
+def alerting(layout: Layout, alert: str) -> Iterator[None]:
     """Have `status` show why the owner waits, for as long as it does."""
-    earlier = read_progress(kb)
+    earlier = read_progress(layout)
     ours = earlier if earlier.pid == os.getpid() else Progress(os.getpid())
-    write_progress(kb, msgspec.structs.replace(ours, alerts=[alert, *ours.alerts]))
+    write_progress(layout, msgspec.structs.replace(ours, alerts=[alert, *ours.alerts]))
     try:
         yield
     finally:
-        write_progress(kb, ours)
+        write_progress(layout, ours)
 
 
-def write_progress(kb: layout.Layout, progress: Progress) -> None:
-    scratch = kb.path(f"{layout.PROGRESS}.tmp")
+def write_progress(layout: Layout, progress: Progress) -> None:
+    scratch = layout.path(f"{PROGRESS}.tmp")
     with contextlib.suppress(OSError):
         # Unlike msgspec, json can write an alert that names a file whose name is not UTF-8.
         scratch.write_text(json.dumps(msgspec.to_builtins(progress)))
-        scratch.replace(kb.path(layout.PROGRESS))
+        scratch.replace(layout.path(PROGRESS))

@@ -50,7 +50,7 @@ def today() -> str:
     return time.strftime("%Y-%m-%d")
 
 
-class Style(Struct, frozen=True, omit_defaults=True):
+class PageSettings(Struct, frozen=True, omit_defaults=True):
     """The settings that pages depend on."""
 
     min_sources: int = 2
@@ -88,7 +88,7 @@ class RunOptions(Struct, frozen=True):
     crawl: CrawlOptions | None = None
 
 
-class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
+class DocumentOptions(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a run wanted for a document. It holds for whichever run gets to the document."""
 
     rank: Rank | None = None
@@ -99,7 +99,7 @@ class Handling(Struct, frozen=True, omit_defaults=True, gc=False):
     named: bool = False  # a person named this very file, which brings back one that was removed
 
 
-PLAIN = Handling()
+PLAIN = DocumentOptions()
 
 
 class Run(Record, frozen=True):
@@ -123,7 +123,7 @@ class Queued(Record, frozen=True):
     path: bytes
     position: int
     redo: bool = False  # prepare it even if its bytes are already published
-    handling: Handling = PLAIN
+    handling: DocumentOptions = PLAIN
 
 
 class Claimed(Record, frozen=True):
@@ -160,14 +160,14 @@ class Outcome(Record, frozen=True):
 class Styled(Record, frozen=True):
     """Every page now follows this style."""
 
-    style: Style
+    style: PageSettings
 
 
 class Listed(Record, frozen=True):
     """The index and the registry now reflect every earlier record."""
 
 
-class Repainted(Record, frozen=True):
+class Rewritten(Record, frozen=True, tag="repainted"):
     """Files that a transaction left as a person made them are now up to date."""
 
     files: list[str]
@@ -280,7 +280,7 @@ AnyRecord = (
     | Outcome
     | Styled
     | Listed
-    | Repainted
+    | Rewritten
     | Rescued
     | Overviewed
     | Spent

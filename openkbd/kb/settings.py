@@ -10,9 +10,9 @@ from msgspec import Meta, Struct
 
 from openkbd import defaults
 from openkbd.errors import UsageError, describe
-from openkbd.kb import layout
 from openkbd.kb.digest import EMBEDDED, NO_MODEL
-from openkbd.kb.records import RENDERER_VERSION, CrawlOptions, Order, RunOptions, Style
+from openkbd.kb.layout import OPENKB_CONFIG, SETTINGS, Layout
+from openkbd.kb.records import RENDERER_VERSION, CrawlOptions, Order, PageSettings, RunOptions
 from openkbd.kb.urls import typed_host
 
 Count = Annotated[int, Meta(ge=1, le=2**62)]
@@ -57,7 +57,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         tuple[Annotated[str, Meta(max_length=30)], ...], Meta(max_length=30)
     ] = ENTITY_TYPES
 
-    min_sources: Count = Style().min_sources
+    min_sources: Count = PageSettings().min_sources
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()
 
@@ -90,8 +90,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         hosts = tuple(map(typed_host, allow_hosts))
         return CrawlOptions(self.max_depth, self.min_demand, self.per_host_cap, hosts, retry)
 
-    def style(self) -> Style:
-        return Style(self.min_sources, self.aliases, self.blocked_terms, RENDERER_VERSION)
+    def style(self) -> PageSettings:
+        return PageSettings(self.min_sources, self.aliases, self.blocked_terms, RENDERER_VERSION)
 
     def run_options(self) -> RunOptions:
         return RunOptions(
@@ -106,25 +106,25 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return self.model not in (None, NO_MODEL)
 
 
-def load_settings(kb: layout.Layout | None, **flags: Any) -> Settings:
+def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
-    if kb is None:
+    if layout is None:
         return _check(given, None)
-    stored = _read_file(kb)
-    _check(stored, str(kb.path(layout.SETTINGS)))
+    stored = _read_file(layout)
+    _check(stored, str(layout.path(SETTINGS)))
     if not (settings := _check(stored | given, None)).has_model:
         return settings
-    config = read_openkb_config(kb)
-    inherited = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
-    _check(inherited, str(kb.path(layout.OPENKB_CONFIG)))
-    return _check({"settle": MODEL_SETTLE_SECONDS} | inherited | stored | given, None)
+    config = read_openkb_config(layout)
+    adopted = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
+    _check(adopted, str(layout.path(OPENKB_CONFIG)))
+    return _check({"settle": MODEL_SETTLE_SECONDS} | adopted | stored | given, None)
 
 
-def read_openkb_config(kb: layout.Layout) -> dict[str, Any]:
+def read_openkb_config(layout: Layout) -> dict[str, Any]:
     import yaml
 
-    path = kb.path(layout.OPENKB_CONFIG)
+    path = layout.path(OPENKB_CONFIG)
     try:
         config = yaml.safe_load(path.read_bytes())
     except FileNotFoundError:
@@ -137,10 +137,10 @@ def read_openkb_config(kb: layout.Layout) -> dict[str, Any]:
     return config if isinstance(config, dict) else {}
 
 
-def _read_file(kb: layout.Layout) -> dict[str, Any]:
+def _read_file(layout: Layout) -> dict[str, Any]:
     import tomllib
 
-    path = kb.path(layout.SETTINGS)
+    path = layout.path(SETTINGS)
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:

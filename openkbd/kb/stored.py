@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from journal import Disk, NewerFormat
 from openkbd.errors import NeedsAttention
-from openkbd.kb import layout
 from openkbd.kb.digest import Converted, Digest
+from openkbd.kb.layout import digest_file
 from openkbd.kb.records import Origin, Rank
 
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ _decode_digest = msgspec.msgpack.Decoder(Digest).decode
 
 class DigestDamaged(NeedsAttention):
     def __init__(self, name: str, problem: str) -> None:
-        self.problem = f"{layout.digest_file(name)} {problem}"
+        self.problem = f"{digest_file(name)} {problem}"
         super().__init__(f"{self.problem}; restore it, or run `openkbd recover --salvage`")
 
 
@@ -70,7 +70,7 @@ class Published(Struct, frozen=True, omit_defaults=True):
 
 
 def read_published(disk: Disk, name: str) -> Published:
-    data = disk.read(layout.digest_file(name))
+    data = disk.read(digest_file(name))
     if data is None:
         raise DigestDamaged(name, "is missing")
     if (body := unseal(_MAGIC, data)) is None:

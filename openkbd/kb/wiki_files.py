@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from openkbd.errors import describe
-from openkbd.kb import layout
+from openkbd.kb.layout import IMAGES, WIKI, Layout
 
 CHUNK_BYTES = 2**18
 LARGEST_PAGE = 10**9  # bytes; twice the largest document
@@ -25,9 +25,9 @@ class Stream(NamedTuple):
     stamp: str
 
 
-class Shelf:
-    def __init__(self, kb: layout.Layout) -> None:
-        self._root = os.path.realpath(kb.path(layout.WIKI))
+class WikiFiles:
+    def __init__(self, layout: Layout) -> None:
+        self._root = os.path.realpath(layout.path(WIKI))
 
     def file(self, relative: str) -> str | None:
         """Return the absolute path of a plain file, unless it is hidden or behind a link."""
@@ -69,7 +69,7 @@ class Shelf:
             with contextlib.suppress(OSError), os.scandir(f"{self._root}/{folder}") as entries:
                 for entry in entries:
                     path = folder + entry.name
-                    if not _is_visible(entry.name) or path in skip or path == layout.IMAGES:
+                    if not _is_visible(entry.name) or path in skip or path == IMAGES:
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(f"{path}/")

@@ -11,11 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, Converted, Digest, Quote, Term
-from openkbd.text.terms import term_key
-from openkbd.llm.prompt_settings import Brief
 from openkbd.llm.model import Model, Pay
+from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
 from openkbd.llm.split import HEADING, Part, split
+from openkbd.text.terms import term_key
 
 T = TypeVar("T")
 
@@ -58,9 +58,9 @@ class _Reply(_Gist):
 
 
 def compile_digest(model: Model, converted: Converted, pay: Pay) -> Digest:
-    brief = model.brief
-    parts = split(_IMAGE.sub("", converted.markdown), brief.room)
-    digests = _ask_all(model, [_about(brief, part) for part in parts], pay)
+    prompt_settings = model.prompt_settings
+    parts = split(_IMAGE.sub("", converted.markdown), prompt_settings.room)
+    digests = _ask_all(model, [_about(prompt_settings, part) for part in parts], pay)
     digest = digests[0]
     if len(digests) > 1:
         digest = replace(
@@ -85,9 +85,9 @@ def _ask_all(model: Model, questions: list[Question[T]], pay: Pay) -> list[T]:
             future.cancel()
 
 
-def _about(brief: Brief, part: Part) -> Question[Digest]:
+def _about(prompt_settings: PromptSettings, part: Part) -> Question[Digest]:
     said = {"definition": string(SENTENCE), "facts": several(string(SENTENCE), FACTS)}
-    kind = {"type": "string", "enum": list(brief.entity_types)}
+    kind = {"type": "string", "enum": list(prompt_settings.entity_types)}
     schema = record(
         **_GIST,
         key_points=several(string(SENTENCE), POINTS),
@@ -98,22 +98,22 @@ def _about(brief: Brief, part: Part) -> Question[Digest]:
     def read(value: Any) -> Digest:
         reply = msgspec.convert(value, _Reply)
         return replace(
-            _read_gist(brief, value),
+            _read_gist(prompt_settings, value),
             summary=_quotes(reply.key_points, part.place)[:POINTS],
             concepts=_terms(reply.concepts, part.place, ()),
-            entities=_terms(reply.entities, part.place, brief.entity_types),
+            entities=_terms(reply.entities, part.place, prompt_settings.entity_types),
         )
 
-    task = _TASK.format(types=", ".join(brief.entity_types))
-    return Question(brief, task, part.text, _REMINDER, schema, read)
+    task = _TASK.format(types=", ".join(prompt_settings.entity_types))
+    return Question(prompt_settings, task, part.text, _REMINDER, schema, read)
 
 
-def _read_gist(brief: Brief, value: Any) -> Digest:
+def _read_gist(prompt_settings: PromptSettings, value: Any) -> Digest:
     gist = msgspec.convert(value, _Gist)
     if not (abstract := plain(gist.summary, SUMMARY)):
         raise BadReply("had an empty summary")
     description = plain(gist.description, SENTENCE) or plain(abstract, SENTENCE)
-    return Digest(brief.compiler, plain(gist.title, 120), description, abstract=abstract)
+    return Digest(prompt_settings.compiler, plain(gist.title, 120), description, abstract=abstract)
 
 
 def _quotes(sentences: list[str], place: str) -> tuple[Quote, ...]:
@@ -136,12 +136,12 @@ def _terms(said: list[_Term], place: str, types: tuple[str, ...]) -> tuple[Term,
 
 def _join_gists(model: Model, digests: list[Digest], pay: Pay) -> Digest:
     """Join summaries in rounds, as many at a time as fit."""
-    brief = model.brief
-    read = functools.partial(_read_gist, brief)
+    prompt_settings = model.prompt_settings
+    read = functools.partial(_read_gist, prompt_settings)
     while len(digests) > 1:
         questions = [
-            Question(brief, _JOIN_TASK, material, _JOIN_REMINDER, record(**_GIST), read)
-            for material in _batches([digest.abstract for digest in digests], brief.room)
+            Question(prompt_settings, _JOIN_TASK, material, _JOIN_REMINDER, record(**_GIST), read)
+            for material in _batches([digest.abstract for digest in digests], prompt_settings.room)
         ]
         digests = _ask_all(model, questions, pay)
     return digests[0]

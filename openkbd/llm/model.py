@@ -10,13 +10,13 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.errors import Blocked, OpenkbdError
-from openkbd.kb import layout
 from openkbd.kb.digest import estimate_tokens
+from openkbd.kb.layout import CACHE, ENV_FILE, Layout
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import resolve
-from openkbd.llm.prompt_settings import REPLY_TOKENS, Brief
 from openkbd.llm.cache import Cache
 from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
+from openkbd.llm.prompt_settings import REPLY_TOKENS, PromptSettings
 from openkbd.llm.question import BadReply, Question
 from openkbd.llm.transport import Completion, Usage
 from openkbd.threads import Threads
@@ -40,13 +40,13 @@ class Tally(Struct):
 class Model:
     """`ask` may be called from any thread."""
 
-    def __init__(self, name: str, settings: Settings, kb: layout.Layout | None) -> None:
-        self.brief = Brief.load(name, settings, kb)
+    def __init__(self, name: str, settings: Settings, layout: Layout | None) -> None:
+        self.prompt_settings = PromptSettings.load(name, settings, layout)
         self.tasks = Threads(settings.model_concurrency)
         self.subtasks = Threads(settings.model_concurrency)  # for tasks to wait on
         self._settings = settings
-        self._env_file = kb.path(layout.ENV_FILE) if kb else None
-        self._cache = Cache(kb.path(layout.CACHE) if kb else None)
+        self._env_file = layout.path(ENV_FILE) if layout else None
+        self._cache = Cache(layout.path(CACHE) if layout else None)
         self._cancelled = threading.Event()
         self._lock = threading.Lock()
         self._endpoint: Endpoint | None = None
@@ -54,7 +54,7 @@ class Model:
         self._tally = Tally()
 
     def ask(self, question: Question[T], pay: Pay) -> T:
-        request = msgspec.json.encode([self.brief.model, question.request()])
+        request = msgspec.json.encode([self.prompt_settings.model, question.request()])
         key = hashlib.sha256(request).hexdigest()
         with self._cache.lock(key):
             if cached := self._cache.get(key):
@@ -112,7 +112,7 @@ class Model:
         """Not before the first call: what is cached needs neither a key nor a server."""
         with self._lock:
             if self._endpoint is None:
-                address, given = resolve(self.brief.model, self._env_file), self._settings
+                address, given = resolve(self.prompt_settings.model, self._env_file), self._settings
                 limits = (given.model_concurrency, given.model_timeout, given.model_patience)
                 self._endpoint = shared_endpoint(address, *limits)
             return self._endpoint

@@ -7,8 +7,8 @@ from importlib import resources
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb import layout
 from openkbd.kb.digest import MODEL_PREFIX, estimate_tokens
+from openkbd.kb.layout import Layout, page_file
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import is_ollama
 
@@ -23,7 +23,7 @@ _MOST_INSTRUCTIONS = 6000  # bytes
 _BYTES_PER_TOKEN = 3  # fewer than in English prose, as tables and code need
 
 
-class Brief(Struct, frozen=True):
+class PromptSettings(Struct, frozen=True):
     model: str
     context: int
     language: str
@@ -31,19 +31,19 @@ class Brief(Struct, frozen=True):
     instructions: str
 
     @staticmethod
-    def load(model: str, settings: Settings, kb: layout.Layout | None) -> "Brief":
+    def load(model: str, settings: Settings, layout: Layout | None) -> "PromptSettings":
         context = settings.model_context or (OLLAMA_CONTEXT if is_ollama(model) else CONTEXT)
         types = (
             re.sub(r"[^a-z0-9 _-]", "", name.lower()).strip() for name in settings.entity_types
         )
         entity_types = tuple(dict.fromkeys([*filter(None, types), "other"]))
-        instructions = _instructions(kb)[: min(_MOST_INSTRUCTIONS, context // 2)]
+        instructions = _instructions(layout)[: min(_MOST_INSTRUCTIONS, context // 2)]
         text = instructions.decode("utf-8-sig", "ignore").replace("\r\n", "\n").strip()
-        return Brief(model, context, settings.language, entity_types, text)
+        return PromptSettings(model, context, settings.language, entity_types, text)
 
     @property
     def compiler(self) -> str:
-        """Digests record it, so that `rebuild` finds those that another brief made."""
+        """Digests record it, so that `rebuild` finds those that another prompt made."""
         terms = hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:8]
         return f"{MODEL_PREFIX}{VERSION}/{terms}/{self.model}"
 
@@ -65,10 +65,10 @@ class Brief(Struct, frozen=True):
         return tokens + (parts + 1) * self.overhead + parts * REPLY_TOKENS // 4
 
 
-def _instructions(kb: layout.Layout | None) -> bytes:
+def _instructions(layout: Layout | None) -> bytes:
     """The text that `init` wrote is for agents that read the wiki, and says nothing to a writer."""
     try:
-        data = kb.path(layout.page_file("AGENTS")).read_bytes() if kb else b""
+        data = layout.path(page_file("AGENTS")).read_bytes() if layout else b""
     except FileNotFoundError:
         return b""
     template = (resources.files("openkbd.kb") / "templates" / "AGENTS.md").read_bytes()

@@ -6,42 +6,42 @@ from typing import Any
 
 from msgspec import Struct
 
-from openkbd.kb import layout
+from openkbd.kb.layout import OPENKB_REGISTRY, RAW, Layout, is_in_raw
 from openkbd.kb.names import name_key
-from openkbd.openkb.registry import OURS, read_registry
 from openkbd.kb.records import Stamp, stamp_of
+from openkbd.openkb.registry import OURS, read_registry
 
 _HASH = re.compile(r"[0-9a-f]{64}")
 _SAFE_NAME = re.compile(r"(?!\.)[^\x00-\x1f/\\\[\]|#^<>]{1,200}")
 
 
-class Inherited(Struct, frozen=True):
+class OpenkbDocument(Struct, frozen=True):
     name: str
     hash: bytes
     original: bytes | None  # the key of the file that OpenKB was given
     copy: bytes | None  # and of its copy of that, in raw/
 
-    def home(self, kb: layout.Layout) -> bytes:
+    def home(self, layout: Layout) -> bytes:
         """Return the key that the document goes by: a file that exists, if there is one."""
         keys = [key for key in (self.original, self.copy) if key]
-        present = [key for key in keys if os.path.isfile(kb.absolute(key))]
-        return (*present, *keys, f"{layout.RAW}/{self.name}.pdf".encode())[0]
+        present = [key for key in keys if os.path.isfile(layout.absolute(key))]
+        return (*present, *keys, f"{RAW}/{self.name}.pdf".encode())[0]
 
 
-class Inheritance:
+class OpenkbRegistry:
     """It shows the registry as of the last `refresh`."""
 
-    def __init__(self, kb: layout.Layout) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
         self._stamp: Stamp | None = None
-        self.documents: list[Inherited] = []
+        self.documents: list[OpenkbDocument] = []
         self.unusable: list[str] = []  # the names of entries that cannot be taken over
         self.ours = 0  # entries
-        self._by_clue: dict[bytes, Inherited] = {}
+        self._by_clue: dict[bytes, OpenkbDocument] = {}
         self._names: set[str] = set()
 
-    def refresh(self) -> "Inheritance":
-        path = self._kb.path(layout.OPENKB_REGISTRY)
+    def refresh(self) -> "OpenkbRegistry":
+        path = self._layout.path(OPENKB_REGISTRY)
         try:
             if (stamp := stamp_of(path.stat())) != self._stamp:
                 self._load(path.read_bytes())
@@ -50,7 +50,7 @@ class Inheritance:
             self._load(b"")
         return self
 
-    def find(self, path: bytes, content: bytes | None = None) -> Inherited | None:
+    def find(self, path: bytes, content: bytes | None = None) -> OpenkbDocument | None:
         """Return the document that OpenKB knows by this file, or else by these bytes."""
         return self._by_clue.get(path) or self._by_clue.get(content or b"")
 
@@ -69,7 +69,12 @@ class Inheritance:
         self._by_clue = {
             clue: document
             for document in self.documents
-            for clue in (document.hash, document.copy, document.original, document.home(self._kb))
+            for clue in (
+                document.hash,
+                document.copy,
+                document.original,
+                document.home(self._layout),
+            )
             if clue
         }
 
@@ -79,12 +84,12 @@ class Inheritance:
         if not (_HASH.fullmatch(key) and _SAFE_NAME.fullmatch(name)):
             self.unusable.append(file_name or key)
             return
-        copy = self._key(entry.get("raw_path") or f"{layout.RAW}/{file_name}")
-        copy = copy if copy and layout.is_in_raw(copy) else None
+        copy = self._key(entry.get("raw_path") or f"{RAW}/{file_name}")
+        copy = copy if copy and is_in_raw(copy) else None
         original = self._key(entry.get("path"))
-        self.documents.append(Inherited(name, bytes.fromhex(key), original, copy))
+        self.documents.append(OpenkbDocument(name, bytes.fromhex(key), original, copy))
 
     def _key(self, path: object) -> bytes | None:
         if not isinstance(path, str) or not path or "\0" in path or "://" in path:
             return None
-        return self._kb.key(os.path.normpath(self._kb.absolute(os.fsencode(path))))
+        return self._layout.key(os.path.normpath(self._layout.absolute(os.fsencode(path))))

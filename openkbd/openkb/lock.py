@@ -12,8 +12,8 @@ from typing import BinaryIO
 import msgspec
 
 from openkbd.errors import Blocked, describe
-from openkbd.kb import layout
 from openkbd.kb.faults import blockage
+from openkbd.kb.layout import OPENKB_JOURNAL, OPENKB_LOCK, Layout
 from openkbd.kb.lock import try_lock
 from openkbd.kb.progress import alerting
 from openkbd.stop import Stop
@@ -30,9 +30,9 @@ class _Mutation(msgspec.Struct):
 
 
 @contextlib.contextmanager
-def openkb_lock(kb: layout.Layout, stop: Stop) -> Iterator[None]:
+def openkb_lock(layout: Layout, stop: Stop) -> Iterator[None]:
     """Wait for the lock. Raises Blocked if OpenKB would later roll back what is written now."""
-    path = kb.path(layout.OPENKB_LOCK)
+    path = layout.path(OPENKB_LOCK)
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NONBLOCK, 0o666)
     except FileNotFoundError:  # without its folder, OpenKB sees no knowledge base here
@@ -46,9 +46,9 @@ def openkb_lock(kb: layout.Layout, stop: Stop) -> Iterator[None]:
     with os.fdopen(descriptor, "rb", buffering=0) as file:
         if not _wait(file, stop, _SILENT_POLLS):
             log.info("%s", WAITING)
-            with alerting(kb, WAITING):
+            with alerting(layout, WAITING):
                 _wait(file, stop, None)
-        for journal in filter(_is_unfinished, kb.path(layout.OPENKB_JOURNAL).glob("*.json")):
+        for journal in filter(_is_unfinished, layout.path(OPENKB_JOURNAL).glob("*.json")):
             raise Blocked(
                 f"OpenKB left a change unfinished ({journal}); "
                 "run `openkb remove --dry-run x`, which makes it roll that back, then try again"

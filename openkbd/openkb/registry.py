@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from openkbd.kb import layout
-from openkbd.catalog.catalog import Shelved
+from openkbd.catalog.catalog import PublishedEntry
+from openkbd.kb.layout import RAW, is_in_raw, page_file
 
 Entry = dict[str, Any]
 Registry = dict[str, Entry]
@@ -16,7 +16,7 @@ Registry = dict[str, Entry]
 OURS = "openkbd"  # marks our entries; OpenKB keeps fields that it does not know
 _OUR_FIELDS = {"name", "doc_name", "type", "path", "source_path", "raw_path", OURS}
 _INDEXED_TYPES = ("long_pdf", "pageindex_cloud")  # by which it knows to clear up its own index
-_NO_FILE = f"{layout.RAW}/.no-copy"
+_NO_FILE = f"{RAW}/.no-copy"
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
@@ -48,7 +48,7 @@ def encode_registry(entries: Iterable[tuple[str, Entry]]) -> bytes:
 
 def updated_registry(
     existing: Registry,
-    published: Sequence[Shelved],
+    published: Sequence[PublishedEntry],
     copies: dict[str, bytes],
     is_unaccounted: Callable[[str], bool],
     taken: Collection[str] = (),
@@ -73,7 +73,7 @@ def updated_registry(
     for document in ours:
         key = document.hash.hex()
         entry = _entry(document, _raw_path(document, copies), existing.get(key))
-        if "raw_path" not in entry and f"{layout.RAW}/{entry['name']}" in in_raw:
+        if "raw_path" not in entry and f"{RAW}/{entry['name']}" in in_raw:
             entry["raw_path"] = _NO_FILE
         yield key, entry
 
@@ -86,12 +86,12 @@ def _is_all_ours(entry: Entry) -> bool:
     )
 
 
-def _raw_path(document: Shelved, copies: dict[str, bytes]) -> str | None:
-    file = copies.get(document.name) or (document.path if layout.is_in_raw(document.path) else None)
+def _raw_path(document: PublishedEntry, copies: dict[str, bytes]) -> str | None:
+    file = copies.get(document.name) or (document.path if is_in_raw(document.path) else None)
     return file.decode(errors="backslashreplace") if file else None
 
 
-def _entry(document: Shelved, raw_path: str | None, earlier: Entry | None) -> Entry:
+def _entry(document: PublishedEntry, raw_path: str | None, earlier: Entry | None) -> Entry:
     path = document.path.decode(errors="backslashreplace")
     file_name = path.rpartition("/")[2]
     entry = {
@@ -99,7 +99,7 @@ def _entry(document: Shelved, raw_path: str | None, earlier: Entry | None) -> En
         "doc_name": document.name,
         "type": file_name.rpartition(".")[2],
         "path": path,
-        "source_path": layout.page_file(f"sources/{document.name}"),
+        "source_path": page_file(f"sources/{document.name}"),
         OURS: 1,
     }
     if raw_path:

@@ -6,12 +6,12 @@ from importlib import import_module
 from openkbd.ordering import manifest
 from openkbd.ordering.manifest import read_manifest
 from openkbd.ordering.metadata import describe
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 
 __all__ = ["Metadata", "Placement", "describe", "order", "read_manifest"]
 
 
-def order(mode: str, inputs: Sequence[Metadata], listed: Sequence[bytes] = ()) -> list[Placement]:
+def order(mode: str, inputs: Sequence[OrderInput], listed: Sequence[bytes] = ()) -> list[Placement]:
     """`inputs` are in path order. `listed` holds a manifest's absolute paths."""
     if mode == "manifest":
         return manifest.order(inputs, listed)

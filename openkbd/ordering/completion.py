@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 
 UNKNOWN = "not known before the run"
 
 
-def order(inputs: Sequence[Metadata]) -> list[Placement]:
+def order(inputs: Sequence[OrderInput]) -> list[Placement]:
     return [
         Placement(document.input_index, {}, ["completion_time"], UNKNOWN if rank else None)
         for rank, document in enumerate(inputs)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 
 # Microseconds of one core to convert and digest: for a file, and for each of its bytes.
 # The bytes of PDFs, office files, mail and notebooks are largely fonts and pictures.
@@ -23,7 +23,7 @@ def estimate(format: str, size: int) -> float:
     return round((each_file + each_byte * size) / 1e6, 8)
 
 
-def order(inputs: Sequence[Metadata]) -> list[Placement]:
+def order(inputs: Sequence[OrderInput]) -> list[Placement]:
     """Inputs without an estimate go last."""
     placements = []
     before = None
@@ -45,11 +45,11 @@ def order(inputs: Sequence[Metadata]) -> list[Placement]:
     return placements
 
 
-def _cost(document: Metadata) -> float:
+def _cost(document: OrderInput) -> float:
     return math.inf if document.estimated_cost is None else document.estimated_cost
 
 
-def _tie_break(before: Metadata, after: Metadata) -> str:
+def _tie_break(before: OrderInput, after: OrderInput) -> str:
     if _cost(before) == _cost(after):
         return "path"
     return "unavailable" if after.estimated_cost is None else "estimated_cost"

@@ -6,14 +6,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from openkbd.errors import UsageError
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 
 _LINE_END = re.compile(r"\r*\n|[\r\x85\u2028]")
 _COMMENT = re.compile(r"\s#")
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
-def order(inputs: Sequence[Metadata], listed: Sequence[bytes]) -> list[Placement]:
+def order(inputs: Sequence[OrderInput], listed: Sequence[bytes]) -> list[Placement]:
     """A listed file may be no input, as when it is unchanged. Unlisted inputs go last."""
     entries = {path: entry for entry, path in enumerate(listed, 1)}
     placements: list[Placement] = []

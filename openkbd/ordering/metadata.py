@@ -4,9 +4,9 @@ import os
 
 from openkbd.kb.names import name_candidates
 from openkbd.ordering import cost
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 from openkbd.prepare.convert import format_of
-from openkbd.prepare.survey import Survey
+from openkbd.prepare.survey import OrderingFacts
 
 _SURVEYED = ("title", "headings", "links", "timestamp", "embedding", "entities")
 
@@ -17,9 +17,9 @@ def describe(
     size: int | None,
     *,
     file_hash: bytes | None = None,
-    survey: Survey | None = None,
+    survey: OrderingFacts | None = None,
     error: str | None = None,
-) -> Metadata:
+) -> OrderInput:
     """`error` says why a survey that was wanted could not be made."""
     format = format_of(os.fsdecode(source_path))
     errors = {}
@@ -31,7 +31,7 @@ def describe(
         errors |= _absent(survey)
     elif error is not None:
         errors |= dict.fromkeys(_SURVEYED if file_hash else ("file_hash", *_SURVEYED), error)
-    return Metadata(
+    return OrderInput(
         input_index=input_index,
         source_path=source_path,
         file_hash=file_hash.hex() if file_hash else None,
@@ -50,7 +50,7 @@ def describe(
     )
 
 
-def _absent(survey: Survey) -> dict[str, str]:
+def _absent(survey: OrderingFacts) -> dict[str, str]:
     fields = {
         "title": (survey.title, "the document has no title"),
         "timestamp": (survey.timestamp, "the document states no date"),

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Metadata(Struct, frozen=True):
+class OrderInput(Struct, frozen=True):
     """Advice about one input. A field is None if it was not computed, or could not be had."""
 
     input_index: int  # its place in path order

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 
 
-def order(inputs: Sequence[Metadata]) -> list[Placement]:
+def order(inputs: Sequence[OrderInput]) -> list[Placement]:
     return [
         Placement(document.input_index, {}, [], "path" if rank else None)
         for rank, document in enumerate(inputs)

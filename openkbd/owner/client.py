@@ -8,13 +8,13 @@ import contextlib
 import time
 
 from openkbd.errors import DISK_FULL, Blocked, Interrupted
-from openkbd.protocol.requests import Request, Ticket
-from openkbd.protocol.events import Listener
-from openkbd.owner.owner import Means, Owner, own, serving
-from openkbd.protocol.report import Follower, RunReport
-from openkbd.kb import layout
-from openkbd.kb.faults import explained
+from openkbd.kb.faults import translate_errors
+from openkbd.kb.layout import Layout
 from openkbd.kb.lock import OwnerLock
+from openkbd.owner.owner import Means, Owner, own, serving
+from openkbd.protocol.events import Listener
+from openkbd.protocol.report import ReportBuilder, RunReport
+from openkbd.protocol.requests import Request, SentRequest
 from openkbd.stop import Stop
 
 FOLLOW_SECONDS = 0.03
@@ -22,58 +22,58 @@ CANCEL_SECONDS = 1.5
 
 
 def submit(
-    kb: layout.Layout,
+    layout: Layout,
     request: Request,
     means: Means,
     stop: Stop,
     listener: Listener | None = None,
 ) -> RunReport:
-    follower = Follower(kb, listener)
+    builder = ReportBuilder(layout, listener)
     try:
-        with explained(kb), Ticket(kb, request) as ticket:
-            _see_through(kb, ticket, request, follower, means, stop)
+        with translate_errors(layout), SentRequest(layout, request) as sent:
+            _see_through(layout, sent, request, builder, means, stop)
     except Interrupted:
-        follower.cut_short("interrupted")
+        builder.cut_short("interrupted")
     except Blocked as blocked:
-        follower.cut_short("blocked", str(blocked))
-    return follower.report()
+        builder.cut_short("blocked", str(blocked))
+    return builder.report()
 
 
 def _see_through(
-    kb: layout.Layout,
-    ticket: Ticket,
+    layout: Layout,
+    sent: SentRequest,
     request: Request,
-    follower: Follower,
+    builder: ReportBuilder,
     means: Means,
     stop: Stop,
 ) -> None:
     def serve(owner: Owner) -> None:
         with serving(owner, means) as service:
-            service.inbox.own[ticket.id] = follower
-            while not follower.is_done:
+            service.inbox.own[sent.id] = builder
+            while not builder.is_done:
                 wait = service.turn()
-                stop.wait(0 if follower.is_done else wait)
+                stop.wait(0 if builder.is_done else wait)
         stop.check()
-        owner.rest()
+        owner.run_deferred()
         owner.indexer.wait(stop)
 
     deadline = float("inf")
-    while not follower.is_done:
-        lock = OwnerLock.acquire(kb, request.command)
+    while not builder.is_done:
+        lock = OwnerLock.acquire(layout, request.command)
         with lock or contextlib.nullcontext():
-            is_open = ticket.is_open()
-            for event in ticket.events():
-                follower(event)
-            if follower.is_done:
+            is_open = sent.is_open()
+            for event in sent.events():
+                builder(event)
+            if builder.is_done:
                 return
             if not is_open:  # the owner ended the run, but could not write that down
                 raise Blocked(DISK_FULL)
-            if stop.requested and (lock or follower.run is None or time.monotonic() > deadline):
+            if stop.requested and (lock or builder.run is None or time.monotonic() > deadline):
                 raise Interrupted
             if lock:
-                own(kb, stop, serve)
+                own(layout, stop, serve)
                 raise Interrupted  # if that was before the run began
         if stop.requested and deadline == float("inf"):
-            ticket.cancel()
+            sent.cancel()
             deadline = time.monotonic() + CANCEL_SECONDS
         time.sleep(FOLLOW_SECONDS)

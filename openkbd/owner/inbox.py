@@ -4,16 +4,16 @@ import logging
 import time
 from pathlib import Path
 
-from openkbd.errors import OpenkbdError
-from openkbd.protocol.requests import Letter, waiting_requests
 from openkbd.commit.committer import Committer
-from openkbd.ingest.plan import plan
-from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
 from openkbd.commit.ledger import Ledger
+from openkbd.errors import OpenkbdError
+from openkbd.ingest.plan import plan
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.records import Run
 from openkbd.kb.settings import load_settings
+from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
+from openkbd.protocol.requests import ReceivedRequest, waiting_requests
 from openkbd.stop import Stop
 
 POLL_SECONDS = 0.2
@@ -28,7 +28,7 @@ class Inbox:
         self._committer = committer
         self._scheduler = scheduler
         self._stop = stop
-        self._letters: dict[str, Letter] = {}
+        self._received: dict[str, ReceivedRequest] = {}
         self._unreadable: set[str] = set()
         self._next_poll = 0.0
         self.own: dict[str, Listener] = {}  # requests of this process, which need no reply file
@@ -37,24 +37,24 @@ class Inbox:
     def poll(self) -> float:
         """Start new requests and stop cancelled ones. Return the seconds until the next poll."""
         if time.monotonic() >= self._next_poll:
-            waiting = waiting_requests(self._ledger.kb)
+            waiting = waiting_requests(self._ledger.layout)
             for run in list(self._scheduler.runs):
                 if run.request is not None and run.request not in waiting:
                     self._scheduler.end(run, "interrupted")
             for request, path in waiting.items():
-                if request not in self._letters and request not in self._unreadable:
+                if request not in self._received and request not in self._unreadable:
                     self._open(request, path)
             self._next_poll = time.monotonic() + POLL_SECONDS
         return self._next_poll - time.monotonic()
 
     def close(self) -> None:
         """Leave unfinished requests for the next owner."""
-        while self._letters:
-            self._letters.popitem()[1].close(served=False)
+        while self._received:
+            self._received.popitem()[1].close(served=False)
 
     def _open(self, request_id: str, path: Path) -> None:
         try:
-            letter = self._letters[request_id] = Letter(path)
+            received = self._received[request_id] = ReceivedRequest(path)
         except FileNotFoundError:
             return
         except OSError as error:
@@ -63,20 +63,20 @@ class Inbox:
             return
 
         def listener(event: Event) -> None:
-            self.own.get(request_id, letter.reply)(event)
+            self.own.get(request_id, received.reply)(event)
             if self.observer is not None:
                 self.observer(event)
             elif isinstance(event, Settled) and request_id not in self.own:
                 for notice in event.notices:  # whoever asked may have been killed
                     log.warning("%s", notice)
             if isinstance(event, Ended | Refused):
-                self._letters.pop(request_id).close(served=True)
+                self._received.pop(request_id).close(served=True)
 
         catalog = self._ledger.catalog
         earlier = next(iter(catalog.runs("request = ?", request_id)), None)
         if earlier is not None and (reason := catalog.stop_reason(earlier.run)):
             listener(Ended(reason, catalog.queued_by(earlier.run)))
-        elif (request := letter.read()) is None:
+        elif (request := received.read()) is None:
             listener(Refused("the running openkbd is older than this one; restart it", 2))
         else:
             run = earlier or Run(
@@ -84,7 +84,7 @@ class Inbox:
             )
             try:
                 if request.command == "rebuild":
-                    self._committer.rebuild(load_settings(self._ledger.kb).style())
+                    self._committer.rebuild(load_settings(self._ledger.layout).style())
                 slots = plan(request, run.run, self._ledger, self._stop)
             except FAULTS_OF_THE_BASE:
                 raise

@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from openkbd.commit.ledger import Ledger
-from openkbd.kb import layout
+from openkbd.kb.layout import SEARCH_INDEX
 from openkbd.stop import Stop
 
 BACKLOG = 500  # changed files; a search indexes fewer without a delay that anyone would notice
@@ -33,7 +33,7 @@ class Indexer:
     def finish(self) -> None:
         """Have it index all that is committed, and exit."""
         is_behind = self._ledger.files_changed > self._handed_over
-        if is_behind and self._ledger.kb.path(layout.SEARCH_INDEX).exists():
+        if is_behind and self._ledger.layout.path(SEARCH_INDEX).exists():
             self._start()
         if (process := self._following) and process.stdin:
             process.stdin.close()
@@ -62,7 +62,7 @@ class Indexer:
         self._handed_over = self._ledger.files_changed
         with contextlib.suppress(OSError):
             self._following = self._following or subprocess.Popen(
-                [sys.executable, "-P", "-m", _MODULE, self._ledger.kb.root, str(os.getpid())],
+                [sys.executable, "-P", "-m", _MODULE, self._ledger.layout.root, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

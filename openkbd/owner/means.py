@@ -5,18 +5,18 @@ import importlib.util
 from collections.abc import Iterator
 from typing import Any
 
-from openkbd.errors import missing_extra
 from openkbd.commands.ingest import Commands
-from openkbd.protocol.events import Listener
-from openkbd.ingest.feeder import Feeder
 from openkbd.commit.ledger import Ledger
-from openkbd.owner.owner import Means
+from openkbd.errors import missing_extra
+from openkbd.ingest.feeder import Feeder
 from openkbd.ingest.run import ActiveRun
 from openkbd.kb.layout import Layout
 from openkbd.kb.settings import Settings, load_settings
+from openkbd.owner.owner import Means
 from openkbd.prepare.job import Executor
-from openkbd.workers.pool import ProcessPool
+from openkbd.protocol.events import Listener
 from openkbd.stop import Stop
+from openkbd.workers.pool import ProcessPool
 
 
 @contextlib.contextmanager
@@ -32,14 +32,14 @@ def open_means(settings: Settings) -> Iterator[Means]:
 
 @contextlib.contextmanager
 def open_commands(
-    kb: Layout, stop: Stop, listener: Listener | None = None, **flags: Any
+    layout: Layout, stop: Stop, listener: Listener | None = None, **flags: Any
 ) -> Iterator[Commands]:
     """A flag that is None was not given."""
     bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
     copy = flags.pop("copy", False)
-    settings = load_settings(kb, **flags)
+    settings = load_settings(layout, **flags)
     with open_means(settings) as means:
-        yield Commands(kb, settings, means, stop, listener, copy=copy, **bounds)
+        yield Commands(layout, settings, means, stop, listener, copy=copy, **bounds)
 
 
 def _cluster(address: str, settings: Settings, local: Executor) -> Executor:

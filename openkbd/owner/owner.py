@@ -11,25 +11,25 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from journal import RealDisk
-from openkbd.errors import Blocked, Interrupted
-from openkbd.owner.inbox import Inbox
-from openkbd.protocol.requests import waiting_requests
+from openkbd.catalog import projection, snapshot
 from openkbd.commit.committer import Committer
-from openkbd.ingest.feeder import MakeFeeder
-from openkbd.owner.indexer import Indexer
 from openkbd.commit.ledger import Ledger
-from openkbd.owner.recovery import RecoveryReport, recover
+from openkbd.errors import Blocked, Interrupted
+from openkbd.ingest.feeder import MakeFeeder
 from openkbd.ingest.scheduler import Scheduler
-from openkbd.kb import layout, privacy
-from openkbd.catalog import projection
-from openkbd.catalog import snapshot
-from openkbd.kb.faults import CatalogDamaged, explained
+from openkbd.kb import privacy
+from openkbd.kb.faults import CatalogDamaged, translate_errors
+from openkbd.kb.layout import Layout, page_file
 from openkbd.kb.lock import is_locked
-from openkbd.openkb.lock import openkb_lock
 from openkbd.kb.progress import Progress, mounts_of_format_1, write_progress
 from openkbd.kb.records import Closed, Mounted
 from openkbd.kb.settings import load_settings
+from openkbd.openkb.lock import openkb_lock
+from openkbd.owner.inbox import Inbox
+from openkbd.owner.indexer import Indexer
+from openkbd.owner.recovery import RecoveryReport, recover
 from openkbd.prepare.job import Executor
+from openkbd.protocol.requests import waiting_requests
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
 
@@ -50,7 +50,7 @@ class Owner:
 
     def apply_style(self) -> None:
         """Make the wiki follow the settings, which also gives a new or deleted one its pages."""
-        catalog, style = self.ledger.catalog, load_settings(self.ledger.kb).style()
+        catalog, style = self.ledger.catalog, load_settings(self.ledger.layout).style()
         if catalog.style.renderer != style.renderer:
             cause = "pages are another release's"
         elif catalog.style != style:
@@ -64,7 +64,7 @@ class Owner:
 
     def _front_page_fault(self) -> str:
         """An earlier version betrays a checkout, or a restored copy of the whole wiki."""
-        file, written = layout.page_file(INDEX), self.ledger.catalog.written
+        file, written = page_file(INDEX), self.ledger.catalog.written
         with contextlib.suppress(OSError):
             if (front := self.ledger.store.disk.read(file)) is None:
                 return "front page has gone"
@@ -74,20 +74,20 @@ class Owner:
 
     def make_private(self) -> None:
         """Close the base once, so that a person's own `chmod` stands."""
-        kb = self.ledger.kb
+        layout = self.ledger.layout
         if not self.ledger.catalog.is_closed:
-            self.committer.notify(privacy.close_folders(kb))
-            mounts = mounts_of_format_1(kb)
+            self.committer.notify(privacy.close_folders(layout))
+            mounts = mounts_of_format_1(layout)
             self.ledger.note([Closed(), *([Mounted(mounts)] if mounts else [])])
             self.ledger.flush()
         self.committer.hide_from_git()
-        self.committer.notify(privacy.tracked_by_git(kb))
+        self.committer.notify(privacy.tracked_by_git(layout))
 
-    def rest(self) -> None:
+    def run_deferred(self) -> None:
         """Do what was put off until the queue drained, and give back memory."""
         self.indexer.finish()
         try:
-            self.committer.write_listing()
+            self.committer.write_index()
         except Blocked as failure:
             log.warning("the index is out of date: %s", failure)
         self.log_notices()
@@ -99,32 +99,32 @@ class Owner:
 
 
 def own(
-    kb: layout.Layout, stop: Stop, work: Callable[[Owner], T], *, prefer_rollback: bool = False
+    layout: Layout, stop: Stop, work: Callable[[Owner], T], *, prefer_rollback: bool = False
 ) -> T:
     """Recover, then do `work`. The caller holds the lock. A damaged catalog means a second go."""
 
     def attempt() -> T:
-        with explained(kb), contextlib.ExitStack() as cleanup:
-            store = snapshot.open_store(kb)
+        with translate_errors(layout), contextlib.ExitStack() as cleanup:
+            store = snapshot.open_store(layout)
             assert isinstance(store.disk, RealDisk)
             cleanup.callback(store.disk.close)
-            with openkb_lock(kb, stop):
-                ledger, report = recover(kb, store, stop, prefer_rollback=prefer_rollback)
+            with openkb_lock(layout, stop):
+                ledger, report = recover(layout, store, stop, prefer_rollback=prefer_rollback)
             cleanup.callback(ledger.catalog.close)
             owner = Owner(ledger, report, stop)
             cleanup.callback(owner.indexer.close)
             cleanup.callback(owner.log_notices)
             owner.make_private()
-            owner.committer.repaint()
+            owner.committer.rewrite_stale_pages()
             return work(owner)
 
     try:
         return attempt()
     except CatalogDamaged:
-        with explained(kb):
-            for _ in snapshot.open_store(kb).reader().frames():
+        with translate_errors(layout):
+            for _ in snapshot.open_store(layout).reader().frames():
                 pass  # it may be a newer release's, or all that is left of a damaged journal
-            projection.delete_catalog(kb)
+            projection.delete_catalog(layout)
         return attempt()
 
 
@@ -159,7 +159,7 @@ class Service:
 
     def leave(self) -> None:
         """End the runs, except those that a waiting command will take over."""
-        requests = waiting_requests(self.owner.ledger.kb)
+        requests = waiting_requests(self.owner.ledger.layout)
         for run in list(self.scheduler.runs):
             is_foreign = run.request in requests and run.request not in self.inbox.own
             if is_foreign and is_locked(requests[run.request or ""]):
@@ -190,7 +190,7 @@ class Service:
             per_second=round((settled - before) / (now - then), 2) if settled > before else None,
         )
         if progress != self._written:
-            write_progress(self.owner.ledger.kb, progress)
+            write_progress(self.owner.ledger.layout, progress)
             self._written = progress
 
 

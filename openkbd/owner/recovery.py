@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from journal import Recovery, Store, UnknownPosition
-from openkbd.protocol.requests import drop_abandoned, waiting_requests
-from openkbd.ingest.feeder import release_references
-from openkbd.commit.ledger import Ledger
-from openkbd.kb import layout
-from openkbd.catalog import projection
-from openkbd.catalog import snapshot
+from openkbd.catalog import projection, snapshot
 from openkbd.catalog.catalog import Catalog
+from openkbd.commit.ledger import Ledger
+from openkbd.ingest.feeder import release_references
 from openkbd.kb.create import create
+from openkbd.kb.layout import Layout
 from openkbd.kb.lock import is_locked
 from openkbd.kb.records import Outcome, Released, Run, RunEnded
+from openkbd.protocol.requests import drop_abandoned, waiting_requests
 from openkbd.stop import Stop
 
 _DOCUMENTS_NAMED = 3
@@ -83,24 +82,24 @@ def _covering(documents: list[str]) -> str:
 
 
 def recover(
-    kb: layout.Layout, store: Store, stop: Stop, *, prefer_rollback: bool = False
+    layout: Layout, store: Store, stop: Stop, *, prefer_rollback: bool = False
 ) -> tuple[Ledger, RecoveryReport]:
     """The caller holds the lock. It is safe to kill this and repeat it."""
-    is_new = snapshot.is_blank(kb)
+    is_new = snapshot.is_blank(layout)
     if is_new:
         create(store)
-    catalog = _usable_catalog(kb, store)
+    catalog = _usable_catalog(layout, store)
     try:
         recovery = store.recover(
             catalog.position if catalog else None, prefer_rollback=prefer_rollback
         )
-        report = _report(kb, recovery)
+        report = _report(layout, recovery)
         if catalog is None:
-            catalog, report.catalog_rebuilt = projection.new_catalog(kb), not is_new
+            catalog, report.catalog_rebuilt = projection.new_catalog(layout), not is_new
         if catalog.position != store.position:
             report.catalog_was_behind = not (is_new or recovery.replayed or recovery.rolled_back)
             projection.catch_up(catalog, store.reader(), store.disk, stop.check)
-        ledger = Ledger(kb, store, catalog)
+        ledger = Ledger(layout, store, catalog)
         _release_the_dead(ledger, report)
     except BaseException:
         if catalog is not None:
@@ -109,24 +108,24 @@ def recover(
     return ledger, report
 
 
-def rehearse(kb: layout.Layout, *, prefer_rollback: bool) -> RecoveryReport:
+def dry_run_recovery(layout: Layout, *, prefer_rollback: bool) -> RecoveryReport:
     """Say what `recover` would do."""
-    store = snapshot.open_store(kb)
-    if snapshot.is_blank(kb):
+    store = snapshot.open_store(layout)
+    if snapshot.is_blank(layout):
         return RecoveryReport()
     recovery = store.recover(prefer_rollback=prefer_rollback, dry_run=True)
-    report = _report(kb, recovery)
+    report = _report(layout, recovery)
     catalog = snapshot.scratch_catalog()
     snapshot.replay(store, catalog)
     if recovery.replayed:
         catalog.apply(recovery.interrupted)
     report.requeued = catalog.counts().get("claimed", 0)
     report.queued = report.requeued + catalog.counts().get("queued", 0)
-    report.interrupted_runs = [_describe(run) for run in _dead_runs(kb, catalog)]
-    report.catalog_rebuilt = not catalog_is_intact(kb)
+    report.interrupted_runs = [_describe(run) for run in _dead_runs(layout, catalog)]
+    report.catalog_rebuilt = not catalog_is_intact(layout)
     if not report.catalog_rebuilt:
         try:
-            with contextlib.closing(snapshot.stored_catalog(kb, is_live=False)) as stored:
+            with contextlib.closing(snapshot.stored_catalog(layout, is_live=False)) as stored:
                 is_behind = bool(list(store.reader().frames(stored.position)))
             report.catalog_was_behind = is_behind and not (report.replayed or report.rolled_back)
         except (sqlite3.Error, UnknownPosition):
@@ -134,19 +133,19 @@ def rehearse(kb: layout.Layout, *, prefer_rollback: bool) -> RecoveryReport:
     return report
 
 
-def catalog_is_intact(kb: layout.Layout) -> bool:
+def catalog_is_intact(layout: Layout) -> bool:
     try:
-        with contextlib.closing(snapshot.stored_catalog(kb, is_live=False)) as catalog:
+        with contextlib.closing(snapshot.stored_catalog(layout, is_live=False)) as catalog:
             return bool(catalog.db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
     except (sqlite3.Error, UnicodeDecodeError):
         return False
 
 
-def _usable_catalog(kb: layout.Layout, store: Store) -> Catalog | None:
+def _usable_catalog(layout: Layout, store: Store) -> Catalog | None:
     """Return the catalog, if it reflects some point of this very journal."""
     catalog = None
     try:
-        if catalog := projection.open_catalog(kb):
+        if catalog := projection.open_catalog(layout):
             next(store.reader().frames(catalog.position), None)
         return catalog
     except BaseException as error:
@@ -157,16 +156,16 @@ def _usable_catalog(kb: layout.Layout, store: Store) -> Catalog | None:
         raise
 
 
-def _report(kb: layout.Layout, recovery: Recovery) -> RecoveryReport:
+def _report(layout: Layout, recovery: Recovery) -> RecoveryReport:
     outcomes = (record for record in recovery.interrupted if isinstance(record, Outcome))
     return RecoveryReport(
         replayed=recovery.replayed,
         rolled_back=recovery.rolled_back,
-        interrupted_documents=[kb.shown(outcome.path) for outcome in outcomes],
+        interrupted_documents=[layout.shown(outcome.path) for outcome in outcomes],
         torn_bytes=recovery.torn_bytes,
         stray_files=recovery.stray_files,
-        kept=[str(kb.path(file)) for file in recovery.kept],
-        rescued=[str(kb.path(file)) for file in recovery.rescued],
+        kept=[str(layout.path(file)) for file in recovery.kept],
+        rescued=[str(layout.path(file)) for file in recovery.rescued],
     )
 
 
@@ -176,20 +175,20 @@ def _release_the_dead(ledger: Ledger, report: RecoveryReport) -> None:
     ledger.note([Released(document.path, owner_died=True) for document in claimed])
     report.requeued = len(claimed)
     release_references(ledger)
-    dead = _dead_runs(ledger.kb, ledger.catalog)
+    dead = _dead_runs(ledger.layout, ledger.catalog)
     for run in dead:
         ledger.note([RunEnded(run.run, "interrupted", ledger.catalog.queued_by(run.run))])
         report.interrupted_runs.append(_describe(run))
     ledger.flush()
-    requests = waiting_requests(ledger.kb)
+    requests = waiting_requests(ledger.layout)
     for run in dead:
         if run.request in requests:
             requests[run.request].unlink(missing_ok=True)
-    drop_abandoned(ledger.kb)
+    drop_abandoned(ledger.layout)
 
 
-def _dead_runs(kb: layout.Layout, catalog: Catalog) -> list[Run]:
-    awaited = {request for request, path in waiting_requests(kb).items() if is_locked(path)}
+def _dead_runs(layout: Layout, catalog: Catalog) -> list[Run]:
+    awaited = {request for request, path in waiting_requests(layout).items() if is_locked(path)}
     return [run for run in catalog.open_runs() if run.request not in awaited]
 
 

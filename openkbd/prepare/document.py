@@ -82,21 +82,21 @@ class _Reading:
 
     def text(self) -> Converted | None:
         """Return None if the bytes are known."""
-        job, heirloom = self._job, self._job.heirloom
+        job, openkb_text = self._job, self._job.openkb_text
         stored = None
         if job.stored:
             disk = RealDisk(os.fsdecode(job.stored[0]))
             stored = self._stored = read_published(disk, job.stored[1])
-        is_adopted = heirloom is not None and heirloom.is_wanted_anyway
+        is_adopted = openkb_text is not None and openkb_text.is_wanted_anyway
         if not (stored or is_adopted) or os.path.exists(job.path):
             self._read_file()
-        if heirloom and (is_adopted or heirloom.hash == self.result.hash):
-            from openkbd.prepare.openkb_text import read_heirloom
+        if openkb_text and (is_adopted or openkb_text.hash == self.result.hash):
+            from openkbd.prepare.openkb_text import read_openkb_text
 
-            if converted := read_heirloom(heirloom):
-                if heirloom.hash != self.result.hash:  # without a stamp, the file is read again
-                    self.result, self.data = Result(heirloom.hash), None
-                self.result = replace(self.result, is_inherited=True)
+            if converted := read_openkb_text(openkb_text):
+                if openkb_text.hash != self.result.hash:  # without a stamp, the file is read again
+                    self.result, self.data = Result(openkb_text.hash), None
+                self.result = replace(self.result, is_adopted=True)
                 return converted
         if self.result.hash in job.known and self.result.hash != job.recheck and not job.survey:
             return None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from openkbd.errors import describe
-from openkbd.kb import layout
+from openkbd.kb.layout import Layout
 
 IGNORE_FILE = b".openkbdignore"
 IGNORED = "an .openkbdignore file excludes it"
@@ -171,9 +171,9 @@ class IgnoreFiles:
         return _patterns((*lines, "# from the root")), _patterns((*floating, "# from the base"))
 
 
-def ignore_files(kb: layout.Layout, root: bytes) -> list[bytes]:
+def ignore_files(layout: Layout, root: bytes) -> list[bytes]:
     """Return where the files would be that bear on `root` from outside it."""
-    folders = [kb.root, *Path(os.fsdecode(root)).parents]
+    folders = [layout.root, *Path(os.fsdecode(root)).parents]
     return [os.path.join(bytes(folder), IGNORE_FILE) for folder in folders]
 
 

@@ -10,10 +10,10 @@ from msgspec import Struct
 from openkbd.errors import DISK_FULL, describe, is_disk_full
 from openkbd.kb.records import Origin, Stamp
 from openkbd.kb.stored import Content
-from openkbd.prepare.survey import Survey
+from openkbd.prepare.survey import OrderingFacts
 
 
-class Heirloom(Struct, frozen=True):
+class OpenkbText(Struct, frozen=True):
     """A text that OpenKB stored, which stands in for converting the file with this hash."""
 
     base: bytes
@@ -31,7 +31,7 @@ class Job(Struct, frozen=True):
     survey: bool = False
     digest: bool = True  # unless a model will
     copy: bool = False  # stage the file's own bytes too
-    heirloom: Heirloom | None = None
+    openkb_text: OpenkbText | None = None
     origin: Origin | None = None
     is_remote: bool = False  # the file is a copy, far from its neighbours
     ignoring: tuple[bytes, bytes | None] | None = None  # a base and a root, for the ignore files
@@ -45,13 +45,13 @@ class Result(Struct, frozen=True):
     stamp: Stamp | None = None
     staged: bool = False
     is_from_store: bool = False  # the published text was digested again, and its images stay
-    is_inherited: bool = False  # the text is the job's heirloom
+    is_adopted: bool = False  # the text is the job's OpenKB text
     error: str | None = None
     passing: bool = False  # the same bytes may fare better later
     blocked: bool = False  # the error is the machine's, not the document's
     needs_neighbours: bool = False  # so a remote job was not done
     tokens: int = 0  # of its text, estimated
-    survey: Survey | None = None
+    survey: OrderingFacts | None = None
     inputs: int | None = None  # the stamp of the other files that it read
     has_new_inputs: bool = False  # its own bytes are known, yet it converts differently now
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from openkbd.kb import layout
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
+from openkbd.kb.layout import WIKI, image_folder, page_file
 from openkbd.prepare.convert import ConversionError, front_matter
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.job import Heirloom
+from openkbd.prepare.job import OpenkbText
 
 
 class _Image(Struct):
@@ -26,14 +26,14 @@ class _Page(Struct):
     images: list[_Image] = []
 
 
-def read_heirloom(heirloom: Heirloom) -> Converted | None:
+def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     """Return None if OpenKB's text is gone."""
-    base, folder = Path(os.fsdecode(heirloom.base)), layout.image_folder(heirloom.name)
-    source = base / layout.page_file(f"sources/{heirloom.name}")
+    base, folder = Path(os.fsdecode(openkb_text.base)), image_folder(openkb_text.name)
+    source = base / page_file(f"sources/{openkb_text.name}")
     draft, images = Draft(None), {}
 
     def take_image(reference: re.Match[str]) -> str:
-        path = base / layout.WIKI / folder / reference[1]
+        path = base / WIKI / folder / reference[1]
         with contextlib.suppress(OSError):
             if not path.is_symlink():
                 images[reference[1]] = path.read_bytes()

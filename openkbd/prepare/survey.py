@@ -33,7 +33,7 @@ _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:(?! )|//|#")
 _DATE_LINE = re.compile(r"(?im)^[#*_ ]*(?:date[:*_ ]+)?(\d{4}-\d\d-\d\d)(?!\d)")
 
 
-class Survey(Struct, frozen=True):
+class OrderingFacts(Struct, frozen=True):
     """None means that the document does not have it."""
 
     title: str | None
@@ -45,10 +45,10 @@ class Survey(Struct, frozen=True):
     terms: tuple[str, ...] = ()  # the keys of the concepts and entities that count towards pages
 
 
-def survey(converted: Converted, digest: Digest) -> Survey:
+def survey(converted: Converted, digest: Digest) -> OrderingFacts:
     """`digest` is the embedded compiler's, incidental terms included."""
     lines = _prose_lines(converted.markdown[:_READ_CHARS])
-    return Survey(
+    return OrderingFacts(
         title=digest.title or converted.title or None,
         headings=_headings(lines),
         links=_links(lines),

@@ -8,7 +8,7 @@ from openkbd.kb.layout import Layout
 from openkbd.kb.records import StopReason, Verdict
 
 
-class Line(Struct, frozen=True, array_like=True, gc=False):
+class DocumentOutcome(Struct, frozen=True, array_like=True, gc=False):
     """One document's outcome."""
 
     path: bytes
@@ -18,8 +18,8 @@ class Line(Struct, frozen=True, array_like=True, gc=False):
     warnings: tuple[str, ...] = ()
     url: str | None = None  # that was fetched. If it led to no file, the path is empty.
 
-    def shown(self, kb: Layout) -> str:
-        return kb.shown(self.path) if self.path else self.url or ""
+    def shown(self, layout: Layout) -> str:
+        return layout.shown(self.path) if self.path else self.url or ""
 
 
 class Started(Struct, frozen=True, tag=True):
@@ -29,7 +29,7 @@ class Started(Struct, frozen=True, tag=True):
 
 
 class Settled(Struct, frozen=True, tag=True):
-    lines: list[Line]
+    lines: list[DocumentOutcome]
     queued: int
     notices: list[str] = []
 
@@ -42,7 +42,7 @@ class Writing(Struct, frozen=True, tag=True):
     failed: int
 
 
-class Census(Struct, frozen=True):
+class FrontierCounts(Struct, frozen=True):
     """How a crawl left the frontier."""
 
     residual: dict[str, int]  # references, by state
@@ -54,7 +54,7 @@ class Ended(Struct, frozen=True, tag=True):
     queued: int
     cause: str | None = None  # of a blocked run
     tokens: int = 0  # that models used
-    census: Census | None = None
+    census: FrontierCounts | None = None
 
 
 class Refused(Struct, frozen=True, tag=True):

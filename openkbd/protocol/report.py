@@ -6,19 +6,19 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import StopReason, Verdict
 from openkbd.protocol.events import (
-    Census,
+    DocumentOutcome,
     Ended,
     Event,
-    Line,
+    FrontierCounts,
     Listener,
     Refused,
     Settled,
     Started,
     Writing,
 )
-from openkbd.kb.layout import Layout
-from openkbd.kb.records import StopReason, Verdict
 
 
 class DocumentReport(Struct, frozen=True, gc=False):
@@ -30,9 +30,9 @@ class DocumentReport(Struct, frozen=True, gc=False):
     url: str | None
 
     @staticmethod
-    def of(line: Line, kb: Layout) -> "DocumentReport":
+    def of(line: DocumentOutcome, layout: Layout) -> "DocumentReport":
         details = (line.outcome, line.name, line.reason, line.warnings, line.url)
-        return DocumentReport(line.shown(kb), *details)
+        return DocumentReport(line.shown(layout), *details)
 
 
 class RunReport(Struct, frozen=True):
@@ -48,13 +48,13 @@ class RunReport(Struct, frozen=True):
     blocked_by_bound: dict[str, int]  # of a crawl that drained
 
 
-class Follower:
+class ReportBuilder:
     """Collects events, from one owner or from several in turn, and passes the news on."""
 
-    def __init__(self, kb: Layout, listener: Listener | None) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout, listener: Listener | None) -> None:
+        self._layout = layout
         self._listener = listener
-        self._lines: dict[bytes | str | None, Line] = {}
+        self._lines: dict[bytes | str | None, DocumentOutcome] = {}
         self._notices: list[str] = []
         self._queued = 0
         self._writing = Writing(0, 0, 0)
@@ -95,8 +95,8 @@ class Follower:
         counts = dict.fromkeys(typing.get_args(Verdict), 0)
         for line in self._lines.values():
             counts[line.outcome] += 1
-        documents = [DocumentReport.of(line, self._kb) for line in self._lines.values()]
-        census = end.census or Census({"queued": end.queued}, {})
+        documents = [DocumentReport.of(line, self._layout) for line in self._lines.values()]
+        census = end.census or FrontierCounts({"queued": end.queued}, {})
         total, written, failed = msgspec.structs.astuple(self._writing)
         return RunReport(
             *(self.run, end.stop_reason, counts, census.residual, documents),
@@ -107,7 +107,7 @@ class Follower:
             tokens=end.tokens,
         )
 
-    def _is_news(self, line: Line) -> bool:
+    def _is_news(self, line: DocumentOutcome) -> bool:
         """A document has one line. It may get a second, as when a duplicate takes over."""
         key = line.path or line.url
         if earlier := self._lines.get(key):

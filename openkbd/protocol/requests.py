@@ -17,10 +17,10 @@ import msgspec
 from msgspec import Struct
 
 from journal.syscalls import full_fsync
-from openkbd.protocol.events import Event
-from openkbd.kb import layout
+from openkbd.kb.layout import REQUESTS, Layout
 from openkbd.kb.lock import is_locked, try_lock
 from openkbd.kb.records import RunOptions
+from openkbd.protocol.events import Event
 
 FORMAT_VERSION = 1
 WAITING, CANCELLED, UNFINISHED = ".request", ".cancelled", ".tmp"
@@ -41,12 +41,12 @@ class Request(Struct, frozen=True):
     gone: list[bytes] = []  # of `paths`: only confirmed as gone, so welcome if they return
 
 
-class Ticket:
+class SentRequest:
     """The asking side of a request."""
 
-    def __init__(self, kb: layout.Layout, request: Request) -> None:
+    def __init__(self, layout: Layout, request: Request) -> None:
         self.id = f"{time.time_ns()}-{os.getpid()}"  # so names sort by age
-        folder = kb.path(layout.REQUESTS)
+        folder = layout.path(REQUESTS)
         folder.mkdir(exist_ok=True)
         self._path = folder / (self.id + WAITING)
         unfinished = self._path.with_suffix(UNFINISHED)
@@ -89,7 +89,7 @@ class Ticket:
         self._file.close()
 
 
-class Letter:
+class ReceivedRequest:
     """The owner's side of a request."""
 
     def __init__(self, path: Path) -> None:
@@ -115,9 +115,9 @@ class Letter:
             self._path.with_suffix(CANCELLED).unlink(missing_ok=True)
 
 
-def waiting_requests(kb: layout.Layout) -> dict[str, Path]:
+def waiting_requests(layout: Layout) -> dict[str, Path]:
     """Return the requests to serve by id, oldest first."""
-    folder = kb.path(layout.REQUESTS)
+    folder = layout.path(REQUESTS)
     try:
         names = sorted(filter(_NAME.fullmatch, os.listdir(folder)))
     except FileNotFoundError:
@@ -125,9 +125,9 @@ def waiting_requests(kb: layout.Layout) -> dict[str, Path]:
     return {name.removesuffix(WAITING): folder / name for name in names if name.endswith(WAITING)}
 
 
-def drop_abandoned(kb: layout.Layout) -> None:
+def drop_abandoned(layout: Layout) -> None:
     """Delete the cancelled and half-written requests of commands that are gone."""
-    for path in kb.path(layout.REQUESTS).iterdir():
+    for path in layout.path(REQUESTS).iterdir():
         with contextlib.suppress(OSError):
             # A file is created an instant before it is locked.
             is_young = path.suffix == UNFINISHED and time.time() - path.stat().st_mtime < 60

@@ -8,16 +8,16 @@ import re
 from msgspec.structs import replace
 
 from journal import Disk
-from openkbd.kb import layout
-from openkbd.catalog.indexed import Card, Vocabulary
-from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
-from openkbd.openkb.registry import OURS, read_registry
+from openkbd.catalog.indexed import IndexedDigest, Vocabulary
 from openkbd.catalog.overviews import Overview
-from openkbd.kb.records import Origin, Style
+from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
+from openkbd.kb.layout import OPENKB_REGISTRY, RAW, image_file, image_folder, page_file
+from openkbd.kb.records import Origin, PageSettings
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text
-from openkbd.text.terms import term_key
+from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.references import references
+from openkbd.text.terms import term_key
 from openkbd.wiki import front_matter, readback
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import our_keys
@@ -35,14 +35,14 @@ class Pages:
         self._linked: set[str] = set()  # the pages of terms
         self._registered: dict[str, tuple[bytes, bytes]] = {}  # the path and the hash, by name
         with contextlib.suppress(OSError):
-            for key, entry in (read_registry(disk.read(layout.OPENKB_REGISTRY)) or {}).items():
+            for key, entry in (read_registry(disk.read(OPENKB_REGISTRY)) or {}).items():
                 if OURS in entry and _HASH.fullmatch(key) and (path := entry.get("path")):
                     identity = (str(path).encode(errors="replace"), bytes.fromhex(key))
                     self._registered[str(entry.get("doc_name"))] = identity
 
     def read(self, page: str) -> Page:
         with contextlib.suppress(OSError):
-            return Page(self._disk.read(layout.page_file(page)), our_keys(page))
+            return Page(self._disk.read(page_file(page)), our_keys(page))
         return Page(None)
 
     def is_document(self, name: str) -> bool:
@@ -55,7 +55,7 @@ class Pages:
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
         """`identity` is its path and hash, if anything but the wiki remembers them."""
         text, images = self._source(name)
-        unknown = (f"{layout.RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
+        unknown = (f"{RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)
         page = self.read(f"summaries/{name}")
         summary = readback.read_summary(page.body)
@@ -76,13 +76,15 @@ class Pages:
 
     def overviews(self, documents: list[Published]) -> dict[str, Overview]:
         """Return, by term, those on the pages that the documents made here have linked to."""
-        vocabulary, overviews = Vocabulary(Style()), {}
+        vocabulary, overviews = Vocabulary(PageSettings()), {}
         by_name = {published.name: published for published in documents}
         for page in self._linked:
             paragraphs = self._term_page(page)[0].overview
             cited = {name for paragraph in paragraphs for name in paragraph.cited}
             if cited and cited <= by_name.keys():
-                sources = {name: Card(by_name[name], vocabulary).fingerprint for name in cited}
+                sources = {
+                    name: IndexedDigest(by_name[name], vocabulary).fingerprint for name in cited
+                }
                 overviews[term_key(page.partition("/")[2])] = Overview("", b"", sources, paragraphs)
         return overviews
 
@@ -91,14 +93,14 @@ class Pages:
 
         def relink(found: re.Match[str]) -> str:
             with contextlib.suppress(OSError):
-                if (data := self._disk.read(layout.image_file(name, found[1]))) is not None:
+                if (data := self._disk.read(image_file(name, found[1]))) is not None:
                     images[found[1]] = hashlib.sha256(data).digest()
                     return IMAGE_SCHEME + found[1]
             return found[0]
 
         text = readback.read_source(self.read(f"sources/{name}").body)
         text = text.encode(errors="replace").decode().replace("\r\n", "\n")
-        return re.sub(rf"{re.escape(layout.image_folder(name))}/([\w.-]+)", relink, text), images
+        return re.sub(rf"{re.escape(image_folder(name))}/([\w.-]+)", relink, text), images
 
     def _as_written(self, name: str, summary: readback.Summary, page: Page) -> Digest:
         """A model's prose was paid for, and no compiler would write it again."""

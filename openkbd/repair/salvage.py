@@ -14,16 +14,25 @@ from msgspec.structs import replace
 from journal import Disk, JournalDamaged, Record, Store
 from journal.disk import barrier, empty_folder, folders_above, make_folders_for, save
 from journal.placement import fingerprint
-from openkbd.commit.ownership import Ownership
-from openkbd.scan.files import is_gone
-from openkbd.protocol.events import GONE
-from openkbd.repair.from_pages import FROM_PAGES, Pages
-from openkbd.kb import layout
-from openkbd.catalog import projection
-from openkbd.catalog import snapshot
+from openkbd.catalog import projection, snapshot
 from openkbd.catalog.catalog import Catalog, Document
-from openkbd.kb.inputs import UNSEEN
 from openkbd.catalog.overviews import overviewed_terms, read_overview
+from openkbd.commit.ownership import Ownership
+from openkbd.kb.inputs import UNSEEN
+from openkbd.kb.layout import (
+    DIGESTS,
+    FOLDERS,
+    JOURNAL,
+    RESCUED,
+    STAGING,
+    STATE,
+    WIKI,
+    Layout,
+    digest_file,
+    digest_name,
+    overview_file,
+    page_file,
+)
 from openkbd.kb.records import (
     AnyRecord,
     Closed,
@@ -39,8 +48,11 @@ from openkbd.kb.records import (
     Wrote,
 )
 from openkbd.kb.stored import DigestDamaged, Published, read_published
+from openkbd.protocol.events import GONE
+from openkbd.repair.from_pages import FROM_PAGES, Pages
+from openkbd.scan.files import is_gone
 
-_WORKSHOP = f"{layout.STATE}/salvage"
+_WORKSHOP = f"{STATE}/salvage"
 
 
 class _Memory(NamedTuple):
@@ -56,7 +68,7 @@ class Salvaged(NamedTuple):
     has_forgotten: bool  # whatever only the old journal knew
 
 
-def needs_salvage(kb: layout.Layout, store: Store) -> bool:
+def needs_salvage(layout: Layout, store: Store) -> bool:
     """Say whether ordinary recovery cannot bring the journal, digests and pages into agreement."""
     catalog = snapshot.scratch_catalog()
     try:
@@ -70,44 +82,46 @@ def needs_salvage(kb: layout.Layout, store: Store) -> bool:
     memory = _Memory(catalog, True)
     others = set(_digest_names(store.disk)) - names
     return any(_usable_digest(store.disk, name, memory) for name in others) or bool(
-        _lost_documents(kb, store.disk, names, memory)
+        _lost_documents(layout, store.disk, names, memory)
     )
 
 
-def count_salvageable(kb: layout.Layout, store: Store) -> int:
-    memory = _remembered(kb, store)
-    names = {published.name for published in _sort_digests(kb, store.disk, memory)[0]}
-    return len(names) + len(_lost_documents(kb, store.disk, names, memory))
+def count_salvageable(layout: Layout, store: Store) -> int:
+    memory = _remembered(layout, store)
+    names = {published.name for published in _sort_digests(layout, store.disk, memory)[0]}
+    return len(names) + len(_lost_documents(layout, store.disk, names, memory))
 
 
 def set_strays_aside(store: Store) -> list[str]:
     """Move out the copies and old versions of digests, which a sound journal does without."""
     catalog = snapshot.scratch_catalog()
     snapshot.replay(store, catalog)
-    others = set(_digest_names(store.disk)) - {document.name for document in catalog.shelved()}
+    others = set(_digest_names(store.disk)) - {
+        document.name for document in catalog.published_entries()
+    }
     strays = [n for n in others if not _usable_digest(store.disk, n, _Memory(catalog, True))]
     if strays:
-        _move_aside(store.disk, kept := _new_folder(), [layout.digest_file(n) for n in strays])
+        _move_aside(store.disk, kept := _new_folder(), [digest_file(n) for n in strays])
     return [kept] if strays else []
 
 
-def salvage(kb: layout.Layout, store: Store) -> Salvaged:
-    disk, memory, kept = store.disk, _remembered(kb, store), _new_folder()
-    sound, unusable = _sort_digests(kb, disk, memory)
+def salvage(layout: Layout, store: Store) -> Salvaged:
+    disk, memory, kept = store.disk, _remembered(layout, store), _new_folder()
+    sound, unusable = _sort_digests(layout, disk, memory)
     empty_folder(disk, _WORKSHOP)
-    new = Store(disk, _WORKSHOP, AnyRecord, folders=layout.FOLDERS)
+    new = Store(disk, _WORKSHOP, AnyRecord, folders=FOLDERS)
     new.create()
     new.recover()
 
-    _move_aside(disk, kept, [layout.digest_file(name) for name in unusable])
+    _move_aside(disk, kept, [digest_file(name) for name in unusable])
     _save_sources(disk, kept, {published.name for published in sound}, memory)
-    sound += _make_digests(kb, new, sound, memory)
-    new.append(_records(kb, disk, sound, memory.catalog))
+    sound += _make_digests(layout, new, sound, memory)
+    new.append(_records(layout, disk, sound, memory.catalog))
 
-    _move_aside(disk, kept, [layout.JOURNAL, layout.STAGING])
-    projection.delete_catalog(kb)
-    disk.move(f"{_WORKSHOP}/journal", layout.JOURNAL)
-    barrier(disk, [layout.STATE])
+    _move_aside(disk, kept, [JOURNAL, STAGING])
+    projection.delete_catalog(layout)
+    disk.move(f"{_WORKSHOP}/journal", JOURNAL)
+    barrier(disk, [STATE])
     empty_folder(disk, _WORKSHOP)
     disk.rmdir(_WORKSHOP)
     is_kept = disk.size(kept) is not None
@@ -115,7 +129,7 @@ def salvage(kb: layout.Layout, store: Store) -> Salvaged:
 
 
 def _new_folder() -> str:
-    return f"{layout.RESCUED}/salvage-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06d}"
+    return f"{RESCUED}/salvage-{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**6:06d}"
 
 
 def _move_aside(disk: Disk, folder: str, paths: list[str]) -> None:
@@ -123,33 +137,35 @@ def _move_aside(disk: Disk, folder: str, paths: list[str]) -> None:
         if disk.size(path) is not None:
             make_folders_for(disk, [f"{folder}/"])
             disk.move(path, f"{folder}/{path.rpartition('/')[2]}")
-    barrier(disk, folders_above([f"{folder}/", f"{layout.DIGESTS}/"]), missing_ok=True)
+    barrier(disk, folders_above([f"{folder}/", f"{DIGESTS}/"]), missing_ok=True)
 
 
 def _digest_names(disk: Disk) -> list[str]:
-    files = (f"{layout.DIGESTS}/{file}" for file in disk.names(layout.DIGESTS))
-    return [name for file in files if (name := layout.digest_name(file))]
+    files = (f"{DIGESTS}/{file}" for file in disk.names(DIGESTS))
+    return [name for file in files if (name := digest_name(file))]
 
 
 def _save_sources(disk: Disk, folder: str, salvaged: set[str], memory: _Memory) -> None:
     """The source page of a document that has lost its digest may be the last copy of its text."""
     pages = Pages(disk)
-    for name in {document.name for document in memory.catalog.shelved()} - salvaged:
+    for name in {document.name for document in memory.catalog.published_entries()} - salvaged:
         if (text := pages.read(f"sources/{name}").data) is not None:
             make_folders_for(disk, [f"{folder}/"])
             save(disk, f"{folder}/{name}.md", text, scratch=f"{_WORKSHOP}/source")
 
 
 def _lost_documents(
-    kb: layout.Layout, disk: Disk, salvaged: set[str], memory: _Memory
+    layout: Layout, disk: Disk, salvaged: set[str], memory: _Memory
 ) -> dict[str, Document | None]:
     """Return, by name, those that only their pages can bring back."""
     pages, ownership, lost = Pages(disk), Ownership(disk, memory.catalog), {}
-    files = disk.names(f"{layout.WIKI}/sources")
+    files = disk.names(f"{WIKI}/sources")
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
         source, known = pages.read(f"sources/{name}"), memory.catalog.named(name)
         if known is not None and known.name == name:
-            is_lost = source.has_block and (is_gone(kb, known.path) or known.settled == "failed")
+            is_lost = source.has_block and (
+                is_gone(layout, known.path) or known.settled == "failed"
+            )
         else:
             is_retracted = memory.is_whole and ownership.owns_block(f"sources/{name}", source)
             is_lost = known is None and not is_retracted and pages.is_document(name)
@@ -159,20 +175,20 @@ def _lost_documents(
 
 
 def _make_digests(
-    kb: layout.Layout, store: Store, sound: list[Published], memory: _Memory
+    layout: Layout, store: Store, sound: list[Published], memory: _Memory
 ) -> list[Published]:
     pages, made = Pages(store.disk), []
     taken = {clue for published in sound for clue in (published.path, published.hash)}
     names = {published.name for published in sound}
     with store.transaction() as transaction:
-        for name, known in _lost_documents(kb, store.disk, names, memory).items():
+        for name, known in _lost_documents(layout, store.disk, names, memory).items():
             new = pages.published(name, (known.path, known.published or b"") if known else None)
             if taken.isdisjoint((new.path, new.hash)):
                 taken |= {new.path, new.hash}
-                transaction.put(layout.digest_file(name), new.encode(), old=None, shared=False)
+                transaction.put(digest_file(name), new.encode(), old=None, shared=False)
                 made.append(new.without_text())
         for term, overview in pages.overviews(sound + made).items():
-            if store.disk.size(file := layout.overview_file(term)) is None:
+            if store.disk.size(file := overview_file(term)) is None:
                 transaction.put(file, overview.encode(), old=None, shared=False)
     store.commit(transaction, [])
     return made
@@ -187,15 +203,13 @@ def _usable_digest(disk: Disk, name: str, memory: _Memory) -> Published | None:
     known = memory.catalog.document(published.path)
     if known is not None and (known.name, known.published) == (name, published.hash):
         return published
-    file = layout.digest_file(name)
+    file = digest_file(name)
     was_replaced = memory.catalog.written.holds(file, disk.read(file) or b"")
-    has_page = disk.size(layout.page_file(f"sources/{name}")) is not None
+    has_page = disk.size(page_file(f"sources/{name}")) is not None
     return None if was_replaced and (memory.is_whole or not has_page) else published
 
 
-def _sort_digests(
-    kb: layout.Layout, disk: Disk, memory: _Memory
-) -> tuple[list[Published], list[str]]:
+def _sort_digests(layout: Layout, disk: Disk, memory: _Memory) -> tuple[list[Published], list[str]]:
     """Half a transaction can leave two digests for one file, or for the same bytes."""
     readable, unusable = [], []
     for name in _digest_names(disk):
@@ -205,7 +219,7 @@ def _sort_digests(
             unusable.append(name)
     sound: list[Published] = []
     taken: set[bytes] = set()
-    for published in sorted(readable, key=lambda p: (is_gone(kb, p.path), p.name)):
+    for published in sorted(readable, key=lambda p: (is_gone(layout, p.path), p.name)):
         if published.path in taken or published.hash in taken:
             unusable.append(published.name)
         else:
@@ -214,7 +228,7 @@ def _sort_digests(
     return sound, unusable
 
 
-def _remembered(kb: layout.Layout, store: Store) -> _Memory:
+def _remembered(layout: Layout, store: Store) -> _Memory:
     """Digests say nothing of removed, failed and queued documents, but these may."""
     catalog = snapshot.scratch_catalog()
     try:
@@ -222,7 +236,7 @@ def _remembered(kb: layout.Layout, store: Store) -> _Memory:
     except JournalDamaged:  # the records before the damage count, unless the catalog knows more
         with (
             contextlib.suppress(sqlite3.Error, UnicodeDecodeError),
-            contextlib.closing(snapshot.stored_catalog(kb, is_live=False)) as stored,
+            contextlib.closing(snapshot.stored_catalog(layout, is_live=False)) as stored,
         ):
             stored.db.backup(copy := sqlite3.connect(":memory:"))
             if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
@@ -231,7 +245,7 @@ def _remembered(kb: layout.Layout, store: Store) -> _Memory:
     return _Memory(catalog, True)
 
 
-def _records(kb: layout.Layout, disk: Disk, sound: list[Published], old: Catalog) -> list[Record]:
+def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -> list[Record]:
     known = {document.path: document for document in old.documents()}
     runs = [d.run for d in known.values()] + [p.rank[0] for p in sound if p.rank]
     run = 1 + max(runs, default=0)
@@ -241,12 +255,14 @@ def _records(kb: layout.Layout, disk: Disk, sound: list[Published], old: Catalog
     records += (Outcome(run, p, "removed", None, hash=content) for content, p in old.all_kept_out())
     records += map(Root, old.roots())
     records += (FormerName(*former) for former in old.all_former_names())
-    records += (_published(kb, run, published, known.get(published.path)) for published in sound)
+    records += (
+        _published(layout, run, published, known.get(published.path)) for published in sound
+    )
 
     published = {p.path for p in sound}
     contents = {p.hash for p in sound}
     from_pages = (p.path for p in sound if p.content.converter == FROM_PAGES)
-    waiting = {path: True for path in from_pages if not is_gone(kb, path)}  # whether to redo it
+    waiting = {path: True for path in from_pages if not is_gone(layout, path)}  # whether to redo it
     for path, document in known.items():
         state = document.state
         stands = state in ("removed", "failed") or (
@@ -262,11 +278,11 @@ def _records(kb: layout.Layout, disk: Disk, sound: list[Published], old: Catalog
     return [*records, RunEnded(run, "interrupted" if waiting else "drained", len(waiting))]
 
 
-def _published(kb: layout.Layout, run: int, new: Published, old: Document | None) -> Outcome:
+def _published(layout: Layout, run: int, new: Published, old: Document | None) -> Outcome:
     """With no stamp, each file is hashed again when next seen, and converted only if it changed."""
     outcome = Outcome(run, new.path, "added", "committed", None, new.name, new.hash, new.hash)
     outcome = replace(outcome, rank=new.rank, inputs=UNSEEN if new.content.inputs else None)
-    if is_gone(kb, new.path):
+    if is_gone(layout, new.path):
         return replace(outcome, state="missing", reason=f"{GONE}; its pages are kept")
     if old is not None and old.published == new.hash and old.settled in ("failed", "missing"):
         return replace(outcome, state=old.settled, reason=old.reason, hash=old.hash)
@@ -275,10 +291,8 @@ def _published(kb: layout.Layout, run: int, new: Published, old: Document | None
 
 def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> Wrote:
     """What the old journal proved, and the files that the new one takes for its own."""
-    files = [layout.digest_file(published.name) for published in sound]
-    files += (
-        layout.overview_file(term) for term in overviewed_terms(disk) if read_overview(disk, term)
-    )
+    files = [digest_file(published.name) for published in sound]
+    files += (overview_file(term) for term in overviewed_terms(disk) if read_overview(disk, term))
     proofs = [(file, fingerprint(disk.read(file)) or b"") for file in files if file.isprintable()]
     for published in sound:
         for key in (published.copy, published.origin and published.path):

@@ -12,24 +12,33 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal import Intent, JournalDamaged, Position, UnknownPosition
-from openkbd.errors import describe
+from openkbd.catalog import projection, snapshot
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ownership import REBUILD, Ownership, stray, stray_files
 from openkbd.commit.render import Renderer
-from openkbd.scan.files import ignore_files_of
+from openkbd.errors import describe
 from openkbd.ingest.outdated import shows_ignored_picture
 from openkbd.ingest.plan import ignored_documents
-from openkbd.owner.recovery import count
-from openkbd.kb import layout
-from openkbd.catalog import projection
-from openkbd.catalog import snapshot
-from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.term_index import Evidence
-from openkbd.kb.faults import explained, journal_advice
+from openkbd.kb.faults import journal_advice, translate_errors
+from openkbd.kb.layout import (
+    CATALOG,
+    DIGESTS,
+    OPENKB_REGISTRY,
+    STAGING,
+    Layout,
+    digest_file,
+    digest_name,
+    image_file,
+    page_file,
+)
 from openkbd.kb.lock import current_owner
-from openkbd.openkb.registry import read_registry, updated_registry
 from openkbd.kb.records import RENDERER_VERSION
 from openkbd.kb.stored import DigestDamaged, Published
+from openkbd.openkb.registry import read_registry, updated_registry
+from openkbd.owner.recovery import count
 from openkbd.prepare.ignore import IGNORED
+from openkbd.scan.files import ignore_files_of
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import source_page
@@ -46,30 +55,30 @@ class Problem(NamedTuple):
     is_work_in_progress: bool = False  # normal while there is an owner
 
 
-def verify(kb: layout.Layout) -> list[str]:
+def verify(layout: Layout) -> list[str]:
     """Return the problems found."""
-    with explained(kb):
+    with translate_errors(layout):
         try:
-            return _Verifier(kb).run()
+            return _Verifier(layout).run()
         except JournalDamaged as damage:
-            return [journal_advice(kb, damage)]
+            return [journal_advice(layout, damage)]
 
 
 class _Verifier:
-    def __init__(self, kb: layout.Layout) -> None:
-        self._kb = kb
-        self._store = snapshot.open_store(kb)
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._store = snapshot.open_store(layout)
         self._disk = self._store.disk
         self._fresh = snapshot.scratch_catalog()
         self._ownership = Ownership(self._disk, self._fresh)
-        self._ignore_files = ignore_files_of(kb, self._fresh)
+        self._ignore_files = ignore_files_of(layout, self._fresh)
         self._stored: Catalog | None = None
         self._problems: list[Problem] = []
 
     def run(self) -> list[str]:
-        if snapshot.is_blank(self._kb):
+        if snapshot.is_blank(self._layout):
             return []
-        was_owned = current_owner(self._kb) is not None
+        was_owned = current_owner(self._layout) is not None
         try:
             self._open_stored_catalog(was_owned)
             position, end = self._replay(was_owned)
@@ -83,7 +92,7 @@ class _Verifier:
 
         reader = self._store.reader()
         later = [entry.record for entry in (*reader.entries(position), *reader.open_transaction)]
-        is_live = was_owned or reader.end != end or current_owner(self._kb) is not None
+        is_live = was_owned or reader.end != end or current_owner(self._layout) is not None
         touched = {c.path for record in later if isinstance(record, Intent) for c in record.changes}
         touched.update(self._fresh.stale_files())
         return [
@@ -93,10 +102,10 @@ class _Verifier:
         ]
 
     def _open_stored_catalog(self, is_live: bool) -> None:
-        if not self._kb.path(layout.CATALOG).exists():
+        if not self._layout.path(CATALOG).exists():
             return  # it is disposable
         try:
-            self._stored = snapshot.stored_catalog(self._kb, is_live=is_live)
+            self._stored = snapshot.stored_catalog(self._layout, is_live=is_live)
             if self._stored.db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("it fails SQLite's own check")
             list(self._store.reader().frames(self._stored.position))
@@ -124,8 +133,8 @@ class _Verifier:
             self._unfinished("a transaction is unfinished")
         if claimed := self._fresh.counts().get("claimed"):
             self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
-        if left := self._disk.names(layout.STAGING):
-            self._unfinished(f"{layout.STAGING} holds {count(len(left), 'stray file')}")
+        if left := self._disk.names(STAGING):
+            self._unfinished(f"{STAGING} holds {count(len(left), 'stray file')}")
         if stale := self._fresh.stale_files():
             self._unfinished(f"{stale[0]} has yet to be rendered again")
         return pinned or reader.settled, reader.end
@@ -133,9 +142,9 @@ class _Verifier:
     def _check_digests(self) -> None:
         names = {d.name for d in self._fresh.documents("name IS NOT NULL") if d.name}
         projection.index_digests(self._fresh, sorted(names), self._load, lambda: None)
-        for entry in self._disk.names(layout.DIGESTS):
-            file = f"{layout.DIGESTS}/{entry}"
-            if (name := layout.digest_name(file)) and name not in names:
+        for entry in self._disk.names(DIGESTS):
+            file = f"{DIGESTS}/{entry}"
+            if (name := digest_name(file)) and name not in names:
                 self._problems.append(Problem(f"{file} is not in the journal; {SALVAGE}", (file,)))
 
     def _load(self, name: str) -> Published | None:
@@ -143,27 +152,27 @@ class _Verifier:
         try:
             published = projection.load(self._fresh, self._disk, name)
         except DigestDamaged as damage:
-            self._problems.append(Problem(str(damage), (layout.digest_file(name),)))
+            self._problems.append(Problem(str(damage), (digest_file(name),)))
             with contextlib.suppress(sqlite3.Error):  # so that the other pages can be checked
-                card = Evidence(self._stored).card(name) if self._stored else None
-                return card.published if card else None
+                indexed = TermIndex(self._stored).indexed(name) if self._stored else None
+                return indexed.published if indexed else None
             return None
         assert published is not None
         self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
-        if shows_ignored_picture(self._kb, self._ignore_files, published):
-            text = f"{layout.page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
+        if shows_ignored_picture(self._layout, self._ignore_files, published):
+            text = f"{page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
         for image, content in published.content.images.items():
-            file = layout.image_file(name, image)
+            file = image_file(name, image)
             if hashlib.sha256(self._read(file) or b"").digest() != content:
                 self._problems.append(Problem(f"{file} is missing or altered; {REBUILD}", (file,)))
         return published
 
     def _check_pages(self) -> None:
-        evidence = Evidence(self._fresh)
-        renderer = Renderer(self._disk, self._fresh, evidence)
-        names = set(evidence.names())
-        published = self._fresh.shelved()
+        term_index = TermIndex(self._fresh)
+        renderer = Renderer(self._disk, self._fresh, term_index)
+        names = set(term_index.names())
+        published = self._fresh.published_entries()
         if len(names) < len(published):
             return  # without every digest, a fresh render would be wrong itself
         pages = renderer.pages()
@@ -171,25 +180,25 @@ class _Verifier:
         for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
             if not (page.startswith("sources/") and page in pages):
                 self._check_page(page, renderer.page(page))
-        strays = sorted(stray_files(self._kb, checked))
+        strays = sorted(stray_files(self._layout, checked))
         self._problems += (Problem(stray(file), (file,)) for file in strays)
         if not self._fresh.listed:  # they are allowed to lag, but never to dangle
             for page in sorted(renderer.index_pages()):
-                self._check_links(page, Page(self._read(layout.page_file(page))))
+                self._check_links(page, Page(self._read(page_file(page))))
             return
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
-        registry = read_registry(self._read(layout.OPENKB_REGISTRY))
+        registry = read_registry(self._read(OPENKB_REGISTRY))
         copies = self._fresh.copies()
         keeps = self._ownership.is_unaccounted
         if registry is None or registry != dict(
             updated_registry(registry, published, copies, keeps)
         ):
-            text = f"{layout.OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
-            self._problems.append(Problem(text, (layout.OPENKB_REGISTRY,)))
+            text = f"{OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
+            self._problems.append(Problem(text, (OPENKB_REGISTRY,)))
 
     def _check_page(self, page: str, generated: Generated | None) -> None:
-        file = layout.page_file(page)
+        file = page_file(page)
         try:
             found = self._ownership.read(page, is_known=generated is not None)
         except OSError as error:
@@ -207,16 +216,16 @@ class _Verifier:
             self._check_links(page, found)
 
     def _check_ignore_files(self) -> None:
-        ignored, bad_rules = ignored_documents(self._kb, self._fresh, Stop())
+        ignored, bad_rules = ignored_documents(self._layout, self._fresh, Stop())
         self._problems += map(Problem, bad_rules)
         for path in ignored:
-            text = f"{self._kb.shown(path)} is in the wiki, though {IGNORED}; {REBUILD}"
+            text = f"{self._layout.shown(path)} is in the wiki, though {IGNORED}; {REBUILD}"
             self._problems.append(Problem(text))
 
     def _check_links(self, page: str, existing: Page) -> None:
-        file = layout.page_file(page)
+        file = page_file(page)
         for target in dict.fromkeys(_LINK.findall(existing.body)):
-            if not self._kb.path(linked := layout.page_file(target)).exists():
+            if not self._layout.path(linked := page_file(target)).exists():
                 text = f"{file} has a dangling link to {target}; {REBUILD}"
                 self._problems.append(Problem(text, (file, linked)))
 

@@ -14,35 +14,37 @@ from openkbd.prepare.convert import MAX_FILE_BYTES
 from openkbd.prepare.ignore import IgnoreFiles
 
 
-def current_stamp(kb: Layout, path: bytes) -> Stamp | None:
+def current_stamp(layout: Layout, path: bytes) -> Stamp | None:
     try:
-        status = os.stat(kb.absolute(path))
+        status = os.stat(layout.absolute(path))
     except OSError:
         return None
     return stamp_of(status) if stat.S_ISREG(status.st_mode) else None
 
 
-def is_gone(kb: Layout, path: bytes) -> bool:
+def is_gone(layout: Layout, path: bytes) -> bool:
     """A file that cannot be looked at is not gone. One that a folder has replaced is."""
     try:
-        return not stat.S_ISREG(os.stat(kb.absolute(path)).st_mode)
+        return not stat.S_ISREG(os.stat(layout.absolute(path)).st_mode)
     except OSError as error:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
-def content_of(kb: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
+def content_of(layout: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
     """Return a file's hash, with a stamp from before the read."""
-    if (stamp := current_stamp(kb, path)) is None or stamp[0] > MAX_FILE_BYTES:
+    if (stamp := current_stamp(layout, path)) is None or stamp[0] > MAX_FILE_BYTES:
         return None
     stamp = trusted(stamp)
     try:
-        with open(kb.absolute(path), "rb") as file:
+        with open(layout.absolute(path), "rb") as file:
             return hashlib.file_digest(file, "sha256").digest(), stamp
     except OSError:
         return None
 
 
-def is_as_recorded(kb: Layout, catalog: Catalog, document: Document, stamp: Stamp | None) -> bool:
+def is_as_recorded(
+    layout: Layout, catalog: Catalog, document: Document, stamp: Stamp | None
+) -> bool:
     """Say whether nothing has changed that the document's last outcome rests on."""
     if document.stamp != stamp:
         return False
@@ -52,50 +54,54 @@ def is_as_recorded(kb: Layout, catalog: Catalog, document: Document, stamp: Stam
         return not (
             original
             and is_orphaned
-            and is_gone(kb, original.path)
+            and is_gone(layout, original.path)
             and catalog.copy_of(original.name or "") != document.path
         )
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
-    files = map(kb.absolute, catalog.inputs_of(document.name))
-    return document.inputs == inputs_stamp(files, ignore_files_of(kb, catalog).hides)
+    files = map(layout.absolute, catalog.inputs_of(document.name))
+    return document.inputs == inputs_stamp(files, ignore_files_of(layout, catalog).hides)
 
 
 def ignore_files_of(
-    kb: Layout, catalog: Catalog | None, roots: Container[bytes] = ()
+    layout: Layout, catalog: Catalog | None, roots: Container[bytes] = ()
 ) -> IgnoreFiles:
     """`roots` are about to be added, besides those that the catalog knows."""
 
     def is_root(folder: bytes) -> bool:
-        return folder in roots or bool(catalog and catalog.has_root(_root_key(kb, folder)))
+        return folder in roots or bool(catalog and catalog.has_root(_root_key(layout, folder)))
 
-    return IgnoreFiles(bytes(kb.root), is_root)
+    return IgnoreFiles(bytes(layout.root), is_root)
 
 
-def new_roots(kb: Layout, catalog: Catalog, folders: Iterable[bytes]) -> list[Root]:
-    keys = (_root_key(kb, folder) for folder in folders)
+def new_roots(layout: Layout, catalog: Catalog, folders: Iterable[bytes]) -> list[Root]:
+    keys = (_root_key(layout, folder) for folder in folders)
     return [Root(key) for key in keys if not catalog.has_root(key)]
 
 
-def _root_key(kb: Layout, folder: bytes) -> bytes:
-    return kb.key(os.path.join(folder, b""))
+def _root_key(layout: Layout, folder: bytes) -> bytes:
+    return layout.key(os.path.join(folder, b""))
 
 
-def documents_below(kb: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
+def documents_below(layout: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
     """Yield the known documents in `folder`, an absolute path, and below it."""
-    for prefix in _prefixes(kb, folder):
+    for prefix in _prefixes(layout, folder):
         yield from catalog.below(prefix)
 
 
-def sift(
-    kb: Layout, catalog: Catalog, folder: bytes, files: dict[bytes, Stamp], run: int | None = None
+def split_unchanged(
+    layout: Layout,
+    catalog: Catalog,
+    folder: bytes,
+    files: dict[bytes, Stamp],
+    run: int | None = None,
 ) -> tuple[list[tuple[bytes, str, Stamp]], Iterator[Document]]:
     """Part the known documents below `folder` into the unchanged, and those that need a look.
 
     The unchanged, given as key, name and stamp, are taken out of `files`. None is of `run`.
     """
     unchanged, others = [], []
-    for prefix in _prefixes(kb, folder):
+    for prefix in _prefixes(layout, folder):
         for path, name, its_run, size, modified, changed in catalog.glance_below(prefix):
             if name and its_run != run and files.get(path) == (size, modified, changed):
                 unchanged.append((path, name, files.pop(path)))
@@ -104,8 +110,8 @@ def sift(
     return unchanged, filter(None, map(catalog.document, others))
 
 
-def _prefixes(kb: Layout, folder: bytes) -> list[bytes]:
+def _prefixes(layout: Layout, folder: bytes) -> list[bytes]:
     prefix = os.path.join(folder, b"")
-    key = kb.key(prefix)
-    holds_the_base = key and kb.absolute(b"").startswith(prefix)
+    key = layout.key(prefix)
+    holds_the_base = key and layout.absolute(b"").startswith(prefix)
     return [key, b""] if holds_the_base else [key]

@@ -5,36 +5,36 @@ import os
 import stat
 from collections.abc import Container, Iterable, Iterator
 
-from openkbd.errors import describe
-from openkbd.scan.files import content_of, ignore_files_of
-from openkbd.kb import layout
 from openkbd.catalog.catalog import Catalog, Document
+from openkbd.errors import describe
+from openkbd.kb.layout import OUTPUT, SETTINGS, STATE, Layout
 from openkbd.kb.records import Stamp, stamp_of
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED, Rules, is_conflicted_copy
 from openkbd.prepare.reasons import unsupported
+from openkbd.scan.files import content_of, ignore_files_of
 from openkbd.stop import Stop
 
 CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
 
-_STATE = os.fsencode(layout.STATE)
-_OUTPUT = set(map(os.fsencode, layout.OUTPUT))
+_STATE = os.fsencode(STATE)
+_OUTPUT = set(map(os.fsencode, OUTPUT))
 
 
-class Listing:
+class FolderScan:
     """What a walk found, by key."""
 
     def __init__(
         self,
-        kb: layout.Layout,
+        layout: Layout,
         stop: Stop,
         catalog: Catalog | None = None,
         roots: Container[bytes] = (),
     ) -> None:
-        self._kb = kb
+        self._layout = layout
         self._stop = stop
-        self._output = kb.output_prefixes()
-        self._ignore_files = ignore_files_of(kb, catalog, roots)
+        self._output = layout.output_prefixes()
+        self._ignore_files = ignore_files_of(layout, catalog, roots)
         self._excluded: list[bytes] = []  # by a person's rule
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
@@ -51,16 +51,16 @@ class Listing:
         try:
             is_excluded = files.rules_in(named) is None if is_folder else files.excludes(named)
         except OSError as error:
-            self.unreadable[self._kb.key(named)] = _cannot_list(error)
+            self.unreadable[self._layout.key(named)] = _cannot_list(error)
             return False
         if is_excluded:
-            self.passed_over[self._kb.key(named)] = IGNORED
+            self.passed_over[self._layout.key(named)] = IGNORED
         return not is_excluded
 
     def excludes(self, key: bytes) -> bool:
         """Say whether a person's pattern surely matches a document, whose file may have gone."""
         try:
-            return self._ignore_files.excludes(self._kb.absolute(key))
+            return self._ignore_files.excludes(self._layout.absolute(key))
         except OSError as error:
             self.bad_rules.add(str(error))
             return False
@@ -75,7 +75,7 @@ class Listing:
                 if stat.S_ISDIR((status := os.lstat(path := pending.pop())).st_mode):
                     pending += (os.path.join(path, name) for name in os.listdir(path))
                 elif document := wanted.get(stamp_of(status)[:2]):
-                    read = content_of(self._kb, path)
+                    read = content_of(self._layout, path)
                     if read and read[0] == document.published:
                         found[document.path] = read[1]
         return found
@@ -89,7 +89,7 @@ class Listing:
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
-            self.unreadable[self._kb.key(os.path.dirname(path))] = _cannot_list(error)
+            self.unreadable[self._layout.key(os.path.dirname(path))] = _cannot_list(error)
             return
         name = os.path.basename(path)
         if not stat.S_ISDIR(mode):
@@ -136,7 +136,7 @@ class Listing:
                     return None
             return files.rules_in(folder)
         except OSError as error:
-            self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+            self.unreadable[self._layout.key(folder)] = _cannot_list(error)
             return None
 
     def _walk(self, top: bytes, outside: Rules | None) -> None:
@@ -150,7 +150,7 @@ class Listing:
             except (FileNotFoundError, NotADirectoryError):
                 continue  # it went while we looked
             except OSError as error:
-                self.unreadable[self._kb.key(folder)] = _cannot_list(error)
+                self.unreadable[self._layout.key(folder)] = _cannot_list(error)
 
     def _list(self, folder: bytes, rules: Rules) -> Iterator[bytes]:
         """Add a folder's files, and yield the folders to enter."""
@@ -167,11 +167,11 @@ class Listing:
             is_link and self.is_output(path)
         ):
             return
-        key = self._kb.key(path)
+        key = self._layout.key(path)
         if is_link and os.path.isdir(path):
             self.passed_over[key] = "a link to a folder, which is not followed; name it to add it"
         elif format_of(name.decode("latin-1")) is None:
-            if key != os.fsencode(layout.SETTINGS):
+            if key != os.fsencode(SETTINGS):
                 self.passed_over[key] = unsupported(path)
         elif is_conflicted_copy(name):
             self.passed_over[key] = CONFLICTED

@@ -26,19 +26,19 @@ class Surroundings(Struct, frozen=True):
     backlinks: Entries
 
 
-def list_pages(kb: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
+def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
     """Return the pages in a folder of the wiki and below it, by path."""
     prefix = f"{folder}/" if (folder := folder.strip("/")) else ""
     rows = "FROM pages WHERE page >= ?1 AND page < ?1 || char(0x10FFFF)"
-    return consult(kb, lambda db: _entries(db, rows, (prefix,), limit, offset))
+    return consult(layout, lambda db: _entries(db, rows, (prefix,), limit, offset))
 
 
-def backlinks(kb: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
+def backlinks(layout: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
     """Return the pages that link to `page`, by its path or by its bare name."""
-    return consult(kb, lambda db: _backlinks(db, page, limit, offset))
+    return consult(layout, lambda db: _backlinks(db, page, limit, offset))
 
 
-def surroundings(kb: Layout, page: str, targets: Iterable[str], *, limit: int) -> Surroundings:
+def surroundings(layout: Layout, page: str, targets: Iterable[str], *, limit: int) -> Surroundings:
     wanted = {page, *targets}
 
     def question(db: sqlite3.Connection) -> Surroundings:
@@ -46,7 +46,7 @@ def surroundings(kb: Layout, page: str, targets: Iterable[str], *, limit: int) -
         titles = dict(row for target in wanted for row in db.execute(query, (target,)))
         return Surroundings(titles, _backlinks(db, page, limit, 0))
 
-    return consult(kb, question)
+    return consult(layout, question)
 
 
 def _backlinks(db: sqlite3.Connection, page: str, limit: int, offset: int) -> Entries:

@@ -34,19 +34,21 @@ class Hit(Struct, frozen=True):
             yield self.snippet[start:end], number % 2 == 1
 
 
-def search(kb: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False) -> list[Hit]:
+def search(
+    layout: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False
+) -> list[Hit]:
     """Return the best pages that hold every word of `query`, one for each document.
 
     `rescan` first looks for hand edits in every page, as is always done in a small wiki.
     """
-    hits, warnings = search_with_warnings(kb, query, limit=limit, rescan=rescan)
+    hits, warnings = search_with_warnings(layout, query, limit=limit, rescan=rescan)
     for warning in warnings:
         log.warning("%s", warning)
     return hits
 
 
 def search_with_warnings(
-    kb: Layout, query: str, *, limit: int, rescan: bool = False
+    layout: Layout, query: str, *, limit: int, rescan: bool = False
 ) -> tuple[list[Hit], list[str]]:
     """Also return a sentence for each page that could not be searched."""
     if limit < 1:
@@ -58,7 +60,7 @@ def search_with_warnings(
             hits = list(itertools.islice(_hits(db, parse(spaced), limit), limit))
         return hits, _warnings(Tables(db).failures())
 
-    return consult(kb, question, rescan=rescan)
+    return consult(layout, question, rescan=rescan)
 
 
 def _warnings(failures: dict[str, str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from openkbd.search.words import HAN, KATAKANA, STOP_TERMS, terms
+from openkbd.search.words import HAN, KATAKANA, STOP_TERMS, tokens
 
 Phrase = tuple[str, ...]  # terms that follow one another
 
@@ -25,11 +25,11 @@ def parse(text: str) -> Query:
     slight: list[Phrase] = []
     room = MOST_TERMS
     for quoted, bare in _PIECE.findall(text):
-        if phrase := tuple(terms(quoted or bare)[:room]):
+        if phrase := tuple(tokens(quoted or bare)[:room]):
             is_slight = len(phrase) == 1 and phrase[0] in STOP_TERMS and not _is_acronym(bare)
             (slight if bare and is_slight else wanted).append(phrase)
             room -= len(phrase)
-    return Query(list(dict.fromkeys(wanted or slight)), tuple(terms(text)[:MOST_TERMS]))
+    return Query(list(dict.fromkeys(wanted or slight)), tuple(tokens(text)[:MOST_TERMS]))
 
 
 def with_spaces(text: str) -> str:

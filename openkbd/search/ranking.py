@@ -21,9 +21,9 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     """Return ids of texts, one to a page, best first: `enough` or more, if so many match."""
     most = max(SCORED, enough)
     phrases = [f'"{" ".join(phrase)}"' for phrase in query.phrases]
-    terms = sorted({term for phrase in query.phrases for term in phrase})
+    tokens = sorted({term for phrase in query.phrases for term in phrase})
     is_title = f'"{whole_title(query.as_title)}"'
-    in_title = " ".join(f'"{IN_TITLE}{term}"' for term in terms)
+    in_title = " ".join(f'"{IN_TITLE}{term}"' for term in tokens)
 
     def newest(expression: str) -> set[int]:
         select = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC"
@@ -38,7 +38,7 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     if candidates := newest(everything := " ".join(phrases)):
         named, titled = newest(is_title), newest(in_title)
         if len(candidates) == most:
-            frequent = [f'"{FREQUENT}{term}"' for term in terms]
+            frequent = [f'"{FREQUENT}{term}"' for term in tokens]
             candidates |= named | titled | newest(" ".join(frequent))
         # The plus keeps FTS5 to one pass, and the lower bound lets that skip the older matches.
         scores = db.execute(

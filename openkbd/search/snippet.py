@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openkbd.search.query import Phrase
-from openkbd.search.words import WORD, folded, term_of, terms
+from openkbd.search.words import WORD, folded, term_of, tokens
 
 Span = tuple[int, int]
 
@@ -54,7 +54,7 @@ def _best_block(text: str, phrases: Sequence[Phrase]) -> int:
         block = text[start : start + _BLOCK + WIDTH]
         if block.isascii() and sum(_may_hold(folded(block), p) for p in phrases) <= most:
             continue
-        found = f" {' '.join(terms(block))} "
+        found = f" {' '.join(tokens(block))} "
         if (count := sum(phrase in found for phrase in wanted)) > most:
             best, most = start, count
         read += 1

@@ -60,7 +60,7 @@ class _Memo(dict[str, tuple[str, ...]]):
 _memo = _Memo()
 
 
-def terms(text: str) -> list[str]:
+def tokens(text: str) -> list[str]:
     return list(chain.from_iterable(map(_memo.__getitem__, text.split())))
 
 
@@ -84,7 +84,7 @@ def _term(word: str) -> str:
 
 
 STOP_TERMS = frozenset(
-    terms(
+    tokens(
         """a about an and are as at be but by did do does for from had has have how i in is it of
         on or that the their there these they this to was were what when where which who why with"""
     )

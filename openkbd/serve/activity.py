@@ -10,9 +10,9 @@ from flask import Blueprint, abort, render_template, request
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog, Document
+from openkbd.commands.status import STATES, history, some_documents, status
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
-from openkbd.commands.status import STATES, history, some_documents, status
 from openkbd.serve import paging
 
 SHOWN_OF_QUEUE = 10
@@ -28,21 +28,21 @@ def history_url(path: str) -> str:
     return f"/history?path={quote(os.fsencode(path))}"
 
 
-def views(kb: Layout) -> Blueprint:
+def views(layout: Layout) -> Blueprint:
     blueprint = Blueprint("activity", __name__)
 
     @blueprint.get("/status")
     def overview() -> str:
-        found = status(kb)
-        queue = some_documents(kb, "claimed", SHOWN_OF_QUEUE, 0)
+        found = status(layout)
+        queue = some_documents(layout, "claimed", SHOWN_OF_QUEUE, 0)
         if room := SHOWN_OF_QUEUE - len(queue):
-            queue += some_documents(kb, "queued", room, 0)
+            queue += some_documents(layout, "queued", room, 0)
         return render_template("status.html", status=found, queue=queue)
 
     @blueprint.get(f"/documents/<any({', '.join(STATES)}):state>")
     def documents(state: State) -> str:
-        total = snapshot.read(kb, lambda view: view.catalog.counts().get(state, 0))
-        found = some_documents(kb, state, paging.ROWS, paging.offset())
+        total = snapshot.read(layout, lambda view: view.catalog.counts().get(state, 0))
+        found = some_documents(layout, state, paging.ROWS, paging.offset())
         return render_template(
             "documents.html",
             state=state,
@@ -53,13 +53,13 @@ def views(kb: Layout) -> Blueprint:
 
     @blueprint.get("/history")
     def story() -> str:
-        document = snapshot.read(kb, lambda view: _wanted_document(kb, view.catalog))
+        document = snapshot.read(layout, lambda view: _wanted_document(layout, view.catalog))
         if document is None:
             abort(404, "No document has that name or path.")
-        path = kb.shown(document.path)
-        steps = list(_steps(kb, path))
+        path = layout.shown(document.path)
+        steps = list(_steps(layout, path))
         numbers = ", ".join({str(step.run) for step in steps if step.run})
-        runs = snapshot.read(kb, lambda view: view.catalog.runs(f"run IN ({numbers})"))
+        runs = snapshot.read(layout, lambda view: view.catalog.runs(f"run IN ({numbers})"))
         return render_template(
             "history.html",
             document=document,
@@ -72,16 +72,16 @@ def views(kb: Layout) -> Blueprint:
     return blueprint
 
 
-def _wanted_document(kb: Layout, catalog: Catalog) -> Document | None:
+def _wanted_document(layout: Layout, catalog: Catalog) -> Document | None:
     if name := request.args.get("name"):
         return catalog.named(name)
     # Flask would replace the bytes of a path that is not UTF-8.
     fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
-    return catalog.document(kb.key(os.fsencode(fields.get("path", [""])[0])))
+    return catalog.document(layout.key(os.fsencode(fields.get("path", [""])[0])))
 
 
-def _steps(kb: Layout, path: str) -> Iterator[Step]:
-    for _, record in history(kb, path):
+def _steps(layout: Layout, path: str) -> Iterator[Step]:
+    for _, record in history(layout, path):
         match record:
             case Queued():
                 yield Step(record.run, "queued")
@@ -90,6 +90,6 @@ def _steps(kb: Layout, path: str) -> Iterator[Step]:
             case Released(owner_died=died):
                 yield Step(None, "queued again", "its owner died" if died else "the run stopped")
             case Outcome(moved_from=bytes() as origin):
-                yield Step(record.run, record.outcome, f"from {kb.shown(origin)}")
+                yield Step(record.run, record.outcome, f"from {layout.shown(origin)}")
             case Outcome():
                 yield Step(record.run, record.outcome, record.reason or "")

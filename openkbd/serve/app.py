@@ -26,17 +26,17 @@ _HEADERS = {
 }
 
 
-def create_app(kb: Layout, admission: Admission) -> Flask:
+def create_app(layout: Layout, admission: Admission) -> Flask:
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(base_name=kb.root.name)
+    app.jinja_env.globals.update(base_name=layout.root.name)
     app.jinja_env.filters.update(
         url=page_url, kind=kind_of, number="{:,}".format, history_url=activity.history_url
     )
     app.before_request(admission.check)
-    app.register_blueprint(reading.views(kb))
-    app.register_blueprint(activity.views(kb))
+    app.register_blueprint(reading.views(layout))
+    app.register_blueprint(activity.views(layout))
 
     @app.after_request
     def add_headers(response: Response) -> Response:

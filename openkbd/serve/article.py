@@ -13,7 +13,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from openkbd.kb.wiki_files import Shelf
+from openkbd.kb.wiki_files import WikiFiles
 from openkbd.search.names import find_page
 from openkbd.serve.links import anchor, find_image, image_type, page_url
 from openkbd.wiki.markup import WIKILINK, link_target, plain
@@ -30,17 +30,17 @@ _ATTRIBUTES = {
 _TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "aside", "article"}
 
 
-def render(markdown: str, page: str, shelf: Shelf, titles: Mapping[str, str]) -> Markup:
+def render(markdown: str, page: str, wiki_files: WikiFiles, titles: Mapping[str, str]) -> Markup:
     """`titles` label the wikilinks that have no label of their own."""
 
     def vet(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
-            return find_image(shelf, value, page)
+            return find_image(wiki_files, value, page)
         if attribute == "href" and _RELATIVE_SECTION.match(value):
             return value.replace("#", f"#{_ID_PREFIX}", 1)
         return value
 
-    unsafe = _MARKDOWN.render(markdown, {"page": page, "shelf": shelf, "titles": titles})
+    unsafe = _MARKDOWN.render(markdown, {"page": page, "shelf": wiki_files, "titles": titles})
     return Markup(
         nh3.clean(
             unsafe,

@@ -5,7 +5,7 @@ import re
 from urllib.parse import quote, unquote
 
 from openkbd.kb.names import name_candidates
-from openkbd.kb.wiki_files import Shelf
+from openkbd.kb.wiki_files import WikiFiles
 from openkbd.search.names import beside
 
 IMAGE_TYPES = {
@@ -37,14 +37,18 @@ def anchor(heading: str) -> str:
     return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
 
 
-def find_source(shelf: Shelf, file: str) -> str | None:
+def find_source(wiki_files: WikiFiles, file: str) -> str | None:
     """A document links to its fellows by their file names, such as `Next steps.html`."""
     page = f"sources/{next(name_candidates(file.encode()))}"
-    return page if kind_of(file) == "source" and not image_type(file) and shelf.has(page) else None
+    return (
+        page
+        if kind_of(file) == "source" and not image_type(file) and wiki_files.has(page)
+        else None
+    )
 
 
-def find_image(shelf: Shelf, address: str, origin: str) -> str | None:
+def find_image(wiki_files: WikiFiles, address: str, origin: str) -> str | None:
     """Generated pages name images from the top of the wiki, and people from their page."""
     path = unquote(address)
     files = (beside(origin, path), path) if image_type(path) else ()
-    return next((file_url(file) for file in files if shelf.file(file)), None)
+    return next((file_url(file) for file in files if wiki_files.file(file)), None)

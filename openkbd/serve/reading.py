@@ -8,7 +8,7 @@ from flask import Blueprint, abort, redirect, render_template, request, send_fil
 from flask.typing import ResponseReturnValue
 
 from openkbd.kb.layout import Layout
-from openkbd.kb.wiki_files import Shelf, advice_on
+from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.search import browse
 from openkbd.search.find import search_with_warnings
 from openkbd.search.names import find_page
@@ -27,44 +27,44 @@ _FOLDERS = {"summaries": "Documents", "concepts": "Concepts", "entities": "Entit
 _IMAGE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def views(kb: Layout) -> Blueprint:
-    blueprint, shelf = Blueprint("reading", __name__), Shelf(kb)
+def views(layout: Layout) -> Blueprint:
+    blueprint, wiki_files = Blueprint("reading", __name__), WikiFiles(layout)
 
     @blueprint.get("/")
     def front() -> ResponseReturnValue:
-        return redirect(page_url(INDEX) if shelf.has(INDEX) else "/status")
+        return redirect(page_url(INDEX) if wiki_files.has(INDEX) else "/status")
 
     @blueprint.get("/wiki/<path:file>")
     def wiki(file: str) -> ResponseReturnValue:
         page = file.removesuffix(".md")
-        if page != file and (found := shelf.stream(page)):
-            return _show_page(kb, shelf, page, found.chunks)
-        if (kind := image_type(file)) and (path := shelf.file(file)):
+        if page != file and (found := wiki_files.stream(page)):
+            return _show_page(layout, wiki_files, page, found.chunks)
+        if (kind := image_type(file)) and (path := wiki_files.file(file)):
             with _reading(file):
                 response = send_file(path, kind)
             response.headers["Content-Security-Policy"] = _IMAGE_POLICY
             return response
-        if meant := file if shelf.has(file) else find_source(shelf, file):
+        if meant := file if wiki_files.has(file) else find_source(wiki_files, file):
             return redirect(page_url(meant))
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 
     @blueprint.get("/pages/<path:folder>")
     def pages(folder: str) -> str:
-        found = browse.list_pages(kb, folder, limit=paging.ROWS, offset=paging.offset())
+        found = browse.list_pages(layout, folder, limit=paging.ROWS, offset=paging.offset())
         return _show_list(_FOLDERS.get(folder, folder), found)
 
     @blueprint.get("/backlinks/<path:page>")
     def backlinks(page: str) -> str:
-        if not shelf.has(page):
+        if not wiki_files.has(page):
             abort(404)
-        found = browse.backlinks(kb, page, limit=paging.ROWS, offset=paging.offset())
+        found = browse.backlinks(layout, page, limit=paging.ROWS, offset=paging.offset())
         return _show_list(f"Links to {page}", found)
 
     @blueprint.get("/search")
     def results() -> str:
         query, part = request.args.get("q", ""), paging.wanted_part()
-        hits, warnings = search_with_warnings(kb, query, limit=part * RESULTS + 1)
+        hits, warnings = search_with_warnings(layout, query, limit=part * RESULTS + 1)
         return render_template(
             "search.html",
             query=query,
@@ -84,7 +84,7 @@ def _reading(file: str) -> Iterator[None]:
         abort(403, f"Cannot read {file}: {advice_on(error)}.")
 
 
-def _show_page(kb: Layout, shelf: Shelf, page: str, chunks: Iterator[str]) -> str:
+def _show_page(layout: Layout, wiki_files: WikiFiles, page: str, chunks: Iterator[str]) -> str:
     with _reading(f"{page}.md"):
         text, parts = markup.one_part(markup.body_of(chunks), PART_SIZE, paging.wanted_part())
     is_index = page.partition("/")[0] == INDEX
@@ -93,9 +93,9 @@ def _show_page(kb: Layout, shelf: Shelf, page: str, chunks: Iterator[str]) -> st
     typed = dict.fromkeys(
         markup.link_target(link["target"]) for link in markup.WIKILINK.finditer(text)
     )
-    targets = [found for target in typed if (found := find_page(shelf, target, page))]
-    around = browse.surroundings(kb, page, targets, limit=_KNOWN_BACKLINKS)
-    body = article.render(text, page, shelf, around.titles)
+    targets = [found for target in typed if (found := find_page(wiki_files, target, page))]
+    around = browse.surroundings(layout, page, targets, limit=_KNOWN_BACKLINKS)
+    body = article.render(text, page, wiki_files, around.titles)
     folder, _, name = page.partition("/")
     return render_template(
         "page.html",

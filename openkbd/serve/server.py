@@ -22,7 +22,7 @@ class Addresses(NamedTuple):
     make_single_use: Callable[[], str]  # for a browser's command line
 
 
-def serve(kb: Layout, port: int, on_ready: Callable[[Addresses], None]) -> None:
+def serve(layout: Layout, port: int, on_ready: Callable[[Addresses], None]) -> None:
     """Answer until the process ends. `on_ready` is told the address. Port 0 is any free one."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
@@ -30,12 +30,17 @@ def serve(kb: Layout, port: int, on_ready: Callable[[Addresses], None]) -> None:
         cause = describe(error).partition(" (")[0]
         raise UsageError(f"cannot listen on port {port} ({cause}); give another --port") from error
     with listener:
-        token, port = load_token(kb), listener.getsockname()[1]
+        token, port = load_token(layout), listener.getsockname()[1]
         admission = Admission(token, (_LOOPBACK, port))
-        list_pages(kb, limit=0)  # if the index must be built, the terminal is the place to say so
+        list_pages(
+            layout, limit=0
+        )  # if the index must be built, the terminal is the place to say so
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page with many images
         server = create_server(
-            create_app(kb, admission), sockets=[listener], ident="openkbd", max_request_body_size=1
+            create_app(layout, admission),
+            sockets=[listener],
+            ident="openkbd",
+            max_request_body_size=1,
         )
         front = f"http://{_LOOPBACK}:{port}/"
         on_ready(

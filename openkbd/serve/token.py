@@ -11,9 +11,10 @@ import tempfile
 from pathlib import Path
 
 from openkbd.errors import describe
-from openkbd.kb import layout, privacy
+from openkbd.kb import privacy
+from openkbd.kb.layout import STATE, Layout
 
-TOKEN_FILE = f"{layout.STATE}/serve.token"
+TOKEN_FILE = f"{STATE}/serve.token"
 _BYTES = 32
 _FORM = re.compile(rb"[0-9a-f]{%d}" % (2 * _BYTES))
 _READING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -21,16 +22,16 @@ _READING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 log = logging.getLogger(__name__)
 
 
-def load_token(kb: layout.Layout) -> str:
+def load_token(layout: Layout) -> str:
     """Return the base's token, made if need be. Where none can be kept, it serves one run."""
-    path = kb.path(TOKEN_FILE)
+    path = layout.path(TOKEN_FILE)
     with contextlib.suppress(OSError), open(os.open(path, _READING), "rb") as file:
         if token := _read(file.fileno(), path):
             return token
     try:
-        if (path.parent if path.parent.exists() else kb.root).stat().st_uid == os.geteuid():
+        if (path.parent if path.parent.exists() else layout.root).stat().st_uid == os.geteuid():
             path.parent.mkdir(privacy.private_mode(), exist_ok=True)
-            privacy.hide_state_from_git(kb)
+            privacy.hide_state_from_git(layout)
             return _renew(path)
         cause = "the base belongs to another user"  # who could not read a file of ours
     except OSError as error:

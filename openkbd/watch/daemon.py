@@ -8,19 +8,19 @@ import threading
 import time
 from collections.abc import Sequence
 
-from openkbd.errors import Blocked, Interrupted, UsageError
-from openkbd.scan.files import documents_below
-from openkbd.scan.walk import Listing
-from openkbd.protocol.events import Event, Listener, Settled
-from openkbd.repair.maintenance import take_lock
-from openkbd.commands.adopt import mention_openkb
-from openkbd.owner.owner import Means, Owner, own, serving
-from openkbd.kb import layout
 from openkbd.catalog import snapshot
-from openkbd.kb.faults import Unusable, explained
+from openkbd.commands.adopt import mention_openkb
+from openkbd.errors import Blocked, Interrupted, UsageError
+from openkbd.kb.faults import Unusable, translate_errors
+from openkbd.kb.layout import CATALOG, RAW, REQUESTS, STAGING, WIKI, Layout
 from openkbd.kb.lock import Holder, OwnerLock
 from openkbd.kb.progress import Progress, alerting
 from openkbd.kb.settings import Settings
+from openkbd.owner.owner import Means, Owner, own, serving
+from openkbd.protocol.events import Event, Listener, Settled
+from openkbd.repair.maintenance import take_lock
+from openkbd.scan.files import documents_below
+from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
 from openkbd.watch.notify import Notifier
@@ -30,13 +30,13 @@ from openkbd.watch.watcher import Watcher
 _NAP_SECONDS = 0.2
 _DEEPEST_RECURSION = 3000  # watchdog recurses into folders, of which a path can hold 2,048
 # People delete the catalog or the wiki, and tidying tools delete empty folders.
-_MADE_BY_RECOVERY = (layout.CATALOG, layout.WIKI, layout.STAGING, layout.REQUESTS)
+_MADE_BY_RECOVERY = (CATALOG, WIKI, STAGING, REQUESTS)
 
 log = logging.getLogger(__name__)
 
 
 def run_daemon(
-    kb: layout.Layout,
+    layout: Layout,
     folders: Sequence[str],
     settings: Settings,
     means: Means,
@@ -44,30 +44,28 @@ def run_daemon(
     listener: Listener,
 ) -> None:
     """Return once `stop` has been requested."""
-    folders = [os.path.join(os.getcwd(), folder) for folder in folders] or [
-        str(kb.path(layout.RAW))
-    ]
-    _check_folders(kb, folders, stop)
+    folders = [os.path.join(os.getcwd(), folder) for folder in folders] or [str(layout.path(RAW))]
+    _check_folders(layout, folders, stop)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
     threading.excepthook = _note_lost_thread
-    mention_openkb(kb, settings)
+    mention_openkb(layout, settings)
     notifier = Notifier()
     stop.heartbeat = notifier.ping
     with (
         contextlib.suppress(Interrupted),
-        _wait_for_lock(kb, stop) as lock,
+        _wait_for_lock(layout, stop) as lock,
     ):
         daemon = _Daemon(lock, folders, settings, means, notifier, listener)
         while not stop.requested:
             lock.renew()
             try:
-                own(kb, stop, daemon.serve)
+                own(layout, stop, daemon.serve)
             except (Blocked, Unusable) as blocked:
                 delay = daemon.backoff.next_delay()
                 log.warning("%s; trying again in %g s", blocked, delay)
                 notifier.send("READY=1")
                 notifier.status(f"Blocked: {blocked}", at_once=True)
-                with alerting(kb, str(blocked)):
+                with alerting(layout, str(blocked)):
                     _sleep(stop, delay)
     notifier.send("STOPPING=1")
     log.info("stopped")
@@ -93,8 +91,8 @@ class _Daemon:
 
     def serve(self, owner: Owner) -> None:
         """Return when stopped, or when recovery has to run again or a link leads elsewhere."""
-        essentials = [str(owner.ledger.kb.path(part)) for part in _MADE_BY_RECOVERY]
-        links, roots = _links(self._folders), _roots(owner.ledger.kb, self._folders, owner.stop)
+        essentials = [str(owner.ledger.layout.path(part)) for part in _MADE_BY_RECOVERY]
+        links, roots = _links(self._folders), _roots(owner.ledger.layout, self._folders, owner.stop)
         with serving(owner, self._means) as service:
             upkeep = Upkeep(owner)
 
@@ -110,7 +108,7 @@ class _Daemon:
                 watcher.follow_links(links)
                 watcher.turn()
                 log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
-                log.info("the wiki is in %s", owner.ledger.kb.path(layout.WIKI))
+                log.info("the wiki is in %s", owner.ledger.layout.path(WIKI))
                 self._notifier.send("READY=1")
                 while not owner.stop.requested:
                     self._lock.renew()
@@ -136,22 +134,24 @@ def _note_lost_thread(death: threading.ExceptHookArgs) -> None:
     log.warning("a background thread ended (%s); timed scans make up for lost events", cause)
 
 
-def _check_folders(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> None:
+def _check_folders(layout: Layout, folders: Sequence[str], stop: Stop) -> None:
     for root in (os.path.realpath(os.fsencode(folder)) for folder in folders):
-        if Listing(kb, stop).is_output(root):
+        if FolderScan(layout, stop).is_output(root):
             raise UsageError(f"{os.fsdecode(root)} is openkbd's own output; watch another folder")
-        if not (os.path.isdir(root) or root == bytes(kb.root) or _has_held_documents(kb, root)):
+        if not (
+            os.path.isdir(root) or root == bytes(layout.root) or _has_held_documents(layout, root)
+        ):
             raise UsageError(
                 f"there is no folder {os.fsdecode(root)}; create it, or check the path"
             )
 
 
-def _roots(kb: layout.Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
+def _roots(layout: Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
     """Return the folders to watch, outermost first, less any that another one's scan covers."""
     roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
-    listing = Listing(kb, stop, roots=set(roots))
-    roots = [root for root in roots if not listing.is_output(root)]
-    return [root for root in roots if not any(listing.reaches(root, other) for other in roots)]
+    scan = FolderScan(layout, stop, roots=set(roots))
+    roots = [root for root in roots if not scan.is_output(root)]
+    return [root for root in roots if not any(scan.reaches(root, other) for other in roots)]
 
 
 def _links(folders: Sequence[str]) -> dict[bytes, bytes]:
@@ -161,22 +161,22 @@ def _links(folders: Sequence[str]) -> dict[bytes, bytes]:
     return {path: real for path, real in targets.items() if path != real and os.path.isdir(real)}
 
 
-def _has_held_documents(kb: layout.Layout, root: bytes) -> bool:
+def _has_held_documents(layout: Layout, root: bytes) -> bool:
     """Such a folder is awaited, as its volume may be mounted later."""
-    return root == bytes(kb.path(layout.RAW)) or snapshot.read(
-        kb, lambda view: any(True for _ in documents_below(kb, view.catalog, root))
+    return root == bytes(layout.path(RAW)) or snapshot.read(
+        layout, lambda view: any(True for _ in documents_below(layout, view.catalog, root))
     )
 
 
-def _wait_for_lock(kb: layout.Layout, stop: Stop) -> OwnerLock:
+def _wait_for_lock(layout: Layout, stop: Stop) -> OwnerLock:
     """Wait for a command to finish, but never for another daemon."""
     awaited = None
-    with explained(kb):
-        snapshot.make_state_folder(kb)
-        while isinstance(lock := take_lock(kb, "watch"), Holder):
+    with translate_errors(layout):
+        snapshot.make_state_folder(layout)
+        while isinstance(lock := take_lock(layout, "watch"), Holder):
             if lock.command == "watch":
                 raise UsageError(
-                    f"another openkbd daemon (pid {lock.pid}) holds the lock on {kb.root}; "
+                    f"another openkbd daemon (pid {lock.pid}) holds the lock on {layout.root}; "
                     "stop it first, or use `openkbd add` beside it"
                 )
             if lock != awaited:

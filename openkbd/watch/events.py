@@ -33,7 +33,7 @@ _LIMITS = {errno.ENOSPC: "max_user_watches", errno.EMFILE: "max_user_instances"}
 _INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
 
 
-class Hints(events.FileSystemEventHandler):
+class FolderEvents(events.FileSystemEventHandler):
     """Listens to folders. It does next to nothing, as an exception would end its thread.
 
     The first folder holds the others. Paths that start with one of `skip` are passed over.

@@ -4,46 +4,46 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from openkbd.scan.files import (
-    current_stamp,
-    documents_below,
-    is_as_recorded,
-    is_gone,
-    sift,
-)
-from openkbd.scan.walk import CONFLICTED, Listing
 from openkbd.catalog.catalog import Catalog, Document
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
 from openkbd.prepare.ignore import IGNORED, ignore_files, original_of
+from openkbd.scan.files import (
+    current_stamp,
+    documents_below,
+    is_as_recorded,
+    is_gone,
+    split_unchanged,
+)
+from openkbd.scan.walk import CONFLICTED, FolderScan
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
-from openkbd.watch.events import Hints
+from openkbd.watch.events import FolderEvents
 from openkbd.watch.mounts import Mounts
 
 CHECK_SECONDS = 1.0  # between looks at the folder itself, whose going may raise no event
 SCAN_SECONDS = 60.0
-DEAF_SCAN_SECONDS = 5.0  # between scans when events cannot be had
+UNWATCHED_SCAN_SECONDS = 5.0  # between scans when events cannot be had
 # Timed scans are spaced by this many times their own cost, so a large folder idles cheaply too.
 SCAN_SPACING = 600
-DEAF_SCAN_SPACING = 20
+UNWATCHED_SCAN_SPACING = 20
 
 Difference = tuple[bytes, Stamp | None, Document | None]  # no stamp: the file has gone
 
 
 class Folder:
     def __init__(
-        self, kb: Layout, root: bytes, settings: Settings, stop: Stop, mounts: list[bytes]
+        self, layout: Layout, root: bytes, settings: Settings, stop: Stop, mounts: list[bytes]
     ) -> None:
         self.root = root
-        self._kb = kb
+        self._layout = layout
         self._settings = settings
         self._stop = stop
-        self._hints = Hints([root], stop.wake, skip=kb.output_prefixes())
+        self._events = FolderEvents([root], stop.wake, skip=layout.output_prefixes())
         self._identity: object = None
-        self._deafness: str | None = None
+        self._watch_error: str | None = None
         self._next_check = self._next_scan = self._next_listen = 0.0
         self._unsupported: dict[bytes, str] = {}
         self._conflicts: dict[bytes, str] = {}
@@ -74,7 +74,7 @@ class Folder:
         return self.holds(mount) or (self.root + b"/").startswith(mount + b"/")
 
     def is_being_written(self, path: bytes) -> bool:
-        return path in self._hints.being_written
+        return path in self._events.being_written
 
     def in_conflict(self) -> set[bytes]:
         """Return the keys of the files that a sync tool has made a conflicted copy of."""
@@ -87,15 +87,17 @@ class Folder:
             return
         if self._failure:
             yield f"{root} cannot be scanned: {self._failure}"
-        if self._unsupported.get(self._kb.key(self.root)) == IGNORED:
+        if self._unsupported.get(self._layout.key(self.root)) == IGNORED:
             yield f"nothing in {root} is taken, since {IGNORED}"
-        if self._deafness:
-            yield f"{root} is scanned, not watched: {self._deafness}"
+        if self._watch_error:
+            yield f"{root} is scanned, not watched: {self._watch_error}"
         for prefix in sorted(self.mounts.unmounted()):
             volume = os.fsdecode(prefix[:-1])
             yield f"{volume} is unavailable (not mounted); its pages are kept until it returns"
-        yield from (f"{self._kb.shown(path)}: {why}" for path, why in self._unreadable.items())
-        yield from (f"{self._kb.shown(path)} is {CONFLICTED}" for path in sorted(self._conflicts))
+        yield from (f"{self._layout.shown(path)}: {why}" for path, why in self._unreadable.items())
+        yield from (
+            f"{self._layout.shown(path)} is {CONFLICTED}" for path in sorted(self._conflicts)
+        )
 
     def scan_soon(self) -> None:
         self._next_scan = 0.0
@@ -105,7 +107,7 @@ class Folder:
         try:
             if time.monotonic() >= self._next_check:
                 self._check_root()
-            hinted = self._hints.take()
+            hinted = self._events.take()
             if time.monotonic() >= self._next_scan or self.root in hinted:
                 yield from self._scan(catalog)
                 self._failure, self._backoff = None, Backoff()
@@ -118,7 +120,7 @@ class Folder:
             self._next_scan = time.monotonic() + self._backoff.next_delay()
 
     def close(self) -> None:
-        self._hints.close()
+        self._events.close()
 
     def _check_root(self) -> None:
         """Notice the folder being deleted or replaced, and volumes going or coming back."""
@@ -131,89 +133,93 @@ class Folder:
         else:
             inner = {point: d for point, d in self.mounts.devices().items() if self.holds(point)}
             identity = (status.st_dev, status.st_ino, inner)
-        rules = [current_stamp(self._kb, file) for file in ignore_files(self._kb, self.root)]
+        rules = [
+            current_stamp(self._layout, file) for file in ignore_files(self._layout, self.root)
+        ]
         if rules != self._outer_rules:
             self._outer_rules = rules
             self.scan_soon()
-        may_hear_again = self._deafness and now >= self._next_listen
-        if identity == self._identity and not self._hints.needs_restart and not may_hear_again:
+        may_hear_again = self._watch_error and now >= self._next_listen
+        if identity == self._identity and not self._events.needs_restart and not may_hear_again:
             return
-        self._identity, self._deafness = identity, None
-        self._hints.close()
+        self._identity, self._watch_error = identity, None
+        self._events.close()
         if identity is not None and self._settings.poll is None:
-            self._deafness = self._hints.listen()
+            self._watch_error = self._events.listen()
             self._next_listen = now + (self._settings.rescan or SCAN_SECONDS)
         self.scan_soon()  # after listening has begun, so nothing falls between the two
 
     def _scan(self, catalog: Catalog) -> Iterator[Difference]:
         started = time.thread_time()
-        listing = Listing(self._kb, self._stop, catalog)
-        listing.add_folder(self.root)
+        scan = FolderScan(self._layout, self._stop, catalog)
+        scan.add_folder(self.root)
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
-        self._take_note(listing)
+        self._take_note(scan)
         absent: list[bytes] = []
-        _, doubtful = sift(self._kb, catalog, self.root, listing.files)
-        yield from self._compare(catalog, listing, doubtful, absent)
+        _, doubtful = split_unchanged(self._layout, catalog, self.root, scan.files)
+        yield from self._compare(catalog, scan, doubtful, absent)
         self.mounts.review(absent)
         self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
     def _pause(self, cost: float) -> float:
         pause = self._settings.poll or self._settings.rescan
-        if self._deafness:
-            return min(pause or float("inf"), max(DEAF_SCAN_SECONDS, DEAF_SCAN_SPACING * cost))
+        if self._watch_error:
+            return min(
+                pause or float("inf"), max(UNWATCHED_SCAN_SECONDS, UNWATCHED_SCAN_SPACING * cost)
+            )
         return pause or max(SCAN_SECONDS, SCAN_SPACING * cost)
 
     def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
-        listing = Listing(self._kb, self._stop, catalog)
+        scan = FolderScan(self._layout, self._stop, catalog)
         known: dict[bytes, Document] = {}
-        readers = (d for path in hinted for d in catalog.readers_of(self._kb.key(path)))
-        hinted = {self._kb.absolute(document.path): False for document in readers} | hinted
+        readers = (d for path in hinted for d in catalog.readers_of(self._layout.key(path)))
+        hinted = {self._layout.absolute(document.path): False for document in readers} | hinted
         for path in _outermost(filter(self.holds, hinted)):
             self._stop.check()
-            listing.add_path(path, self.root)
-            if document := catalog.document(self._kb.key(path)):
+            scan.add_path(path, self.root)
+            if document := catalog.document(self._layout.key(path)):
                 known[document.path] = document
-            known |= {d.path: d for d in documents_below(self._kb, catalog, path)}
+            known |= {d.path: d for d in documents_below(self._layout, catalog, path)}
         self._forget(hinted)
-        self._take_note(listing)
-        yield from self._compare(catalog, listing, known.values(), [])
+        self._take_note(scan)
+        yield from self._compare(catalog, scan, known.values(), [])
 
     def _compare(
-        self, catalog: Catalog, listing: Listing, known: Iterable[Document], absent: list[bytes]
+        self, catalog: Catalog, scan: FolderScan, known: Iterable[Document], absent: list[bytes]
     ) -> Iterator[Difference]:
         """Also add to `absent` the path of each document that has pages, but no file."""
         gone = []
         for document in known:
-            stamp = listing.files.pop(document.path, None)
+            stamp = scan.files.pop(document.path, None)
             if stamp is None:
                 if document.name is not None:
-                    absent.append(self._kb.absolute(document.path))
-                if document.state != "removed" and listing.excludes(document.path):
+                    absent.append(self._layout.absolute(document.path))
+                if document.state != "removed" and scan.excludes(document.path):
                     self.ignored[document.path] = None
                 # One that is there but not listed is hidden, and was added by name.
                 elif document.state not in ("missing", "removed") and is_gone(
-                    self._kb, document.path
+                    self._layout, document.path
                 ):
                     gone.append(document)
             elif document.state in ("queued", "missing", "failed") or not is_as_recorded(
-                self._kb, catalog, document, stamp
+                self._layout, catalog, document, stamp
             ):
                 yield document.path, stamp, document
-        self.ignored |= listing.moved_out_of_sight(gone)
+        self.ignored |= scan.moved_out_of_sight(gone)
         yield from ((d.path, None, d) for d in gone if d.path not in self.ignored)
-        for path, stamp in listing.files.items():
+        for path, stamp in scan.files.items():
             yield path, stamp, None
 
-    def _take_note(self, listing: Listing) -> None:
-        self._unreadable |= listing.unreadable
-        for path, reason in listing.passed_over.items():
+    def _take_note(self, scan: FolderScan) -> None:
+        self._unreadable |= scan.unreadable
+        for path, reason in scan.passed_over.items():
             (self._conflicts if reason == CONFLICTED else self._unsupported)[path] = reason
-        parents = {path[: path.rfind(b"/") + 1] for path in listing.files}
-        self.mounts.look_above({os.path.dirname(self._kb.absolute(key)) for key in parents})
+        parents = {path[: path.rfind(b"/") + 1] for path in scan.files}
+        self.mounts.look_above({os.path.dirname(self._layout.absolute(key)) for key in parents})
 
     def _forget(self, hinted: dict[bytes, bool]) -> None:
         """Drop what was noted at or below paths that have been looked at again."""
-        keys = {self._kb.key(path): is_folder for path, is_folder in hinted.items()}
+        keys = {self._layout.key(path): is_folder for path, is_folder in hinted.items()}
         folders = tuple(key + b"/" for key, is_folder in keys.items() if is_folder)
         for notes in (self._unsupported, self._conflicts, self._unreadable):
             for key in keys:

@@ -9,12 +9,12 @@ import os
 import time
 from collections.abc import Iterator
 
+from openkbd.commit.ownership import Fault, may_be_page, page_files, stray
 from openkbd.errors import describe
-from openkbd.commit.ownership import Fault, may_be_page, stray, wiki_files
-from openkbd.owner.owner import Owner
-from openkbd.kb import layout
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
-from openkbd.watch.events import Hints
+from openkbd.kb.layout import PAGE_FOLDERS, WIKI, is_marked, page_file, page_of
+from openkbd.owner.owner import Owner
+from openkbd.watch.events import FolderEvents
 from openkbd.wiki.index import INDEX
 
 QUIET_SECONDS = 0.5  # after an event, so that a save or a checkout is over
@@ -27,16 +27,16 @@ _CLOCK_SLACK_NS = 2 * 10**9
 _NEVER = float("inf")
 
 # Only these raise events. A recursive watch would spend one on each document's pictures.
-_FOLDERS = (layout.WIKI, *(f"{layout.WIKI}/{folder}" for folder in layout.PAGE_FOLDERS))
+_FOLDERS = (WIKI, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
 
 
 class PageWatcher:
     def __init__(self, owner: Owner) -> None:
-        self._kb = owner.ledger.kb
+        self._layout = owner.ledger.layout
         self._ledger = owner.ledger
         self._committer = owner.committer
-        folders = [bytes(self._kb.path(folder)) for folder in _FOLDERS]
-        self._hints = Hints(folders, owner.stop.wake, recursive=False)
+        folders = [bytes(self._layout.path(folder)) for folder in _FOLDERS]
+        self._events = FolderEvents(folders, owner.stop.wake, recursive=False)
         self._hinted: set[str] = set()
         self._quiet_at = self._overdue_at = _NEVER
         self._next_scan = 0.0
@@ -48,10 +48,10 @@ class PageWatcher:
         """Return how long to wait before the next turn."""
         now = time.monotonic()
         if queued >= BACKLOG:
-            self._hints.close()
+            self._events.close()
             self._next_scan = now
             return _NEVER
-        self._take_hints(now)
+        self._take_events(now)
         if self._work is None and now >= min(self._quiet_at, self._overdue_at):
             files, self._hinted = sorted(self._hinted), set()
             self._quiet_at = self._overdue_at = _NEVER
@@ -65,28 +65,28 @@ class PageWatcher:
         return min(self._quiet_at, self._next_scan) - now
 
     def close(self) -> None:
-        self._hints.close()
+        self._events.close()
 
-    def _take_hints(self, now: float) -> None:
-        for path, is_folder in self._hints.take().items():
+    def _take_events(self, now: float) -> None:
+        for path, is_folder in self._events.take().items():
             if is_folder:
                 self._next_scan = min(self._next_scan, now + QUIET_SECONDS)
             elif may_be_page(os.fsdecode(os.path.basename(path))):
-                self._hinted.add(os.fsdecode(self._kb.key(path)))
+                self._hinted.add(os.fsdecode(self._layout.key(path)))
                 self._quiet_at = now + QUIET_SECONDS
                 self._overdue_at = min(self._overdue_at, now + LONGEST_WAIT_SECONDS)
 
     def _scan(self) -> Iterator[None]:
         """Look at what has changed since the last scan, events or none."""
-        if not self._hints.is_listening or self._hints.needs_restart:
-            self._hints.listen()
+        if not self._events.is_listening or self._events.needs_restart:
+            self._events.listen()
         since, self._scanned_ns = self._scanned_ns - _CLOCK_SLACK_NS, time.time_ns()
         files, cost = set(self.faults), 0.0
         # Only the first scan looks for deleted pages. After that, events tell of them.
-        unseen = set(map(layout.page_file, self._committer.renderer.pages() if since < 0 else ()))
+        unseen = set(map(page_file, self._committer.renderer.pages() if since < 0 else ()))
         has_moved: dict[str, bool] = dict.fromkeys(_FOLDERS, False)
         started = time.thread_time()
-        for count, (file, entry) in enumerate(wiki_files(self._kb), 1):
+        for count, (file, entry) in enumerate(page_files(self._layout), 1):
             unseen.discard(file)
             with contextlib.suppress(OSError):
                 changed = entry.stat(follow_symlinks=False).st_ctime_ns
@@ -108,7 +108,7 @@ class PageWatcher:
             folder = os.path.dirname(folder)
         is_new = known[folder]
         for folder in reversed(unknown):
-            is_new = known[folder] = is_new or self._kb.path(folder).stat().st_ctime_ns > since
+            is_new = known[folder] = is_new or self._layout.path(folder).stat().st_ctime_ns > since
         return is_new
 
     def _check(self, files: list[str]) -> Iterator[None]:
@@ -124,13 +124,13 @@ class PageWatcher:
             del self.faults[file]
         if stale:
             with self._failing_alone(stale):
-                self._committer.mend(list(filter(None, map(layout.page_of, stale))))
+                self._committer.mend(list(filter(None, map(page_of, stale))))
         self._committer.forget()
 
     def _fault(self, file: str) -> Fault | None:
-        page, written = layout.page_of(file), self._ledger.catalog.written
+        page, written = page_of(file), self._ledger.catalog.written
         if page is None or not (file.isprintable() and written.has_file(file)):
-            return Fault(stray(file)) if layout.is_marked(self._kb.path(file)) else None
+            return Fault(stray(file)) if is_marked(self._layout.path(file)) else None
         if file in self._ledger.catalog.stale_files():
             return None
         with contextlib.suppress(OSError):
@@ -140,7 +140,7 @@ class PageWatcher:
         if page.partition("/")[0] != INDEX:
             generated = renderer.page(page)
         elif self._ledger.catalog.listed:
-            index = renderer.index(self._ledger.catalog.shelved())
+            index = renderer.index(self._ledger.catalog.published_entries())
             generated = next((block for name, block in index if name == page), None)
         else:  # it is about to be written anyway
             return None

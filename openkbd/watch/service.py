@@ -18,15 +18,15 @@ _SPECIAL = re.compile(r'["\\\x00-\x1f\x7f-\x9f\udc80-\udcff]')
 
 
 class Unit:
-    def __init__(self, kb: Layout, folders: Sequence[str], *, system_user: str | None) -> None:
+    def __init__(self, layout: Layout, folders: Sequence[str], *, system_user: str | None) -> None:
         if system_user is not None and not re.fullmatch(r"\w[\w.@-]*", system_user):
             raise UsageError(f"{system_user} is not a user name; give the one that owns the base")
-        self._root = str(kb.root)
-        self._state = kb.path(STATE)
+        self._root = str(layout.root)
+        self._state = layout.path(STATE)
         self._folders = [os.path.abspath(folder) for folder in folders]  # a link may yet change
         self._user = system_user
-        label = re.sub(r"[^A-Za-z0-9]+", "-", kb.root.name).strip("-")[:40] or "kb"
-        self.name = f"openkbd-{label}-{hashlib.sha256(bytes(kb.root)).hexdigest()[:6]}"
+        label = re.sub(r"[^A-Za-z0-9]+", "-", layout.root.name).strip("-")[:40] or "kb"
+        self.name = f"openkbd-{label}-{hashlib.sha256(bytes(layout.root)).hexdigest()[:6]}"
 
     def text(self) -> str:
         program = [sys.executable, "-P", "-m", "openkbd"]

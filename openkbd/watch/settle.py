@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from openkbd.scan.files import current_stamp
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp, trusted
+from openkbd.scan.files import current_stamp
 
 # Taking a file too early costs only work, since the whole version then replaces it.
 EMPTY_SECONDS = 2.0  # an empty file is usually about to be written
@@ -26,8 +26,8 @@ class _Arrival(Struct):
 class Arrivals:
     """New and changed files, by key, until they have rested."""
 
-    def __init__(self, kb: Layout, settle: float, is_open: Callable[[bytes], bool]) -> None:
-        self._kb = kb
+    def __init__(self, layout: Layout, settle: float, is_open: Callable[[bytes], bool]) -> None:
+        self._layout = layout
         self._settle = settle
         self._is_open = is_open
         self._files: dict[bytes, _Arrival] = {}
@@ -67,7 +67,7 @@ class Arrivals:
         return settled
 
     def _is_complete(self, path: bytes, now: float) -> bool:
-        arrival, stamp = self._files[path], current_stamp(self._kb, path)
+        arrival, stamp = self._files[path], current_stamp(self._layout, path)
         if stamp is None:
             del self._files[path]
             return False

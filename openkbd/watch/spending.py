@@ -2,8 +2,8 @@
 
 import time
 
-from openkbd.ingest.bounds import Budget
 from openkbd.catalog.catalog import Catalog
+from openkbd.ingest.bounds import Budget
 from openkbd.kb.records import today
 from openkbd.kb.settings import Settings
 

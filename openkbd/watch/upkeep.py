@@ -4,8 +4,8 @@ import ctypes
 import gc
 import time
 
+from openkbd.catalog import indexed
 from openkbd.owner.owner import Owner
-from openkbd.catalog import indexed as cards
 from openkbd.text import terms
 from openkbd.wiki import escape
 
@@ -16,7 +16,7 @@ BACKLOG = 100
 LISTING_SPACING = 20  # times its own cost
 
 _NEVER = float("inf")
-_MEMOS = (cards.spell, terms.term_key, escape.link)
+_MEMOS = (indexed.spell, terms.term_key, escape.link)
 
 
 class Upkeep:
@@ -39,7 +39,7 @@ class Upkeep:
         self._quiet_at = self._overdue_at = _NEVER
         self._listing_waits = not may_list
         if may_list:
-            self._owner.rest()
+            self._owner.run_deferred()
             self._listing_allowed = now + LISTING_SPACING * (time.monotonic() - now)
         self._give_back_memory()
 

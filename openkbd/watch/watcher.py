@@ -8,6 +8,15 @@ import time
 import msgspec
 
 from journal.syscalls import is_open_for_writing
+from openkbd.catalog.catalog import Document
+from openkbd.commit.slots import Action, Slot
+from openkbd.ingest.moves import relinked
+from openkbd.ingest.plan import resume_slots
+from openkbd.kb.names import path_order
+from openkbd.kb.records import Linked, Mounted, Run, Stamp
+from openkbd.kb.settings import Settings
+from openkbd.owner.owner import Service
+from openkbd.protocol.events import Ended, Event, Listener, Settled
 from openkbd.scan.files import (
     current_stamp,
     documents_below,
@@ -15,15 +24,6 @@ from openkbd.scan.files import (
     is_gone,
     new_roots,
 )
-from openkbd.ingest.moves import relinked
-from openkbd.ingest.plan import resume_slots
-from openkbd.protocol.events import Ended, Event, Listener, Settled
-from openkbd.owner.owner import Service
-from openkbd.commit.slots import Action, Slot
-from openkbd.catalog.catalog import Document
-from openkbd.kb.names import path_order
-from openkbd.kb.records import Linked, Mounted, Run, Stamp
-from openkbd.kb.settings import Settings
 from openkbd.watch.backoff import Backoff, retry_delay
 from openkbd.watch.departures import STRAGGLER_SECONDS, Departures, is_mass_disappearance
 from openkbd.watch.folder import Folder
@@ -45,17 +45,17 @@ class Watcher:
     ) -> None:
         self._service = service
         self._scheduler = service.scheduler
-        self._kb = service.owner.ledger.kb
+        self._layout = service.owner.ledger.layout
         self._ledger = service.owner.ledger
         self._catalog = service.owner.ledger.catalog
-        self._ledger.note(new_roots(self._kb, self._catalog, roots))
+        self._ledger.note(new_roots(self._layout, self._catalog, roots))
         self._ledger.flush()
         self._pages = PageWatcher(service.owner)
         self._settings = settings
         self._listener = listener
         stop, mounts = service.owner.stop, self._catalog.mounts
-        self._folders = [Folder(self._kb, root, settings, stop, mounts) for root in roots]
-        self._arrivals = Arrivals(self._kb, settings.settle, self._is_open)
+        self._folders = [Folder(self._layout, root, settings, stop, mounts) for root in roots]
+        self._arrivals = Arrivals(self._layout, settings.settle, self._is_open)
         self._departures = Departures(settings.settle)
         self._kept: set[bytes] = set()  # on their way to being marked as missing
         self._in_doubt_until: dict[Folder, float] = {}
@@ -99,8 +99,8 @@ class Watcher:
         for link, new in links.items():
             if (old := self._catalog.link_target(link)) == new:
                 continue
-            is_left = old is not None and self._folder_of(self._kb.key(old + b"/.")) is None
-            slots = relinked(self._kb, self._catalog, old, new) if old and is_left else []
+            is_left = old is not None and self._folder_of(self._layout.key(old + b"/.")) is None
+            slots = relinked(self._layout, self._catalog, old, new) if old and is_left else []
             self._start_run("watch", slots, then=Linked(link, new))
 
     def observe(self, event: Event) -> None:
@@ -124,7 +124,7 @@ class Watcher:
             self._departures.saw(path, document.size if document else None)
             return
         if document and document.state == "failed" and document.stamp == stamp:
-            delay = retry_delay(document, self._kb.absolute(path))
+            delay = retry_delay(document, self._layout.absolute(path))
             if delay is None:
                 return
         self._arrivals.saw(path, stamp, delay=delay)
@@ -137,13 +137,13 @@ class Watcher:
         self._kept.discard(path)
         if self._folder_of(path) is None or (document := self._catalog.document(path)) is None:
             return
-        stamp = current_stamp(self._kb, path)
+        stamp = current_stamp(self._layout, path)
         if stamp is None:
             # The committer marks a file that went meanwhile as missing, whatever the policy.
             is_decided = document.state == "removed" or (
                 document.state == "missing" and (was_kept or self._settings.on_delete == "keep")
             )
-            if not is_decided and is_gone(self._kb, path):
+            if not is_decided and is_gone(self._layout, path):
                 self._consider(path, None, document)
         elif document.state in ("failed", "missing") or not self._is_as_recorded(document, stamp):
             self._consider(path, stamp, document)
@@ -153,7 +153,7 @@ class Watcher:
         self._overviews.note_change()
         if not (queued := self._catalog.in_state("queued")):
             self._blockage = None
-        self._start(resume_slots(self._kb, filter(self._is_ours_to_resume, queued)))
+        self._start(resume_slots(self._layout, filter(self._is_ours_to_resume, queued)))
         for folder in self._folders:
             folder.scan_soon()
 
@@ -161,7 +161,7 @@ class Watcher:
         if self._scheduler.is_running(document.run):
             return False
         if self._folder_of(document.path):  # one that has gone may have moved: the scan will tell
-            return not is_gone(self._kb, document.path)
+            return not is_gone(self._layout, document.path)
         if self._catalog.stop_reason(document.run) not in ("max_docs", "token_budget"):
             return True
         return self._catalog.runs("run = ?", document.run)[0].command == "watch"  # not a person's
@@ -186,7 +186,7 @@ class Watcher:
         return is_settled and self._is_as_recorded(document, stamp)
 
     def _is_as_recorded(self, document: Document, stamp: Stamp) -> bool:
-        return is_as_recorded(self._kb, self._catalog, document, stamp)
+        return is_as_recorded(self._layout, self._catalog, document, stamp)
 
     def _ignored_slots(self) -> list[Slot]:
         ignored: dict[bytes, Stamp | None] = {}
@@ -207,7 +207,7 @@ class Watcher:
         by_folder: dict[Folder, list[bytes]] = {}
         for path in self._departures.take(arriving):
             document, folder = self._catalog.document(path), self._folder_of(path)
-            if document and folder and is_gone(self._kb, path):
+            if document and folder and is_gone(self._layout, path):
                 by_folder.setdefault(folder, []).append(path)
         slots = []
         for folder, paths in by_folder.items():
@@ -223,7 +223,7 @@ class Watcher:
     def _deleted(self, folder: Folder, gone: list[bytes]) -> set[bytes]:
         """Return the files whose going is believed to be a person's wish."""
         unmounted = folder.mounts.unmounted()
-        gone = [path for path in gone if not self._kb.absolute(path).startswith(unmounted)]
+        gone = [path for path in gone if not self._layout.absolute(path).startswith(unmounted)]
         if not gone or not os.path.isdir(folder.root) or not self._is_credible(folder, gone):
             return set()
         return set(gone) - folder.in_conflict()
@@ -232,7 +232,7 @@ class Watcher:
         if time.monotonic() < self._in_doubt_until.get(folder, 0):
             return False
         present = 0
-        for document in documents_below(self._kb, self._catalog, folder.root):
+        for document in documents_below(self._layout, self._catalog, folder.root):
             present += document.state not in ("missing", "removed")
             if not is_mass_disappearance(len(gone), max(present, len(gone))):
                 return True
@@ -275,14 +275,14 @@ class Watcher:
             self._backoff, self._blockage = Backoff(), None
 
     def _folder_of(self, path: bytes) -> Folder | None:
-        absolute = self._kb.absolute(path)
+        absolute = self._layout.absolute(path)
         innermost_first = reversed(self._folders)
         return next((folder for folder in innermost_first if folder.holds(absolute)), None)
 
     def _is_open(self, path: bytes) -> bool:
         if self._settings.poll:  # on a network share, a lease is refused for other reasons too
             return False
-        absolute = self._kb.absolute(path)
+        absolute = self._layout.absolute(path)
         if (is_open := is_open_for_writing(absolute)) is not None:
             return is_open
         return any(folder.is_being_written(absolute) for folder in self._folders)

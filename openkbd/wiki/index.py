@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
-from openkbd.catalog.term_index import Topic
+from openkbd.catalog.term_index import SharedTerm
 from openkbd.wiki.block import Generated, marked
 from openkbd.wiki.escape import link, prose, shorten
 
 INDEX = "index"
 PART_SIZE = 1000  # a longer section is split into pages under index/
-FRONT_TOPICS = 100  # and the front page keeps this many of its most shared topics
+FRONT_TERMS = 100  # and the front page keeps this many of its most shared terms
 
 _FOLDERS = ("summaries", "concepts", "entities")
 _LINE = re.compile(
@@ -31,7 +31,7 @@ class _Entry(NamedTuple):
 
 def index_pages(
     documents: Iterable[tuple[str, str]],
-    topics: Iterable[Topic],
+    shared_terms: Iterable[SharedTerm],
     existing: str = "",
     is_foreign: Callable[[str], bool] = lambda page: False,
 ) -> Iterator[tuple[str, Generated]]:
@@ -39,7 +39,7 @@ def index_pages(
 
     The lines of the `existing` front page stay if the page that they list `is_foreign`.
     """
-    ranked = sorted(topics, key=lambda topic: (-topic.sources, topic.page))
+    ranked = sorted(shared_terms, key=lambda shared_term: (-shared_term.sources, shared_term.page))
     sections = {
         "Documents": (_entry(f"summaries/{name}", " (short)", text) for name, text in documents),
         "Concepts": (_entry(t.page, "", t.description) for t in ranked if not t.type),
@@ -54,10 +54,10 @@ def index_pages(
         if len(first) <= PART_SIZE:
             count = len(lines := [entry.line for entry in ours])
         else:
-            is_topics = title != "Documents"
-            top = first[:FRONT_TOPICS] if is_topics else []
+            is_shared_terms = title != "Documents"
+            top = first[:FRONT_TERMS] if is_shared_terms else []
             count, lines = 0, [entry.line for entry in top if entry.page not in theirs]
-            for page, span, part in _parts(title, iter(sorted(ours)) if is_topics else ours):
+            for page, span, part in _parts(title, iter(sorted(ours)) if is_shared_terms else ours):
                 count += len(part)
                 lines.append(f"- {link(page, span)}")
                 yield page, Generated(f"# {prose(span)}\n\n" + "".join(f"{e.line}\n" for e in part))

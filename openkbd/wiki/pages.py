@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from openkbd.kb import layout
-from openkbd.catalog.indexed import Card, Row
-from openkbd.kb.digest import IMAGE_SCHEME, Quote
-from openkbd.catalog.term_index import Topic
-from openkbd.kb.names import reading_order
+from openkbd.catalog.indexed import EvidenceRow, IndexedDigest
 from openkbd.catalog.overviews import Overview
+from openkbd.catalog.term_index import SharedTerm
+from openkbd.kb.digest import IMAGE_SCHEME, Quote
+from openkbd.kb.layout import image_folder
+from openkbd.kb.names import reading_order
 from openkbd.kb.stored import Published
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose, shorten
@@ -44,7 +44,7 @@ _TRACES = {
 }
 _IMAGE = re.compile(re.escape(IMAGE_SCHEME) + r"([\w.-]+)")
 
-FindTopic = Callable[[str], Topic | None]
+FindTerm = Callable[[str], SharedTerm | None]
 
 
 def our_keys(page: str) -> tuple[str, ...]:
@@ -68,74 +68,82 @@ def source_page(published: Published, condition: str | None = None) -> Generated
     if condition:
         text = f"{WARNINGS[condition]}\n\n{text}"
     if images := published.content.images:
-        folder = layout.image_folder(published.name)
+        folder = image_folder(published.name)
         text = _IMAGE.sub(lambda m: f"{folder}/{m[1]}" if m[1] in images else m[0], text)
     return Generated(text if text.endswith("\n") else text + "\n")
 
 
 def summary_page(
-    card: Card, find_topic: FindTopic, citers: Sequence[str] = (), condition: str | None = None
+    indexed: IndexedDigest,
+    find_shared_term: FindTerm,
+    citers: Sequence[str] = (),
+    condition: str | None = None,
 ) -> Generated:
     concepts: list[str] = []
     entities: list[str] = []
     pages: dict[str, str] = {}
-    for mention in card.mentions.values():
-        topic = find_topic(mention.term)
-        entry = link(topic.page, mention.label) if topic else prose(mention.label)
+    for mention in indexed.mentions.values():
+        shared_term = find_shared_term(mention.term)
+        entry = link(shared_term.page, mention.label) if shared_term else prose(mention.label)
         (entities if mention.type else concepts).append(entry)
-        if topic:
-            pages[mention.label.lower()] = topic.page
+        if shared_term:
+            pages[mention.label.lower()] = shared_term.page
     parts = [
-        f"# {prose(card.title or card.name)}",
+        f"# {prose(indexed.title or indexed.name)}",
         *([WARNINGS[condition]] if condition else []),
-        *([_provenance(origin.url, citers)] if (origin := card.published.origin) else []),
-        *([linked(card.digest.abstract, pages)] if card.digest.abstract else []),
-        *_section("Key points", (_quoted(quote, card.title) for quote in card.digest.summary)),
+        *([_provenance(origin.url, citers)] if (origin := indexed.published.origin) else []),
+        *([linked(indexed.digest.abstract, pages)] if indexed.digest.abstract else []),
+        *_section(
+            "Key points", (_quoted(quote, indexed.title) for quote in indexed.digest.summary)
+        ),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
-        *_section("Not read", map(prose, card.published.content.warnings)),
-        f"Full text: [[sources/{card.name}]]",
+        *_section("Not read", map(prose, indexed.published.content.warnings)),
+        f"Full text: [[sources/{indexed.name}]]",
     ]
     fields = (
         ("type", "Summary"),
-        ("description", _description(card.description)),
+        ("description", _description(indexed.description)),
         ("doc_type", "short"),
-        ("full_text", f"sources/{card.name}.md"),
+        ("full_text", f"sources/{indexed.name}.md"),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
-def topic_page(
-    topic: Topic, rows: Sequence[Row], find_topic: FindTopic, overview: Overview | None
+def term_page(
+    shared_term: SharedTerm,
+    rows: Sequence[EvidenceRow],
+    find_shared_term: FindTerm,
+    overview: Overview | None,
 ) -> Generated:
     """`rows` is the evidence to show, best first."""
-    parts = [f"# {prose(_capitalised(topic.label))}"]
+    parts = [f"# {prose(_capitalised(shared_term.label))}"]
     definition = None
     for row in rows:
         if definition := next((quote for quote in row.mention.quotes if quote.defines), None):
             parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(row)}")
             break
     aliases = {alias.lower(): alias for row in reversed(rows) for alias in row.mention.aliases}
-    aliases.pop(topic.label.lower(), None)
+    aliases.pop(shared_term.label.lower(), None)
     if aliases:
         parts.append(f"Also called {', '.join(map(prose, sorted(aliases.values())[:5]))}.")
 
-    related = _related(rows, find_topic)
+    related = _related(rows, find_shared_term)
     if overview is not None:
         parts += _overview(overview, related)
 
     shown = sorted(rows, key=lambda row: reading_order(row.rank, row.path))
     parts.append(EVIDENCE_HEADING)
     parts += (_evidence(row, definition) for row in shown)
-    if left_out := topic.sources - len(rows):
+    if left_out := shared_term.sources - len(rows):
         verb = "document mentions" if left_out == 1 else "documents mention"
         parts.append(f"{left_out:,} more {verb} it.")
     parts += _section("See also", (link(page, label) for page, label in related.items()))
 
     fields = (
-        ("type", topic.type.title() or "Concept"),
+        ("type", shared_term.type.title() or "Concept"),
         ("sources", [f"summaries/{row.name}.md" for row in shown]),
-        ("description", _description(topic.description)),
+        ("description", _description(shared_term.description)),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
 
@@ -157,20 +165,20 @@ def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
     return parts
 
 
-def _evidence(row: Row, lead: Quote | None) -> str:
+def _evidence(row: EvidenceRow, lead: Quote | None) -> str:
     """The sentence that opens the page is repeated only if the document has no other."""
     quotes = [quote for quote in row.mention.quotes if quote != lead] or row.mention.quotes
     lines = (f"\n- {_quoted(quote, row.title)}" for quote in quotes)
     return f"**{_source_link(row)}**" + ("\n" if quotes else "") + "".join(lines)
 
 
-def _related(rows: Sequence[Row], find_topic: FindTopic) -> dict[str, str]:
+def _related(rows: Sequence[EvidenceRow], find_shared_term: FindTerm) -> dict[str, str]:
     """Return labels by page."""
     votes: Counter[str] = Counter()
     labels: dict[str, str] = {}
     for row in rows:
         for term, label in row.near:
-            if other := find_topic(term):
+            if other := find_shared_term(term):
                 votes[other.page] += 1
                 labels.setdefault(other.page, label)
     return {page: labels[page] for page, _ in votes.most_common(MOST_RELATED)}
@@ -181,7 +189,7 @@ def _quoted(quote: Quote, title: str) -> str:
     return prose(quote.text) + place
 
 
-def _source_link(row: Row) -> str:
+def _source_link(row: EvidenceRow) -> str:
     return link(f"summaries/{row.name}", row.title)
 
 

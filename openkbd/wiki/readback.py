@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from openkbd.kb.digest import Quote
 from openkbd.catalog.overviews import Paragraph
+from openkbd.kb.digest import Quote
 from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
 
 _LINK = re.compile(r"\[\[([^\[\]|]+)\|([^\[\]]*)\]\]")

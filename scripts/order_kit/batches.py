@@ -5,7 +5,7 @@ import random
 import re
 import string
 
-from openkbd.prepare.survey import MAX_HEADINGS, MAX_WORDS, Survey
+from openkbd.prepare.survey import MAX_HEADINGS, MAX_WORDS, OrderingFacts
 
 _SENTENCE = re.compile(r"[A-Z][^.!?<>#|\[\]]{30,300}[.!?]")
 
@@ -54,7 +54,7 @@ def surveys(count, vocabulary, skew):
         drawn = list(dict.fromkeys(chance.choices(words, cum_weights=odds, k=40)))
         yield (
             b"/docs/chapter-%d.md" % number,
-            Survey(
+            OrderingFacts(
                 title=f"On {drawn[0]}",
                 headings=tuple(f"About {word}" for word in drawn[:MAX_HEADINGS]),
                 links=tuple(f"chapter-{chance.randrange(count)}.md" for _ in range(10)),

@@ -10,8 +10,7 @@ import time
 
 from openkbd.cli import main
 from openkbd.commit.committer import Committer
-from openkbd.ingest import batcher as gate
-from openkbd.ingest import in_flight as lineup
+from openkbd.ingest import batcher, in_flight
 from openkbd.workers.pool import ProcessPool
 
 prepared = []  # path, time, bytes in staging
@@ -43,17 +42,17 @@ def note_commit(start, effects, _run, group):
 
 
 def collect_all():
-    """Make the baseline: the gate stays shut until everything is prepared, then opens wide."""
-    next_group = gate.Gate.next_group
+    """Make the baseline: nothing is committed until everything is prepared."""
+    next_group = batcher.CommitBatcher.next_group
 
     def when_all_are_ready(self, *, more_coming):
         if more_coming:
             return []
-        self.target = gate.MAX_GROUP
+        self.target = batcher.MAX_GROUP
         return next_group(self, more_coming=False)
 
-    lineup.LOOK_AHEAD = lineup.LOOK_AHEAD_BYTES = sys.maxsize
-    gate.Gate.next_group = when_all_are_ready
+    in_flight.LOOK_AHEAD = in_flight.LOOK_AHEAD_BYTES = sys.maxsize
+    batcher.CommitBatcher.next_group = when_all_are_ready
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ import stat
 import pytest
 
 from journal.syscalls import is_open_for_writing
+from tests import people
 from tests.faults import unchanged
 from tests.harness import git, note, without_warnings, write, write_notes
-from tests import people
 from tests.model_server import MODEL, completion
 from tests.samples import png
 

@@ -7,8 +7,8 @@ import sqlite3
 
 import pytest
 
-from openkbd.repair.verify import verify
 from openkbd.kb.layout import Layout
+from openkbd.repair.verify import verify
 from tests.harness import by_file, note, outcomes, wait_for, write
 from tests.model_server import MODEL
 from tests.samples import docx, png

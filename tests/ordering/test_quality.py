@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from openkbd.ordering import describe, order
-from openkbd.prepare.survey import Survey
+from openkbd.prepare.survey import OrderingFacts
 
 
 def place(documents):
@@ -22,7 +22,7 @@ def place(documents):
         fields = {"title": None, "headings": (), "links": (), "timestamp": None, "entities": ()}
         fields |= {"embedding": {name: 1.0}} | documents[name]
         file_hash = fields.pop("hash", path)
-        inputs.append(describe(index, path, 1, file_hash=file_hash, survey=Survey(**fields)))
+        inputs.append(describe(index, path, 1, file_hash=file_hash, survey=OrderingFacts(**fields)))
     return {names[one.input_index]: one for one in order("quality", inputs)}
 
 

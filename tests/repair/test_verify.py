@@ -7,8 +7,8 @@ import sqlite3
 
 import pytest
 
-from openkbd.repair.verify import verify
 from openkbd.kb.layout import Layout
+from openkbd.repair.verify import verify
 from tests.faults import crash_before_placing, flip, segment, unchanged
 from tests.harness import note, write, write_notes
 

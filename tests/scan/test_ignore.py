@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from openkbd.scan.walk import Listing
 from openkbd.kb.layout import Layout
+from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
-from tests.harness import git, note, outcomes, wait_for, write
 from tests import people
+from tests.harness import git, note, outcomes, wait_for, write
 from tests.samples import png
 from tests.watch.daemons import alerts, catch_up, wait_until
 
@@ -18,7 +18,7 @@ PIECES = ("a", "b", "ab", "*", "**", "a*", "?", "[ab]", "[!a]*", "*.md", "a.md",
 
 
 def found_in(folder, tmp_path):
-    listing = Listing(Layout(tmp_path / "kb"), Stop())
+    listing = FolderScan(Layout(tmp_path / "kb"), Stop())
     listing.add_folder(bytes(folder))
     return sorted(os.path.relpath(os.fsdecode(path), folder) for path in listing.files)
 

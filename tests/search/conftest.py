@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from openkbd.search.index.updater import SMALL_WIKI
-from tests.harness import Base, Processes, write, write_notes
 from tests import forked
+from tests.harness import Base, Processes, write, write_notes
 from tests.search.searching import WALRUS, found
 
 

@@ -13,10 +13,10 @@ import pytest
 from openkbd.kb.layout import Layout
 from openkbd.search.browse import backlinks
 from openkbd.search.find import search
-from openkbd.search.index.updater import SMALL_WIKI
 from openkbd.search.index.private import has_private_index
-from tests.harness import note, tree, wait_for, write
+from openkbd.search.index.updater import SMALL_WIKI
 from tests import forked
+from tests.harness import note, tree, wait_for, write
 from tests.readonly import on_read_only_mount, without_write_permission
 from tests.search.searching import NARWHAL, WALRUS, found, indexed, run_search
 

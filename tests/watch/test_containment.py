@@ -80,7 +80,7 @@ def test_a_bug_that_one_request_meets_fails_only_that(kb, docs, tmp_path, module
 
 def test_a_bug_that_one_folder_meets_shows_in_status(kb, docs, tmp_path):
     write(docs, {"bad/a.md": note(0), "good/b.md": note(1)})
-    env = with_bug(tmp_path, "openkbd.watch.folder", "sift")
+    env = with_bug(tmp_path, "openkbd.watch.folder", "split_unchanged")
     daemon = kb.watch(docs / "bad", docs / "good", env=env)
     wait_until(daemon, "b.md", "added")
     wait_for(lambda: "bad cannot be scanned: unexpected ZeroDivisionError" in alerts(kb))

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.harness import note, wait_for, write
 from tests import people
+from tests.harness import note, wait_for, write
 from tests.watch.daemons import alerts, catch_up, wait_until, watch_notes
 
 TOPIC = "concepts/tidal-power"

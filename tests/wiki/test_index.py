@@ -1,8 +1,8 @@
 import re
 import signal
 
+from openkbd.catalog.term_index import SharedTerm
 from openkbd.commit.committer import SMALL_COLLECTION
-from openkbd.catalog.term_index import Topic
 from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
 from tests.faults import injecting, traced
 from tests.harness import note, write
@@ -16,7 +16,7 @@ def test_a_long_index_is_split_and_still_lists_every_page():
     numbers = range(PART_SIZE + 1)
     documents = [(f"d{n}", "A document.") for n in numbers]
     topics = [
-        Topic(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.", None) for n in numbers
+        SharedTerm(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.", None) for n in numbers
     ]
     parts = dict(index_pages(documents, topics))
     front = links(parts.pop("index"))

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 
 
 class Coverage:
     """A term is covered once, so a whole order costs one step for each term of each document."""
 
-    def __init__(self, documents: Sequence[Metadata]) -> None:
+    def __init__(self, documents: Sequence[OrderInput]) -> None:
         self._terms = [document.terms or () for document in documents]
         holders: dict[str, list[int]] = defaultdict(list)
         for index, terms in enumerate(self._terms):

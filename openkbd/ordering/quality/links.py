@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from urllib.parse import unquote
 
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 from openkbd.prepare.convert import format_of
 
 
 class Links:
     """A document waits for those that it links to. Links in both directions cancel out."""
 
-    def __init__(self, documents: Sequence[Metadata], settled: Callable[[int, int], bool]) -> None:
+    def __init__(
+        self, documents: Sequence[OrderInput], settled: Callable[[int, int], bool]
+    ) -> None:
         """`settled` says that something firmer than a link already orders two documents."""
         targets = _targets(documents)
         self.waits = [0] * len(documents)
@@ -33,7 +35,7 @@ class Links:
                 yield index
 
 
-def _targets(documents: Sequence[Metadata]) -> list[set[int]]:
+def _targets(documents: Sequence[OrderInput]) -> list[set[int]]:
     """Resolve links as a path from the document's folder, or else as a wiki does: by name."""
     paths = [_key(os.fsdecode(document.source_path)) for document in documents]
     by_path = {path: index for index, path in reversed(list(enumerate(paths)))}

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 from openkbd.ordering.quality.series import DATES, DIVISION, Position
 
 _STAGE_WORDS = {
@@ -22,7 +22,9 @@ _NUMBERING = re.compile(rf"^{DIVISION}[-_. ]*\d")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
-def stages(documents: Sequence[Metadata], positions: Sequence[Position | None]) -> list[str | None]:
+def stages(
+    documents: Sequence[OrderInput], positions: Sequence[Position | None]
+) -> list[str | None]:
     """Chapter numbers overrule words, so chapters have a stage only if their whole series has."""
     found = list(map(_stage, documents))
     in_series = defaultdict(set)
@@ -35,7 +37,7 @@ def stages(documents: Sequence[Metadata], positions: Sequence[Position | None]) 
     ]
 
 
-def opener(documents: Sequence[Metadata]) -> int | None:
+def opener(documents: Sequence[OrderInput]) -> int | None:
     """Return the one document to read first: the README or overview nearest the top folder."""
     top = min((_depth(document) for document in documents), default=0)
     candidates = []
@@ -51,7 +53,7 @@ def opener(documents: Sequence[Metadata]) -> int | None:
     return min(candidates)[-1] if candidates else None
 
 
-def _stage(document: Metadata) -> str | None:
+def _stage(document: OrderInput) -> str | None:
     """Go by the name, else by the title, else by what at least half of the headings say."""
     if stage := _stage_of(document.doc_name_candidate) or _stage_of(document.title):
         return stage
@@ -74,7 +76,7 @@ def _is_called(word: str, name: list[str], title: list[str]) -> bool:
     return [word] in (name, title)
 
 
-def _depth(document: Metadata) -> int:
+def _depth(document: OrderInput) -> int:
     return document.source_path.count(b"/")
 
 

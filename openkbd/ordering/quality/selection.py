@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from openkbd.ordering.model import Metadata, Placement
+from openkbd.ordering.model import OrderInput, Placement
 from openkbd.ordering.quality import roles
 from openkbd.ordering.quality.coverage import Coverage
 from openkbd.ordering.quality.links import Links
@@ -20,7 +20,7 @@ BEFORE_ITS_LINKS = 3 * PAGE
 STAGES = {"background": 3 * PAGE, "design": 0, "results": -3 * PAGE, "closing": -6 * PAGE}
 
 
-def order(inputs: Sequence[Metadata]) -> list[Placement]:
+def order(inputs: Sequence[OrderInput]) -> list[Placement]:
     """Inputs that could not be surveyed go last."""
     placements = list(_Selection([one for one in inputs if one.embedding is not None]).run())
     tie_break = "unavailable" if placements else None
@@ -35,7 +35,7 @@ def order(inputs: Sequence[Metadata]) -> list[Placement]:
 class _Selection:
     """Documents are known by their place in path order, which so breaks every tie."""
 
-    def __init__(self, documents: Sequence[Metadata]) -> None:
+    def __init__(self, documents: Sequence[OrderInput]) -> None:
         self._documents = documents
         self._coverage = Coverage(documents)
         self._similarity = Similarity(documents)

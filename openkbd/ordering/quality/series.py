@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 
 DIVISION = r"(?:chapter|chap|ch|part|section|lecture|lesson|unit|module|step|volume|vol|week)"
 _TITLE_NUMBER = re.compile(
@@ -35,7 +35,7 @@ class Position(NamedTuple):
 class Series:
     """A document waits until every earlier position in its series has had one placed."""
 
-    def __init__(self, documents: Sequence[Metadata]) -> None:
+    def __init__(self, documents: Sequence[OrderInput]) -> None:
         folders = [os.path.dirname(document.source_path) for document in documents]
         top = os.path.join(os.path.commonpath(folders), b"") if folders else b""
         self.positions = [_position(document, top) for document in documents]
@@ -77,7 +77,7 @@ class Series:
                 yield index
 
 
-def _position(document: Metadata, top: bytes) -> Position | None:
+def _position(document: OrderInput, top: bytes) -> Position | None:
     """Trust a chapter's number most, then a date, then any number that like names differ in."""
     path = os.fsdecode(os.path.splitext(document.source_path.removeprefix(top))[0]).casefold()
     named_date = _DATE.search(path)

@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from openkbd.ordering.model import Metadata
+from openkbd.ordering.model import OrderInput
 
 _LENGTH = 1000  # of every vector
 _ONE = _LENGTH**2  # the product of a vector with itself
@@ -20,7 +20,7 @@ _AFFORDABLE_PRODUCTS = 2_000_000
 
 
 class Similarity:
-    def __init__(self, documents: Sequence[Metadata]) -> None:
+    def __init__(self, documents: Sequence[OrderInput]) -> None:
         embeddings = [document.embedding or {} for document in documents]
         counts = Counter(word for embedding in embeddings for word in embedding)
         rarity = {word: math.log(1 + len(documents) / count) for word, count in counts.items()}

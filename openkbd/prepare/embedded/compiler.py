@@ -7,7 +7,6 @@ from functools import partial
 from msgspec import Struct
 
 from openkbd.kb.digest import EMBEDDED, Converted, Digest, Term
-from openkbd.text.terms import term_key
 from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
@@ -21,14 +20,15 @@ from openkbd.prepare.embedded.phrases import (
     name_phrase,
 )
 from openkbd.prepare.embedded.ranking import concept_score, entity_score, is_recurring_word
+from openkbd.prepare.embedded.summary import summarise
 from openkbd.prepare.embedded.weight import (
-    Standing,
+    TermWeight,
     assess,
     concept_deserves_page,
     entity_deserves_page,
     page_quota,
 )
-from openkbd.prepare.embedded.summary import summarise
+from openkbd.text.terms import term_key
 
 MIN_CONCEPTS = 12
 MAX_CONCEPTS = 50
@@ -39,7 +39,7 @@ MAX_ALIASES = 5
 
 class _Choice(Struct, frozen=True):
     candidate: Candidate
-    standing: Standing
+    assessed: TermWeight
     deserves_page: bool
 
 
@@ -55,8 +55,8 @@ def compile_digest(converted: Converted) -> Digest:
     main = [choice for choice in concepts + entities if choice.deserves_page] or concepts[:5]
     description, summary = summarise(
         document,
-        [(choice.candidate, choice.standing.weight) for choice in main],
-        {choice.standing.definition for choice in main if choice.standing.definition is not None},
+        [(choice.candidate, choice.assessed.weight) for choice in main],
+        {choice.assessed.definition for choice in main if choice.assessed.definition is not None},
         scores,
     )
     return Digest(
@@ -97,7 +97,7 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
 def _choose(
     document: Document,
     candidates: list[Candidate],
-    deserves_page: Callable[[Document, Candidate, Standing], bool],
+    deserves_page: Callable[[Document, Candidate, TermWeight], bool],
     taken: set[str],
 ) -> Iterator[_Choice]:
     quota = page_quota(document)
@@ -105,19 +105,19 @@ def _choose(
         key = term_key(candidate.name)
         if key and key not in taken and len(candidate.name) <= MAX_NAME_CHARS:
             taken.add(key)
-            standing = assess(document, candidate)
-            has_page = quota > 0 and deserves_page(document, candidate, standing)
+            assessed = assess(document, candidate)
+            has_page = quota > 0 and deserves_page(document, candidate, assessed)
             quota -= has_page
-            yield _Choice(candidate, standing, has_page)
+            yield _Choice(candidate, assessed, has_page)
 
 
 def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
-    candidate, standing = choice.candidate, choice.standing
+    candidate, assessed = choice.candidate, choice.assessed
     has_page = choice.deserves_page
     return Term(
         candidate.name,
-        standing.weight,
-        choose_quotes(document, candidate, standing.definition, scores) if has_page else (),
+        assessed.weight,
+        choose_quotes(document, candidate, assessed.definition, scores) if has_page else (),
         candidate.type,
         tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
         incidental=not has_page,

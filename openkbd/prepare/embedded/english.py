@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from openkbd.text.terms import regular_form
 from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
 from openkbd.prepare.embedded.words import ENGLISH as LISTS
+from openkbd.text.terms import regular_form
 
 # Where a word is in two lists, the later one wins.
 _TAGS = {

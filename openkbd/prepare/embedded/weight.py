@@ -20,7 +20,7 @@ _TECHNICAL_WORD_CHARS = 11
 _SYMBOLS = re.compile(r"(?:Let )?(?:[\dA-Za-z\u02b0-\u03ff]{1,2}(?:\.? |$))+")
 
 
-class Standing(Struct, frozen=True):
+class TermWeight(Struct, frozen=True):
     """What a document does to show that a term is one of its subjects."""
 
     uses: int  # on its own
@@ -38,7 +38,7 @@ class Standing(Struct, frozen=True):
         return round(MAX_WEIGHT * points / (points + 20))
 
 
-def assess(document: Document, term: Candidate) -> Standing:
+def assess(document: Document, term: Candidate) -> TermWeight:
     sentences = document.sentences
     in_title = in_heading = stressed = in_prose = False
     for mention in term.mentions:
@@ -51,7 +51,7 @@ def assess(document: Document, term: Candidate) -> Standing:
         in_prose |= sentence.is_whole
     uses = len(term.mentions)
     definition = find_definition(document, term)
-    return Standing(uses, term.all_uses, in_title, in_heading, stressed, in_prose, definition)
+    return TermWeight(uses, term.all_uses, in_title, in_heading, stressed, in_prose, definition)
 
 
 def page_quota(document: Document) -> int:
@@ -59,78 +59,78 @@ def page_quota(document: Document) -> int:
     return min(40, 9 + round(1.7 * math.sqrt(document.chars / 1000)))
 
 
-def concept_deserves_page(document: Document, phrase: Candidate, standing: Standing) -> bool:
-    if _is_notation(phrase, standing):
+def concept_deserves_page(document: Document, phrase: Candidate, assessed: TermWeight) -> bool:
+    if _is_notation(phrase, assessed):
         return False
-    is_introduced = bool(phrase.aliases) or (standing.stressed and standing.definition is not None)
+    is_introduced = bool(phrase.aliases) or (assessed.stressed and assessed.definition is not None)
     if len(phrase.words) == 1:
-        is_taken_up = is_introduced and standing.all_uses > 1
+        is_taken_up = is_introduced and assessed.all_uses > 1
         return not is_vague(phrase) and (
-            is_taken_up or _word_is_subject(document, phrase, standing)
+            is_taken_up or _word_is_subject(document, phrase, assessed)
         )
     if is_vague(phrase) or phrase.words[0].lower in NAMES["peoples"]:
         is_specific = phrase.words[0].tag == "N" and phrase.name.islower()
-        if is_specific and not phrase.words[0].listed and standing.uses > 3:
+        if is_specific and not phrase.words[0].listed and assessed.uses > 3:
             return True  # as "lookup table" is, though "table" is not
-        return is_introduced or (standing.in_title and standing.all_uses > 2)
-    return is_introduced or _phrase_is_subject(document, phrase, standing)
+        return is_introduced or (assessed.in_title and assessed.all_uses > 2)
+    return is_introduced or _phrase_is_subject(document, phrase, assessed)
 
 
-def _phrase_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
-    if phrase.is_padded and not standing.in_heading:
+def _phrase_is_subject(document: Document, phrase: Candidate, assessed: TermWeight) -> bool:
+    if phrase.is_padded and not assessed.in_heading:
         return False
     if document.chars < SHORT_CHARS:
-        return standing.in_title or (standing.all_uses > 1 and phrase.words[0].tag != "C")
-    if standing.in_title and standing.all_uses > 1:
+        return assessed.in_title or (assessed.all_uses > 1 and phrase.words[0].tag != "C")
+    if assessed.in_title and assessed.all_uses > 1:
         return True
     if _is_instance(phrase):
-        return standing.in_heading and standing.all_uses > 2
+        return assessed.in_heading and assessed.all_uses > 2
     needed = (
-        3 + all(word.listed for word in phrase.words) - (standing.in_heading or standing.stressed)
+        3 + all(word.listed for word in phrase.words) - (assessed.in_heading or assessed.stressed)
     )
-    return standing.uses > 1 and standing.all_uses >= needed
+    return assessed.uses > 1 and assessed.all_uses >= needed
 
 
-def _word_is_subject(document: Document, phrase: Candidate, standing: Standing) -> bool:
+def _word_is_subject(document: Document, phrase: Candidate, assessed: TermWeight) -> bool:
     is_note = document.chars < NOTE_CHARS
     if phrase.words[0].listed:
         # An everyday word has to lead the title, not be a passing word in a long one.
         leads_title = len(document.sentences[0].words) <= 4 or Mention(0, 0, 1) in phrase.mentions
-        return standing.in_title and leads_title and standing.uses >= (2 if is_note else 4)
-    if standing.in_title or standing.definition is not None:
-        return is_note or standing.all_uses > 1
+        return assessed.in_title and leads_title and assessed.uses >= (2 if is_note else 4)
+    if assessed.in_title or assessed.definition is not None:
+        return is_note or assessed.all_uses > 1
     is_short = document.chars < SHORT_CHARS
     if is_note or (is_short and len(phrase.name) >= _TECHNICAL_WORD_CHARS):
-        needed, uses = 2, standing.all_uses
-    elif is_short or standing.in_heading or standing.stressed:
-        needed, uses = 3, standing.uses
+        needed, uses = 2, assessed.all_uses
+    elif is_short or assessed.in_heading or assessed.stressed:
+        needed, uses = 3, assessed.uses
     else:
-        needed, uses = min(12, 4 + document.chars // 8000), standing.uses
-    return standing.in_prose and uses >= needed
+        needed, uses = min(12, 4 + document.chars // 8000), assessed.uses
+    return assessed.in_prose and uses >= needed
 
 
-def entity_deserves_page(document: Document, entity: Candidate, standing: Standing) -> bool:
-    if _is_notation(entity, standing):
+def entity_deserves_page(document: Document, entity: Candidate, assessed: TermWeight) -> bool:
+    if _is_notation(entity, assessed):
         return False
     if is_description(entity):
-        return standing.in_title and standing.uses > 2
+        return assessed.in_title and assessed.uses > 2
     is_short = document.chars < SHORT_CHARS
-    if standing.in_title or standing.definition is not None or entity.aliases:
+    if assessed.in_title or assessed.definition is not None or entity.aliases:
         return True
     if len(entity.words) > 1:
-        return entity.type != "other" or (standing.in_prose and (standing.uses > 1 or is_short))
+        return entity.type != "other" or (assessed.in_prose and (assessed.uses > 1 or is_short))
     if entity.type != "other":
-        return standing.uses > 1 or (is_short and entity.type == "place")
-    return standing.in_prose and standing.uses >= (2 if is_short else 3)
+        return assessed.uses > 1 or (is_short and entity.type == "place")
+    return assessed.in_prose and assessed.uses >= (2 if is_short else 3)
 
 
-def _is_notation(term: Candidate, standing: Standing) -> bool:
+def _is_notation(term: Candidate, assessed: TermWeight) -> bool:
     """Tell "x1", "Ai" and "lemma", which mean something else in each document, from terms."""
-    if standing.in_title or term.aliases or term.type not in ("", "other"):
+    if assessed.in_title or term.aliases or term.type not in ("", "other"):
         return False
     if term.name.lower() in ENGLISH["labels"]:
         return True
-    is_acronym = term.name.isalpha() and term.name.isupper() and standing.uses > 3
+    is_acronym = term.name.isalpha() and term.name.isupper() and assessed.uses > 3
     return not is_acronym and bool(_SYMBOLS.fullmatch(term.name))
 
 

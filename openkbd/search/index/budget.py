@@ -19,8 +19,8 @@ class Budget(NamedTuple):
     remembered_runs: int
 
 
-def budget_of(kb: Layout) -> Budget:
-    spare = memory_limit(kb) - _RESERVED
+def budget_of(layout: Layout) -> Budget:
+    spare = memory_limit(layout) - _RESERVED
     return Budget(
         batch_characters=min(spare // 200, 16_000_000),
         cache_bytes=min(spare // 8, 32 * _MB),
@@ -29,11 +29,11 @@ def budget_of(kb: Layout) -> Budget:
     )
 
 
-def memory_limit(kb: Layout) -> int:
+def memory_limit(layout: Layout) -> int:
     """In bytes. A mistake in the settings is for other commands to report."""
     from openkbd.kb.settings import Settings, load_settings  # most searches never need it
 
     try:
-        return load_settings(kb).memory_limit_mb * _MB
+        return load_settings(layout).memory_limit_mb * _MB
     except UsageError:
         return Settings().memory_limit_mb * _MB

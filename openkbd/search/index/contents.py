@@ -10,9 +10,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from openkbd.kb.wiki_files import Shelf, advice_on
+from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.search.index.tables import Body, Content
-from openkbd.search.words import terms
+from openkbd.search.words import tokens
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.markup import body_of, heading, link_targets, parts, plain
 from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
@@ -47,20 +47,20 @@ def pages_of(unit: str) -> list[str]:
 class Unit:
     """Its pages are read in order, and the pieces of one before the next page."""
 
-    def __init__(self, shelf: Shelf, name: str) -> None:
+    def __init__(self, wiki_files: WikiFiles, name: str) -> None:
         self.pages = pages_of(name)
-        self._shelf = shelf
+        self._wiki_files = wiki_files
         self._summary: Content | None = None
         self._summarys_own: set[str] | None = None  # the terms that its source lacks
 
     def read(self, page: str) -> Content | None:
         if len(self.pages) == 1:
-            return _read(self._shelf, page)
+            return _read(self._wiki_files, page)
         return self._read_source() if page == self.pages[0] else self._read_summary()
 
     def failed(self, page: str, error: Exception) -> Content | None:
         """Return what to keep of a page that could not be indexed, until it changes."""
-        if (found := self._shelf.stream(page)) is None:
+        if (found := self._wiki_files.stream(page)) is None:
             return None
         if isinstance(error, OSError):
             reason = advice_on(error)
@@ -72,21 +72,23 @@ class Unit:
 
     def _read_source(self) -> Content | None:
         with contextlib.suppress(Exception):  # it fails by itself, in its turn
-            self._summary = _read(self._shelf, self.pages[1])
-        source = _read(self._shelf, self.pages[0], self._summary.title if self._summary else None)
+            self._summary = _read(self._wiki_files, self.pages[1])
+        source = _read(
+            self._wiki_files, self.pages[0], self._summary.title if self._summary else None
+        )
         if not (source and self._summary):
             return source
-        own = set(self._summary.body.terms).difference(source.body.terms, terms(source.title))
+        own = set(self._summary.body.tokens).difference(source.body.tokens, tokens(source.title))
         self._summarys_own = own
 
         def noted(piece: Body) -> Body:
-            own.difference_update(piece.terms)
+            own.difference_update(piece.tokens)
             return piece
 
         return source._replace(pieces=map(noted, source.pieces)) if source.pieces else source
 
     def _read_summary(self) -> Content | None:
-        summary = self._summary or _read(self._shelf, self.pages[1])
+        summary = self._summary or _read(self._wiki_files, self.pages[1])
         if summary is None or self._summarys_own is None:
             return summary
         return summary._replace(body=_paragraphs_with(self._summarys_own, summary.body))
@@ -95,12 +97,12 @@ class Unit:
 def _paragraphs_with(wanted: set[str], body: Body) -> Body:
     if not wanted:
         return Body(None, [], body.links)
-    text = "\n\n".join(p for p in (body.text or "").split("\n\n") if wanted.intersection(terms(p)))
-    return Body(text, terms(text), body.links)
+    text = "\n\n".join(p for p in (body.text or "").split("\n\n") if wanted.intersection(tokens(p)))
+    return Body(text, tokens(text), body.links)
 
 
-def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
-    if (found := shelf.stream(page)) is None:
+def _read(wiki_files: WikiFiles, page: str, title: str | None = None) -> Content | None:
+    if (found := wiki_files.stream(page)) is None:
         return None
     pieces = parts(body_of(found.chunks), PIECE_SIZE)
     first, second = next(pieces), next(pieces, None)
@@ -110,7 +112,7 @@ def _read(shelf: Shelf, page: str, title: str | None = None) -> Content | None:
         bodies = _bodies(page, title, itertools.chain((first, second), pieces))
         return Content(title, found.stamp, pieces=bodies)
     text = _below_title(markdown, title)
-    return Content(title, found.stamp, Body(text, terms(text), link_targets(first)))
+    return Content(title, found.stamp, Body(text, tokens(text), link_targets(first)))
 
 
 def _bodies(page: str, title: str, pieces: Iterator[str]) -> Iterator[Body]:
@@ -120,7 +122,7 @@ def _bodies(page: str, title: str, pieces: Iterator[str]) -> Iterator[Body]:
         is_in_code = len(_FENCE.findall(piece)) % 2 == 1
         markdown = _findable(page, f"{piece}\n```" if is_in_code else piece)
         text = overlap + (plain(markdown) if overlap else _below_title(markdown, title))
-        yield Body(text, terms(text), link_targets(piece))
+        yield Body(text, tokens(text), link_targets(piece))
         tail = text[-_OVERLAP:]
         overlap = (tail.split(maxsplit=1) or [""])[-1] + (piece[-1] if piece[-1].isspace() else "")
 

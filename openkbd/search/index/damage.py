@@ -9,9 +9,9 @@ import os
 import sqlite3
 import zlib
 
-from openkbd.kb import layout
+from openkbd.kb.layout import SEARCH_INDEX, Layout
 
-CHECKSUM_FILE = f"{layout.SEARCH_INDEX}-sum"
+CHECKSUM_FILE = f"{SEARCH_INDEX}-sum"
 LARGEST_CHECKED = 4 * 2**20
 _HEADER_SIZE = 100  # SQLite's counters, which change without the contents
 
@@ -36,18 +36,18 @@ _NO_FAULT_OF_THE_FILE = (
 _last_checked: list[object] = []  # so that a server checks again only after a change
 
 
-def is_damage(kb: layout.Layout, fault: Exception) -> bool:
+def is_damage(layout: Layout, fault: Exception) -> bool:
     code = getattr(fault, "sqlite_errorcode", 0)
     if code == sqlite3.SQLITE_READONLY:  # which a byte of the header can also say
-        return os.access(kb.path(layout.SEARCH_INDEX), os.W_OK)
+        return os.access(layout.path(SEARCH_INDEX), os.W_OK)
     return code & 0xFF not in _NO_FAULT_OF_THE_FILE
 
 
-def check(kb: layout.Layout, db: sqlite3.Connection) -> None:
+def check(layout: Layout, db: sqlite3.Connection) -> None:
     """Raise if this revision has a checksum, and differs from it. `db` is in a transaction."""
     try:
-        stored = kb.path(CHECKSUM_FILE).read_bytes()
-        status = kb.path(layout.SEARCH_INDEX).stat()
+        stored = layout.path(CHECKSUM_FILE).read_bytes()
+        status = layout.path(SEARCH_INDEX).stat()
     except OSError:
         return
     seen = [stored, status.st_ino, status.st_ctime_ns]
@@ -57,13 +57,13 @@ def check(kb: layout.Layout, db: sqlite3.Connection) -> None:
         _last_checked[:] = seen
 
 
-def record_checksum(kb: layout.Layout, db: sqlite3.Connection) -> None:
+def record_checksum(layout: Layout, db: sqlite3.Connection) -> None:
     """`db` has written nothing, for a writer's cache may hold free pages that were never stored."""
-    scratch = kb.path(f"{CHECKSUM_FILE}.tmp")
+    scratch = layout.path(f"{CHECKSUM_FILE}.tmp")
     with contextlib.suppress(OSError):
         if checksum := _checksum(db):
             scratch.write_bytes(checksum)
-            scratch.replace(kb.path(CHECKSUM_FILE))
+            scratch.replace(layout.path(CHECKSUM_FILE))
 
 
 def _revision(db: sqlite3.Connection) -> bytes:

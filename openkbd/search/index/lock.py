@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from openkbd.kb import layout
+from openkbd.kb.layout import SEARCH_LOCK, Layout
 
 STALL_SECONDS = 1.5
 _SIGN_SECONDS = 0.1
@@ -22,9 +22,9 @@ class Stalled(Exception):
 
 
 @contextlib.contextmanager
-def writers_lock(kb: layout.Layout, go_on: Callable[[], bool]) -> Iterator[bool]:
+def writers_lock(layout: Layout, go_on: Callable[[], bool]) -> Iterator[bool]:
     """Yield whether it is held: False if `go_on` ended the wait."""
-    descriptor = os.open(kb.path(layout.SEARCH_LOCK), os.O_RDWR | os.O_CREAT, 0o666)
+    descriptor = os.open(layout.path(SEARCH_LOCK), os.O_RDWR | os.O_CREAT, 0o666)
     try:
         if _acquire(descriptor, go_on):
             with _giving_signs(descriptor):

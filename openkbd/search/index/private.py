@@ -16,29 +16,29 @@ _lock = threading.Lock()
 _kept: dict[Path, Tables] = {}  # at most one
 
 
-def has_private_index(kb: Layout) -> bool:
-    return kb.root in _kept
+def has_private_index(layout: Layout) -> bool:
+    return layout.root in _kept
 
 
-def drop_private_index(kb: Layout) -> None:
-    if has_private_index(kb):
+def drop_private_index(layout: Layout) -> None:
+    if has_private_index(layout):
         with _lock:
             _drop()
 
 
 @contextlib.contextmanager
-def private_index(kb: Layout, start: Tables | None = None) -> Iterator[Tables]:
+def private_index(layout: Layout, start: Tables | None = None) -> Iterator[Tables]:
     """A new one is a copy of `start`, or else empty. An error in using it discards it."""
     with _lock:
         try:
-            if not has_private_index(kb):
+            if not has_private_index(layout):
                 _drop()
-                _kept[kb.root] = tables = Tables(sqlite3.connect("", check_same_thread=False))
+                _kept[layout.root] = tables = Tables(sqlite3.connect("", check_same_thread=False))
                 if start:
                     start.db.backup(tables.db)
                 else:
                     tables.create()
-            yield _kept[kb.root]
+            yield _kept[layout.root]
         except BaseException:
             _drop()
             raise

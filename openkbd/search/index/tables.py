@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from journal import Position
-from openkbd.search.words import EDITION, STOP_TERMS, terms
+from openkbd.search.words import EDITION, STOP_TERMS, tokens
 
 # An index of any other format is thrown away and rebuilt.
 FORMAT = f"4 words-{EDITION}"
@@ -47,7 +47,7 @@ class Body(NamedTuple):
     """A short page's words and links, or those of one piece of a long page."""
 
     text: str | None  # None if it has nothing to be found by that another page lacks
-    terms: list[str]  # of the text
+    tokens: list[str]  # of the text
     links: set[str]
 
 
@@ -70,8 +70,8 @@ class _Stored(NamedTuple):
     links: str = ""
 
 
-def whole_title(terms: Sequence[str]) -> str:
-    return _WHOLE_TITLE + "_".join(terms)
+def whole_title(tokens: Sequence[str]) -> str:
+    return _WHOLE_TITLE + "_".join(tokens)
 
 
 class Tables:
@@ -222,10 +222,10 @@ class Tables:
             return
         insert = "INSERT INTO words (words, rowid, title, text, marks) VALUES (?, ?, ?, ?, ?)"
         if old.text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
-            execute(insert, ("delete", number, *_columns(old.title, terms(old.text))))
+            execute(insert, ("delete", number, *_columns(old.title, tokens(old.text))))
             execute("DELETE FROM texts WHERE id = ?", (number,))
         if new.text is not None:
-            execute(insert, (None, number, *_columns(title, new.terms)))
+            execute(insert, (None, number, *_columns(title, new.tokens)))
             execute("INSERT INTO texts VALUES (?, ?, ?)", (number, links, new.text))
 
 
@@ -243,7 +243,7 @@ def _expected_schema() -> list[tuple[str, str | None]]:
 
 
 def _columns(title: str, body: list[str]) -> tuple[str, str, str]:
-    heading = terms(title)
+    heading = tokens(title)
     # As in BM25, a longer text needs more repeats to say as much.
     often = math.ceil(_FREQUENT_COUNT * max(1, 0.25 + 0.75 * len(body) / _USUAL_LENGTH))
     frequent = [term for term, count in Counter(body).items() if count >= often]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from journal import Intent, LogReader, Position, UnknownPosition
 from journal.reader import Entry
-from openkbd.errors import Interrupted
-from openkbd.kb import layout
 from openkbd.catalog import snapshot
-from openkbd.kb.wiki_files import Shelf
+from openkbd.errors import Interrupted
+from openkbd.kb.layout import PAGE_FOLDERS, Layout, page_of
+from openkbd.kb.wiki_files import WikiFiles
 from openkbd.search.index.contents import Unit, is_indexed, pages_of, unit_of
 from openkbd.search.index.tables import Body, Content, Tables
 from openkbd.wiki.index import INDEX
@@ -19,10 +19,10 @@ _BATCH_PAGES = 1000
 _CHARACTERS_OF_LINK = 20  # of text, which take as much memory
 
 
-class Follower:
-    def __init__(self, kb: layout.Layout, tables: Tables) -> None:
-        self._store = snapshot.open_store(kb)
-        self._shelf = Shelf(kb)
+class IndexUpdater:
+    def __init__(self, layout: Layout, tables: Tables) -> None:
+        self._store = snapshot.open_store(layout)
+        self._wiki_files = WikiFiles(layout)
         self._tables = tables
 
     def is_current(self) -> bool:
@@ -74,7 +74,7 @@ class Follower:
 
     def _read_if_simple(self, name: str) -> dict[str, Content | None] | None:
         """Return None for a unit with a long page, or with one that fails."""
-        unit = Unit(self._shelf, name)
+        unit = Unit(self._wiki_files, name)
         try:
             read = {page: unit.read(page) for page in unit.pages}
         except Exception:
@@ -90,7 +90,7 @@ class Follower:
 
     def _index_apart(self, name: str, go_on: Callable[[], bool]) -> None:
         """Each page has a transaction to itself, so that it can fail alone."""
-        unit = Unit(self._shelf, name)
+        unit = Unit(self._wiki_files, name)
         for page in unit.pages:
             with self._tables.transaction():
                 try:
@@ -130,7 +130,7 @@ class Follower:
         for unit in units:
             if (indexed := self._tables.stamp(unit)) is None:
                 continue
-            stamp = self._shelf.stamp(unit)
+            stamp = self._wiki_files.stamp(unit)
             if stamp is None or (stamp != indexed and unit.startswith("sources/")):
                 return [page for unit in units for page in pages_of(unit)]
         return []
@@ -155,12 +155,12 @@ class Follower:
     def _edited(self, *, everywhere: bool, retry: bool = False) -> set[str]:
         """`retry` adds the pages that failed, even if they have not changed."""
         is_large = not everywhere and self._tables.has_more_than(SMALL_WIKI)
-        skip = (INDEX, *layout.PAGE_FOLDERS) if is_large and self._store.exists() else (INDEX,)
+        skip = (INDEX, *PAGE_FOLDERS) if is_large and self._store.exists() else (INDEX,)
         known = self._tables.stamps(skip=skip)
-        pages = filter(is_indexed, self._shelf.pages(skip=skip))
-        changed = [page for page in pages if known.pop(page, None) != self._shelf.stamp(page)]
+        pages = filter(is_indexed, self._wiki_files.pages(skip=skip))
+        changed = [page for page in pages if known.pop(page, None) != self._wiki_files.stamp(page)]
         for page in self._tables.failures():
-            if retry or self._tables.stamp(page) != self._shelf.stamp(page):
+            if retry or self._tables.stamp(page) != self._wiki_files.stamp(page):
                 changed.append(page)
         return set(map(unit_of, [*changed, *known]))
 
@@ -179,5 +179,5 @@ def _while(go_on: Callable[[], bool], pieces: Iterator[Body]) -> Iterator[Body]:
 def _units(entries: Iterable[Entry]) -> set[str]:
     intents = (record for _, record in entries if isinstance(record, Intent))
     files = {change.path for intent in intents for change in intent.changes}
-    pages = filter(None, map(layout.page_of, files))
+    pages = filter(None, map(page_of, files))
     return {unit_of(page) for page in pages if is_indexed(page)}

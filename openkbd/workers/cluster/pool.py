@@ -9,11 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from openkbd.errors import Blocked
-from openkbd.workers.cluster.connection import Connection, WorkersDied
-from openkbd.workers.cluster.remote import Parcel, Reply
 from openkbd.prepare.convert import ConversionError
 from openkbd.prepare.document import read_document
 from openkbd.prepare.job import Executor, Job, Result, write_prepared
+from openkbd.workers.cluster.connection import Connection, WorkersDied
+from openkbd.workers.cluster.remote import Parcel, Reply
 from openkbd.workers.pool import Pool
 
 # One job runs while the next ones travel.
@@ -73,7 +73,7 @@ class _Courier:
 
     def _run_away(self, job: Job) -> Result | None:
         """Return None if the job must run here."""
-        if job.stored or job.heirloom:
+        if job.stored or job.openkb_text:
             return None
         with contextlib.suppress(OSError, ConversionError):  # a local worker says what is wrong
             data, stamp = read_document(job.path)

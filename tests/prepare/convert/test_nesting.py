@@ -5,12 +5,12 @@ import unicodedata
 
 import pytest
 
-from openkbd.text.marks import MAX_MARKS, normalize
 from openkbd.kb.names import name_key
-from openkbd.text.terms import slug
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import ConversionError, convert
 from openkbd.prepare.convert.limits import FLATTENED, MAX_INDENTS
+from openkbd.text.marks import MAX_MARKS, normalize
+from openkbd.text.terms import slug
 from tests.harness import outcomes, write
 from tests.samples import epub
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from openkbd.kb.digest import MAX_WEIGHT, Converted
-from openkbd.text.terms import term_key
 from openkbd.prepare.embedded import compile_digest
+from openkbd.text.terms import term_key
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PIECES = [
