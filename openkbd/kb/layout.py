@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from pathlib import Path
+from typing import NamedTuple
 
 from openkbd.errors import UsageError
 
@@ -33,8 +34,27 @@ SEARCH_INDEX = f"{STATE}/search.db"
 SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki
-PAGE_FOLDERS = ("sources", "summaries", "concepts", "entities")
-TERM_FOLDERS = ("concepts", "entities")
+
+
+class PageKind(NamedTuple):
+    folder: str
+    label: str
+    is_term: bool  # or else it is one of a document's pages, under that document's name
+    keys: tuple[str, ...] = ()  # of the front matter that is generated, in order
+
+    def page(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+
+SOURCE = PageKind("sources", "source", False)
+SUMMARY = PageKind("summaries", "summary", False, ("type", "description", "doc_type", "full_text"))
+CONCEPT = PageKind("concepts", "concept", True, ("type", "sources", "description"))
+ENTITY = PageKind("entities", "entity", True, CONCEPT.keys)
+PAGE_KINDS = {kind.folder: kind for kind in (SOURCE, SUMMARY, CONCEPT, ENTITY)}
+PAGE_FOLDERS = tuple(PAGE_KINDS)
+TERM_FOLDERS = tuple(kind.folder for kind in PAGE_KINDS.values() if kind.is_term)
+DOCUMENT_KINDS = tuple(kind for kind in PAGE_KINDS.values() if not kind.is_term)
+
 SCRATCH = ("new", r"claim-\d+", r"download-\d+")  # the names of our own files in staging
 OUTPUT = (WIKI, STATE, OPENKB)
 FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
@@ -73,6 +93,10 @@ def digest_name(file: str) -> str | None:
 
 def overview_file(term: str) -> str:
     return f"{OVERVIEWS}/{term}.overview"
+
+
+def kind_of(page: str) -> PageKind | None:
+    return PAGE_KINDS.get(page.partition("/")[0])
 
 
 def page_file(page: str) -> str:
