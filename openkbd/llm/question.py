@@ -9,6 +9,7 @@ import msgspec
 from openkbd.kb.digest import estimate_tokens
 from openkbd.llm.prompt_settings import REPLY_TOKENS, PromptSettings
 from openkbd.llm.transport import Request
+from openkbd.text.shorten import shorten
 
 T = TypeVar("T")
 Schema = dict[str, Any]
@@ -98,5 +99,4 @@ def string(longest: int) -> Schema:
 def plain(text: str, longest: int) -> str:
     """Return a model's words on one line, without the markup that it was asked to leave out."""
     text = _STRONG.sub(r"\1", _WIKILINK.sub(r"\1", text[: 4 * longest]))
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    return shorten(" ".join(text.split()), longest)

@@ -69,11 +69,5 @@ def field(value: object) -> str:
     return _FRONT_MATTER_TRAPS.sub(lambda trap: f"\\u{ord(trap[0]):04x}", text)
 
 
-def shorten(text: str, limit: int = 200) -> str:
-    if len(text) <= limit:
-        return text
-    return text[: limit - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
-
-
 def _escape(match: re.Match[str]) -> str:
     return match["code"] or ("&lt;" if match[0] == "<" else "\\" + match[0])

@@ -6,8 +6,9 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from openkbd.catalog.term_index import SharedTerm
+from openkbd.text.shorten import shorten
 from openkbd.wiki.block import Generated, marked
-from openkbd.wiki.escape import link, prose, shorten
+from openkbd.wiki.escape import link, prose
 
 INDEX = "index"
 PART_SIZE = 1000  # a longer section is split into pages under index/

@@ -11,8 +11,9 @@ from openkbd.kb.digest import IMAGE_SCHEME, Quote
 from openkbd.kb.layout import image_folder
 from openkbd.kb.names import reading_order
 from openkbd.kb.stored import Published
+from openkbd.text.shorten import shorten
 from openkbd.wiki.block import Generated
-from openkbd.wiki.escape import link, linked, prose, shorten
+from openkbd.wiki.escape import link, linked, prose
 
 MOST_RELATED = 8
 MOST_CITERS = 12

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from openkbd.wiki.escape import field, link, one_line, prose, shorten
+from openkbd.wiki.escape import field, link, one_line, prose
 
 PIECES = [*"[]|<>`*_#-:\"'\\%=~$&!\n\x1b\x85\u2028 ", "[[", "]]", "---", "%%", "a", "1.", "é", "😀"]
 
@@ -49,9 +49,3 @@ def test_a_field_reads_back_the_same_as_json_and_as_yaml():
         value = field(text)
         assert json.loads(value) == yaml.safe_load(value) == one_line(text)
         assert not re.search(r"---|\[\[|<", value), text
-
-
-def test_long_text_is_cut_between_words():
-    assert shorten("one two, three", 12) == "one two…"
-    assert shorten("one two", 7) == "one two"
-    assert len(shorten("字" * 500)) == 200

@@ -8,6 +8,7 @@ from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.syntax import letters, one_line
+from openkbd.text.shorten import shorten
 
 _MAX_WARNINGS = 50
 _MAX_LINE = 300  # characters of a title or a warning
@@ -67,5 +68,4 @@ class Draft:
 
 
 def _short_line(text: str) -> str:
-    line = one_line(clean(text))
-    return line if len(line) <= _MAX_LINE else line[: _MAX_LINE - 1] + "…"
+    return shorten(one_line(clean(text)), _MAX_LINE)

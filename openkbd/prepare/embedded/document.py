@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
-from openkbd.prepare.embedded.inline import clip, to_plain
+from openkbd.prepare.embedded.inline import to_plain
 from openkbd.prepare.embedded.languages import detect
 from openkbd.prepare.embedded.title import (
     MAX_TITLE_CHARS,
@@ -20,6 +20,7 @@ from openkbd.prepare.embedded.title import (
 )
 from openkbd.prepare.embedded.tokens import Language, Word
 from openkbd.prepare.embedded.words import ENGLISH
+from openkbd.text.shorten import shorten
 
 MAX_QUOTE_CHARS = 400
 # Of a longer document the compiler reads about this much, spread evenly over it.
@@ -115,7 +116,7 @@ def _passages(markdown: str) -> Iterator[Passage]:
 
 
 def _label(text: str) -> str:
-    return clip(text.replace("`", ""), MAX_TITLE_CHARS)
+    return shorten(text.replace("`", ""), MAX_TITLE_CHARS)
 
 
 def _sentences(passage: Passage, language: Language) -> Iterator[Sentence]:

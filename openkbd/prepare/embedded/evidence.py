@@ -6,8 +6,8 @@ from openkbd.kb.digest import Quote
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
-from openkbd.prepare.embedded.inline import clip
 from openkbd.prepare.embedded.words import ENGLISH
+from openkbd.text.shorten import shorten
 
 _MENTIONS_WEIGHED = 40
 _QUOTES = 2
@@ -157,5 +157,5 @@ def choose_quotes(
 
 
 def quote(sentence: Sentence, *, defines: bool = False) -> Quote:
-    text = clip(sentence.text, MAX_QUOTE_CHARS)
+    text = shorten(sentence.text, MAX_QUOTE_CHARS)
     return Quote(text, sentence.place, defines, fragment=not sentence.is_whole)

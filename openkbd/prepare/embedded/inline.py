@@ -90,15 +90,3 @@ def _tidy(text: str) -> str:
         text = " ".join(text.split())
     text = text.strip()
     return _GAP_BEFORE_STOP.sub("", text) if " ." in text or " ," in text else text
-
-
-def clip(text: str, limit: int) -> str:
-    """Shorten text to `limit` characters, between words where it can, and say so."""
-    if len(text) <= limit:
-        return text
-    start = text[: limit - 1]
-    if " " in start[limit // 2 :]:
-        start = start.rpartition(" ")[0]
-    if start.count("`") % 2:
-        start = "".join(start.rsplit("`", 1))
-    return start.rstrip(" ,;:") + "…"

@@ -11,7 +11,7 @@ from openkbd.prepare.embedded.blocks import CELL_BREAK, Kind
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
 from openkbd.prepare.embedded.evidence import quote
-from openkbd.prepare.embedded.inline import clip
+from openkbd.text.shorten import shorten
 
 MAX_DESCRIPTION_CHARS = 200
 _SHORTLIST = 40
@@ -76,7 +76,7 @@ def _lines(sentences: list[Sentence]) -> Iterator[Quote]:
     for sentence in sentences:
         if sentence.kind is Kind.ROW:
             if not in_table:
-                yield Quote(clip(_about_table(sentence.text), MAX_QUOTE_CHARS), sentence.place)
+                yield Quote(shorten(_about_table(sentence.text), MAX_QUOTE_CHARS), sentence.place)
         elif sentence.kind is not Kind.HEADING:
             yield quote(sentence)
         in_table = sentence.kind is Kind.ROW
@@ -94,4 +94,4 @@ def _fits(text: str) -> bool:
 
 
 def _describe(text: str) -> str:
-    return clip(text.replace("`", ""), MAX_DESCRIPTION_CHARS)
+    return shorten(text.replace("`", ""), MAX_DESCRIPTION_CHARS)

@@ -2,7 +2,7 @@ import pytest
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded import compile_digest
-from openkbd.prepare.embedded.inline import clip, to_plain
+from openkbd.prepare.embedded.inline import to_plain
 
 
 @pytest.mark.parametrize(
@@ -24,10 +24,6 @@ def test_markup_is_removed(markdown, text):
 def test_emphasis_is_located_in_the_plain_text():
     plain = to_plain("A [keel](k.md) is not *the  keel*.")
     assert [plain.text[start:end] for start, end in plain.stressed] == ["the keel"]
-
-
-def test_clipping_leaves_no_open_code_span():
-    assert clip("Run `make all the things` now", 20) == "Run make all the…"
 
 
 @pytest.mark.parametrize(
