@@ -7,7 +7,7 @@ from msgspec import Struct
 
 MAX_WEIGHT = 1000
 # Raise it whenever the embedded compiler would digest the same text differently.
-EMBEDDED = "embedded/3"
+EMBEDDED = "embedded/4"
 MODEL_PREFIX = "model/"
 NO_MODEL = "none"  # the name that asks for the embedded compiler
 

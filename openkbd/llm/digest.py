@@ -14,7 +14,8 @@ from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, Converted, Digest, Quote
 from openkbd.llm.model import Model, Pay
 from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
-from openkbd.llm.split import HEADING, Part, split
+from openkbd.llm.split import Part, split
+from openkbd.text.markdown import opening_title
 from openkbd.text.terms import term_key
 
 T = TypeVar("T")
@@ -69,8 +70,7 @@ def compile_digest(model: Model, converted: Converted, pay: Pay) -> Digest:
             concepts=_join_terms([d.concepts for d in digests]),
             entities=_join_terms([d.entities for d in digests]),
         )
-    heading = HEADING.match(converted.markdown)
-    own_title = converted.title or (plain(heading[2], 200) if heading and heading[1] == "#" else "")
+    own_title = converted.title or plain(opening_title(converted.markdown), 200)
     return replace(digest, title=own_title or digest.title)
 
 

@@ -1,10 +1,9 @@
 """Cutting a long text into parts that fit a call, at headings where it can."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-HEADING = re.compile(r"^(#{1,6}) +(.{1,200}?)[ #]*$", re.MULTILINE)
+from openkbd.text.markdown import blocks
 
 
 class Part(NamedTuple):
@@ -18,9 +17,9 @@ def split(text: str, room: int) -> list[Part]:
         return [Part(text, "")]
     parts, current = [], ""
     for chunk in _chunks(text, room):
-        headings = HEADING.findall(chunk)
-        is_one_section = len(headings) == bool(HEADING.match(chunk))
-        current = headings[-1][1] if headings else current
+        headings = [(at, block.text) for at, block in enumerate(blocks(chunk)) if block.level]
+        is_one_section = all(at == 0 for at, _ in headings)
+        current = headings[-1][1][:200] if headings else current
         parts.append(Part(chunk, current if is_one_section else ""))
     return parts
 

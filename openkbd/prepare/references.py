@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from openkbd.kb.urls import LONGEST, identifier, normal_url, reference_of
 from openkbd.prepare import pictures
+from openkbd.text.markdown import find_outside_code
 
 _CLUES = ("://", "10.", "rXiv", "rxiv", "RXIV", "RFC", "www.")
 # No bare address holds these marks of prose, in any script.
@@ -12,11 +13,8 @@ _ENDS = r"""\s<>"`|\[\]{}\\«»،؛؟।—…‹›\u2018-\u201f\u3000-\u303f\u
 _ADDRESS = rf"""(?: [^{_ENDS},;&~]++ | \\[_~*&\#]
                   | [,;](?!https?://) | &(?!(?:quot|lt|gt|nbsp);) | ~(?!~) )"""
 _FOUND = re.compile(
-    rf"""(?=[`~!<\[\]hHwW1aAR]|^[ \t>])(?:
-        # Code blocks hold examples, not citations. A longer row of tildes is an underline.
-        ^[ \t>]*+(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,4}}+(?!~))
-        (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
-      | !\[[^\[\]]*+\]\((?:[^()]++|\([^()]*+\))*+\) | <(?:img|svg)\s[^<>]*+> | {pictures.LINK}
+    rf"""(?=[!<\[\]hHwW1aAR])(?:
+        !\[[^\[\]]*+\]\((?:[^()]++|\([^()]*+\))*+\) | <(?:img|svg)\s[^<>]*+> | {pictures.LINK}
         # A link's words may be its address, shortened or broken over lines.
       | \[[^\[\]]*+(?=\]\(<?https?://)
       | \]\( (?P<target><[^<>\n]++>|(?:[^\s()<>]++|\([^\s()]*+\))++) (?=[)\s])
@@ -25,7 +23,7 @@ _FOUND = re.compile(
       | (?:(?<![\w./-])|(?<=\bdoi\.org/))(?P<doi>10\.\d{{4,9}}/{_ADDRESS}++)
       | \b(?i:arxiv):\ ?(?P<arxiv>\d{{4}}\.\d{{4,5}}|[a-z-]++(?:\.[A-Z]{{2}})?/\d{{7}})
       | \bRFC[\ \n\u00a0-]?0*+(?P<rfc>\d{{1,5}})\b )""",
-    re.VERBOSE | re.MULTILINE,
+    re.VERBOSE,
 )
 _FRONT_MATTER = re.compile(r"(`{3,}+)(?:yaml|toml)\n(.*?)^\1", re.DOTALL | re.MULTILINE)
 _BRACKET = re.compile(r"[()]")
@@ -42,9 +40,11 @@ def references(markdown: str, base: str = "") -> tuple[str, ...]:
 
 
 def _find(markdown: str, base: str) -> Iterator[str]:
-    for found in _FOUND.finditer(markdown):
+    """Code blocks hold examples, not citations. A long row of tildes is an underline."""
+    markdown = re.sub(r"\n~{5,}+\n", "\n\n", markdown)
+    for found in find_outside_code(_FOUND, markdown, inline=False):
         kind = found.lastgroup
-        if kind is None or kind == "fence" or len(found[kind]) > LONGEST:
+        if kind is None or len(found[kind]) > LONGEST:
             continue
         text = found[kind].replace("\\", "").replace("&amp;", "&")
         text = text.strip("<>”") if kind == "target" else _without_punctuation(text)

@@ -6,7 +6,6 @@ that later transactions have touched.
 
 import contextlib
 import hashlib
-import re
 import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,13 +39,12 @@ from openkbd.owner.recovery import count
 from openkbd.prepare.ignore import IGNORED
 from openkbd.scan.files import ignore_files_of
 from openkbd.stop import Stop
+from openkbd.text.markdown import generated_links
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import source_page
 
 RECOVER = "run `openkbd recover`"
 SALVAGE = "run `openkbd recover --salvage`"
-
-_LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
 
 
 class Problem(NamedTuple):
@@ -224,7 +222,8 @@ class _Verifier:
 
     def _check_links(self, page: str, existing: Page) -> None:
         file = page_file(page)
-        for target in dict.fromkeys(_LINK.findall(existing.body)):
+        targets = (link.target.partition("#")[0] for link in generated_links(existing.body))
+        for target in dict.fromkeys(filter(None, targets)):
             if not self._layout.path(linked := page_file(target)).exists():
                 text = f"{file} has a dangling link to {target}; {REBUILD}"
                 self._problems.append(Problem(text, (file, linked)))

@@ -16,7 +16,8 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hidden import web
 from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
-from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
+from openkbd.prepare.convert.syntax import escape_tags, letters
+from openkbd.text.markdown import replace_outside_code
 
 _FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
 _SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
@@ -39,9 +40,8 @@ _PUBLISHED = re.compile(
     re.IGNORECASE,
 )
 _HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
-_CODE_OR_PAGE_LINK = re.compile(
-    CODE
-    + r"""| (?<!!) \[ (?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+) \]
+_PAGE_LINK = re.compile(
+    r"""\\[!\[\\] | (?<!!) \[ (?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+) \]
             \( <?\# (?:[^()\n]|\([^()\n]*+\))*+ \)""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -92,7 +92,7 @@ def _convert(page: str, draft: Draft, without: str = "") -> str:
     except html_to_markdown.ConversionError:
         raise ConversionError("the page could not be read as HTML; save it again") from None
     draft.warnings += [warning.message for warning in result.warnings]
-    markdown = _CODE_OR_PAGE_LINK.sub(_label, escape_tags(result.content or ""))
+    markdown = replace_outside_code(_PAGE_LINK, _label, escape_tags(result.content or ""))
     return with_images(markdown, draft)
 
 

@@ -6,11 +6,12 @@ import re
 from openkbd.prepare.convert import front_matter
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.convert.syntax import CODE
+from openkbd.text.markdown import definitions, replace_outside_code
 
-_CODE_OR_IMAGE = re.compile(
-    CODE
-    + r"""
+# More lenient than the parser: people write spaces in an image's path, and their editors allow it.
+_IMAGE = re.compile(
+    r"""
+      \\[!<\[\\]
     | <!-- (?:(?!<!--)(?s:.))*? -->
     | !\[\[ (?P<embed>[^\[\]|\n]+\.(?i:png|jpe?g|gif|webp|bmp|avif|svg)) (?:\|[^\[\]\n]*+)? \]\]
     | !\[ (?P<alt>(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+) \]
@@ -19,9 +20,8 @@ _CODE_OR_IMAGE = re.compile(
         | \[ (?P<label>[^\[\]\n]*+) \] )?
     | (?P<tag><(?i:img)\s[^<>]*+>)
     """,
-    re.VERBOSE | re.MULTILINE,
+    re.VERBOSE,
 )
-_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:[ \t]*(?:<([^<>\n]+)>|(\S+))", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""\s(src|alt)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 _QUOTED_TITLE = re.compile(r"\s'[^']*'$")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -36,7 +36,7 @@ def with_images(markdown: str, draft: Draft) -> str:
     """Take in the images that the text refers to, and point its links at them."""
     if "![" not in markdown and not ("<" in markdown and _IMAGE_START.search(markdown)):
         return markdown
-    defined = {label.lower(): a or b for label, a, b in reversed(_DEFINITION.findall(markdown))}
+    defined = definitions(markdown)
 
     def relink(match: re.Match[str]) -> str:
         alt = _ESCAPED.sub(r"\1", match["alt"] or "")
@@ -51,4 +51,4 @@ def with_images(markdown: str, draft: Draft) -> str:
         linked = draft.images.follow(url, alt) if url else None
         return match[0] if linked is None else linked
 
-    return _CODE_OR_IMAGE.sub(relink, markdown)
+    return replace_outside_code(_IMAGE, relink, markdown)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from openkbd.text.markdown import replace_outside_code
+
 _INLINE_MARKUP = re.compile(
     r"""[*`\[\]\\<~&_]  # one character class first, which the engine scans for quickly
     (?: (?<=[*`\[\]]) | (?<=\\)(?![^\W_]|\ ) | (?<=<)(?=[A-Za-z/!?]) | (?<=~)(?=~)
@@ -10,17 +12,7 @@ _INLINE_MARKUP = re.compile(
     re.VERBOSE,
 )
 _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *$))", re.MULTILINE)
-# A pattern that must leave code alone starts with this, to step over it. No branch looks past
-# the next place where it could start again, which keeps a search linear.
-CODE = r"""
-      ^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+) (?s:.*?) (?:^[ \t>]*+(?P=fence)|\Z)
-    | (?P<ticks>`(?<!``)`*+) (?:[^`\n]++|(?!(?P=ticks)(?!`))`++){0,20}+ (?P=ticks)
-    | \\[!`<\[\\]
-"""
-_CODE_OR_TAG = re.compile(
-    CODE + r"| \]\(< | <(?:br>|https?:|mailto:) | (?P<tag><)(?=[A-Za-z/!?])",
-    re.VERBOSE | re.MULTILINE,
-)
+_TAG = re.compile(r"\\[<\\]|\]\(<|(?P<tag><)(?!br>|https?:|mailto:)(?=[A-Za-z/!?])")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _URL_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in " \n()<>"}
 _BACKTICKS = re.compile(r"`+")
@@ -39,7 +31,7 @@ def escape_tags(markdown: str) -> str:
     """Mend a library's Markdown, in which text that looks like HTML would act as HTML."""
     if "<" not in markdown:
         return markdown
-    return _CODE_OR_TAG.sub(lambda match: "\\<" if match["tag"] else match[0], markdown)
+    return replace_outside_code(_TAG, lambda match: "\\<" if match["tag"] else match[0], markdown)
 
 
 def one_line(text: str) -> str:

@@ -7,7 +7,7 @@ import sentencex  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from openkbd.kb.digest import Converted
-from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
+from openkbd.prepare.embedded.blocks import Kind, read_blocks
 from openkbd.prepare.embedded.inline import to_plain
 from openkbd.prepare.embedded.languages import detect
 from openkbd.prepare.embedded.title import (
@@ -23,8 +23,6 @@ from openkbd.prepare.embedded.words import ENGLISH
 from openkbd.text.shorten import shorten
 
 MAX_QUOTE_CHARS = 400
-# Of a longer document the compiler reads about this much, spread evenly over it.
-MAX_READ_CHARS = 1_500_000
 
 _REFERENCES = re.compile(
     r"[\d. ]*(?:references|bibliography|works cited|literature cited|further reading|footnotes"
@@ -72,26 +70,11 @@ def read_document(converted: Converted) -> Document:
     return Document(_label(title), language, sentences, chars)
 
 
-def _sample(markdown: str) -> Iterator[Block]:
-    """Yield every block of a document of ordinary size, and evenly spaced runs of a huge one."""
-    run = MAX_READ_CHARS // 50
-    period = max(run, len(markdown) // 50)
-    position = 0
-    for block in read_blocks(markdown):
-        if position % period < run:
-            yield block
-        elif block.kind is Kind.HEADING:
-            yield block._replace(markdown="")  # what follows is no longer in the last section
-        position += len(block.markdown)
-
-
 def _passages(markdown: str) -> Iterator[Passage]:
     heading = ""
     in_references = in_credits = False
-    for kind, source, page in _sample(markdown):
-        if kind is Kind.ASIDE:
-            source = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", source[:MAX_QUOTE_CHARS])
-        text, stressed, linked_chars = to_plain(source)
+    for kind, (text, stressed), linked_chars, page in read_blocks(markdown):
+        text = text[:MAX_QUOTE_CHARS] if kind is Kind.ASIDE else text
         is_label = kind is Kind.PROSE and len(text) < 80 and not STOP.search(text)
         if kind is Kind.HEADING and len(text) > 2 * MAX_TITLE_CHARS:
             kind = Kind.PROSE

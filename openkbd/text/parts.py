@@ -1,0 +1,20 @@
+"""Cutting a long text into parts, without holding all of it."""
+
+from collections.abc import Iterable, Iterator
+
+
+def parts(chunks: Iterable[str], size: int) -> Iterator[str]:
+    """Each has at most `size` characters, and ends with a paragraph or sentence if it can."""
+    text = ""
+    for chunk in chunks:
+        text, start = text + chunk, 0
+        while len(text) - start > size:
+            from semantic_text_splitter import TextSplitter
+
+            # It sees only the second half, or it would leave a heading alone above a long table.
+            middle, splitter = start + size // 2, TextSplitter(size - size // 2, trim=False)
+            end = middle + len(splitter.chunks(text[middle : start + size + 1])[0])
+            yield text[start:end]
+            start = end
+        text = text[start:]
+    yield text
