@@ -1,18 +1,19 @@
 """The secret that opens the browser view. The base keeps it, so that bookmarks last."""
 
 import contextlib
-import fcntl
 import logging
 import os
 import re
 import secrets
 import stat
 import tempfile
+import time
 from pathlib import Path
 
 from openkbd.errors import describe
 from openkbd.kb import privacy
 from openkbd.kb.layout import STATE, Layout
+from openkbd.kb.lock import try_lock
 
 TOKEN_FILE = f"{STATE}/serve.token"
 _BYTES = 32
@@ -55,7 +56,8 @@ def _renew(path: Path) -> str:
     """Servers that start together take turns, and so end up with one token."""
     while True:
         with open(os.open(path, _READING | os.O_CREAT, 0o600), "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            while not try_lock(file):
+                time.sleep(0.01)
             if not os.path.samestat(status := os.fstat(file.fileno()), path.lstat()):
                 continue
             if token := _read(file.fileno(), path):

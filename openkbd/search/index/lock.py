@@ -38,6 +38,7 @@ def writers_lock(layout: Layout, go_on: Callable[[], bool]) -> Iterator[bool]:
 def _acquire(descriptor: int, go_on: Callable[[], bool]) -> bool:
     last, polls = None, 0  # counted, since this process may itself be suspended for a while
     while True:
+        # Not `try_lock`: its library takes longer to import than a small search takes.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             _stalled_at.clear()
