@@ -10,6 +10,7 @@ import msgspec
 
 from openkbd import defaults
 from openkbd.commands.ingest import Commands, PathLike
+from openkbd.commands.read import search
 from openkbd.commands.status import status
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
@@ -17,7 +18,6 @@ from openkbd.kb.settings import load_settings
 from openkbd.owner.means import open_commands
 from openkbd.protocol.report import RunReport
 from openkbd.repair.maintenance import initialise
-from openkbd.search.find import search
 from openkbd.stop import Stop
 
 Json = dict[str, Any]
@@ -103,7 +103,7 @@ class KnowledgeBase:
 
     def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
         _check_count("limit", limit)
-        return [_as_json(hit) for hit in search(self._layout, query, limit=limit)]
+        return [_as_json(hit) for hit in search(self._layout, query, limit=limit).logged()]
 
     def status(self) -> Json:
         return _as_json(status(self._layout))

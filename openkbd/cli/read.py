@@ -38,15 +38,15 @@ def search(
 ) -> None:
     """Find the pages that hold all the words. Double quotes make a phrase."""
     from openkbd.cli.messages import Messages
+    from openkbd.commands.read import search
     from openkbd.kb.layout import WIKI
-    from openkbd.search.find import search
 
     if query == ("-h",):  # as an option, it would also be taken out of "-hello"
         show(*click.get_current_context().get_help().splitlines())
         return
     Messages()
     layout = context.layout()
-    hits = search(layout, " ".join(query), limit=limit, rescan=rescan)
+    hits = search(layout, " ".join(query), limit=limit, rescan=rescan).logged()
     if as_json:
         show_json(hits)
     elif hits:

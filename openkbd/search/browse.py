@@ -1,14 +1,12 @@
 """Finding pages by their folder, and by their links."""
 
-import posixpath
+import functools
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from openkbd.kb.layout import Layout
-from openkbd.search.index.access import consult
-from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
+from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS, RATHER
 
 
 class Entry(Struct, frozen=True):
@@ -21,39 +19,29 @@ class Entries(Struct, frozen=True):
     pages: list[Entry]
 
 
-class Surroundings(Struct, frozen=True):
-    titles: dict[str, str]  # of the page and of those that it links to, by link target
-    backlinks: Entries
-
-
-def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
+def below(db: sqlite3.Connection, folder: str, limit: int, offset: int) -> Entries:
     """Return the pages in a folder of the wiki and below it, by path."""
     prefix = f"{folder}/" if (folder := folder.strip("/")) else ""
     rows = "FROM pages WHERE page >= ?1 AND page < ?1 || char(0x10FFFF)"
-    return consult(layout, lambda db: _entries(db, rows, (prefix,), limit, offset))
+    return _entries(db, rows, (prefix,), limit, offset)
 
 
-def backlinks(layout: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
-    """Return the pages that link to `page`, by its path or by its bare name."""
-    return consult(layout, lambda db: _backlinks(db, page, limit, offset))
+def titles(db: sqlite3.Connection, pages: Iterable[str]) -> dict[str, str]:
+    query = "SELECT page, title FROM pages WHERE page = ?"
+    return dict(row for page in pages for row in db.execute(query, (page,)))
 
 
-def surroundings(layout: Layout, page: str, targets: Iterable[str], *, limit: int) -> Surroundings:
-    wanted = {page, *targets}
-
-    def question(db: sqlite3.Connection) -> Surroundings:
-        query = "SELECT page, title FROM pages WHERE page = ?"
-        titles = dict(row for target in wanted for row in db.execute(query, (target,)))
-        return Surroundings(titles, _backlinks(db, page, limit, 0))
-
-    return consult(layout, question)
-
-
-def _backlinks(db: sqlite3.Connection, page: str, limit: int, offset: int) -> Entries:
+def linking_to(
+    db: sqlite3.Connection, page: str, exists: Callable[[str], bool], limit: int, offset: int
+) -> Entries:
+    """A link that may mean `page` counts, unless a page exists that it would rather mean."""
+    is_taken = functools.cache(lambda target: any(map(exists, target.split(RATHER)[1:])))
+    db.create_function("is_taken", 1, is_taken)
     source = f"iif(source < {FIRST_PIECE}, source, source >> {PIECE_BITS})"
-    rows = f"""FROM pages WHERE id IN (SELECT {source} FROM links WHERE target IN (?1, ?2))
-               AND page != ?1"""
-    return _entries(db, rows, (page, posixpath.basename(page)), limit, offset)
+    rows = f"""FROM pages WHERE page != ?1 AND id IN (
+                   SELECT {source} FROM links WHERE target BETWEEN ?1 AND ?2 || char(0x10FFFF)
+                   AND (target = ?1 OR target > ?2 AND NOT is_taken(target)))"""
+    return _entries(db, rows, (page, page + RATHER), limit, offset)
 
 
 def _entries(

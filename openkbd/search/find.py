@@ -1,24 +1,18 @@
 """Finding pages by their words."""
 
 import itertools
-import logging
 import sqlite3
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from openkbd.defaults import SEARCH_LIMIT
-from openkbd.errors import UsageError
-from openkbd.kb.layout import Layout, page_file
-from openkbd.search.index.access import consult
+from openkbd.kb.layout import SOURCE, SUMMARY, kind_of, page_file
 from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS, Tables
 from openkbd.search.query import Query, parse, with_spaces
 from openkbd.search.ranking import ranked
 from openkbd.search.snippet import Span, snippet
 
 _NAMED_FAILURES = 10
-
-log = logging.getLogger(__name__)
 
 
 class Hit(Struct, frozen=True):
@@ -34,36 +28,15 @@ class Hit(Struct, frozen=True):
             yield self.snippet[start:end], number % 2 == 1
 
 
-def search(
-    layout: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False
-) -> list[Hit]:
-    """Return the best pages that hold every word of `query`, one for each document.
-
-    `rescan` first looks for hand edits in every page, as is always done in a small wiki.
-    """
-    hits, warnings = search_with_warnings(layout, query, limit=limit, rescan=rescan)
-    for warning in warnings:
-        log.warning("%s", warning)
-    return hits
+def hits(db: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
+    for spelling in dict.fromkeys((query, with_spaces(query))):
+        if found := list(itertools.islice(_hits(db, parse(spelling), limit), limit)):
+            break
+    return found
 
 
-def search_with_warnings(
-    layout: Layout, query: str, *, limit: int, rescan: bool = False
-) -> tuple[list[Hit], list[str]]:
-    """Also return a sentence for each page that could not be searched."""
-    if limit < 1:
-        raise UsageError(f"the limit is {limit}; ask for at least one result")
-
-    def question(db: sqlite3.Connection) -> tuple[list[Hit], list[str]]:
-        hits = list(itertools.islice(_hits(db, parse(query), limit), limit))
-        if not hits and (spaced := with_spaces(query)) != query:
-            hits = list(itertools.islice(_hits(db, parse(spaced), limit), limit))
-        return hits, _warnings(Tables(db).failures())
-
-    return consult(layout, question, rescan=rescan)
-
-
-def _warnings(failures: dict[str, str]) -> list[str]:
+def warnings(db: sqlite3.Connection) -> list[str]:
+    failures = Tables(db).failures()
     named = itertools.islice(failures.items(), _NAMED_FAILURES)
     warnings = [f"{page_file(page)} was not searched: {reason}" for page, reason in named]
     if more := len(failures) - len(warnings):
@@ -79,15 +52,15 @@ def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:
         if (named := _page_of(db, number)) is None:
             continue
         page, title = named
-        folder, _, name = page.partition("/")
-        if folder in ("sources", "summaries"):
+        kind, name = kind_of(page), page.partition("/")[2]
+        if kind in (SOURCE, SUMMARY):
             if name in documents:
                 continue
             documents.add(name)
         (text,) = db.execute("SELECT text FROM texts WHERE id = ?", (number,)).fetchone()
         shown = snippet(text, query.phrases)
-        if folder == "summaries" and not shown.highlights:  # only its title matched
-            page, title, text = _start_of(db, f"sources/{name}") or (page, title, text)
+        if kind is SUMMARY and not shown.highlights:  # only its title matched
+            page, title, text = _start_of(db, SOURCE.page(name)) or (page, title, text)
             shown = snippet(text, query.phrases)
         yield Hit(f"{page}.md", title, *shown)
 

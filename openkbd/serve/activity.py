@@ -2,26 +2,17 @@
 
 import os
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import parse_qs, quote
 
 from flask import Blueprint, abort, render_template, request
 
-from openkbd.catalog import snapshot
-from openkbd.catalog.catalog import Catalog, Document
-from openkbd.commands.status import STATES, history, some_documents, status
+from openkbd.commands import read
+from openkbd.commands.status import STATES
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
+from openkbd.kb.records import State
 from openkbd.serve import paging
 
 SHOWN_OF_QUEUE = 10
-
-
-class Step(NamedTuple):
-    run: int | None
-    what: str
-    detail: str = ""
 
 
 def history_url(path: str) -> str:
@@ -33,63 +24,25 @@ def views(layout: Layout) -> Blueprint:
 
     @blueprint.get("/status")
     def overview() -> str:
-        found = status(layout)
-        queue = some_documents(layout, "claimed", SHOWN_OF_QUEUE, 0)
-        if room := SHOWN_OF_QUEUE - len(queue):
-            queue += some_documents(layout, "queued", room, 0)
-        return render_template("status.html", status=found, queue=queue)
+        found = read.activity(layout, limit=SHOWN_OF_QUEUE)
+        return render_template("status.html", status=found.status, queue=found.queue)
 
     @blueprint.get(f"/documents/<any({', '.join(STATES)}):state>")
     def documents(state: State) -> str:
-        total = snapshot.read(layout, lambda view: view.catalog.counts().get(state, 0))
-        found = some_documents(layout, state, paging.ROWS, paging.offset())
-        return render_template(
-            "documents.html",
-            state=state,
-            total=total,
-            documents=found,
-            paging=paging.of_rows(total),
-        )
+        found = read.documents_in(layout, state, limit=paging.ROWS, offset=paging.offset())
+        pager = paging.of_rows(found.total)
+        return render_template("documents.html", state=state, found=found, paging=pager)
 
     @blueprint.get("/history")
     def story() -> str:
-        document = snapshot.read(layout, lambda view: _wanted_document(layout, view.catalog))
-        if document is None:
-            abort(404, "No document has that name or path.")
-        path = layout.shown(document.path)
-        steps = list(_steps(layout, path))
-        numbers = ", ".join({str(step.run) for step in steps if step.run})
-        runs = snapshot.read(layout, lambda view: view.catalog.runs(f"run IN ({numbers})"))
-        return render_template(
-            "history.html",
-            document=document,
-            path=path,
-            steps=steps[::-1],
-            commands={run.run: run.command for run in runs},
-            times={run.run: time.strftime("%F %T", time.localtime(run.time)) for run in runs},
+        # Flask would replace the bytes of a path that is not UTF-8.
+        fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
+        found = read.story(
+            layout, request.args.get("name"), os.fsencode(fields.get("path", [""])[0])
         )
+        if found is None:
+            abort(404, "No document has that name or path.")
+        times = {run: time.strftime("%F %T", time.localtime(at)) for run, at in found.times.items()}
+        return render_template("history.html", document=found, times=times)
 
     return blueprint
-
-
-def _wanted_document(layout: Layout, catalog: Catalog) -> Document | None:
-    if name := request.args.get("name"):
-        return catalog.named(name)
-    # Flask would replace the bytes of a path that is not UTF-8.
-    fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
-    return catalog.document(layout.key(os.fsencode(fields.get("path", [""])[0])))
-
-
-def _steps(layout: Layout, path: str) -> Iterator[Step]:
-    for _, record in history(layout, path):
-        match record:
-            case Queued():
-                yield Step(record.run, "queued")
-            case Claimed(attempt=attempt):
-                yield Step(record.run, "claimed", f"attempt {attempt}" if attempt > 1 else "")
-            case Released(owner_died=died):
-                yield Step(None, "queued again", "its owner died" if died else "the run stopped")
-            case Outcome(moved_from=bytes() as origin):
-                yield Step(record.run, record.outcome, f"from {layout.shown(origin)}")
-            case Outcome():
-                yield Step(record.run, record.outcome, record.reason or "")

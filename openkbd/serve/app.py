@@ -3,11 +3,12 @@
 from flask import Flask, Response, render_template
 from werkzeug.exceptions import HTTPException, SecurityError
 
+from openkbd.commands.read import Unreadable
 from openkbd.errors import OpenkbdError
 from openkbd.kb.layout import Layout
 from openkbd.serve import activity, reading
 from openkbd.serve.admission import Admission
-from openkbd.serve.links import kind_of, page_url
+from openkbd.serve.links import document_name, kind_label, page_url
 
 # Any other name could be a stranger's, pointed at this machine to read the wiki from their site.
 HOSTS = ["127.0.0.1", "localhost"]
@@ -30,10 +31,9 @@ def create_app(layout: Layout, admission: Admission) -> Flask:
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(base_name=layout.root.name)
-    app.jinja_env.filters.update(
-        url=page_url, kind=kind_of, number="{:,}".format, history_url=activity.history_url
-    )
+    app.jinja_env.globals.update(base_name=layout.root.name, lists=reading.LISTS)
+    app.jinja_env.filters.update(url=page_url, kind=kind_label, document=document_name)
+    app.jinja_env.filters.update(number="{:,}".format, history_url=activity.history_url)
     app.before_request(admission.check)
     app.register_blueprint(reading.views(layout))
     app.register_blueprint(activity.views(layout))
@@ -56,7 +56,10 @@ def create_app(layout: Layout, admission: Admission) -> Flask:
 
     @app.errorhandler(OpenkbdError)
     def explain_fault(error: OpenkbdError) -> tuple[str, int]:
-        return render_template("error.html", title="Needs attention", message=str(error)), 503
+        title, code = (
+            ("Forbidden", 403) if isinstance(error, Unreadable) else ("Needs attention", 503)
+        )
+        return render_template("error.html", title=title, message=str(error)), code
 
     return app
 

@@ -14,9 +14,9 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from openkbd.kb.wiki_files import WikiFiles
-from openkbd.search.names import find_page
-from openkbd.serve.links import anchor, find_image, image_type, page_url
-from openkbd.wiki.markup import WIKILINK, link_target, plain
+from openkbd.links.resolve import image_type, resolve
+from openkbd.serve.links import anchor, find_image, page_url
+from openkbd.text.markdown import WIKILINK, Link, opening_title
 
 # A document's ids get it, so that none can pass for one of the page around it.
 _ID_PREFIX = "s-"
@@ -40,7 +40,7 @@ def render(markdown: str, page: str, wiki_files: WikiFiles, titles: Mapping[str,
             return value.replace("#", f"#{_ID_PREFIX}", 1)
         return value
 
-    unsafe = _MARKDOWN.render(markdown, {"page": page, "shelf": wiki_files, "titles": titles})
+    unsafe = _MARKDOWN.render(markdown, {"page": page, "files": wiki_files, "titles": titles})
     return Markup(
         nh3.clean(
             unsafe,
@@ -71,7 +71,7 @@ def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: b
         image.attrs, image.children = {"src": typed}, [Token("text", "", 0, content=typed)]
         return
     origin, section = state.env["page"], typed.partition("#")[2]
-    page = find_page(state.env["shelf"], link_target(typed) or origin, origin)
+    page = resolve(Link(typed, is_wikilink=True), origin, state.env["files"].has)
     tag = "a" if page else "span"
     opening = state.push("wikilink_open", tag, 1)
     if page:
@@ -85,7 +85,7 @@ def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: b
 def _name_headings(state: StateCore) -> None:
     for token, text in zip(state.tokens, state.tokens[1:], strict=False):
         if token.type == "heading_open":
-            token.attrSet("id", anchor(plain(text.content)))
+            token.attrSet("id", anchor(opening_title(f"# {text.content}")))
 
 
 def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:

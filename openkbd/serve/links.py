@@ -1,19 +1,11 @@
 """Where a page's links and images lead in the browser."""
 
-import posixpath
 import re
 from urllib.parse import quote, unquote
 
-from openkbd.kb.names import name_candidates
+from openkbd.kb.layout import DOCUMENT_KINDS, kind_of
 from openkbd.kb.wiki_files import WikiFiles
-from openkbd.search.names import beside
-
-IMAGE_TYPES = {
-    **{f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
-    ".jpg": "image/jpeg",
-    ".svg": "image/svg+xml",
-}
-_KINDS = {"sources": "source", "summaries": "summary", "concepts": "concept", "entities": "entity"}
+from openkbd.links.resolve import beside, image_type
 
 
 def page_url(page: str) -> str:
@@ -25,26 +17,17 @@ def file_url(file: str) -> str:
     return f"/wiki/{quote(file)}"
 
 
-def kind_of(page: str) -> str:
-    return _KINDS.get(page.partition("/")[0], "page")
+def kind_label(page: str) -> str:
+    return kind.label if (kind := kind_of(page)) else "page"
 
 
-def image_type(file: str) -> str | None:
-    return IMAGE_TYPES.get(posixpath.splitext(file)[1].lower())
+def document_name(page: str) -> str:
+    """Return "" unless it is one of a document's pages."""
+    return page.partition("/")[2] if kind_of(page) in DOCUMENT_KINDS else ""
 
 
 def anchor(heading: str) -> str:
     return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
-
-
-def find_source(wiki_files: WikiFiles, file: str) -> str | None:
-    """A document links to its fellows by their file names, such as `Next steps.html`."""
-    page = f"sources/{next(name_candidates(file.encode()))}"
-    return (
-        page
-        if kind_of(file) == "source" and not image_type(file) and wiki_files.has(page)
-        else None
-    )
 
 
 def find_image(wiki_files: WikiFiles, address: str, origin: str) -> str | None:

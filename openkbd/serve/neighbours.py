@@ -5,11 +5,10 @@ Unlike a cloud of nodes it needs no script, never moves, and keeps every title l
 
 import itertools
 import unicodedata
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from openkbd.search.browse import Surroundings
-from openkbd.serve.links import kind_of
+from openkbd.commands.read import PageView
+from openkbd.serve.links import kind_label
 
 MOST_NEIGHBOURS = 16
 _ROW = 26  # pixels
@@ -31,14 +30,13 @@ class Picture(NamedTuple):
     left_out: int
 
 
-def picture(page: str, targets: Sequence[str], around: Surroundings) -> Picture:
-    """`targets` are the pages that `page` links to, in its order."""
-    linked = {t: around.titles[t] for t in targets if t in around.titles and t != page}
-    linking = {entry.page.removesuffix(".md"): entry.title for entry in around.backlinks.pages}
+def picture(view: PageView) -> Picture:
+    linked = view.linked
+    linking = {entry.page.removesuffix(".md"): entry.title for entry in view.backlinks.pages}
     titles = linked | linking
     by_kind: dict[str, list[str]] = {}
     for other in titles:
-        by_kind.setdefault(kind_of(other), []).append(other)
+        by_kind.setdefault(kind_label(other), []).append(other)
     # The kinds take turns, so that a long list of one does not crowd out the others.
     turns = filter(None, itertools.chain(*itertools.zip_longest(*by_kind.values())))
     chosen = set(itertools.islice(turns, MOST_NEIGHBOURS))

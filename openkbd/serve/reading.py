@@ -1,28 +1,29 @@
 """The views of the wiki: pages, their images, lists of pages, and search."""
 
-import contextlib
 import posixpath
-from collections.abc import Iterator
+from urllib.parse import quote
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from openkbd.kb.layout import Layout
-from openkbd.kb.wiki_files import WikiFiles, advice_on
-from openkbd.search import browse
-from openkbd.search.find import search_with_warnings
-from openkbd.search.names import find_page
+from openkbd.commands import read
+from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, Layout
+from openkbd.kb.wiki_files import WikiFiles
+from openkbd.links.resolve import image_type, resolve
+from openkbd.search.browse import Entries
 from openkbd.serve import article, paging
-from openkbd.serve.links import find_source, image_type, page_url
+from openkbd.serve.links import page_url
 from openkbd.serve.neighbours import picture
-from openkbd.wiki import markup
+from openkbd.text.markdown import Link
 from openkbd.wiki.index import INDEX
 
 PART_SIZE = 300_000  # characters, which take about half a second to render
 RESULTS = 20
 SHOWN_BACKLINKS = 12
 _KNOWN_BACKLINKS = 200  # to the picture
-_FOLDERS = {"summaries": "Documents", "concepts": "Concepts", "entities": "Entities"}
+LISTS = {f"/pages/{SUMMARY.folder}": "Documents"} | {
+    f"/pages/{folder}": folder.capitalize() for folder in TERM_FOLDERS
+}
 # An SVG file that is opened by itself is a document, and could hold script.
 _IMAGE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
@@ -37,81 +38,66 @@ def views(layout: Layout) -> Blueprint:
     @blueprint.get("/wiki/<path:file>")
     def wiki(file: str) -> ResponseReturnValue:
         page = file.removesuffix(".md")
-        if page != file and (found := wiki_files.stream(page)):
-            return _show_page(layout, wiki_files, page, found.chunks)
+        bounds = {"size": PART_SIZE, "most_backlinks": _KNOWN_BACKLINKS}
+        if page != file and (view := read.view_page(layout, page, paging.wanted_part(), **bounds)):
+            return _show_page(wiki_files, page, view)
         if (kind := image_type(file)) and (path := wiki_files.file(file)):
-            with _reading(file):
+            try:
                 response = send_file(path, kind)
+            except OSError as error:
+                raise read.Unreadable(file, error) from error
             response.headers["Content-Security-Policy"] = _IMAGE_POLICY
             return response
-        if meant := file if wiki_files.has(file) else find_source(wiki_files, file):
-            return redirect(page_url(meant))
+        if meant := resolve(Link(quote(file)), "", wiki_files.has):
+            return redirect(page_url(f"{meant}.md"))
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 
     @blueprint.get("/pages/<path:folder>")
     def pages(folder: str) -> str:
-        found = browse.list_pages(layout, folder, limit=paging.ROWS, offset=paging.offset())
-        return _show_list(_FOLDERS.get(folder, folder), found)
+        found = read.list_pages(layout, folder, limit=paging.ROWS, offset=paging.offset())
+        return _show_list(LISTS.get(request.path, folder), found)
 
     @blueprint.get("/backlinks/<path:page>")
     def backlinks(page: str) -> str:
         if not wiki_files.has(page):
             abort(404)
-        found = browse.backlinks(layout, page, limit=paging.ROWS, offset=paging.offset())
+        found = read.backlinks(layout, page, limit=paging.ROWS, offset=paging.offset())
         return _show_list(f"Links to {page}", found)
 
     @blueprint.get("/search")
     def results() -> str:
         query, part = request.args.get("q", ""), paging.wanted_part()
-        hits, warnings = search_with_warnings(layout, query, limit=part * RESULTS + 1)
+        found = read.search(layout, query, limit=part * RESULTS + 1)
         return render_template(
             "search.html",
             query=query,
-            warnings=warnings,
-            hits=hits[(part - 1) * RESULTS : part * RESULTS],
-            paging=paging.Paging(part, -(-len(hits) // RESULTS)),
+            warnings=found.warnings,
+            hits=found.hits[(part - 1) * RESULTS : part * RESULTS],
+            paging=paging.Paging(part, -(-len(found.hits) // RESULTS)),
         )
 
     return blueprint
 
 
-@contextlib.contextmanager
-def _reading(file: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        abort(403, f"Cannot read {file}: {advice_on(error)}.")
-
-
-def _show_page(layout: Layout, wiki_files: WikiFiles, page: str, chunks: Iterator[str]) -> str:
-    with _reading(f"{page}.md"):
-        text, parts = markup.one_part(markup.body_of(chunks), PART_SIZE, paging.wanted_part())
+def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
     is_index = page.partition("/")[0] == INDEX
-    if is_index:
-        text = text.replace("]] (short) —", "]] —")  # only OpenKB needs it
-    typed = dict.fromkeys(
-        markup.link_target(link["target"]) for link in markup.WIKILINK.finditer(text)
-    )
-    targets = [found for target in typed if (found := find_page(wiki_files, target, page))]
-    around = browse.surroundings(layout, page, targets, limit=_KNOWN_BACKLINKS)
-    body = article.render(text, page, wiki_files, around.titles)
-    folder, _, name = page.partition("/")
+    text = view.text.replace("]] (short) —", "]] —") if is_index else view.text  # OpenKB's mark
+    body = article.render(text, page, wiki_files, {page: view.title} | view.linked)
     return render_template(
         "page.html",
         page=page,
-        title=around.titles.get(page) or markup.heading(text) or page,
+        view=view,
+        title=view.title,
         body=body,
         has_heading=body.lstrip().startswith("<h1"),
-        document=name if folder in ("sources", "summaries") else None,
-        picture=None if is_index else picture(page, targets, around),
-        backlinks=around.backlinks.pages[:SHOWN_BACKLINKS],
-        backlink_count=around.backlinks.total,
-        paging=paging.Paging(min(paging.wanted_part(), parts), parts),
+        picture=None if is_index else picture(view),
+        shown_backlinks=SHOWN_BACKLINKS,
+        paging=paging.Paging(view.part, view.parts),
     )
 
 
-def _show_list(title: str, found: browse.Entries) -> str:
+def _show_list(title: str, found: Entries) -> str:
     return render_template(
         "list.html", title=title, found=found, paging=paging.of_rows(found.total)
     )

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from waitress.server import create_server
 
+from openkbd.commands.read import list_pages
 from openkbd.errors import UsageError, describe
 from openkbd.kb.layout import Layout
-from openkbd.search.browse import list_pages
 from openkbd.serve.admission import Admission
 from openkbd.serve.app import create_app
 from openkbd.serve.token import load_token
@@ -32,9 +32,7 @@ def serve(layout: Layout, port: int, on_ready: Callable[[Addresses], None]) -> N
     with listener:
         token, port = load_token(layout), listener.getsockname()[1]
         admission = Admission(token, (_LOOPBACK, port))
-        list_pages(
-            layout, limit=0
-        )  # if the index must be built, the terminal is the place to say so
+        list_pages(layout, limit=0)  # if the index must be built, the terminal should say so
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page with many images
         server = create_server(
             create_app(layout, admission),

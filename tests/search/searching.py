@@ -3,15 +3,15 @@
 import contextlib
 import sqlite3
 
+from openkbd.commands.read import search
 from openkbd.kb.layout import Layout
-from openkbd.search.find import search
 from tests.harness import OPENKBD
 
 WALRUS, NARWHAL = (f"# Beasts\n\nA {beast} sleeps on the ice.\n" for beast in ("walrus", "narwhal"))
 
 
 def found(kb, query, **options):
-    return sorted(hit.page for hit in search(Layout(kb.root), query, **options))
+    return sorted(hit.page for hit in search(Layout(kb.root), query, **options).hits)
 
 
 def indexed(kb, page):

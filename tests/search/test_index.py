@@ -10,9 +10,8 @@ import sqlite3
 
 import pytest
 
+from openkbd.commands.read import backlinks, search
 from openkbd.kb.layout import Layout
-from openkbd.search.browse import backlinks
-from openkbd.search.find import search
 from openkbd.search.index.private import has_private_index
 from openkbd.search.index.updater import SMALL_WIKI
 from tests import forked
@@ -181,7 +180,7 @@ def test_a_large_wiki_without_a_journal_is_looked_at_whole(kb):
 
 def test_a_bad_byte_anywhere_in_a_small_index_changes_no_answer(small):
     path, kb = small.state / "search.db", Layout(small.root)
-    sound, right = path.read_bytes(), search(kb, "walrus")
+    sound, right = path.read_bytes(), search(kb, "walrus").hits
     kept = {file: file.read_bytes() for file in small.state.glob("search.db*")}
     in_use = [at for at, byte in enumerate(sound) if byte]
     for at in [*range(16, 100), *in_use[100::17], *(m.end() for m in re.finditer(b"wal", sound))]:
@@ -190,8 +189,8 @@ def test_a_bad_byte_anywhere_in_a_small_index_changes_no_answer(small):
         path.write_bytes(
             sound[:at] + bytes([sound[at] ^ (0x80 if at % 2 else 4)]) + sound[at + 1 :]
         )
-        assert search(kb, "walrus") == right, at
-        assert search(kb, "walrus", rescan=True) == right, at
+        assert search(kb, "walrus").hits == right, at
+        assert search(kb, "walrus", rescan=True).hits == right, at
         assert not has_private_index(kb), at
 
 

@@ -4,9 +4,8 @@ import os
 
 import pytest
 
+from openkbd.commands.read import backlinks, search
 from openkbd.kb.layout import Layout
-from openkbd.search.browse import backlinks
-from openkbd.search.find import search
 from openkbd.search.index.contents import PIECE_SIZE
 from tests.harness import write
 from tests.readonly import unprivileged
@@ -24,7 +23,7 @@ def test_a_long_page_is_one_page_whichever_pieces_hold_the_words(kb):
     kb.run("init")
     book = f"# Almanac\n\nA walrus. [[first]]\n\n{FILLER}A narwhal eats kelp. [[last]]\n\n{FILLER}"
     write(kb.wiki, {"book.md": book, "other.md": f"A walrus.\n\n{FILLER}", "short.md": SENTENCE})
-    (hit,) = search(Layout(kb.root), "almanac narwhal kelp")
+    (hit,) = search(Layout(kb.root), "almanac narwhal kelp").hits
     assert (hit.page, hit.title) == ("book.md", "Almanac")
     assert "A narwhal eats kelp." in hit.snippet
     assert found(kb, "walrus narwhal") == ["book.md"]
@@ -48,7 +47,7 @@ def test_long_pages_are_ranked_by_all_of_their_text(kb):
         "passing.md": f"A walrus.\n\n{FILLER}",
     }
     write(kb.wiki, pages)
-    assert [hit.page for hit in search(Layout(kb.root), "walrus")] == list(pages)
+    assert [hit.page for hit in search(Layout(kb.root), "walrus").hits] == list(pages)
 
 
 @pytest.mark.parametrize("gap", [" ", "\n", ",", "é "])
@@ -63,13 +62,14 @@ def test_no_phrase_word_or_code_is_lost_at_a_cut(kb, gap):
     assert found(kb, "Vec<Otter>") == ["code.md"]
 
 
-def test_a_large_table_is_indexed_within_the_least_memory_limit(kb):
+@pytest.mark.parametrize("head", ["", "| name | number |\n|---|---|\n"], ids=["bare", "headed"])
+def test_a_large_table_is_indexed_within_the_least_memory_limit(kb, head):
     """The kernel holds the indexer to the limit, so it would fail a page that it read whole."""
     kb.run("add", write(kb.raw, {"beasts.md": WALRUS}))
     assert found(kb, "walrus")
     kb.configure("memory_limit_mb = 64\n")
     rows = "".join(f"| item{number} | {number * 7919} |\n" for number in range(400_000))
-    write(kb.wiki, {"table.md": rows})
+    write(kb.wiki, {"table.md": head + rows})
     kb.run("remove", "beasts")
     assert indexed(kb, "table")
     assert run_search(kb, "item0 item399999") == (["table.md"], "")

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
+from openkbd.commands.read import search
 from openkbd.kb.layout import Layout
-from openkbd.search.find import search
 from tests.harness import OPENKBD, Base, Processes, note, write
 
 FILLER = "The ferry leaves at noon and comes back before dark. "
@@ -38,7 +38,7 @@ def library(tmp_path_factory):
 
 
 def hits(base, query, **options):
-    return search(Layout(base.root), query, **options)
+    return search(Layout(base.root), query, **options).hits
 
 
 def highlighted(hit):

@@ -5,10 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from urllib.parse import unquote
 
+from openkbd.kb.layout import SOURCE
+from openkbd.links.resolve import resolve, source_page
 from openkbd.ordering.model import OrderInput
 from openkbd.prepare.convert import format_of
+from openkbd.text.markdown import Link
 
 
 class Links:
@@ -36,21 +38,26 @@ class Links:
 
 
 def _targets(documents: Sequence[OrderInput]) -> list[set[int]]:
-    """Resolve links as a path from the document's folder, or else as a wiki does: by name."""
-    paths = [_key(os.fsdecode(document.source_path)) for document in documents]
-    by_path = {path: index for index, path in reversed(list(enumerate(paths)))}
-    by_name: dict[str, int | None] = {}
-    for index, name in enumerate(map(os.path.basename, paths)):
-        by_name[name] = None if name in by_name else index
+    """No document is a page yet. Each goes by its path, and by its name if no other has that."""
+    paths = [os.fsdecode(document.source_path).lstrip("/") for document in documents]
+    origins = [SOURCE.page(f"by-path/{path}") for path in paths]
+    known: dict[str, int | None] = {}
+    for index, origin in enumerate(origins):
+        known.setdefault(_key(origin.removesuffix(".md")), index)
+        name = _key(source_page(origin))
+        known[name] = None if name in known else index
 
     @cache
-    def resolve(folder: str, link: str) -> int | None:
-        target = _key(unquote(link.partition("#")[0].partition("?")[0]))
-        return by_path.get(os.path.normpath(os.path.join(folder, target)), by_name.get(target))
+    def find(target: str, folder: str) -> int | None:
+        for is_wikilink in (False, True):  # the facts of ordering do not say which it was
+            if page := resolve(Link(target, is_wikilink), folder, lambda p: _key(p) in known):
+                return known[_key(page)]
+        return None
 
+    folders = (f"{os.path.dirname(origin)}/" for origin in origins)
     return [
-        {found for link in document.links or () if (found := resolve(folder, link)) is not None}
-        for document, folder in zip(documents, map(os.path.dirname, paths), strict=True)
+        {found for link in document.links or () if (found := find(link, folder)) is not None}
+        for document, folder in zip(documents, folders, strict=True)
     ]
 
 

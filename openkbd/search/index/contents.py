@@ -10,24 +10,22 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from openkbd.kb.layout import SOURCE, SUMMARY, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
-from openkbd.search.index.tables import Body, Content
+from openkbd.links.resolve import candidates
+from openkbd.search.index.tables import RATHER, Body, Content
 from openkbd.search.words import tokens
+from openkbd.text import markdown
 from openkbd.wiki.index import INDEX
-from openkbd.wiki.markup import body_of, heading, link_targets, parts, plain
 from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
 
 PIECE_SIZE = 150_000  # characters; a longer page is read and indexed a piece at a time
 _OVERLAP = 2000  # characters of the piece before, so that a phrase is found across the cut
 _LONGEST_TITLE = 1000
-_FENCE = re.compile(r"^[ \t]*+```", re.MULTILINE)
 _BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
 _SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[).*")
 _PLACE = re.compile(r" \*\([^*\n]*\)\*$", re.MULTILINE)
 _TOPIC_FRAME = re.compile(r"\n(?:> — .*|## Overview)")
-_CODE = re.compile(r"(?<!\\)(?:```.*?```|`[^`\n]+`)", re.DOTALL)
-_AS_REFERENCES = {ord(sign): f"&#{ord(sign)};" for sign in "<[&*|_\\"}
-_EMPHASIS = re.compile(r"_(?<![\w\\]_)([^_]{1,200})_(?!\w)")
 
 
 def is_indexed(page: str) -> bool:
@@ -36,12 +34,12 @@ def is_indexed(page: str) -> bool:
 
 def unit_of(page: str) -> str:
     """A source and its summary are read together, since each depends on the other."""
-    return f"sources/{page.removeprefix('summaries/')}" if page.startswith("summaries/") else page
+    return SOURCE.page(page.partition("/")[2]) if kind_of(page) is SUMMARY and "/" in page else page
 
 
 def pages_of(unit: str) -> list[str]:
-    is_source = unit.startswith("sources/")
-    return [unit, f"summaries/{unit.removeprefix('sources/')}"] if is_source else [unit]
+    name = unit.partition("/")[2]
+    return [unit, SUMMARY.page(name)] if name and kind_of(unit) is SOURCE else [unit]
 
 
 class Unit:
@@ -104,47 +102,55 @@ def _paragraphs_with(wanted: set[str], body: Body) -> Body:
 def _read(wiki_files: WikiFiles, page: str, title: str | None = None) -> Content | None:
     if (found := wiki_files.stream(page)) is None:
         return None
-    pieces = parts(body_of(found.chunks), PIECE_SIZE)
+    pieces = (piece for _, piece in markdown.pieces(markdown.body_of(found.chunks), PIECE_SIZE))
     first, second = next(pieces), next(pieces, None)
-    markdown = _findable(page, first)
-    title = (title or heading(markdown) or posixpath.basename(page))[:_LONGEST_TITLE]
-    if second is not None:
-        bodies = _bodies(page, title, itertools.chain((first, second), pieces))
-        return Content(title, found.stamp, pieces=bodies)
-    text = _below_title(markdown, title)
-    return Content(title, found.stamp, Body(text, tokens(text), link_targets(first)))
+    blocks, links = _parse(page, first)
+    title = (title or markdown.title(blocks) or posixpath.basename(page))[:_LONGEST_TITLE]
+    has_title = markdown.title(blocks[:1]) == title
+    body = _body("", blocks[has_title:], links)
+    if second is None:
+        return Content(title, found.stamp, body)
+    return Content(
+        title, found.stamp, pieces=_bodies(page, body, itertools.chain([second], pieces))
+    )
 
 
-def _bodies(page: str, title: str, pieces: Iterator[str]) -> Iterator[Body]:
-    overlap, is_in_code = "", False
+def _bodies(page: str, body: Body, pieces: Iterator[str]) -> Iterator[Body]:
+    yield body
     for piece in pieces:
-        piece = f"```\n{piece}" if is_in_code else piece
-        is_in_code = len(_FENCE.findall(piece)) % 2 == 1
-        markdown = _findable(page, f"{piece}\n```" if is_in_code else piece)
-        text = overlap + (plain(markdown) if overlap else _below_title(markdown, title))
-        yield Body(text, tokens(text), link_targets(piece))
-        tail = text[-_OVERLAP:]
-        overlap = (tail.split(maxsplit=1) or [""])[-1] + (piece[-1] if piece[-1].isspace() else "")
+        overlap = ((body.text or "")[-_OVERLAP:].split(maxsplit=1) or [""])[-1]
+        yield (body := _body(f"{overlap} ", *_parse(page, piece)))
 
 
-def _below_title(markdown: str, title: str) -> str:
-    text = plain(markdown)
-    return text.removeprefix(f"{title}\n").lstrip() if markdown.startswith("# ") else text
+def _body(overlap: str, blocks: list[markdown.Block], links: set[str]) -> Body:
+    text = overlap + "\n\n".join(filter(None, [block.text for block in blocks]))
+    return Body(text, tokens(text), links)
 
 
-def _findable(page: str, markdown: str) -> str:
-    before, _, rest = markdown.partition(_BEGIN)
+def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:
+    """Return the blocks that the page is found by, and all of its links as the index keeps them."""
+    before, _, rest = text.partition(_BEGIN)
     block, _, after = rest.partition("\n")[2].partition(_END)
+    kind = kind_of(page)
+    links = [] if kind in (None, SOURCE) else markdown.generated_links(block)
     for warning in WARNINGS.values():
         block = block.replace(f"{warning}\n\n", "", 1)
-    if page.startswith("summaries/"):
+    if kind is SUMMARY:
         block = _PLACE.sub("", _SUMMARY_FRAME.sub("", block))
-    elif page.startswith(("concepts/", "entities/")):
+    elif kind and kind.is_term:
         block = _PLACE.sub("", _own_words(block))
-    markdown = f"{before}{block}\n{after}".lstrip()
-    if "`" in markdown:  # in code, `Vec<String>` holds no tag
-        markdown = _CODE.sub(lambda code: code[0].translate(_AS_REFERENCES), markdown)
-    return _EMPHASIS.sub(r"\1", markdown)
+    blocks = list(markdown.blocks(f"{before}{block}\n{after}"))
+    links += (link for block in blocks for link in block.links)
+    return blocks, set(_link_rows(page, links))
+
+
+def _link_rows(page: str, links: list[markdown.Link]) -> Iterator[str]:
+    for link in set(links):
+        rivals = ""
+        for meant in candidates(link, page):
+            if RATHER not in meant and "\n" not in meant:
+                yield meant + rivals
+                rivals += RATHER + meant
 
 
 def _own_words(block: str) -> str:

@@ -14,7 +14,7 @@ from journal import Position
 from openkbd.search.words import EDITION, STOP_TERMS, tokens
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"4 words-{EDITION}"
+FORMAT = f"5 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
@@ -24,6 +24,9 @@ _USUAL_LENGTH = 400  # terms
 # A long page is kept in pieces. A piece's id is its page's, shifted by this, plus its number.
 PIECE_BITS = 32
 FIRST_PIECE = 1 << PIECE_BITS
+
+# A link has a row for each page that it may mean: that page, then those that it would rather mean.
+RATHER = "\t"
 
 _SCHEMA = f"""
 BEGIN;
@@ -118,10 +121,11 @@ class Tables:
     def add_pending(self, pages: Iterable[str]) -> None:
         self.db.executemany("INSERT OR IGNORE INTO pending VALUES (?)", zip(sorted(pages)))
 
-    def pending(self, limit: int, *, since: str = "") -> list[str]:
+    def pending(self, limit: int, *, folder: str | None = None) -> list[str]:
         """Backwards, so that sources come before concepts and entities."""
-        query = "SELECT page FROM pending WHERE page >= ? ORDER BY page DESC LIMIT ?"
-        return [page for (page,) in self.db.execute(query, (since, limit))]
+        query = "SELECT page FROM pending WHERE page >= ? AND page < ? ORDER BY page DESC LIMIT ?"
+        span = (f"{folder}/", f"{folder}0") if folder else ("", "\U0010ffff")
+        return [page for (page,) in self.db.execute(query, (*span, limit))]
 
     def drop_pending(self, pages: Iterable[str]) -> None:
         self.db.executemany("DELETE FROM pending WHERE page = ?", zip(pages))

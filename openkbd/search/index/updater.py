@@ -8,7 +8,7 @@ from journal import Intent, LogReader, Position, UnknownPosition
 from journal.reader import Entry
 from openkbd.catalog import snapshot
 from openkbd.errors import Interrupted
-from openkbd.kb.layout import PAGE_FOLDERS, Layout, page_of
+from openkbd.kb.layout import PAGE_FOLDERS, SOURCE, Layout, kind_of, page_of
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.search.index.contents import Unit, is_indexed, pages_of, unit_of
 from openkbd.search.index.tables import Body, Content, Tables
@@ -45,7 +45,7 @@ class IndexUpdater:
         self, characters: int, go_on: Callable[[], bool], *, documents_only: bool = False
     ) -> bool:
         """Index some of the pending pages. Return False if there were none."""
-        units = self._tables.pending(_BATCH_PAGES, since="sources/" if documents_only else "")
+        units = self._tables.pending(_BATCH_PAGES, folder=SOURCE.folder if documents_only else None)
         together: dict[str, dict[str, Content | None]] = {}
         apart: list[str] = []
         for unit in units:
@@ -131,7 +131,7 @@ class IndexUpdater:
             if (indexed := self._tables.stamp(unit)) is None:
                 continue
             stamp = self._wiki_files.stamp(unit)
-            if stamp is None or (stamp != indexed and unit.startswith("sources/")):
+            if stamp is None or (stamp != indexed and kind_of(unit) is SOURCE):
                 return [page for unit in units for page in pages_of(unit)]
         return []
 

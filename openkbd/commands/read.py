@@ -1,0 +1,185 @@
+"""Reading the wiki and the story of its documents, for every front end."""
+
+import logging
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from openkbd.catalog import snapshot
+from openkbd.commands.status import DocumentInfo, Status, history, some_documents, status
+from openkbd.defaults import SEARCH_LIMIT
+from openkbd.errors import OpenkbdError, UsageError
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
+from openkbd.kb.wiki_files import WikiFiles, advice_on
+from openkbd.links.resolve import resolve
+from openkbd.search import browse, find
+from openkbd.search.browse import Entries
+from openkbd.search.index.access import consult
+from openkbd.text import markdown
+from openkbd.text.markdown import Link
+from openkbd.text.parts import parts
+
+log = logging.getLogger(__name__)
+
+
+class Unreadable(OpenkbdError):
+    def __init__(self, file: str, error: OSError) -> None:
+        super().__init__(f"cannot read {file}: {advice_on(error)}")
+
+
+class Results(Struct, frozen=True):
+    hits: list[find.Hit]
+    warnings: list[str]  # a sentence for each page that could not be searched
+
+    def logged(self) -> list[find.Hit]:
+        """Return the hits, for a caller whose warnings go to the log."""
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        return self.hits
+
+
+class Page(Struct, frozen=True):
+    page: str  # a file, relative to wiki/
+    part: int
+    parts: int
+    text: str
+    backlinks: Entries
+
+
+class PageView(Page, frozen=True):
+    title: str
+    linked: dict[str, str]  # the title of each page that this part links to, in its order
+
+
+class Activity(Struct, frozen=True):
+    status: Status
+    queue: list[DocumentInfo]  # its head
+
+
+class Documents(Struct, frozen=True):
+    total: int
+    documents: list[DocumentInfo]
+
+
+class Step(Struct, frozen=True):
+    run: int | None
+    what: str
+    detail: str = ""
+
+
+class Story(Struct, frozen=True):
+    path: str
+    name: str | None
+    state: State
+    steps: list[Step]
+    commands: dict[int, str]  # by run
+    times: dict[int, float]
+
+
+def search(
+    layout: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False
+) -> Results:
+    """Find the best pages that hold every word of `query`, one for each document.
+
+    `rescan` first looks for hand edits in every page, as is always done in a small wiki.
+    """
+    if limit < 1:
+        raise UsageError(f"the limit is {limit}; ask for at least one result")
+    return consult(
+        layout, lambda db: Results(find.hits(db, query, limit), find.warnings(db)), rescan=rescan
+    )
+
+
+def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
+    return consult(layout, lambda db: browse.below(db, folder, limit, offset))
+
+
+def backlinks(layout: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
+    exists = WikiFiles(layout).has
+    return consult(layout, lambda db: browse.linking_to(db, page, exists, limit, offset))
+
+
+def read_page(layout: Layout, name: str, part: int, *, size: int, most_backlinks: int) -> Page:
+    """Return a part of a page as it is written. `name` is its file, or a wikilink to it."""
+    files, bare = WikiFiles(layout), name.removesuffix(".md")
+    link = next(iter(markdown.links(name)), Link(name, is_wikilink=True))
+    page = bare if files.has(bare) else resolve(link, "", files.has)
+    if page is None or (found := files.stream(page)) is None:
+        raise UsageError(f"the wiki has no page {name!r}; find one with search or list_pages")
+    text, total = _part(page, found.chunks, size, part)
+    if part > total:
+        raise UsageError(f"the page ends with part {total}; ask for one up to that")
+    return Page(f"{page}.md", part, total, text, backlinks(layout, page, limit=most_backlinks))
+
+
+def view_page(
+    layout: Layout, page: str, part: int, *, size: int, most_backlinks: int
+) -> PageView | None:
+    """Return that part of a page's body, or else the last, with the pages around it."""
+    files = WikiFiles(layout)
+    if (found := files.stream(page)) is None:
+        return None
+    text, total = _part(page, markdown.body_of(found.chunks), size, part)
+    targets = [resolve(link, page, files.has) for link in dict.fromkeys(markdown.links(text))]
+    titles, linking = consult(
+        layout,
+        lambda db: (
+            browse.titles(db, [page, *filter(None, targets)]),
+            browse.linking_to(db, page, files.has, most_backlinks, 0),
+        ),
+    )
+    title = titles.pop(page, "") or markdown.title(markdown.blocks(text)) or page
+    return PageView(f"{page}.md", min(part, total), total, text, linking, title, titles)
+
+
+def activity(layout: Layout, *, limit: int) -> Activity:
+    found, queue = status(layout), some_documents(layout, "claimed", limit, 0)
+    return Activity(found, queue + some_documents(layout, "queued", limit - len(queue), 0))
+
+
+def documents_in(layout: Layout, state: State, *, limit: int, offset: int) -> Documents:
+    total = snapshot.read(layout, lambda view: view.catalog.counts().get(state, 0))
+    return Documents(total, some_documents(layout, state, limit, offset))
+
+
+def story(layout: Layout, name: str | None, path: bytes) -> Story | None:
+    """Say what has happened to the document with that name, or else at that path."""
+    document = snapshot.read(
+        layout,
+        lambda view: view.catalog.named(name) if name else view.catalog.document(layout.key(path)),
+    )
+    if document is None:
+        return None
+    shown = layout.shown(document.path)
+    steps = list(_steps(layout, shown))
+    numbers = ", ".join({str(step.run) for step in steps if step.run})
+    runs = snapshot.read(layout, lambda view: view.catalog.runs(f"run IN ({numbers})"))
+    commands, times = {r.run: r.command for r in runs}, {r.run: r.time for r in runs}
+    return Story(shown, document.name, document.state, steps, commands, times)
+
+
+def _part(page: str, chunks: Iterator[str], size: int, number: int) -> tuple[str, int]:
+    """Return the part of that number, from 1, or else the last; and how many there are."""
+    wanted, total = "", 0
+    try:
+        for total, part in enumerate(parts(chunks, size), 1):
+            wanted = part if total <= number else wanted
+    except OSError as error:
+        raise Unreadable(f"{page}.md", error) from error
+    return wanted, total
+
+
+def _steps(layout: Layout, path: str) -> Iterator[Step]:
+    for _, record in history(layout, path):
+        match record:
+            case Queued():
+                yield Step(record.run, "queued")
+            case Claimed(attempt=attempt):
+                yield Step(record.run, "claimed", f"attempt {attempt}" if attempt > 1 else "")
+            case Released(owner_died=died):
+                yield Step(None, "queued again", "its owner died" if died else "the run stopped")
+            case Outcome(moved_from=bytes() as origin):
+                yield Step(record.run, record.outcome, f"from {layout.shown(origin)}")
+            case Outcome():
+                yield Step(record.run, record.outcome, record.reason or "")
