@@ -51,6 +51,7 @@ def blocks(markdown: str) -> Iterator[Block]:
     """Yield each block that holds text, with no regard to the lists and quotations around it."""
     block, marks = Block("", 0, [], []), 0
     outer: list[int] = []
+    about: dict[str, Any]
     for event in _parser().events(_encodable(markdown)):
         if type(event) is str:
             block.runs.append(("\n", marks))
