@@ -396,7 +396,7 @@ class History:
     # What must hold.
 
     def look(self):
-        rows = snapshot.read(self.kb, lambda view: list(view.catalog.documents()))
+        rows = snapshot.read(self.kb, lambda view: list(view.catalog.documents))
         self.documents = {row.path.decode(): row for row in rows}
 
     def shown(self):

@@ -12,7 +12,7 @@ def unmatched_settings(catalog: Catalog) -> Iterator[str]:
     style, term_index = catalog.style, TermIndex(catalog)
     for setting, names in (("aliases", style.aliases), ("blocked_terms", style.blocked_terms)):
         for name in names:
-            if catalog.has_published() and not term_index.is_found(name):
+            if catalog.documents.has_published() and not term_index.is_found(name):
                 import difflib
 
                 close = difflib.get_close_matches(name, term_index.labels_near(name), n=1)

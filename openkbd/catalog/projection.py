@@ -46,7 +46,7 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
         if isinstance(record, Intent):
             names.update(filter(None, (digest_name(c.path) for c in record.changes)))
     if catalog.position is None:
-        names = {d.name for d in catalog.documents("name IS NOT NULL") if d.name}
+        names = catalog.documents.names()
     if restyled:
         TermIndex(catalog).reindex(check)
     index_digests(catalog, sorted(names), lambda name: load(catalog, disk, name), check)
@@ -68,7 +68,7 @@ def index_digests(
 
 def load(catalog: Catalog, disk: Disk, name: str) -> Published | None:
     """Return the digest that the catalog says is published under `name`."""
-    document = catalog.named(name)
+    document = catalog.documents.named(name)
     if document is None or document.name != name:
         return None
     published = read_published(disk, name)

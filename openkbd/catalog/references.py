@@ -45,10 +45,12 @@ class References:
     def citations(self) -> Iterator[tuple[str, str]]:
         return self._db.execute("SELECT reference, name FROM citations")
 
-    def records(self, where: str = "1") -> list[Reference]:
-        return [
-            _decode(row[0]) for row in self._db.execute(f"SELECT record FROM urls WHERE {where}")
-        ]
+    def records(self) -> list[Reference]:
+        return [_decode(record) for (record,) in self._db.execute("SELECT record FROM urls")]
+
+    def claimed(self) -> list[Reference]:
+        rows = self._db.execute("SELECT record FROM urls WHERE state = 'claimed'")
+        return [_decode(record) for (record,) in rows]
 
     def has_site(self, run: int, site: str) -> bool:
         query = "SELECT 1 FROM sites WHERE run = ? AND site = ?"

@@ -61,10 +61,8 @@ def read(layout: Layout, question: Callable[[Snapshot], T]) -> T:
                 position = catalog.position
                 if position is not None and (owner or store.reader().ends_at(position)):
                     return question(Snapshot(catalog, owner, False))
-                copy = sqlite3.connect(":memory:")
-                catalog.db.backup(copy)
-                replay(store, Catalog(copy))
-                return question(Snapshot(Catalog(copy), owner, True))
+                replay(store, copy := catalog.copy())
+                return question(Snapshot(copy, owner, True))
         except OtherSchema:
             is_unsettled = False
         except (sqlite3.Error, UnknownPosition, UnicodeDecodeError):

@@ -111,8 +111,8 @@ class Overviews:
 def stopped_runs_model(catalog: Catalog, run: Run) -> str | None:
     """`resume` also finishes the overviews of the run that it resumes."""
     number = run.run - 1
-    while run.command == "resume" and catalog.stop_reason(number) not in (None, "drained"):
-        if model := catalog.runs("run = ?", number)[0].options.model:
+    while run.command == "resume" and catalog.runs.stop_reason(number) not in (None, "drained"):
+        if (earlier := catalog.runs.get(number)) and (model := earlier.options.model):
             return model
         number -= 1
     return None

@@ -41,7 +41,7 @@ def dry_run_adoption(layout: Layout) -> list[DocumentOutcome]:
     registry = OpenkbRegistry(layout).refresh()
 
     def line(slot: Slot, catalog: Catalog) -> DocumentOutcome:
-        known, adopted = catalog.document(slot.path), registry.find(slot.path)
+        known, adopted = catalog.documents.get(slot.path), registry.find(slot.path)
         name = known.name if known else None
         if slot.action is Action.REMOVE:
             return DocumentOutcome(slot.path, "removed", name, "OpenKB has removed it")

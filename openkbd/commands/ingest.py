@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from openkbd.catalog import snapshot
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.commands.adopt import dry_run_adoption, mention_openkb
 from openkbd.commands.preview import Plan, preview
 from openkbd.errors import UsageError, describe
@@ -76,7 +77,7 @@ class Commands:
 
         def choose(catalog: Catalog) -> list[Document]:
             found = [document for target in targets for document in self._find(catalog, target)]
-            lost = catalog.in_state("missing") if missing else []
+            lost = catalog.documents.in_state("missing") if missing else []
             # A volume may have come back since it was last scanned.
             gone.update(
                 {d.path for d in lost if is_gone(self._layout, d.path)} - {d.path for d in found}
@@ -89,7 +90,7 @@ class Commands:
     def retry(self, targets: Sequence[PathLike]) -> RunReport:
         def choose(catalog: Catalog) -> list[Document]:
             if not targets:
-                return catalog.in_state("failed")
+                return catalog.documents.in_state("failed")
             found = (document for target in targets for document in self._find(catalog, target))
             return [document for document in found if document.state == "failed"]
 
@@ -162,10 +163,12 @@ class Commands:
     def _find(self, catalog: Catalog, target: PathLike) -> list[Document]:
         """A target is a document's path or name, or a folder."""
         path, typed = self._layout.locate(target), os.fspath(target)
-        if document := catalog.document(self._layout.key(path)) or catalog.named(typed):
+        if document := catalog.documents.get(self._layout.key(path)) or catalog.documents.named(
+            typed
+        ):
             return [document]
         if typed and (below := list(documents_below(self._layout, catalog, path))):
             return below
-        close = catalog.named(next(name_candidates(os.fsencode(typed))))
+        close = catalog.documents.named(next(name_candidates(os.fsencode(typed))))
         advice = f"did you mean {close.name}?" if close else "see `openkbd list`"
         raise UsageError(f"no document has the name or path {typed}; {advice}")

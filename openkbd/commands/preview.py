@@ -47,7 +47,9 @@ def preview(
     counts_tokens = options.token_budget is not None or options.model not in (None, "none")
 
     def plan(catalog: Catalog) -> Plan:
-        slots = inputs_of(discover(request, catalog.next_run(), layout, catalog, stop), request)
+        slots = inputs_of(
+            discover(request, catalog.runs.next_number(), layout, catalog, stop), request
+        )
         for slot in slots:
             if (is_quality and slot.unchanged) or (not slot.line and (is_quality or counts_tokens)):
                 job = Job(layout.absolute(slot.path), None, options.timeout, survey=is_quality)

@@ -10,7 +10,8 @@ from msgspec import Struct
 from journal.reader import Entry
 from openkbd.catalog import snapshot
 from openkbd.catalog.advice import unmatched_settings
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.errors import UsageError
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import RESCUED, STAGING, TERM_FOLDERS, WIKI, Layout, is_marked, page_file
@@ -71,7 +72,7 @@ def status(layout: Layout) -> Status:
 
 def list_documents(layout: Layout, state: State | None = None) -> list[DocumentInfo]:
     def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
-        found = view.catalog.in_state(state) if state else view.catalog.documents()
+        found = view.catalog.documents.in_state(state) if state else view.catalog.documents
         return [
             _info(layout, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))
         ]
@@ -81,13 +82,11 @@ def list_documents(layout: Layout, state: State | None = None) -> list[DocumentI
 
 def some_documents(layout: Layout, state: State, limit: int, offset: int) -> list[DocumentInfo]:
     """Return a slice of those in one state: a queue in its order, and any other by path."""
-    order = "run, position" if state in ("queued", "claimed") else "path"
-    where = f"state = ? ORDER BY {order} LIMIT ? OFFSET ?"
     return snapshot.read(
         layout,
         lambda view: [
             _info(layout, view.catalog, d)
-            for d in view.catalog.documents(where, state, limit, offset)
+            for d in view.catalog.documents.slice_of(state, limit, offset)
         ],
     )
 
@@ -124,7 +123,7 @@ def _entries(layout: Layout) -> Iterator[Entry]:
 
 def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
     catalog, owner = view.catalog, view.owner
-    counts = dict.fromkeys(STATES, 0) | catalog.counts()
+    counts = dict.fromkeys(STATES, 0) | catalog.documents.counts()
     progress = read_progress(layout)
     if owner is None or owner.pid != progress.pid:
         progress = Progress()
@@ -132,11 +131,11 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
     is_interrupted = bool(
         view.is_unsettled
         or counts["claimed"]
-        or catalog.open_runs()
+        or catalog.runs.unended()
         or catalog.stale_files()
         or (staging.is_dir() and os.listdir(staging))
     )
-    failed = catalog.documents("state = 'failed' LIMIT ?", SHOWN_FAILURES)
+    failed = catalog.documents.slice_of("failed", SHOWN_FAILURES)
     rate = progress.per_second if progress.remaining else None
     due = catalog.due_overviews()
     broken = [Failure(str(layout.path(page_file(p))), error) for _, p, error in due if error]
@@ -155,7 +154,7 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         unsupported=progress.unsupported,
         failures=[Failure(layout.shown(d.path), d.reason or "") for d in failed],
         alerts=progress.alerts + _advice(layout, catalog, counts, is_idle=owner is None),
-        tokens=Tokens(*catalog.spent(), sum(catalog.spent(today())[1:])),
+        tokens=Tokens(*catalog.runs.spent(), sum(catalog.runs.spent(today())[1:])),
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
     )
@@ -163,7 +162,7 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
 
 def _term_pages(layout: Layout, catalog: Catalog) -> int:
     if catalog.position is not None:
-        return int(catalog.db.execute("SELECT count(*) FROM terms").fetchone()[0])
+        return catalog.count_terms()
     # Without a stored catalog, the terms are known only from reading every digest.
     folders = (layout.path(f"{WIKI}/{folder}").glob("*.md") for folder in TERM_FOLDERS)
     return sum(map(is_marked, itertools.chain.from_iterable(folders)))
@@ -193,7 +192,11 @@ def _advice(
 
 def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
     content = document.hash or document.published
-    reason = None if document.pending or document.state == "committed" else catalog.reason(document)
+    reason = (
+        None
+        if document.pending or document.state == "committed"
+        else catalog.documents.reason(document)
+    )
     return DocumentInfo(
         layout.shown(document.path),
         document.name,

@@ -45,7 +45,7 @@ def _removed(layout: Layout, catalog: Catalog) -> list[bytes]:
     names = {str(entry.get("doc_name")) for entry in (entries or {}).values()}
     return [
         document.path
-        for document in catalog.documents("name IS NOT NULL")
+        for document in catalog.documents.published()
         if not has(f"sources/{document.name}")
         and not (has(f"summaries/{document.name}") and document.name in names)
     ]

@@ -282,7 +282,7 @@ class Committer:
                 writer.overview(term, None)
 
     def _write_index(self, writer: PageWriter, taken: Collection[str] = ()) -> None:
-        published = self._catalog.published_entries()
+        published = self._catalog.documents.published_entries()
         for page, generated in self.renderer.index(published):
             writer.page(page, generated)
         self._ledger.note([Listed()])
@@ -294,7 +294,11 @@ class Committer:
         is_as_written = self._catalog.written.is_latest(OPENKB_REGISTRY, old or b"")
         entries = read_registry(old, foreign_only=is_as_written)
         updated = updated_registry(
-            entries or {}, published, self._catalog.copies(), self.ownership.is_unaccounted, taken
+            entries or {},
+            published,
+            self._catalog.documents.copies(),
+            self.ownership.is_unaccounted,
+            taken,
         )
         writer.registry(old, encode_registry(updated), is_merged=entries is not None)
 

@@ -8,7 +8,7 @@ import os
 
 from msgspec.structs import replace
 
-from openkbd.catalog.catalog import Document, duplicate_of
+from openkbd.catalog.documents import Document, duplicate_of
 from openkbd.commit.adoption import adoption_slot
 from openkbd.commit.copies import place_for_copy
 from openkbd.commit.ledger import Ledger
@@ -76,7 +76,7 @@ class Decisions:
 
     def _take_over(self, slot: Slot, path: bytes) -> None:
         """Move an earlier download's document to this one's path, where it is then updated."""
-        earlier, here = self._catalog.document(path), self._catalog.document(slot.path)
+        earlier, here = self._catalog.documents.get(path), self._catalog.documents.get(slot.path)
         if earlier is None or (here and here.name) or not (slot.result and slot.result.hash):
             return
         self.replaced.append(earlier)
@@ -92,7 +92,7 @@ class Decisions:
         if slot.line is not None:
             self.lines.append(slot.line)
             return True
-        before = self._catalog.document(slot.path)
+        before = self._catalog.documents.get(slot.path)
         if slot.action is Action.INGEST:
             assert slot.result is not None
             result = slot.result
@@ -159,7 +159,9 @@ class Decisions:
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
             self._keep(before, failure, "failed", result.error)
-        elif (holder := self._catalog.publisher(result.hash)) and holder.path == slot.path:
+        elif (
+            holder := self._catalog.documents.publisher(result.hash)
+        ) and holder.path == slot.path:
             if slot.redo and result.staged:
                 self._publish(slot, seen, before)
             elif holder.name and holder.rank != seen.rank:
@@ -210,7 +212,7 @@ class Decisions:
             version = version.with_digest(current.published.content.packed_digest)
         version = self._with_copy(version, prepared.original, current, adopted)
         outcome = _showing(version, seen, "updated" if old_name else "added")
-        if slot.handling.named and not old_name and self._catalog.kept_out(seen.hash):
+        if slot.handling.named and not old_name and self._catalog.documents.kept_out(seen.hash):
             outcome = replace(outcome, reason=IS_BACK)
         if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
@@ -234,7 +236,7 @@ class Decisions:
         self.follow_ups.append(adoption_slot(self._layout, adopted))
 
     def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
-        holder = self._catalog.publisher(seen.hash or b"")
+        holder = self._catalog.documents.publisher(seen.hash or b"")
         return holder is None or holder.path == slot.path
 
     def _adopted(self, path: bytes, content: bytes | None) -> OpenkbDocument | None:
@@ -261,7 +263,7 @@ class Decisions:
 
     def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
         """The copy of a version that left the wiki stays on disk, but must not bring it back."""
-        known = self._catalog.document(copy)
+        known = self._catalog.documents.get(copy)
         if (known is None or known.name is None) and not self._is_gone(copy):
             reason = f"it is a copy of an earlier {name}"
             self._ledger.note(
@@ -270,18 +272,18 @@ class Decisions:
 
     def _move_together(self, moves: tuple[Move, ...]) -> None:
         """Each document is read before any moves, since they may trade places."""
-        found = [(move, self._catalog.document(move.origin)) for move in moves]
+        found = [(move, self._catalog.documents.get(move.origin)) for move in moves]
         origins = {m.origin: d for m, d in found if d and d.name and d.published == m.content}
         for move in sorted(moves, key=lambda move: move.path in origins):
             if origin := origins.get(move.origin):
                 if move.stamp is None and origin.name and self._is_gone(origin.path):
                     # That the new file is a later version of it is only likely.
                     self.last_copies[origin.name] = self.versions.current(origin.name)
-                before = None if move.path in origins else self._catalog.document(move.path)
+                before = None if move.path in origins else self._catalog.documents.get(move.path)
                 seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
                 self._move(origin, seen, before)
         for path in filter(self._is_excluded, (move.path for move in moves)):
-            self._ignore(path, self._catalog.document(path))
+            self._ignore(path, self._catalog.documents.get(path))
 
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""
@@ -333,7 +335,7 @@ class Decisions:
         elif retract:
             self._replace(before, Outcome(self._run, path, "removed", "removed", GONE))
         elif copy := self._surviving_copy(before):
-            self._move(before, copy, self._catalog.document(copy.path))
+            self._move(before, copy, self._catalog.documents.get(copy.path))
         else:
             seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
             self._keep(before, seen, "missing", f"{GONE}; its pages are kept")
@@ -341,7 +343,9 @@ class Decisions:
     def _surviving_copy(self, lost: Document) -> Outcome | None:
         """A file that was copied and then deleted has moved, however long that took."""
         own_copy = self.versions.copy_of(lost.name or "")
-        copies = (document.path for document in self._catalog.duplicates(lost.published or b""))
+        copies = (
+            document.path for document in self._catalog.documents.duplicates(lost.published or b"")
+        )
         for path in sorted(copies, key=path_order):
             found = (
                 path != own_copy and not self._is_excluded(path) and content_of(self._layout, path)
@@ -363,14 +367,16 @@ class Decisions:
         """
         assert seen.hash is not None
         is_published = before is not None and before.name is not None
-        removed = [] if is_published else [d.path for d in self._catalog.removed(seen.hash)]
+        removed = (
+            [] if is_published else [d.path for d in self._catalog.documents.removed(seen.hash)]
+        )
         if seen.path in removed:
             return seen.path
         if holder is not None and self._is_gone(holder.path):
             return None
         if moved := next(filter(self._is_gone, removed), None):
             return moved
-        paths = [] if holder else self._catalog.kept_out(seen.hash)
+        paths = [] if holder else self._catalog.documents.kept_out(seen.hash)
         # One that came back with an edit may also undo that edit.
         return seen.path if paths and not (is_published and seen.path in paths) else None
 
@@ -394,7 +400,7 @@ class Decisions:
             self._record(outcome, version)
             return
         is_leaving = before.published != outcome.published
-        duplicates = self._catalog.duplicates(before.published) if is_leaving else []
+        duplicates = self._catalog.documents.duplicates(before.published) if is_leaving else []
         leaving = self.versions.current(before.name) if duplicates else None
         if is_leaving and (copy := self.versions.copy_of(before.name)):
             duplicates = [duplicate for duplicate in duplicates if duplicate.path != copy]
@@ -462,11 +468,11 @@ class Decisions:
             return False
 
     def _restate(self, name: str, outcome: Outcome) -> None:
-        if outcome.state != "committed" or self._catalog.condition(name):
+        if outcome.state != "committed" or self._catalog.documents.condition(name):
             self.restated.add(name)
 
     def _free_name(self, path: bytes, content: bytes, adopted: OpenkbDocument | None = None) -> str:
-        namesake = self._catalog.named(next(name_candidates(path)))
+        namesake = self._catalog.documents.named(next(name_candidates(path)))
         if namesake and namesake.state == "committed" and self._is_gone(namesake.path):
             # It may be this very document, moved and edited. If so, no scan would find it gone.
             self.follow_ups.append(Slot(namesake.path, Action.MARK_MISSING))

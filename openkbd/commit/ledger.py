@@ -42,7 +42,7 @@ class Ledger:
     def discard(self) -> None:
         """Forget what was noted, and take up the Abort if the journal logged one."""
         self._noted = []
-        self.catalog.db.rollback()
+        self.catalog.rollback()
         if (position := self.catalog.position) != self.store.position:
             self.catalog.apply(entry.record for entry in self.store.reader().entries(position))
             self.catalog.commit(self.store.position)

@@ -16,16 +16,16 @@ class Names:
         self._ownership = Ownership(ledger.store.disk, ledger.catalog)
 
     def choose(self, path: bytes, content: bytes, adopted: OpenkbDocument | None) -> str:
-        if adopted is not None and self._catalog.named(adopted.name) is None:
+        if adopted is not None and self._catalog.documents.named(adopted.name) is None:
             return adopted.name
-        own = self._catalog.former_names_of(path, content)
+        own = self._catalog.documents.former_names_of(path, content)
         candidates = itertools.chain(filter(self._has_notes, own), name_candidates(path))
         return next(name for name in candidates if self._is_free(name, own))
 
     def _is_free(self, name: str, own: list[str]) -> bool:
-        if self._registry.has_name(name) or self._catalog.named(name):
+        if self._registry.has_name(name) or self._catalog.documents.named(name):
             return False
-        former = self._catalog.former_name(name)
+        former = self._catalog.documents.former_name(name)
         return former is None or former in own or not self._has_notes(former)
 
     def _has_notes(self, name: str) -> bool:

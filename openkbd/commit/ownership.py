@@ -50,7 +50,11 @@ class Ownership:
     def is_unaccounted(self, name: str) -> bool:
         """Say whether the wiki has the source of a document that this journal never knew."""
         file = page_file(f"sources/{name}")
-        if not name.isprintable() or self._catalog.named(name) or self._written.has_file(file):
+        if (
+            not name.isprintable()
+            or self._catalog.documents.named(name)
+            or self._written.has_file(file)
+        ):
             return False
         with contextlib.suppress(OSError):
             return Page(self._disk.read(file)).has_block

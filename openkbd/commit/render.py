@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from journal import Disk
-from openkbd.catalog.catalog import Catalog, PublishedEntry
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import PublishedEntry
 from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.commit.ownership import Ownership
@@ -39,7 +40,7 @@ class Renderer:
             return self.shared_term(shared_term, self.overview(shared_term.term))
         if folder not in PAGE_FOLDERS or (indexed := self._term_index.indexed(name)) is None:
             return None
-        condition = self._catalog.condition(name)
+        condition = self._catalog.documents.condition(name)
         if folder == "sources":
             return source_page(read_published(self._disk, name), condition)
         published = indexed.published

@@ -51,7 +51,7 @@ class PendingVersions:
 
     def copy_of(self, name: str) -> bytes | None:
         version = self.changes.get(name)
-        return version.published.copy if version else self._catalog.copy_of(name)
+        return version.published.copy if version else self._catalog.documents.copy_of(name)
 
     def current(self, name: str) -> Version:
         if version := self.changes.get(name):

@@ -87,7 +87,9 @@ class PageWriter:
     ) -> None:
         """Write all that is a document's own, but for its summary."""
         self.file(digest_file(name), version.published.encode() if version else None)
-        source = version and source_page(version.published, self._ledger.catalog.condition(name))
+        source = version and source_page(
+            version.published, self._ledger.catalog.documents.condition(name)
+        )
         if not (adopted and source and self._take_over_source(f"sources/{name}", source)):
             self.page(f"sources/{name}", source, is_required=version is not None)
         if version and version.original is not None and version.published.copy:

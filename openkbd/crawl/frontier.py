@@ -83,7 +83,7 @@ class Frontier:
         names: dict[str, str] = {}
         depths: dict[str, int] = {}
         for url, record in self.records.items():
-            if record.path and (document := catalog.document(record.path)) and document.name:
+            if record.path and (document := catalog.documents.get(record.path)) and document.name:
                 name = names[url] = document.name
                 depths[name] = min(record.depth, depths.get(name, _FAR))
         is_settled = False
@@ -119,7 +119,7 @@ class Frontier:
 def current_records(catalog: Catalog) -> Iterator[Reference]:
     """A download that could not be converted counts as fetched once `retry` has read it."""
     for record in catalog.references.records():
-        document = record.state == "failed" and record.path and catalog.document(record.path)
+        document = record.state == "failed" and record.path and catalog.documents.get(record.path)
         is_read = document and document.state in ("committed", "duplicate")
         yield replace(record, state="fetched", reason=None) if is_read else record
 

@@ -29,7 +29,9 @@ def preview(
         catalog = view.catalog
         if view.is_unsettled or not layout.path(CATALOG).exists():
             _read_citations(layout, catalog)
-        opening = opening_records(catalog.next_run(), current_records(catalog), seeds, options)
+        opening = opening_records(
+            catalog.runs.next_number(), current_records(catalog), seeds, options
+        )
         frontier = Frontier(catalog, templates, options, opening)
         entries = sorted(
             frontier.entries, key=lambda e: (e.state != "queued", e.depth > 0, -e.demand)
@@ -43,6 +45,6 @@ def _read_citations(layout: Layout, catalog: Catalog) -> None:
     """A reader's own catalog comes from the journal, which does not say who cites what."""
     disk = RealDisk(layout.root)
     catalog.references.retract_all()
-    for name in filter(None, (d.name for d in catalog.documents("name IS NOT NULL"))):
+    for name in catalog.documents.names():
         with contextlib.suppress(DigestDamaged):  # an open transaction may have taken it away
             catalog.references.cite(name, read_published(disk, name).content.references)

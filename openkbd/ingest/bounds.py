@@ -69,11 +69,11 @@ class Bounds:
         return None
 
     def is_unchanged(self, slot: Slot) -> bool:
-        document = self._catalog.document(slot.path)
+        document = self._catalog.documents.get(slot.path)
         if slot.redo or slot.result is None or document is None:
             return False
         return document.settled in ("committed", "duplicate") and document.hash == slot.result.hash
 
     def _stays(self, content: bytes) -> bool:
-        holder = self._catalog.publisher(content)
+        holder = self._catalog.documents.publisher(content)
         return holder is not None and self._versions.get(holder.path, content) == content

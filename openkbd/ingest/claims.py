@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from openkbd.catalog.catalog import Document
+from openkbd.catalog.documents import Document
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
@@ -68,7 +68,7 @@ class Claims:
     def start(self, run: ActiveRun, slot: Slot, known: list[bytes]) -> None:
         slot.output, slot.result, slot.digesting = next(self._outputs), None, None
         path = os.fsencode(slot.download or self._ledger.layout.absolute(slot.path))
-        document = self._ledger.catalog.document(slot.path)
+        document = self._ledger.catalog.documents.get(slot.path)
         has_inputs = document and document.inputs is not None and not slot.redo
         recheck = document.published if document and has_inputs else None
         stored = self._stored_text(slot, document, is_rechecked=recheck is not None)
@@ -117,7 +117,7 @@ class Claims:
         if slot.path in self._held or self._alone is not None:
             return False
         if slot.is_queued:
-            document = self._ledger.catalog.document(slot.path)
+            document = self._ledger.catalog.documents.get(slot.path)
             if document is None or not document.pending:  # another run got there first
                 slot.line = self._overtaken(run, slot, document)
                 if slot.line is not None:
@@ -171,7 +171,7 @@ class Claims:
         return (bytes(layout.root), document.name) if is_usable else None
 
     def _origin(self, slot: Slot) -> Origin | None:
-        document = slot.path.startswith(_WEB) and self._ledger.catalog.document(slot.path)
+        document = slot.path.startswith(_WEB) and self._ledger.catalog.documents.get(slot.path)
         name = document.name if document else None
         indexed = TermIndex(self._ledger.catalog).indexed(name) if name else None
         return indexed.published.origin if indexed else None
@@ -186,7 +186,7 @@ class Claims:
         """Guess at the content, so that a touch or a move costs a hash but no conversion."""
         if slot.redo:
             return []
-        known = self._ledger.catalog.likely_origins(slot.stamp) if slot.stamp else []
+        known = self._ledger.catalog.documents.likely_origins(slot.stamp) if slot.stamp else []
         if document is not None and document.published is not None:
             known.append(document.published)
         elif document is not None and document.hash is not None and document.settled != "failed":

@@ -28,8 +28,8 @@ MakeFeeder = Callable[[Ledger, ActiveRun, list[str], Stop], Feeder]  # given the
 def release_references(ledger: Ledger) -> None:
     """Return claimed references to the queue, and forget downloads that were not committed."""
     catalog = ledger.catalog
-    if claimed := catalog.references.records("state = 'claimed'"):
+    if claimed := catalog.references.claimed():
         ledger.note([replace(reference, state="queued") for reference in claimed])
-        for document in catalog.in_state("queued"):
+        for document in catalog.documents.in_state("queued"):
             if document.handling.origin and document.settled is None:
                 ledger.note([Outcome(document.run, document.path, "skipped", None)])

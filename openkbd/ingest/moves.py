@@ -8,7 +8,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.commit.slots import Action, Move, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
@@ -22,7 +23,7 @@ def match_moves(
 ) -> tuple[list[Move], list[Slot]]:
     """Return the moves to make first, and the slots that are left then."""
     files = {s.path: s.stamp for s in slots if s.may_cost and s.stamp and not s.download}
-    if not (files and catalog.has_published()):
+    if not (files and catalog.documents.has_published()):
         return [], slots
     scan = _Scan(layout, catalog, files, stop)
     moves = scan.displacements()
@@ -41,7 +42,7 @@ def relinked(layout: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[S
         if layout.absolute(document.path).startswith(os.path.join(new, b"")):
             continue
         path = layout.key(new + layout.absolute(document.path).removeprefix(old))
-        there = catalog.document(path)
+        there = catalog.documents.get(path)
         if document.published and not (there and there.name) and current_stamp(layout, path):
             moves.append(Move(document.path, path, document.published, None))
         elif document.state not in ("missing", "removed"):
@@ -118,10 +119,10 @@ class _Scan:
 
     def _look_up(self, path: bytes) -> Iterator[bytes]:
         """Yield the files outside the scan that this one may have been renamed from."""
-        stamp, own = self._files[path], self._catalog.document(path)
+        stamp, own = self._files[path], self._catalog.documents.get(path)
         if own and own.name and own.hash == own.published and own.stamp != stamp:
             self._changed[path] = own
-        for other in self._catalog.stamped_like(stamp):
+        for other in self._catalog.documents.stamped_like(stamp):
             if other.path in self._files:
                 continue
             if (current := current_stamp(self._layout, other.path)) is None:
@@ -137,7 +138,7 @@ class _Scan:
         if (found := self._content(path)) is None:
             return None
         content, stamp = found
-        origin, own = self._catalog.publisher(content), self._catalog.document(path)
+        origin, own = self._catalog.documents.publisher(content), self._catalog.documents.get(path)
         if origin is None or (own and content in (own.hash, own.published)):
             return None
         move = Move(origin.path, path, content, stamp)
@@ -165,10 +166,10 @@ class _Scan:
                 yield old, new
 
     def _is_new_version(self, path: bytes) -> bool:
-        if path not in self._files or self._catalog.document(path):
+        if path not in self._files or self._catalog.documents.get(path):
             return False
         found = self._content(path)
-        return found is not None and self._catalog.publisher(found[0]) is None
+        return found is not None and self._catalog.documents.publisher(found[0]) is None
 
     def _read(self, path: bytes) -> tuple[bytes, Stamp] | None:
         self._stop.check()

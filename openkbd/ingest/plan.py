@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.adoption import adoption_slots
 from openkbd.commit.ledger import Ledger
@@ -41,7 +42,7 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
                 for path in request.paths
             ]
         case "retry":
-            documents = (catalog.document(path) for path in request.paths)
+            documents = (catalog.documents.get(path) for path in request.paths)
             return [
                 slot_for(layout, document)
                 if document.pending or document.run != run
@@ -50,7 +51,7 @@ def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
                 if document is not None
             ]
         case "resume":
-            return resume_slots(layout, catalog.in_state("queued"))
+            return resume_slots(layout, catalog.documents.in_state("queued"))
         case "crawl":
             return []
         case "adopt":
@@ -72,7 +73,9 @@ def ignored_documents(
     """Return the published documents that an ignore file excludes, and the unusable files."""
     scan = FolderScan(layout, stop, catalog)
     ignored = [
-        document.path for document in catalog.published_entries() if scan.excludes(document.path)
+        document.path
+        for document in catalog.documents.published_entries()
+        if scan.excludes(document.path)
     ]
     return ignored, sorted(scan.bad_rules)
 
@@ -94,7 +97,9 @@ def outcome_if_unchanged(document: Document, catalog: Catalog) -> DocumentOutcom
         case "committed":
             return DocumentOutcome(document.path, "skipped", document.name, UNCHANGED)
         case "duplicate":
-            return DocumentOutcome(document.path, "skipped", None, catalog.reason(document))
+            return DocumentOutcome(
+                document.path, "skipped", None, catalog.documents.reason(document)
+            )
         case "removed" if document.hash is not None:
             return DocumentOutcome(document.path, "skipped", None, STAYS_REMOVED)
         case "failed" if not document.passing:
@@ -129,10 +134,12 @@ def discover(
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
     named = [path for path in paths if layout.absolute(path) not in folders]
     admitted = {path for path in named if scan.admits(layout.absolute(path), is_folder=False)}
-    for document in filter(None, map(catalog.document, set(named) - admitted)):
+    for document in filter(None, map(catalog.documents.get, set(named) - admitted)):
         if document.state != "removed" and scan.excludes(document.path):
             ignored[document.path] = Slot(document.path, Action.IGNORE)
-    lost = (catalog.document(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING)
+    lost = (
+        catalog.documents.get(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING
+    )
     for path, moved in scan.moved_out_of_sight(filter(None, lost)).items():
         gone[path] = Slot(path, Action.IGNORE, moved)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in scan.files.items()}
@@ -154,15 +161,17 @@ def discover(
 def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
     """A document that is in the wiki already may still lack its copy."""
     for slot in slots:
-        document = catalog.document(slot.path) if slot.stamp and not is_in_raw(slot.path) else None
+        document = (
+            catalog.documents.get(slot.path) if slot.stamp and not is_in_raw(slot.path) else None
+        )
         name = document.name if document and document.state != "failed" else None
-        if name and not catalog.copy_of(name):
+        if name and not catalog.documents.copy_of(name):
             slot.line, slot.redo, slot.unchanged = None, True, False
 
 
 def _named_slot(path: bytes, layout: Layout, catalog: Catalog, run: int) -> Slot:
     """Naming a file that failed, was read only in part or was removed is asking for it again."""
-    document, stamp = catalog.document(path), current_stamp(layout, path)
+    document, stamp = catalog.documents.get(path), current_stamp(layout, path)
     if document is None or (document.settled == "removed" and document.run != run):
         return Slot(
             path, stamp=stamp, redo=document is not None, handling=DocumentOptions(named=True)

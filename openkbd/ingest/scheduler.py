@@ -62,7 +62,7 @@ class Scheduler:
             record, listener, bounds, Models(self._ledger.layout, record, bounds.budget)
         )
         self.runs.append(run)
-        if record.run == self._ledger.catalog.next_run():
+        if record.run == self._ledger.catalog.runs.next_number():
             self._ledger.note([record])
         with self._guarded(run):
             self._begin(run, discovered, urls)
@@ -132,7 +132,7 @@ class Scheduler:
         self._claims.release(run.claimed)
         if run is next(iter(self._feeders), None):
             release_references(self._ledger)
-            run.queued = self._ledger.catalog.queued_by(run.number)
+            run.queued = self._ledger.catalog.documents.queued_by(run.number)
         if feeder := self._feeders.pop(run, None):
             feeder.cancel()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from openkbd.catalog.catalog import PublishedEntry
+from openkbd.catalog.documents import PublishedEntry
 from openkbd.kb.layout import RAW, is_in_raw, page_file
 
 Entry = dict[str, Any]

@@ -73,14 +73,18 @@ class Inbox:
                 self._received.pop(request_id).close(served=True)
 
         catalog = self._ledger.catalog
-        earlier = next(iter(catalog.runs("request = ?", request_id)), None)
-        if earlier is not None and (reason := catalog.stop_reason(earlier.run)):
-            listener(Ended(reason, catalog.queued_by(earlier.run)))
+        earlier = catalog.runs.of_request(request_id)
+        if earlier is not None and (reason := catalog.runs.stop_reason(earlier.run)):
+            listener(Ended(reason, catalog.documents.queued_by(earlier.run)))
         elif (request := received.read()) is None:
             listener(Refused("the running openkbd is older than this one; restart it", 2))
         else:
             run = earlier or Run(
-                catalog.next_run(), request.command, request_id, time.time(), request.options
+                catalog.runs.next_number(),
+                request.command,
+                request_id,
+                time.time(),
+                request.options,
             )
             try:
                 if request.command == "rebuild":

@@ -119,8 +119,8 @@ def dry_run_recovery(layout: Layout, *, prefer_rollback: bool) -> RecoveryReport
     snapshot.replay(store, catalog)
     if recovery.replayed:
         catalog.apply(recovery.interrupted)
-    report.requeued = catalog.counts().get("claimed", 0)
-    report.queued = report.requeued + catalog.counts().get("queued", 0)
+    report.requeued = catalog.documents.counts().get("claimed", 0)
+    report.queued = report.requeued + catalog.documents.counts().get("queued", 0)
     report.interrupted_runs = [_describe(run) for run in _dead_runs(layout, catalog)]
     report.catalog_rebuilt = not catalog_is_intact(layout)
     if not report.catalog_rebuilt:
@@ -136,7 +136,7 @@ def dry_run_recovery(layout: Layout, *, prefer_rollback: bool) -> RecoveryReport
 def catalog_is_intact(layout: Layout) -> bool:
     try:
         with contextlib.closing(snapshot.stored_catalog(layout, is_live=False)) as catalog:
-            return bool(catalog.db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+            return catalog.is_intact()
     except (sqlite3.Error, UnicodeDecodeError):
         return False
 
@@ -171,13 +171,13 @@ def _report(layout: Layout, recovery: Recovery) -> RecoveryReport:
 
 def _release_the_dead(ledger: Ledger, report: RecoveryReport) -> None:
     """Return every claim to the queue, and end the runs that nobody waits for."""
-    claimed = ledger.catalog.in_state("claimed")
+    claimed = ledger.catalog.documents.in_state("claimed")
     ledger.note([Released(document.path, owner_died=True) for document in claimed])
     report.requeued = len(claimed)
     release_references(ledger)
     dead = _dead_runs(ledger.layout, ledger.catalog)
     for run in dead:
-        ledger.note([RunEnded(run.run, "interrupted", ledger.catalog.queued_by(run.run))])
+        ledger.note([RunEnded(run.run, "interrupted", ledger.catalog.documents.queued_by(run.run))])
         report.interrupted_runs.append(_describe(run))
     ledger.flush()
     requests = waiting_requests(ledger.layout)
@@ -189,7 +189,7 @@ def _release_the_dead(ledger: Ledger, report: RecoveryReport) -> None:
 
 def _dead_runs(layout: Layout, catalog: Catalog) -> list[Run]:
     awaited = {request for request, path in waiting_requests(layout).items() if is_locked(path)}
-    return [run for run in catalog.open_runs() if run.request not in awaited]
+    return [run for run in catalog.runs.unended() if run.request not in awaited]
 
 
 def _describe(run: Run) -> str:

@@ -66,7 +66,7 @@ def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
         if not owner.ledger.catalog.is_rendered:
             owner.apply_style()
         owner.log_notices()
-        owner.recovery.queued = owner.ledger.catalog.counts().get("queued", 0)
+        owner.recovery.queued = owner.ledger.catalog.documents.counts().get("queued", 0)
         return owner.recovery
 
     _look_for_damage(layout)

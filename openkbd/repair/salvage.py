@@ -15,7 +15,8 @@ from journal import Disk, JournalDamaged, Record, Store
 from journal.disk import barrier, empty_folder, folders_above, make_folders_for, save
 from journal.placement import fingerprint
 from openkbd.catalog import projection, snapshot
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.catalog.overviews import overviewed_terms, read_overview
 from openkbd.commit.ownership import Ownership
 from openkbd.kb.inputs import UNSEEN
@@ -74,7 +75,7 @@ def needs_salvage(layout: Layout, store: Store) -> bool:
     try:
         if snapshot.replay(store, catalog).open_transaction:
             return True
-        names = {d.name for d in catalog.documents("name IS NOT NULL") if d.name}
+        names = catalog.documents.names()
         for name in names:
             projection.load(catalog, store.disk, name)
     except (JournalDamaged, DigestDamaged):
@@ -97,7 +98,7 @@ def set_strays_aside(store: Store) -> list[str]:
     catalog = snapshot.scratch_catalog()
     snapshot.replay(store, catalog)
     others = set(_digest_names(store.disk)) - {
-        document.name for document in catalog.published_entries()
+        document.name for document in catalog.documents.published_entries()
     }
     strays = [n for n in others if not _usable_digest(store.disk, n, _Memory(catalog, True))]
     if strays:
@@ -148,7 +149,9 @@ def _digest_names(disk: Disk) -> list[str]:
 def _save_sources(disk: Disk, folder: str, salvaged: set[str], memory: _Memory) -> None:
     """The source page of a document that has lost its digest may be the last copy of its text."""
     pages = Pages(disk)
-    for name in {document.name for document in memory.catalog.published_entries()} - salvaged:
+    for name in {
+        document.name for document in memory.catalog.documents.published_entries()
+    } - salvaged:
         if (text := pages.read(f"sources/{name}").data) is not None:
             make_folders_for(disk, [f"{folder}/"])
             save(disk, f"{folder}/{name}.md", text, scratch=f"{_WORKSHOP}/source")
@@ -161,7 +164,7 @@ def _lost_documents(
     pages, ownership, lost = Pages(disk), Ownership(disk, memory.catalog), {}
     files = disk.names(f"{WIKI}/sources")
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
-        source, known = pages.read(f"sources/{name}"), memory.catalog.named(name)
+        source, known = pages.read(f"sources/{name}"), memory.catalog.documents.named(name)
         if known is not None and known.name == name:
             is_lost = source.has_block and (
                 is_gone(layout, known.path) or known.settled == "failed"
@@ -200,7 +203,7 @@ def _usable_digest(disk: Disk, name: str, memory: _Memory) -> Published | None:
         published = read_published(disk, name)
     except (DigestDamaged, OSError):
         return None
-    known = memory.catalog.document(published.path)
+    known = memory.catalog.documents.get(published.path)
     if known is not None and (known.name, known.published) == (name, published.hash):
         return published
     file = digest_file(name)
@@ -238,23 +241,25 @@ def _remembered(layout: Layout, store: Store) -> _Memory:
             contextlib.suppress(sqlite3.Error, UnicodeDecodeError),
             contextlib.closing(snapshot.stored_catalog(layout, is_live=False)) as stored,
         ):
-            stored.db.backup(copy := sqlite3.connect(":memory:"))
-            if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-                return _Memory(Catalog(copy), True)
+            if (copy := stored.copy()).is_intact():
+                return _Memory(copy, True)
         return _Memory(catalog, False)
     return _Memory(catalog, True)
 
 
 def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -> list[Record]:
-    known = {document.path: document for document in old.documents()}
+    known = {document.path: document for document in old.documents}
     runs = [d.run for d in known.values()] + [p.rank[0] for p in sound if p.rank]
     run = 1 + max(runs, default=0)
     records: list[Record] = [Run(run, "salvage", None, time.time(), RunOptions())]
     records += [Closed()] * old.is_closed + [Mounted(old.mounts), _proofs(disk, sound, old)]
     # Each keeps its bytes out, and leaves no document.
-    records += (Outcome(run, p, "removed", None, hash=content) for content, p in old.all_kept_out())
+    records += (
+        Outcome(run, p, "removed", None, hash=content)
+        for content, p in old.documents.all_kept_out()
+    )
     records += map(Root, old.roots())
-    records += (FormerName(*former) for former in old.all_former_names())
+    records += (FormerName(*former) for former in old.documents.all_former_names())
     records += (
         _published(layout, run, published, known.get(published.path)) for published in sound
     )

@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import re
 import sqlite3
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal import Intent, JournalDamaged, Position, UnknownPosition
@@ -106,7 +105,7 @@ class _Verifier:
             return  # it is disposable
         try:
             self._stored = snapshot.stored_catalog(self._layout, is_live=is_live)
-            if self._stored.db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            if not self._stored.is_intact():
                 raise sqlite3.DatabaseError("it fails SQLite's own check")
             list(self._store.reader().frames(self._stored.position))
         except snapshot.OtherSchema:
@@ -131,7 +130,7 @@ class _Verifier:
             )
         if reader.open_transaction:
             self._unfinished("a transaction is unfinished")
-        if claimed := self._fresh.counts().get("claimed"):
+        if claimed := self._fresh.documents.counts().get("claimed"):
             self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
         if left := self._disk.names(STAGING):
             self._unfinished(f"{STAGING} holds {count(len(left), 'stray file')}")
@@ -140,7 +139,7 @@ class _Verifier:
         return pinned or reader.settled, reader.end
 
     def _check_digests(self) -> None:
-        names = {d.name for d in self._fresh.documents("name IS NOT NULL") if d.name}
+        names = self._fresh.documents.names()
         projection.index_digests(self._fresh, sorted(names), self._load, lambda: None)
         for entry in self._disk.names(DIGESTS):
             file = f"{DIGESTS}/{entry}"
@@ -158,7 +157,9 @@ class _Verifier:
                 return indexed.published if indexed else None
             return None
         assert published is not None
-        self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
+        self._check_page(
+            f"sources/{name}", source_page(published, self._fresh.documents.condition(name))
+        )
         if shows_ignored_picture(self._layout, self._ignore_files, published):
             text = f"{page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
@@ -172,7 +173,7 @@ class _Verifier:
         term_index = TermIndex(self._fresh)
         renderer = Renderer(self._disk, self._fresh, term_index)
         names = set(term_index.names())
-        published = self._fresh.published_entries()
+        published = self._fresh.documents.published_entries()
         if len(names) < len(published):
             return  # without every digest, a fresh render would be wrong itself
         pages = renderer.pages()
@@ -189,7 +190,7 @@ class _Verifier:
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
         registry = read_registry(self._read(OPENKB_REGISTRY))
-        copies = self._fresh.copies()
+        copies = self._fresh.documents.copies()
         keeps = self._ownership.is_unaccounted
         if registry is None or registry != dict(
             updated_registry(registry, published, copies, keeps)
@@ -238,7 +239,7 @@ class _Verifier:
         self._fresh.commit(position)
         for table in self._fresh.tables():
             with contextlib.suppress(sqlite3.Error):
-                if _checksum(self._stored, table) == _checksum(self._fresh, table):
+                if self._stored.checksum(table) == self._fresh.checksum(table):
                     continue
             text = f"the catalog's {table} disagree with the journal and digests; {REBUILD}"
             self._problems.append(Problem(text))
@@ -257,9 +258,3 @@ class _Verifier:
 
     def _unfinished(self, text: str) -> None:
         self._problems.append(Problem(f"{text}; {RECOVER}", is_work_in_progress=True))
-
-
-def _checksum(catalog: Catalog, table: str) -> int:
-    """Rows may be stored in any order."""
-    rows: Iterator[object] = catalog.db.execute(f"SELECT * FROM {table}")
-    return sum(map(hash, rows))

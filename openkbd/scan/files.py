@@ -6,7 +6,8 @@ import os
 import stat
 from collections.abc import Container, Iterable, Iterator
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.kb.inputs import inputs_stamp
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Root, Stamp, stamp_of, trusted
@@ -49,17 +50,17 @@ def is_as_recorded(
     if document.stamp != stamp:
         return False
     if document.settled == "duplicate":
-        original = catalog.publisher(document.hash or b"")
+        original = catalog.documents.publisher(document.hash or b"")
         is_orphaned = original is not None and original.state == "missing"
         return not (
             original
             and is_orphaned
             and is_gone(layout, original.path)
-            and catalog.copy_of(original.name or "") != document.path
+            and catalog.documents.copy_of(original.name or "") != document.path
         )
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
-    files = map(layout.absolute, catalog.inputs_of(document.name))
+    files = map(layout.absolute, catalog.documents.inputs_of(document.name))
     return document.inputs == inputs_stamp(files, ignore_files_of(layout, catalog).hides)
 
 
@@ -86,7 +87,7 @@ def _root_key(layout: Layout, folder: bytes) -> bytes:
 def documents_below(layout: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
     """Yield the known documents in `folder`, an absolute path, and below it."""
     for prefix in _prefixes(layout, folder):
-        yield from catalog.below(prefix)
+        yield from catalog.documents.below(prefix)
 
 
 def split_unchanged(
@@ -102,12 +103,12 @@ def split_unchanged(
     """
     unchanged, others = [], []
     for prefix in _prefixes(layout, folder):
-        for path, name, its_run, size, modified, changed in catalog.glance_below(prefix):
+        for path, name, its_run, size, modified, changed in catalog.documents.glance_below(prefix):
             if name and its_run != run and files.get(path) == (size, modified, changed):
                 unchanged.append((path, name, files.pop(path)))
             else:
                 others.append(path)
-    return unchanged, filter(None, map(catalog.document, others))
+    return unchanged, filter(None, map(catalog.documents.get, others))
 
 
 def _prefixes(layout: Layout, folder: bytes) -> list[bytes]:

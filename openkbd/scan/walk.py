@@ -5,7 +5,8 @@ import os
 import stat
 from collections.abc import Container, Iterable, Iterator
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.errors import describe
 from openkbd.kb.layout import OUTPUT, SETTINGS, STATE, Layout
 from openkbd.kb.records import Stamp, stamp_of

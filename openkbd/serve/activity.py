@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, quote
 from flask import Blueprint, abort, render_template, request
 
 from openkbd.catalog import snapshot
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.commands.status import STATES, history, some_documents, status
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
@@ -41,7 +42,7 @@ def views(layout: Layout) -> Blueprint:
 
     @blueprint.get(f"/documents/<any({', '.join(STATES)}):state>")
     def documents(state: State) -> str:
-        total = snapshot.read(layout, lambda view: view.catalog.counts().get(state, 0))
+        total = snapshot.read(layout, lambda view: view.catalog.documents.counts().get(state, 0))
         found = some_documents(layout, state, paging.ROWS, paging.offset())
         return render_template(
             "documents.html",
@@ -58,8 +59,10 @@ def views(layout: Layout) -> Blueprint:
             abort(404, "No document has that name or path.")
         path = layout.shown(document.path)
         steps = list(_steps(layout, path))
-        numbers = ", ".join({str(step.run) for step in steps if step.run})
-        runs = snapshot.read(layout, lambda view: view.catalog.runs(f"run IN ({numbers})"))
+        numbers = {step.run for step in steps if step.run}
+        runs = snapshot.read(
+            layout, lambda view: [*filter(None, map(view.catalog.runs.get, numbers))]
+        )
         return render_template(
             "history.html",
             document=document,
@@ -74,10 +77,10 @@ def views(layout: Layout) -> Blueprint:
 
 def _wanted_document(layout: Layout, catalog: Catalog) -> Document | None:
     if name := request.args.get("name"):
-        return catalog.named(name)
+        return catalog.documents.named(name)
     # Flask would replace the bytes of a path that is not UTF-8.
     fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
-    return catalog.document(layout.key(os.fsencode(fields.get("path", [""])[0])))
+    return catalog.documents.get(layout.key(os.fsencode(fields.get("path", [""])[0])))
 
 
 def _steps(layout: Layout, path: str) -> Iterator[Step]:

@@ -2,7 +2,7 @@
 
 import os
 
-from openkbd.catalog.catalog import Document
+from openkbd.catalog.documents import Document
 from openkbd.prepare.reasons import UNREADABLE
 
 ATTEMPTS = 5

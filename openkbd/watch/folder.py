@@ -4,7 +4,8 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp
@@ -172,12 +173,14 @@ class Folder:
     def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
         scan = FolderScan(self._layout, self._stop, catalog)
         known: dict[bytes, Document] = {}
-        readers = (d for path in hinted for d in catalog.readers_of(self._layout.key(path)))
+        readers = (
+            d for path in hinted for d in catalog.documents.readers_of(self._layout.key(path))
+        )
         hinted = {self._layout.absolute(document.path): False for document in readers} | hinted
         for path in _outermost(filter(self.holds, hinted)):
             self._stop.check()
             scan.add_path(path, self.root)
-            if document := catalog.document(self._layout.key(path)):
+            if document := catalog.documents.get(self._layout.key(path)):
                 known[document.path] = document
             known |= {d.path: d for d in documents_below(self._layout, catalog, path)}
         self._forget(hinted)

@@ -140,7 +140,7 @@ class PageWatcher:
         if page.partition("/")[0] != INDEX:
             generated = renderer.page(page)
         elif self._ledger.catalog.listed:
-            index = renderer.index(self._ledger.catalog.published_entries())
+            index = renderer.index(self._ledger.catalog.documents.published_entries())
             generated = next((block for name, block in index if name == page), None)
         else:  # it is about to be written anyway
             return None

@@ -48,6 +48,6 @@ class Upkeep:
         for memo in _MEMOS:
             memo.cache_clear()
         gc.collect()
-        self._owner.ledger.catalog.db.execute("PRAGMA shrink_memory")
+        self._owner.ledger.catalog.drop_cache()
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc hoards what is freed
             trim(0)

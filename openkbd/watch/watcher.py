@@ -8,7 +8,7 @@ import time
 import msgspec
 
 from journal.syscalls import is_open_for_writing
-from openkbd.catalog.catalog import Document
+from openkbd.catalog.documents import Document
 from openkbd.commit.slots import Action, Slot
 from openkbd.ingest.moves import relinked
 from openkbd.ingest.plan import resume_slots
@@ -135,7 +135,7 @@ class Watcher:
         """A file may have changed while it was being prepared, or deserve a retry."""
         was_kept = path in self._kept
         self._kept.discard(path)
-        if self._folder_of(path) is None or (document := self._catalog.document(path)) is None:
+        if self._folder_of(path) is None or (document := self._catalog.documents.get(path)) is None:
             return
         stamp = current_stamp(self._layout, path)
         if stamp is None:
@@ -151,7 +151,7 @@ class Watcher:
     def _resume(self) -> None:
         self._resume_at, self._is_over_budget = float("inf"), False
         self._overviews.note_change()
-        if not (queued := self._catalog.in_state("queued")):
+        if not (queued := self._catalog.documents.in_state("queued")):
             self._blockage = None
         self._start(resume_slots(self._layout, filter(self._is_ours_to_resume, queued)))
         for folder in self._folders:
@@ -162,15 +162,16 @@ class Watcher:
             return False
         if self._folder_of(document.path):  # one that has gone may have moved: the scan will tell
             return not is_gone(self._layout, document.path)
-        if self._catalog.stop_reason(document.run) not in ("max_docs", "token_budget"):
+        if self._catalog.runs.stop_reason(document.run) not in ("max_docs", "token_budget"):
             return True
-        return self._catalog.runs("run = ?", document.run)[0].command == "watch"  # not a person's
+        run = self._catalog.runs.get(document.run)
+        return run is not None and run.command == "watch"  # not a person's
 
     def _settled_slots(self) -> list[Slot]:
         slots = []
         settled = self._arrivals.take_settled()
         for path in sorted(settled, key=path_order):
-            document = self._catalog.document(path)
+            document = self._catalog.documents.get(path)
             if document is None:
                 slots.append(Slot(path, stamp=settled[path]))
             elif not self._is_taken_care_of(document, settled[path]):
@@ -206,7 +207,7 @@ class Watcher:
         }
         by_folder: dict[Folder, list[bytes]] = {}
         for path in self._departures.take(arriving):
-            document, folder = self._catalog.document(path), self._folder_of(path)
+            document, folder = self._catalog.documents.get(path), self._folder_of(path)
             if document and folder and is_gone(self._layout, path):
                 by_folder.setdefault(folder, []).append(path)
         slots = []
@@ -215,7 +216,9 @@ class Watcher:
             for path in sorted(paths, key=path_order):
                 if path in deleted:
                     slots.append(Slot(path, Action.RETRACT_MISSING))
-                elif (document := self._catalog.document(path)) and document.state != "missing":
+                elif (
+                    document := self._catalog.documents.get(path)
+                ) and document.state != "missing":
                     slots.append(Slot(path, Action.MARK_MISSING))
                     self._kept.add(path)
         return slots
@@ -257,7 +260,7 @@ class Watcher:
                 self._ledger.flush()
 
         options = self._settings.run_options()
-        run = Run(self._catalog.next_run(), command, None, time.time(), options)
+        run = Run(self._catalog.runs.next_number(), command, None, time.time(), options)
         self._scheduler.start(run, slots, follow, self._budget.current())
 
     def _follow_own_run(self, event: Event) -> None:

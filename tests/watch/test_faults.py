@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from openkbd.catalog.catalog import Document
+from openkbd.catalog.documents import Document
 from openkbd.prepare.reasons import UNREADABLE, worker_died
 from openkbd.watch.backoff import ATTEMPTS, retry_delay
 from tests import samples

@@ -1,0 +1,58 @@
+"""The catalog's tables."""
+
+from openkbd.catalog.references import SCHEMA as REFERENCE_TABLES
+from openkbd.catalog.written import SCHEMA as WRITTEN_TABLES
+
+# A catalog of any other version is thrown away and rebuilt.
+SCHEMA_VERSION = 7
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
+CREATE TABLE runs (run INTEGER PRIMARY KEY, request TEXT UNIQUE, record BLOB, stop_reason TEXT);
+CREATE INDEX open_runs ON runs (run) WHERE stop_reason IS NULL;
+CREATE TABLE documents (
+    path BLOB PRIMARY KEY, state TEXT, run INTEGER, position INTEGER, redo INTEGER,
+    settled TEXT, outcome TEXT, reason TEXT, name TEXT, published BLOB, hash BLOB,
+    passing INTEGER DEFAULT 0, failures INTEGER DEFAULT 0, owner_deaths INTEGER DEFAULT 0,
+    size INTEGER, modified INTEGER, changed INTEGER, rank_run INTEGER, rank_position INTEGER,
+    wanted BLOB, inputs INTEGER, name_key TEXT
+) WITHOUT ROWID;
+CREATE INDEX by_state ON documents (state, size);
+CREATE UNIQUE INDEX by_name ON documents (name_key) WHERE name_key IS NOT NULL;
+CREATE INDEX by_content ON documents (published) WHERE published IS NOT NULL;
+CREATE INDEX by_stamp ON documents (modified, size) WHERE published IS NOT NULL;
+CREATE INDEX duplicates ON documents (hash) WHERE settled = 'duplicate';
+CREATE INDEX removed ON documents (hash) WHERE settled = 'removed';
+CREATE TABLE kept_out (hash BLOB, path BLOB, PRIMARY KEY (hash, path)) WITHOUT ROWID;
+CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash BLOB);
+CREATE INDEX former_paths ON former_names (path);
+CREATE INDEX former_contents ON former_names (hash);
+CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
+CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE digests (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
+CREATE INDEX copies ON digests (name, copy) WHERE copy IS NOT NULL;
+CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
+CREATE INDEX inputs_by_file ON inputs (file);
+CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;
+CREATE TABLE mentions (
+    term TEXT, weight INTEGER, name TEXT, PRIMARY KEY (term, weight DESC, name)
+) WITHOUT ROWID;
+CREATE TABLE spellings (
+    term TEXT, page TEXT, label TEXT, type TEXT, sources INTEGER,
+    PRIMARY KEY (term, page, label, type)
+) WITHOUT ROWID;
+CREATE TABLE terms (
+    term TEXT PRIMARY KEY, page TEXT, label TEXT, type TEXT, sources INTEGER, description TEXT,
+    basis BLOB
+) WITHOUT ROWID;
+CREATE TABLE shown (term TEXT PRIMARY KEY, best BLOB);
+CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
+CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
+CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
+{REFERENCE_TABLES}
+{WRITTEN_TABLES}
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
