@@ -6,15 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
-import msgspec
-
 from openkbd import defaults
-from openkbd.commands.ingest import Commands, PathLike
+from openkbd.commands import ingest
+from openkbd.commands.ingest import Call, PathLike
+from openkbd.commands.results import as_json
 from openkbd.commands.status import status
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
-from openkbd.kb.settings import load_settings
-from openkbd.owner.means import open_commands
 from openkbd.protocol.report import RunReport
 from openkbd.repair.maintenance import initialise
 from openkbd.search.find import search
@@ -60,12 +58,8 @@ class KnowledgeBase:
         model: str | None = None,
     ) -> Json:
         """Ingest files, folders and URLs. A document that fails is in the report, not an error."""
-        if not paths:
-            raise UsageError("name at least one file, folder or URL to add")
-        if order_file is not None and order not in (None, "manifest"):
-            raise UsageError("order_file goes only with manifest order")
         return self._run(
-            lambda do: do.add(paths, order_file),
+            lambda call: ingest.add(call, paths, order_file),
             order=order,
             copy=copy,
             max_docs=max_docs,
@@ -87,11 +81,12 @@ class KnowledgeBase:
         model: str | None = None,
     ) -> Json:
         """Fetch what the documents cite, and `urls`."""
-        bounds = {"max_depth": max_depth, "min_demand": min_demand, "per_host_cap": per_host_cap}
         hosts = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
-        options = load_settings(self._layout, **bounds).crawl_options(hosts, retry=False)
         return self._run(
-            lambda do: do.crawl(urls, options),
+            lambda call: ingest.crawl(call, urls, hosts),
+            max_depth=max_depth,
+            min_demand=min_demand,
+            per_host_cap=per_host_cap,
             max_docs=max_docs,
             token_budget=token_budget,
             model=model,
@@ -99,29 +94,25 @@ class KnowledgeBase:
 
     def remove(self, *names_or_paths: PathLike) -> Json:
         """Take documents out of the wiki. Their files stay."""
-        return self._run(lambda do: do.remove(names_or_paths))
+        return self._run(lambda call: ingest.remove(call, names_or_paths))
 
     def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
         _check_count("limit", limit)
-        return [_as_json(hit) for hit in search(self._layout, query, limit=limit)]
+        return [as_json(hit) for hit in search(self._layout, query, limit=limit)]
 
     def status(self) -> Json:
-        return _as_json(status(self._layout))
+        return dict(as_json(status(self._layout)))
 
-    def _run(self, action: Callable[[Commands], RunReport], **flags: Any) -> Json:
+    def _run(self, action: Callable[[Call], RunReport], **flags: Any) -> Json:
         """The work has a thread of its own, so that a KeyboardInterrupt can stop it cleanly."""
         for bound in ("max_docs", "token_budget"):
             if flags.get(bound) is not None:
                 _check_count(bound, flags[bound])
         stop = Stop()
-
-        def work() -> RunReport:
-            with open_commands(self._layout, stop, **flags) as commands:
-                return action(commands)
-
+        call = Call(self._layout, stop, **flags)
         with ThreadPoolExecutor(1) as thread:
             try:
-                return _as_json(thread.submit(work).result())
+                return dict(as_json(thread.submit(action, call).result()))
             finally:
                 stop.request()
 
@@ -129,12 +120,3 @@ class KnowledgeBase:
 def _check_count(name: str, value: object) -> None:
     if not isinstance(value, int) or not 1 <= value <= 2**62:
         raise UsageError(f"{name} must be a whole number from 1 up, not {value!r}")
-
-
-def _as_json(result: msgspec.Struct) -> Json:
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        return [*map(plain, value)] if isinstance(value, list | tuple) else value
-
-    return dict(plain(msgspec.to_builtins(result)))

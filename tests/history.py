@@ -472,7 +472,7 @@ class History:
     def assert_wiki_is_fresh(self):
         """Each file is that of a fresh build, or `verify` names it and a person is to blame."""
         assert "claimed" not in {document.state for document in self.documents.values()}
-        self.problems = verify(self.kb)
+        self.problems = verify(self.kb).problems
         named = {p.split()[0].removeprefix("wiki/") for p in self.problems if p.startswith("wiki/")}
         for problem in self.problems if not self.is_out_of_step else ():
             files = re.findall(r"wiki/(\S+\.md)|dangling link to (\S+);", problem)

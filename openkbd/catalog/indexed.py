@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from openkbd.kb.digest import Digest, Quote, Term
+from openkbd.kb.layout import CONCEPT, ENTITY
 from openkbd.kb.records import PageSettings, Rank
 from openkbd.kb.stored import Published
 from openkbd.text.terms import slug, term_key
@@ -116,7 +117,7 @@ class Vocabulary:
         key, file_name = spell(label)
         if not key or own_key in self._blocked or key in self._blocked:
             return None
-        page = f"{'entities' if kind else 'concepts'}/{file_name}"
+        page = (ENTITY if kind else CONCEPT).page(file_name)
         aliases = term.aliases if key == own_key else (term.name, *term.aliases)
         return Mention(key, page, label, kind, term.weight, term.quotes, aliases)
 

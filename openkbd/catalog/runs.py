@@ -29,6 +29,15 @@ class Runs:
         row = self._db.execute("SELECT stop_reason FROM runs WHERE run = ?", (number,)).fetchone()
         return row[0] if row else None
 
+    def model_of_stopped(self, before: int) -> str | None:
+        """Return the latest model of the runs that stopped short, back to one that did not."""
+        number = before - 1
+        while self.stop_reason(number) not in (None, "drained"):
+            if (run := self.get(number)) and run.options.model:
+                return run.options.model
+            number -= 1
+        return None
+
     def spent(self, since_day: str = "") -> tuple[int, int, int]:
         """Return the calls to models, and the tokens of their prompts and of their replies."""
         query = "SELECT total(calls), total(prompt), total(reply) FROM spending WHERE day >= ?"

@@ -10,7 +10,7 @@ from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, wo
 from openkbd.cli.output import spooled
 
 if TYPE_CHECKING:
-    from openkbd.commands.ingest import Commands
+    from openkbd.commands.ingest import Call
     from openkbd.protocol.report import RunReport
 
 commands = click.Group()
@@ -47,15 +47,20 @@ def add(
     **flags: Any,
 ) -> int:
     """Ingest files and folders, where they lie, and fetch URLs."""
-    if order_file is not None and flags["order"] not in (None, "manifest"):
-        raise click.UsageError("--order-file goes only with --order manifest")
-    if not dry_run:
-        return _run(context, lambda do: do.add(paths, order_file), as_json, flags, may_be_new=True)
-    from openkbd.cli.plan import show_plan
-    from openkbd.owner.means import open_commands
+    from openkbd.commands import ingest
 
-    with open_commands(context.layout(may_be_new=True), context.stop(), **flags) as do:
-        show_plan(do.preview(paths, order_file), as_json)
+    if not dry_run:
+        return _run(
+            context,
+            lambda call: ingest.add(call, paths, order_file),
+            as_json,
+            flags,
+            may_be_new=True,
+        )
+    from openkbd.cli.plan import show_plan
+
+    call = ingest.Call(context.layout(may_be_new=True), context.stop(), **flags)
+    show_plan(ingest.dry_run_add(call, paths, order_file), as_json)
     return 0
 
 
@@ -71,9 +76,11 @@ def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: b
 
     The files stay where they are, and stay out until they change or are added by name.
     """
+    from openkbd.commands import ingest
+
     if not targets and not missing:
         raise click.UsageError("Name a document, a file or a folder")
-    return _run(context, lambda do: do.remove(targets, missing=missing), as_json, {})
+    return _run(context, lambda call: ingest.remove(call, targets, missing=missing), as_json, {})
 
 
 @commands.command()
@@ -83,7 +90,9 @@ def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: b
 @click.pass_obj
 def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: Any) -> int:
     """Try failed documents again."""
-    return _run(context, lambda do: do.retry(paths), as_json, flags)
+    from openkbd.commands import ingest
+
+    return _run(context, lambda call: ingest.retry(call, paths), as_json, flags)
 
 
 @commands.command()
@@ -93,7 +102,9 @@ def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: A
 @click.pass_obj
 def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
     """Ingest what a stopped run left queued."""
-    return _run(context, lambda do: do.resume(), as_json, flags)
+    from openkbd.commands import ingest
+
+    return _run(context, ingest.resume, as_json, flags)
 
 
 @commands.command()
@@ -102,7 +113,9 @@ def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
 @click.pass_obj
 def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
     """Render every page again, and redo outdated digests."""
-    return _run(context, lambda do: do.rebuild(), as_json, flags, done="every page rendered")
+    from openkbd.commands import ingest
+
+    return _run(context, ingest.rebuild, as_json, flags, done="every page rendered")
 
 
 @commands.command()
@@ -113,7 +126,9 @@ def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
 @click.pass_obj
 def adopt(context: Context, /, dry_run: bool, as_json: bool, **flags: Any) -> int:
     """Take over the documents that OpenKB ingested, and keep its prose."""
-    return _run(context, lambda do: do.adopt(dry_run=dry_run), as_json, flags)
+    from openkbd.commands import ingest
+
+    return _run(context, lambda call: ingest.adopt(call, dry_run=dry_run), as_json, flags)
 
 
 @commands.command()
@@ -137,17 +152,21 @@ def crawl(
     **flags: Any,
 ) -> int:
     """Fetch what the documents cite, most wanted first, and ingest it."""
-    from openkbd.kb.settings import load_settings
+    from openkbd.commands import ingest
 
-    layout = context.layout(may_be_new=True)
-    settings = load_settings(layout, **(flags | {"token_budget": None}))
-    options = settings.crawl_options(allow_hosts, retry=retry)
     if not dry_run:
-        return _run(context, lambda do: do.crawl(urls, options), as_json, flags, may_be_new=True)
+        return _run(
+            context,
+            lambda call: ingest.crawl(call, urls, allow_hosts, retry=retry),
+            as_json,
+            flags,
+            may_be_new=True,
+        )
     from openkbd.cli.plan import show_frontier
-    from openkbd.crawl.preview import preview
+    from openkbd.stop import Stop
 
-    show_frontier(preview(layout, settings.templates(), options, urls), as_json)
+    call = ingest.Call(context.layout(may_be_new=True), Stop(), **flags)
+    show_frontier(ingest.dry_run_crawl(call, urls, allow_hosts, retry=retry), as_json)
     return 0
 
 
@@ -184,22 +203,21 @@ def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags:
     """Keep the wiki true to folders, until stopped. Default: raw/."""
     from openkbd.cli.display import Display
     from openkbd.kb.settings import load_settings
-    from openkbd.owner.means import open_means
     from openkbd.watch.daemon import run_daemon
 
     layout = context.layout(may_be_new=True)
     display = Display(layout, as_json=as_json, is_daemon=True)
     try:
         settings, stop = load_settings(layout, **flags), context.stop()
-        with spooled(lambda: True, _DAEMON_SPOOL_BYTES), open_means(settings) as means:
-            run_daemon(layout, folders, settings, means, stop, display)
+        with spooled(lambda: True, _DAEMON_SPOOL_BYTES):
+            run_daemon(layout, folders, settings, stop, display)
     finally:
         display.close()
 
 
 def _run(
     context: Context,
-    action: Callable[["Commands"], "RunReport"],
+    action: Callable[["Call"], "RunReport"],
     as_json: bool,
     flags: dict[str, Any],
     *,
@@ -207,15 +225,14 @@ def _run(
     done: str = "",
 ) -> int:
     from openkbd.cli.display import Display
-    from openkbd.owner.means import open_commands
+    from openkbd.commands.ingest import Call
 
     layout = context.layout(may_be_new=may_be_new)
     display = Display(layout, as_json=as_json)
     stop = context.stop()
     with spooled(lambda: stop.requested):
         try:
-            with open_commands(layout, stop, display, **flags) as do:
-                report = action(do)
+            report = action(Call(layout, stop, display, **flags))
         finally:
             display.close()
         display.finish(report, done)

@@ -62,9 +62,9 @@ def show(*lines: str) -> None:
 
 def show_json(*values: object) -> None:
     """Print a line for each value. It is ASCII, and exact for names that are not UTF-8."""
-    import msgspec
+    from openkbd.commands.results import as_json
 
-    write(sys.stdout, "".join(json.dumps(msgspec.to_builtins(value)) + "\n" for value in values))
+    write(sys.stdout, "".join(json.dumps(as_json(value)) + "\n" for value in values))
 
 
 def say(*lines: str) -> None:

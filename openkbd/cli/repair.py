@@ -15,14 +15,14 @@ def init(context: Context) -> None:
     from openkbd.kb.layout import Layout
     from openkbd.repair.maintenance import initialise
 
-    layout = Layout(context.kb_dir or ".")
-    if initialise(layout):
+    base = initialise(Layout(context.kb_dir or "."))
+    if base.is_new:
         show(
-            f"Created a knowledge base in {layout.root}.",
+            f"Created a knowledge base in {base.path}.",
             "Run `openkbd watch` there and drop documents in raw/, or `openkbd add PATH`.",
         )
     else:
-        show(f"{layout.root} is a knowledge base already.")
+        show(f"{base.path} is a knowledge base already.")
 
 
 @commands.command()
@@ -34,8 +34,8 @@ def init(context: Context) -> None:
 def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
     """Repair the knowledge base after a crash. It ingests nothing."""
     from openkbd.cli.messages import Messages
-    from openkbd.owner.recovery import count
     from openkbd.repair import maintenance
+    from openkbd.text.plural import count
 
     Messages()
     report = maintenance.recover(
@@ -64,12 +64,12 @@ def verify(context: Context, as_json: bool) -> int:
     """Check the journal, the catalog, every page and every link. It changes nothing."""
     from openkbd.repair.verify import verify
 
-    problems = verify(context.layout())
+    found = verify(context.layout())
     if as_json:
-        show_json({"ok": not problems, "problems": problems})
+        show_json(found)
     else:
-        show(*(problems or ["No problems found."]))
-    return int(bool(problems))
+        show(*(found.problems or ["No problems found."]))
+    return int(not found.ok)
 
 
 @commands.command()

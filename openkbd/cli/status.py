@@ -10,8 +10,8 @@ from openkbd.cli.options import model_options
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
 
 if TYPE_CHECKING:
+    from openkbd.commands.inspect import Inspection
     from openkbd.commands.status import Status
-    from openkbd.kb.digest import Digest
 
 commands = click.Group()
 
@@ -84,15 +84,15 @@ def inspect(context: Context, /, files: tuple[str, ...], as_json: bool, **flags:
     inspect, failed = inspector(context.layout_if_any(), **flags), False
     for path in map(os.path.abspath, files):
         try:
-            digest = inspect(path)
+            found = inspect(path)
         except OpenkbdError as error:
             failed = True
             say(f"error: {path}: {error}")
             continue
         if as_json:
-            show_json(_digest_object(path, digest))
+            show_json(found)
         else:
-            show(*_digest_lines(path, digest))
+            show(*_inspection_lines(found))
     return int(failed)
 
 
@@ -126,26 +126,13 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     return rows + [("Attention", alert) for alert in found.alerts]
 
 
-def _digest_object(path: str, digest: "Digest") -> dict[str, object]:
-    return {
-        "path": path,
-        "title": digest.title,
-        "summary": digest.abstract or " ".join(quote.text for quote in digest.summary),
-        "concepts": [{"name": term.name, "aliases": term.aliases} for term in digest.concepts],
-        "entities": [
-            {"name": term.name, "type": term.type, "aliases": term.aliases}
-            for term in digest.entities
-        ],
-    }
-
-
-def _digest_lines(path: str, digest: "Digest") -> list[str]:
-    concepts = ", ".join(term.name for term in digest.concepts[:_SHOWN_TERMS])
-    entities = ", ".join(f"{term.name} ({term.type})" for term in digest.entities[:_SHOWN_TERMS])
+def _inspection_lines(found: "Inspection") -> list[str]:
+    concepts = ", ".join(term.name for term in found.concepts[:_SHOWN_TERMS])
+    entities = ", ".join(f"{term.name} ({term.type})" for term in found.entities[:_SHOWN_TERMS])
     return [
-        f"{digest.title} ({path})",
-        *([f"  {digest.abstract}"] if digest.abstract else []),
-        *(f"  - {quote.text}" for quote in digest.summary),
+        f"{found.title} ({found.path})",
+        *([f"  {found.summary}"] if found.summary != " ".join(found.key_points) else []),
+        *(f"  - {point}" for point in found.key_points),
         f"  Concepts: {concepts or 'none'}",
         f"  Entities: {entities or 'none'}",
     ]

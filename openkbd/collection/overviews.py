@@ -1,4 +1,4 @@
-"""The last stage of a run with a model: an overview for each page whose evidence has changed."""
+"""A model's overview for each page whose evidence has changed."""
 
 import functools
 import time
@@ -9,12 +9,12 @@ from typing import NamedTuple
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
+from openkbd.collection.job import ModelJob, PayingRun
 from openkbd.collection.overview_question import overview_question
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
-from openkbd.ingest.bounds import OverBudget, TaskBudget
-from openkbd.ingest.run import ActiveRun
-from openkbd.kb.records import Overviewed, Run
+from openkbd.kb.records import Overviewed
+from openkbd.llm.budget import OverBudget, TaskBudget
 from openkbd.llm.model import ModelFailed
 from openkbd.protocol.events import Settled, Writing
 from openkbd.stop import Stop
@@ -28,53 +28,50 @@ class _Candidate(NamedTuple):
     future: Future[Overview]
 
 
-class Overviews:
-    def __init__(
-        self, ledger: Ledger, committer: Committer, run: ActiveRun, model: str, stop: Stop
-    ) -> None:
-        self._ledger = ledger
-        self._committer = committer
-        self._run = run
-        self._model = run.models.get(model)
-        self._budget = run.models.budget
-        self._stop = stop
+class Overviews(ModelJob):
+    def __init__(self, ledger: Ledger, committer: Committer, stop: Stop, run: PayingRun) -> None:
+        super().__init__(ledger, committer, stop, run)
         self._due = deque(term for term, _, _ in ledger.catalog.due_overviews())
         self._asked: deque[_Candidate] = deque()
         self._next_commit = time.monotonic() + LINGER_SECONDS
         self._total, self._written, self._failed = len(self._due), 0, 0
         self._report([])
 
-    def step(self) -> bool:
-        """Return True once there is nothing more to wait for."""
+    @staticmethod
+    def is_due(catalog: Catalog) -> bool:
+        return bool(catalog.due_overviews())
+
+    def compute(self) -> None:
         term_index = TermIndex(self._ledger.catalog)
         while self._due and len(self._asked) < AHEAD:
             self._stop.check()
             self._ask(self._due.popleft(), term_index)
+
+    def publish(self) -> bool:
         if self._asked and (self._asked[-1].future.done() or time.monotonic() >= self._next_commit):
-            self._publish()
+            self._commit()
         return not (self._asked or self._due)
 
     def _ask(self, term: str, term_index: TermIndex) -> None:
         """Tokens are reserved here, in order, so that timing has no say in where a budget ends."""
         if (shared_term := term_index.shared_term(term)) is None or shared_term.basis is None:
             return
+        model, budget = self._run.model, self._run.budget
         stored = read_overview(self._ledger.store.disk, term)
         if stored and stored.basis == shared_term.basis:  # a salvaged journal does not know of it
             future: Future[Overview] = Future()
             future.set_result(stored)
         else:
-            question = overview_question(
-                self._model.prompt_settings, shared_term, term_index.rows(term)
-            )
-            if not self._budget.reserve(question.tokens):
+            question = overview_question(model.prompt_settings, shared_term, term_index.rows(term))
+            if not budget.reserve(question.tokens):
                 self._give_up()
                 return
-            pay = TaskBudget(self._budget, question.tokens).pay
-            future = self._model.tasks.submit(functools.partial(self._model.ask, question, pay))
+            pay = TaskBudget(budget, question.tokens).pay
+            future = model.tasks.submit(functools.partial(model.ask, question, pay))
         future.add_done_callback(self._stop.wake)
         self._asked.append(_Candidate(shared_term, future))
 
-    def _publish(self) -> None:
+    def _commit(self) -> None:
         written: dict[str, Overview] = {}
         failures: list[str] = []
         try:
@@ -91,7 +88,7 @@ class Overviews:
                     failures.append(f"{shared_term.page} has no new overview: {failure}")
         finally:
             if written or failures:
-                self._ledger.note(self._run.models.take_spending())
+                self._ledger.note(self._run.take_spending())
                 self._written += self._committer.publish_overviews(written)
                 self._failed += len(failures)
                 self._report(failures + self._committer.take_notices())
@@ -100,19 +97,9 @@ class Overviews:
 
     def _give_up(self) -> None:
         self._due.clear()
-        self._run.stop_reason = "token_budget"
+        self.is_over_budget = True
 
     def _report(self, notices: list[str]) -> None:
         if notices:
             self._run.listener(Settled([], self._run.queued, notices))
         self._run.listener(Writing(self._total, self._written, self._failed))
-
-
-def stopped_runs_model(catalog: Catalog, run: Run) -> str | None:
-    """`resume` also finishes the overviews of the run that it resumes."""
-    number = run.run - 1
-    while run.command == "resume" and catalog.runs.stop_reason(number) not in (None, "drained"):
-        if (earlier := catalog.runs.get(number)) and (model := earlier.options.model):
-            return model
-        number -= 1
-    return None

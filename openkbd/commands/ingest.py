@@ -3,172 +3,196 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
-from openkbd.commands.adopt import dry_run_adoption, mention_openkb
+from openkbd.commands.adopt import dry_run_adoption
 from openkbd.commands.preview import Plan, preview
 from openkbd.errors import UsageError, describe
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.records import CrawlOptions
-from openkbd.kb.settings import Settings
+from openkbd.kb.settings import load_settings
 from openkbd.kb.urls import typed_urls
 from openkbd.llm.prompt_settings import PromptSettings
+from openkbd.owner.advice import mention_openkb
 from openkbd.owner.client import submit
-from openkbd.owner.owner import Means
 from openkbd.protocol.events import LEFT, Listener, Settled
 from openkbd.protocol.report import ReportBuilder, RunReport
-from openkbd.protocol.requests import Command, Request
+from openkbd.protocol.requests import Request
 from openkbd.scan.files import documents_below, is_gone
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
+from openkbd.workers.executor import open_executor
+
+if TYPE_CHECKING:
+    from openkbd.crawl.preview import CrawlPlan
 
 PathLike = str | os.PathLike[str]
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
 
-class Commands:
+class Call:
+    """What one call of a command works with. A flag that is None was not given."""
+
     def __init__(
-        self,
-        layout: Layout,
-        settings: Settings,
-        means: Means,
-        stop: Stop,
-        listener: Listener | None = None,
-        *,
-        max_docs: int | None = None,
-        token_budget: int | None = None,
-        copy: bool = False,
+        self, layout: Layout, stop: Stop, listener: Listener | None = None, **flags: Any
     ) -> None:
-        self._layout = layout
-        self._settings = settings
-        self._options = replace(
-            settings.run_options(), max_docs=max_docs, token_budget=token_budget, copy=copy
+        self.layout = layout
+        self.stop = stop
+        self.listener = listener
+        self.flags = flags
+        bounds = {name: flags.pop(name, None) for name in ("max_docs", "token_budget")}
+        copy = flags.pop("copy", False)
+        self.settings = load_settings(layout, **flags)
+        self.options = replace(self.settings.run_options(), copy=copy, **bounds)
+
+    def run(self, command: str, keys: Iterable[bytes] = (), **fields: Any) -> RunReport:
+        return self.send(Request(command, list(keys), self.options, **fields))
+
+    def send(self, request: Request) -> RunReport:
+        with open_executor(self.settings) as executor:
+            with translate_errors(self.layout):
+                snapshot.make_state_folder(self.layout)
+            return submit(self.layout, request, executor, self.stop, self.listener)
+
+
+def add(call: Call, paths: Sequence[PathLike], order_file: PathLike | None = None) -> RunReport:
+    request = _add_request(call, paths, order_file)
+    mention_openkb(call.layout, call.settings)
+    return call.send(request)
+
+
+def dry_run_add(call: Call, paths: Sequence[PathLike], order_file: PathLike | None) -> Plan:
+    request, settings = _add_request(call, paths, order_file), call.settings
+    if request.urls:
+        raise UsageError("a dry run fetches nothing, so it cannot plan for a URL; leave it out")
+    estimate: Callable[[int], int] = int
+    if settings.model and settings.has_model:
+        estimate = PromptSettings.load(settings.model, settings, call.layout).cost
+    with open_executor(settings) as executor:
+        return preview(call.layout, request, executor, call.stop, estimate)
+
+
+def crawl(
+    call: Call, urls: Iterable[str], hosts: Iterable[str], *, retry: bool = False
+) -> RunReport:
+    max_docs = call.options.max_docs or call.settings.max_docs
+    crawl_options = call.settings.crawl_options(hosts, retry=retry)
+    options = replace(call.options, max_docs=max_docs, crawl=crawl_options)
+    return call.send(Request("crawl", [], options, urls=typed_urls(urls)))
+
+
+def dry_run_crawl(
+    call: Call, urls: Iterable[str], hosts: Iterable[str], *, retry: bool
+) -> "CrawlPlan":
+    from openkbd.crawl.preview import preview
+
+    options = call.settings.crawl_options(hosts, retry=retry)
+    return preview(call.layout, call.settings.templates(), options, urls)
+
+
+def remove(call: Call, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
+    gone: set[bytes] = set()
+
+    def choose(catalog: Catalog) -> list[Document]:
+        found = [document for target in targets for document in _find(call.layout, catalog, target)]
+        lost = catalog.documents.in_state("missing") if missing else []
+        # A volume may have come back since it was last scanned.
+        gone.update(
+            {d.path for d in lost if is_gone(call.layout, d.path)} - {d.path for d in found}
         )
-        self._means = means
-        self._stop = stop
-        self._scan = FolderScan(layout, stop)
-        self._listener = listener
+        return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
-    def add(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> RunReport:
-        request = self._add_request(paths, order_file)
-        mention_openkb(self._layout, self._settings)
-        return self._send(request)
+    keys = _keys(call.layout, choose)
+    return call.run("remove", keys, gone=sorted(gone))
 
-    def preview(self, paths: Iterable[PathLike], order_file: PathLike | None = None) -> Plan:
-        request = self._add_request(paths, order_file)
-        if request.urls:
-            raise UsageError("a dry run fetches nothing, so it cannot plan for a URL; leave it out")
-        return preview(self._layout, request, self._means.executor, self._stop, self._estimator())
 
-    def crawl(self, urls: Iterable[str], options: CrawlOptions) -> RunReport:
-        max_docs = self._options.max_docs or self._settings.max_docs
-        run_options = replace(self._options, max_docs=max_docs, crawl=options)
-        return self._send(Request("crawl", [], run_options, urls=typed_urls(urls)))
+def retry(call: Call, targets: Sequence[PathLike]) -> RunReport:
+    def choose(catalog: Catalog) -> list[Document]:
+        if not targets:
+            return catalog.documents.in_state("failed")
+        found = (document for target in targets for document in _find(call.layout, catalog, target))
+        return [document for document in found if document.state == "failed"]
 
-    def remove(self, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
-        gone: set[bytes] = set()
+    return call.run("retry", _keys(call.layout, choose))
 
-        def choose(catalog: Catalog) -> list[Document]:
-            found = [document for target in targets for document in self._find(catalog, target)]
-            lost = catalog.documents.in_state("missing") if missing else []
-            # A volume may have come back since it was last scanned.
-            gone.update(
-                {d.path for d in lost if is_gone(self._layout, d.path)} - {d.path for d in found}
-            )
-            return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
-        keys = list(dict.fromkeys(self._keys(choose)))
-        return self._send(Request("remove", keys, self._options, gone=sorted(gone)))
+def resume(call: Call) -> RunReport:
+    return call.run("resume")
 
-    def retry(self, targets: Sequence[PathLike]) -> RunReport:
-        def choose(catalog: Catalog) -> list[Document]:
-            if not targets:
-                return catalog.documents.in_state("failed")
-            found = (document for target in targets for document in self._find(catalog, target))
-            return [document for document in found if document.state == "failed"]
 
-        return self._submit("retry", self._keys(choose))
+def rebuild(call: Call) -> RunReport:
+    return call.run("rebuild")
 
-    def resume(self) -> RunReport:
-        return self._submit("resume", [])
 
-    def rebuild(self) -> RunReport:
-        return self._submit("rebuild", [])
+def adopt(call: Call, *, dry_run: bool = False) -> RunReport:
+    mention_openkb(call.layout, call.settings, is_adopting=True)
+    if not dry_run:
+        return call.run("adopt")
+    builder = ReportBuilder(call.layout, call.listener)
+    builder(Settled(dry_run_adoption(call.layout), 0))
+    builder.cut_short("drained")
+    return builder.report()
 
-    def adopt(self, *, dry_run: bool = False) -> RunReport:
-        mention_openkb(self._layout, self._settings, is_adopting=True)
-        if not dry_run:
-            return self._submit("adopt", [])
-        builder = ReportBuilder(self._layout, self._listener)
-        builder(Settled(dry_run_adoption(self._layout), 0))
-        builder.cut_short("drained")
-        return builder.report()
 
-    def _estimator(self) -> Callable[[int], int]:
-        if self._settings.model and self._settings.has_model:
-            return PromptSettings.load(self._settings.model, self._settings, self._layout).cost
-        return lambda tokens: tokens
+def _add_request(call: Call, typed: Sequence[PathLike], order_file: PathLike | None) -> Request:
+    if not typed:
+        raise UsageError("name at least one file, folder or URL to add")
+    if order_file is not None and call.flags.get("order") not in (None, "manifest"):
+        raise UsageError("an order file goes only with manifest order")
+    inputs, scan = [os.fspath(path) for path in typed], FolderScan(call.layout, call.stop)
+    urls = typed_urls(filter(_URL.match, inputs))
+    files = (_input(call.layout, scan, path) for path in inputs if not _URL.match(path))
+    paths = list(dict.fromkeys(files))
+    options = replace(call.options, order=call.settings.order)
+    if urls:
+        options = replace(options, crawl=CrawlOptions())
+    if options.order == "manifest" and order_file is None:
+        raise UsageError("--order manifest needs a list; name it with --order-file")
+    listed = []
+    if order_file is not None:
+        from openkbd.ingest.manifest import listed_inputs
 
-    def _add_request(self, typed: Iterable[PathLike], order_file: PathLike | None) -> Request:
-        inputs = [os.fspath(path) for path in typed]
-        urls = typed_urls(filter(_URL.match, inputs))
-        paths = list(dict.fromkeys(self._input(path) for path in inputs if not _URL.match(path)))
-        options = replace(self._options, order=self._settings.order)
-        if urls:
-            options = replace(options, crawl=CrawlOptions())
-        if options.order == "manifest" and order_file is None:
-            raise UsageError("--order manifest needs a list; name it with --order-file")
-        listed = []
-        if order_file is not None:
-            from openkbd.ingest.manifest import listed_inputs
+        options = replace(options, order="manifest")
+        listed = listed_inputs(call.layout, os.fspath(order_file), paths, call.stop)
+    return Request("add", list(map(call.layout.key, paths)), options, listed, urls)
 
-            options = replace(options, order="manifest")
-            listed = listed_inputs(self._layout, os.fspath(order_file), paths, self._stop)
-        return Request("add", list(map(self._layout.key, paths)), options, listed, urls)
 
-    def _submit(self, command: Command, keys: list[bytes]) -> RunReport:
-        return self._send(Request(command, list(dict.fromkeys(keys)), self._options))
+def _input(layout: Layout, scan: FolderScan, typed: PathLike) -> bytes:
+    path, (folder, name) = layout.locate(typed), os.path.split(os.path.abspath(typed))
+    try:
+        os.lstat(typed)
+    except OSError as error:
+        raise UsageError(f"cannot add {typed}: {describe(error)}; check the path") from None
+    if scan.is_output(path):
+        raise UsageError(f"{typed} is openkbd's own output; add the original instead")
+    link = os.path.join(os.path.realpath(os.fsencode(folder)), os.fsencode(name))
+    if os.path.islink(link) and scan.excludes(layout.key(link)):
+        return link  # which the plan then leaves out, wherever it leads
+    return path
 
-    def _send(self, request: Request) -> RunReport:
-        with translate_errors(self._layout):
-            snapshot.make_state_folder(self._layout)
-        return submit(self._layout, request, self._means, self._stop, self._listener)
 
-    def _input(self, typed: PathLike) -> bytes:
-        path, (folder, name) = self._layout.locate(typed), os.path.split(os.path.abspath(typed))
-        try:
-            os.lstat(typed)
-        except OSError as error:
-            raise UsageError(f"cannot add {typed}: {describe(error)}; check the path") from None
-        if self._scan.is_output(path):
-            raise UsageError(f"{typed} is openkbd's own output; add the original instead")
-        link = os.path.join(os.path.realpath(os.fsencode(folder)), os.fsencode(name))
-        if os.path.islink(link) and self._scan.excludes(self._layout.key(link)):
-            return link  # which the plan then leaves out, wherever it leads
-        return path
+def _keys(layout: Layout, choose: Callable[[Catalog], list[Document]]) -> list[bytes]:
+    documents = snapshot.read(layout, lambda view: choose(view.catalog))
+    # Duplicates go first, or they would take over from an original that goes with them.
+    documents.sort(key=lambda d: (d.settled != "duplicate", path_order(d.path)))
+    return list(dict.fromkeys(document.path for document in documents))
 
-    def _keys(self, choose: Callable[[Catalog], list[Document]]) -> list[bytes]:
-        documents = snapshot.read(self._layout, lambda view: choose(view.catalog))
-        # Duplicates go first, or they would take over from an original that goes with them.
-        documents.sort(key=lambda d: (d.settled != "duplicate", path_order(d.path)))
-        return [document.path for document in documents]
 
-    def _find(self, catalog: Catalog, target: PathLike) -> list[Document]:
-        """A target is a document's path or name, or a folder."""
-        path, typed = self._layout.locate(target), os.fspath(target)
-        if document := catalog.documents.get(self._layout.key(path)) or catalog.documents.named(
-            typed
-        ):
-            return [document]
-        if typed and (below := list(documents_below(self._layout, catalog, path))):
-            return below
-        close = catalog.documents.named(next(name_candidates(os.fsencode(typed))))
-        advice = f"did you mean {close.name}?" if close else "see `openkbd list`"
-        raise UsageError(f"no document has the name or path {typed}; {advice}")
+def _find(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:
+    """A target is a document's path or name, or a folder."""
+    path, typed = layout.locate(target), os.fspath(target)
+    if document := catalog.documents.get(layout.key(path)) or catalog.documents.named(typed):
+        return [document]
+    if typed and (below := list(documents_below(layout, catalog, path))):
+        return below
+    close = catalog.documents.named(next(name_candidates(os.fsencode(typed))))
+    advice = f"did you mean {close.name}?" if close else "see `openkbd list`"
+    raise UsageError(f"no document has the name or path {typed}; {advice}")

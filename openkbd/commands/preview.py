@@ -11,7 +11,7 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.commit.slots import Slot
 from openkbd.ingest.arrange import inputs_of, place
 from openkbd.ingest.bounds import Bounds
-from openkbd.ingest.plan import discover
+from openkbd.ingest.discover import discover
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Order, StopReason
 from openkbd.prepare.job import Executor, Job, Result

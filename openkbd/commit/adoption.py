@@ -2,7 +2,7 @@
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.commit.slots import Action, Slot
-from openkbd.kb.layout import OPENKB_REGISTRY, RAW, Layout, page_file
+from openkbd.kb.layout import OPENKB_REGISTRY, RAW, SOURCE, SUMMARY, Layout, page_file
 from openkbd.kb.names import path_order
 from openkbd.kb.records import DocumentOptions
 from openkbd.openkb.documents import OpenkbDocument, OpenkbRegistry
@@ -46,6 +46,7 @@ def _removed(layout: Layout, catalog: Catalog) -> list[bytes]:
     return [
         document.path
         for document in catalog.documents.published()
-        if not has(f"sources/{document.name}")
-        and not (has(f"summaries/{document.name}") and document.name in names)
+        if (name := document.name)
+        and not has(SOURCE.page(name))
+        and not (has(SUMMARY.page(name)) and name in names)
     ]

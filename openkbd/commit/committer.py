@@ -18,10 +18,19 @@ from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
 from openkbd.commit.writer import PageWriter
 from openkbd.errors import Blocked, Interrupted, describe
-from openkbd.ingest.run import ActiveRun
 from openkbd.kb import privacy
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
-from openkbd.kb.layout import OPENKB_REGISTRY, OVERVIEWS, RESCUED, TERM_FOLDERS, page_file, page_of
+from openkbd.kb.layout import (
+    DOCUMENT_KINDS,
+    OPENKB_REGISTRY,
+    OVERVIEWS,
+    RESCUED,
+    SOURCE,
+    SUMMARY,
+    TERM_FOLDERS,
+    page_file,
+    page_of,
+)
 from openkbd.kb.records import Listed, PageSettings, Queued, Rewritten, Stamped, Styled
 from openkbd.kb.stored import DigestDamaged
 from openkbd.openkb.lock import openkb_lock
@@ -46,6 +55,7 @@ class Effects(Struct):
     decided: int  # how many slots of the group have their outcome
     lines: list[DocumentOutcome]
     notices: list[str]
+    follow_ups: list[Slot] = []  # work that the commit has added to the run
 
 
 class Committer:
@@ -56,9 +66,9 @@ class Committer:
         self._notices: list[str] = []
         self.drop_caches()
 
-    def commit(self, run: ActiveRun, group: list[Slot]) -> Effects:
+    def commit(self, run: int, group: list[Slot], *, readmits: bool) -> Effects:
         """Commit the group in one transaction, as far as the first slot that is not prepared."""
-        decisions = Decisions(self._ledger, run.number, readmits=run.command == "add")
+        decisions = Decisions(self._ledger, run, readmits=readmits)
         decided = 0
         with self._transaction() as writer:
             self._ledger.registry.refresh()
@@ -67,11 +77,7 @@ class Committer:
                 self._stop.check()
             follow_ups = decisions.follow_ups
             self._ledger.note(
-                [
-                    Queued(run.number, s.path, 0, s.redo, s.handling)
-                    for s in follow_ups
-                    if s.is_queued
-                ]
+                [Queued(run, s.path, 0, s.redo, s.handling) for s in follow_ups if s.is_queued]
             )
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
@@ -82,7 +88,6 @@ class Committer:
                 self._write_changes(writer, decisions)
         stamps = {slot.path: current_stamp(self._ledger.layout, slot.path) for slot in downloads}
         self._ledger.note([Stamped(path, stamp) for path, stamp in stamps.items() if stamp])
-        run.enqueue(follow_ups)
         self.rewrite_stale_pages()
         if decisions.ignored:
             self._notices.append(
@@ -91,7 +96,7 @@ class Committer:
             )
         if None in decisions.versions.changes.values():
             self._name_strays()
-        return Effects(decided, decisions.lines, self.take_notices())
+        return Effects(decided, decisions.lines, self.take_notices(), follow_ups)
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
         """Publish those, by term, whose evidence is still current. Return how many."""
@@ -127,12 +132,10 @@ class Committer:
                 return
 
     def write_index(self) -> None:
-        """Bring the index and the registry up to date, if they are not."""
-        if not self._catalog.listed:
-            self.drop_caches()
-            with self._transaction() as writer:
-                self._write_index(writer)
-            self.rewrite_stale_pages()
+        """Bring the index and the registry up to date."""
+        with self._transaction() as writer:
+            self._write_index(writer)
+        self.rewrite_stale_pages()
 
     def render_all(self, style: PageSettings) -> None:
         """Render every page again, in one transaction."""
@@ -220,16 +223,18 @@ class Committer:
             self._drop_overviews(writer, sorted(dirty.terms))
         cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
         dirty.documents |= self._catalog.references.fetched_names(cited)
-        pages = dirty.dropped_pages | {f"summaries/{name}" for name in dirty.documents}
+        pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
         pages |= {
             shared_term.page
             for term in dirty.terms
             if (shared_term := self._term_index.shared_term(term))
         }
-        pages |= {f"summaries/{name}" for name in decisions.restated}
-        pages |= {f"sources/{name}" for name in decisions.restated - changes.keys()}
+        for kind in DOCUMENT_KINDS:
+            names = decisions.restated | changes.keys()
+            # A changed document's source page has been written with its digest.
+            pages.update(map(kind.page, names - changes.keys() if kind is SOURCE else names))
         twins = (f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in TERM_FOLDERS)
-        own = {f"summaries/{name}" for name, version in changes.items() if version}
+        own = {SUMMARY.page(name) for name, version in changes.items() if version}
         self._write_all(writer, pages, {*dirty.dropped_pages, *twins}, own)
         if not changes:
             return

@@ -5,6 +5,7 @@ import itertools
 
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.ownership import Ownership
+from openkbd.kb.layout import DOCUMENT_KINDS
 from openkbd.kb.names import name_candidates
 from openkbd.openkb.documents import OpenkbDocument
 
@@ -30,8 +31,6 @@ class Names:
 
     def _has_notes(self, name: str) -> bool:
         with contextlib.suppress(OSError):
-            pages = (
-                self._ownership.read(f"{folder}/{name}") for folder in ("summaries", "sources")
-            )
+            pages = (self._ownership.read(kind.page(name)) for kind in DOCUMENT_KINDS)
             return any(page.without_block() for page in pages)
         return False

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from journal import Disk
 from openkbd.catalog.catalog import Catalog
-from openkbd.kb.layout import IMAGES, WIKI, Layout, digest_file, is_marked, page_file, page_of
+from openkbd.kb.layout import (
+    IMAGES,
+    SOURCE,
+    WIKI,
+    Layout,
+    digest_file,
+    is_marked,
+    page_file,
+    page_of,
+)
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import looks_generated, our_keys
 
@@ -49,7 +58,7 @@ class Ownership:
 
     def is_unaccounted(self, name: str) -> bool:
         """Say whether the wiki has the source of a document that this journal never knew."""
-        file = page_file(f"sources/{name}")
+        file = page_file(SOURCE.page(name))
         if (
             not name.isprintable()
             or self._catalog.documents.named(name)
@@ -79,12 +88,12 @@ class Ownership:
     def _is_a_documents_source(self, page: str) -> bool:
         """Any text may be a source's, so on its page none can be told from a note."""
         folder, _, name = page.partition("/")
-        return folder == "sources" and self._disk.size(digest_file(name)) is not None
+        return folder == SOURCE.folder and self._disk.size(digest_file(name)) is not None
 
 
 def stray(file: str) -> str:
     advice = "delete it, or delete its two openkbd comments to keep it as your own"
-    if file.startswith(f"{WIKI}/sources/"):
+    if file.startswith(f"{WIKI}/{SOURCE.folder}/"):
         advice += "; if a document was lost with it, `openkbd recover --salvage` takes that back"
     return f"{_unaccounted(file)}, so it is never updated or removed; {advice}"
 

@@ -10,7 +10,18 @@ from openkbd.catalog.documents import PublishedEntry
 from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.commit.ownership import Ownership
-from openkbd.kb.layout import PAGE_FOLDERS, TERM_FOLDERS, WIKI, page_file
+from openkbd.kb.layout import (
+    CONCEPT,
+    DOCUMENT_KINDS,
+    ENTITY,
+    PAGE_FOLDERS,
+    SOURCE,
+    SUMMARY,
+    WIKI,
+    PageKind,
+    kind_of,
+    page_file,
+)
 from openkbd.kb.stored import read_published
 from openkbd.text.terms import term_key
 from openkbd.wiki.block import Generated, Page
@@ -32,20 +43,8 @@ class Renderer:
 
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
-        folder, _, name = page.partition("/")
-        if folder in TERM_FOLDERS:
-            shared_term = self._term_index.shared_term(term_key(name))
-            if shared_term is None or shared_term.page != page:
-                return None
-            return self.shared_term(shared_term, self.overview(shared_term.term))
-        if folder not in PAGE_FOLDERS or (indexed := self._term_index.indexed(name)) is None:
-            return None
-        condition = self._catalog.documents.condition(name)
-        if folder == "sources":
-            return source_page(read_published(self._disk, name), condition)
-        published = indexed.published
-        citers = self._catalog.references.citers(name, published.path) if published.origin else []
-        return summary_page(indexed, self._term_index.shared_term, citers, condition)
+        kind = kind_of(page)
+        return _RENDERERS[kind](self, kind, page.partition("/")[2]) if kind else None
 
     def shared_term(self, shared_term: SharedTerm, overview: Overview | None) -> Generated:
         return term_page(
@@ -62,9 +61,7 @@ class Renderer:
     def pages(self) -> set[str]:
         """Return every page that should exist, but for the index."""
         pages = {shared_term.page for shared_term in self._term_index.shared_terms()}
-        for name in self._term_index.names():
-            pages |= {f"sources/{name}", f"summaries/{name}"}
-        return pages
+        return pages | {k.page(name) for name in self._term_index.names() for k in DOCUMENT_KINDS}
 
     def former_pages(self, current: Set[str]) -> set[str]:
         """Return the other pages that exist at a path where we once wrote one."""
@@ -106,6 +103,26 @@ class Renderer:
                 if (shorter := without_lines(body, ours)) != body:
                     yield name, Generated(shorter)
 
+    def _source(self, _: PageKind, name: str) -> Generated | None:
+        if self._term_index.indexed(name) is None:
+            return None
+        return source_page(
+            read_published(self._disk, name), self._catalog.documents.condition(name)
+        )
+
+    def _summary(self, _: PageKind, name: str) -> Generated | None:
+        if (indexed := self._term_index.indexed(name)) is None:
+            return None
+        published, condition = indexed.published, self._catalog.documents.condition(name)
+        citers = self._catalog.references.citers(name, published.path) if published.origin else []
+        return summary_page(indexed, self._term_index.shared_term, citers, condition)
+
+    def _term(self, kind: PageKind, name: str) -> Generated | None:
+        shared_term = self._term_index.shared_term(term_key(name))
+        if shared_term is None or shared_term.page != kind.page(name):
+            return None
+        return self.shared_term(shared_term, self.overview(shared_term.term))
+
     def _index_parts(self) -> set[str]:
         files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))
         parts = (f"{INDEX}/{file[:-3]}" for file in files)
@@ -126,3 +143,11 @@ class Renderer:
         with contextlib.suppress(NotADirectoryError):
             return self._disk.names(f"{WIKI}/{folder}")
         return []
+
+
+_RENDERERS = {
+    SOURCE: Renderer._source,
+    SUMMARY: Renderer._summary,
+    CONCEPT: Renderer._term,
+    ENTITY: Renderer._term,
+}

@@ -16,6 +16,7 @@ from openkbd.kb.inputs import input_files
 from openkbd.kb.layout import (
     OPENKB_REGISTRY,
     RESCUED,
+    SOURCE,
     STATE,
     digest_file,
     image_file,
@@ -90,8 +91,8 @@ class PageWriter:
         source = version and source_page(
             version.published, self._ledger.catalog.documents.condition(name)
         )
-        if not (adopted and source and self._take_over_source(f"sources/{name}", source)):
-            self.page(f"sources/{name}", source, is_required=version is not None)
+        if not (adopted and source and self._take_over_source(SOURCE.page(name), source)):
+            self.page(SOURCE.page(name), source, is_required=version is not None)
         if version and version.original is not None and version.published.copy:
             self.file(version.published.copy.decode(), version.original, like=STATE)
         images = version.images if version else {}
@@ -154,7 +155,7 @@ class PageWriter:
     def rescue_document(self, name: str, version: Version) -> None:
         """Keep the text and the pictures of a document that no file holds any more."""
         text = source_page(version.published).body.encode()
-        self.rescue(page_file(f"sources/{name}"), text, _LAST_COPY)
+        self.rescue(page_file(SOURCE.page(name)), text, _LAST_COPY)
         for image, data in version.images.items():
             self.rescue(image_file(name, image), data, _LAST_COPY)
 

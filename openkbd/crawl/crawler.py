@@ -46,7 +46,7 @@ class Crawler:
         self._urls = urls
         self._stop = stop
         self._options = run.options.crawl
-        self._is_crawl = run.command == "crawl"
+        self._is_crawl = run.kind.follows_citations
         self._threads = Threads(WIDTH)
         self._wave: deque[Entry] = deque()
         self._claims: deque[tuple[Reference, Future[Fetched]]] = deque()

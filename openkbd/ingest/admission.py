@@ -28,7 +28,7 @@ class Admission:
             self._stop.check()
             had_room = run.bounds.documents_left > 0
             tokens = run.models.cost(slot)
-            if run.command == "watch" and tokens > run.bounds.budget.limit:
+            if run.kind.is_unattended and tokens > run.bounds.budget.limit:
                 self._refuse(slot, tokens)
             if not slot.admitted and (bound := run.bounds.charge(slot, tokens)):
                 slot.unchanged = False

@@ -9,8 +9,8 @@ from openkbd.catalog.documents import Document
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
+from openkbd.ingest.discover import outcome_if_unchanged
 from openkbd.ingest.outdated import has_its_images
-from openkbd.ingest.plan import outcome_if_unchanged
 from openkbd.ingest.run import ActiveRun
 from openkbd.kb.layout import STAGING, WEB
 from openkbd.kb.records import Claimed, Origin, Released, Stamp
@@ -131,7 +131,7 @@ class Claims:
                 self._alone = slot.path
             attempt = 1 + deaths + (document.failures if document else 0)
             self._ledger.note([Claimed(run.number, slot.path, attempt)])
-            if deaths >= DEATHS_TO_GIVE_UP and run.command == "watch":
+            if deaths >= DEATHS_TO_GIVE_UP and run.kind.is_unattended:
                 slot.result = Result(error=KILLS_THE_OWNER, passing=True)
             elif document is not None and self._needs_no_reading(document, slot):
                 slot.result = Result(document.published, slot.stamp)

@@ -5,11 +5,11 @@ import functools
 
 from openkbd.commit.slots import Slot
 from openkbd.errors import Blocked, describe
-from openkbd.ingest.bounds import Budget, TaskBudget
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Run, Spent, today
 from openkbd.kb.settings import load_settings
 from openkbd.kb.stored import pack_digest
+from openkbd.llm.budget import Budget, TaskBudget
 from openkbd.llm.digest import compile_digest
 from openkbd.llm.model import Model
 from openkbd.prepare.job import read_prepared

@@ -1,212 +1,101 @@
-"""From a request to the slots of its run, in commit order."""
+"""The kinds of run: how each gets its slots, and the policies that it follows."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.documents import Document
-from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.adoption import adoption_slots
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
 from openkbd.errors import UsageError
 from openkbd.ingest.arrange import arrange
+from openkbd.ingest.discover import (
+    discover,
+    ignored_documents,
+    recorded_outcome,
+    resume_slots,
+    slot_for,
+)
 from openkbd.ingest.outdated import outdated_documents
-from openkbd.kb.layout import Layout, is_in_raw
 from openkbd.kb.names import path_order
-from openkbd.kb.records import DocumentOptions, Stamp
-from openkbd.protocol.events import STAYS_REMOVED, UNCHANGED, DocumentOutcome
 from openkbd.protocol.requests import Request
-from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, new_roots, split_unchanged
-from openkbd.scan.walk import FolderScan
+from openkbd.scan.files import current_stamp, new_roots
 from openkbd.stop import Stop
 
+# Given the run's number. Planning a run again, after its owner died, finds what it has left to do.
+Planner = Callable[[Request, int, Ledger, Stop], list[Slot]]
 
-def plan(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
-    """Planning a run again, after its owner died, finds what it has left to do."""
+
+class RunKind(NamedTuple):
+    plan: Planner | None  # None: no request can ask for it
+    readmits: bool = False  # a removed file that is named comes back
+    is_unattended: bool = False  # so it gives up on a document that would hold up the queue
+    runs_model_jobs: bool = True  # such as the overviews, once its documents are in
+    resumes: bool = False  # so it also finishes the model jobs of the runs that stopped
+    follows_citations: bool = False
+    checks_settings: bool = False  # it names the aliases and blocked terms that match nothing
+    starts_with_rebuild: bool = False
+    ends_with_render: bool = False
+
+
+def _add(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     layout, catalog = ledger.layout, ledger.catalog
-    match request.command:
-        case "add":
-            ledger.note(
-                new_roots(
-                    layout, catalog, filter(os.path.isdir, map(layout.absolute, request.paths))
-                )
-            )
-            return arrange(layout, request, run, discover(request, run, layout, catalog, stop))
-        case "remove":
-            gone = set(request.gone)
-            return [
-                Slot(path, Action.RETRACT_MISSING if path in gone else Action.REMOVE)
-                for path in request.paths
-            ]
-        case "retry":
-            documents = (catalog.documents.get(path) for path in request.paths)
-            return [
-                slot_for(layout, document)
-                if document.pending or document.run != run
-                else Slot(document.path, line=_recorded(document))
-                for document in documents
-                if document is not None
-            ]
-        case "resume":
-            return resume_slots(layout, catalog.documents.in_state("queued"))
-        case "crawl":
-            return []
-        case "adopt":
-            return adoption_slots(layout, catalog)
-        case "rebuild":
-            ignored, bad_rules = ignored_documents(layout, catalog, stop)
-            if bad_rules:
-                raise UsageError(bad_rules[0])
-            outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
-            return [Slot(path, Action.IGNORE) for path in ignored] + [
-                Slot(path, stamp=current_stamp(layout, path), redo=True)
-                for path in sorted(outdated, key=path_order)
-            ]
+    folders = filter(os.path.isdir, map(layout.absolute, request.paths))
+    ledger.note(new_roots(layout, catalog, folders))
+    return arrange(layout, request, run, discover(request, run, layout, catalog, stop))
 
 
-def ignored_documents(
-    layout: Layout, catalog: Catalog, stop: Stop
-) -> tuple[list[bytes], list[str]]:
-    """Return the published documents that an ignore file excludes, and the unusable files."""
-    scan = FolderScan(layout, stop, catalog)
-    ignored = [
-        document.path
-        for document in catalog.documents.published_entries()
-        if scan.excludes(document.path)
-    ]
-    return ignored, sorted(scan.bad_rules)
-
-
-def resume_slots(layout: Layout, documents: Iterable[Document]) -> list[Slot]:
-    ordered = sorted(documents, key=lambda document: (document.run, document.position))
-    return [slot_for(layout, document) for document in ordered]
-
-
-def slot_for(layout: Layout, document: Document) -> Slot:
-    slot = Slot(document.path, stamp=current_stamp(layout, document.path), redo=bool(document.redo))
-    slot.handling, slot.unchanged = document.handling, _is_unchanged(document, slot)
-    return slot
-
-
-def outcome_if_unchanged(document: Document, catalog: Catalog) -> DocumentOutcome | None:
-    """Return the outcome for a file that is as it was last seen, or None if it needs work."""
-    match document.state:
-        case "committed":
-            return DocumentOutcome(document.path, "skipped", document.name, UNCHANGED)
-        case "duplicate":
-            return DocumentOutcome(
-                document.path, "skipped", None, catalog.documents.reason(document)
-            )
-        case "removed" if document.hash is not None:
-            return DocumentOutcome(document.path, "skipped", None, STAYS_REMOVED)
-        case "failed" if not document.passing:
-            return DocumentOutcome(document.path, "failed", document.name, document.reason)
-    return None
-
-
-def discover(
-    request: Request, run: int, layout: Layout, catalog: Catalog, stop: Stop
-) -> list[Slot]:
-    """Return the slots of an `add`, in path order."""
-    paths = request.paths
-    slots: dict[bytes, Slot] = {}
-    gone: dict[bytes, Slot] = {}
-    ignored: dict[bytes, Slot] = {}
-    folders = [path for path in map(layout.absolute, paths) if os.path.isdir(path)]
-    scan = FolderScan(layout, stop, catalog, set(folders))
-    for folder in folders:
-        scan.add_folder(folder)
-    for folder in folders:
-        unchanged, others = split_unchanged(layout, catalog, folder, scan.files, run)
-        for path, name, known in unchanged:
-            line = DocumentOutcome(path, "skipped", name, UNCHANGED)
-            slots[path] = Slot(path, stamp=known, unchanged=True, line=line)
-        for document in others:
-            if stamp := scan.files.pop(document.path, None):
-                slots[document.path] = _slot(layout, document, stamp, catalog, run)
-            elif document.state != "removed" and scan.excludes(document.path):
-                group = gone if is_gone(layout, document.path) else ignored
-                group[document.path] = Slot(document.path, Action.IGNORE)
-            elif document.state not in ("missing", "removed") and is_gone(layout, document.path):
-                gone[document.path] = Slot(document.path, Action.MARK_MISSING)
-    named = [path for path in paths if layout.absolute(path) not in folders]
-    admitted = {path for path in named if scan.admits(layout.absolute(path), is_folder=False)}
-    for document in filter(None, map(catalog.documents.get, set(named) - admitted)):
-        if document.state != "removed" and scan.excludes(document.path):
-            ignored[document.path] = Slot(document.path, Action.IGNORE)
-    lost = (
-        catalog.documents.get(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING
-    )
-    for path, moved in scan.moved_out_of_sight(filter(None, lost)).items():
-        gone[path] = Slot(path, Action.IGNORE, moved)
-    slots |= {path: Slot(path, stamp=stamp) for path, stamp in scan.files.items()}
-    for path, reason in scan.passed_over.items():
-        slots[path] = Slot(path, line=DocumentOutcome(path, "skipped", None, reason))
-    for path, reason in scan.unreadable.items():
-        slots[path] = Slot(path, line=DocumentOutcome(path, "failed", None, reason))
-
-    for path in admitted:
-        slots[path] = _named_slot(path, layout, catalog, run)
-    if request.options.copy:
-        _ask_for_copies(slots.values(), catalog)
-    # Those that are gone come last, since they may turn out to have moved.
+def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    gone = set(request.gone)
     return [
-        found[path] for found in (ignored, slots, gone) for path in sorted(found, key=path_order)
+        Slot(path, Action.RETRACT_MISSING if path in gone else Action.REMOVE)
+        for path in request.paths
     ]
 
 
-def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
-    """A document that is in the wiki already may still lack its copy."""
-    for slot in slots:
-        document = (
-            catalog.documents.get(slot.path) if slot.stamp and not is_in_raw(slot.path) else None
-        )
-        name = document.name if document and document.state != "failed" else None
-        if name and not catalog.documents.copy_of(name):
-            slot.line, slot.redo, slot.unchanged = None, True, False
+def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    return [
+        slot_for(ledger.layout, document)
+        if document.pending or document.run != run
+        else Slot(document.path, line=recorded_outcome(document))
+        for document in filter(None, map(ledger.catalog.documents.get, request.paths))
+    ]
 
 
-def _named_slot(path: bytes, layout: Layout, catalog: Catalog, run: int) -> Slot:
-    """Naming a file that failed, was read only in part or was removed is asking for it again."""
-    document, stamp = catalog.documents.get(path), current_stamp(layout, path)
-    if document is None or (document.settled == "removed" and document.run != run):
-        return Slot(
-            path, stamp=stamp, redo=document is not None, handling=DocumentOptions(named=True)
-        )
-    if document.run != run:
-        indexed = TermIndex(catalog).indexed(document.name) if document.name else None
-        if document.state == "failed" or (indexed and indexed.published.content.warnings):
-            redo = document.state != "failed"
-            return Slot(path, stamp=stamp, redo=redo, handling=DocumentOptions(named=True))
-    slot = _slot(layout, document, stamp, catalog, run)
-    slot.handling = replace(slot.handling, named=True)
-    return slot
+def _resume(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    return resume_slots(ledger.layout, ledger.catalog.documents.in_state("queued"))
 
 
-def _slot(
-    layout: Layout, document: Document, stamp: Stamp | None, catalog: Catalog, run: int
-) -> Slot:
-    slot = Slot(document.path, stamp=stamp, redo=bool(document.redo))
-    if document.run == run and not document.pending:
-        slot.line = _recorded(document)
-        return slot
-    if document.run == run:
-        slot.handling = document.handling
-    if is_as_recorded(layout, catalog, document, stamp):
-        slot.line = outcome_if_unchanged(document, catalog)
-        slot.unchanged = _is_unchanged(document, slot)
-    return slot
+def _adopt(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    return adoption_slots(ledger.layout, ledger.catalog)
 
 
-def _is_unchanged(document: Document, slot: Slot) -> bool:
-    is_settled = document.settled in ("committed", "duplicate")
-    return is_settled and document.stamp == slot.stamp and not slot.redo
+def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    ignored, bad_rules = ignored_documents(ledger.layout, ledger.catalog, stop)
+    if bad_rules:
+        raise UsageError(bad_rules[0])
+    outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
+    return [Slot(path, Action.IGNORE) for path in ignored] + [
+        Slot(path, stamp=current_stamp(ledger.layout, path), redo=True)
+        for path in sorted(outdated, key=path_order)
+    ]
 
 
-def _recorded(document: Document) -> DocumentOutcome:
-    return DocumentOutcome(
-        document.path, document.outcome or "skipped", document.name, document.reason
-    )
+# By the name that requests and the journal give them.
+RUN_KINDS = {
+    "add": RunKind(_add, readmits=True, checks_settings=True),
+    "remove": RunKind(_remove),
+    "retry": RunKind(_retry),
+    "resume": RunKind(_resume, resumes=True),
+    "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
+    "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
+    "crawl": RunKind(lambda *_: [], follows_citations=True),
+    # The daemon's: one takes documents, and the other runs the model jobs once they are in.
+    "watch": RunKind(None, is_unattended=True, runs_model_jobs=False),
+    "overviews": RunKind(None),
+}
+
+
+def run_kind(command: str) -> RunKind:
+    """A later release may have journaled a kind that this one does not know."""
+    return RUN_KINDS.get(command, RunKind(None))

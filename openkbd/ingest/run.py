@@ -11,6 +11,7 @@ from openkbd.ingest.batcher import CommitBatcher
 from openkbd.ingest.bounds import Bounds
 from openkbd.ingest.in_flight import InFlight
 from openkbd.ingest.models import Models
+from openkbd.ingest.plan import run_kind
 from openkbd.kb.records import Queued, Run, StopReason
 from openkbd.protocol.events import Listener
 
@@ -21,7 +22,7 @@ class ActiveRun:
     def __init__(self, record: Run, listener: Listener, bounds: Bounds, models: Models) -> None:
         self.record = record
         self.number = record.run
-        self.command = record.command
+        self.kind = run_kind(record.command)
         self.request = record.request
         self.options = record.options
         self.listener = listener

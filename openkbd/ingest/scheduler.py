@@ -3,16 +3,18 @@
 import contextlib
 import itertools
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from openkbd.catalog.advice import unmatched_settings
-from openkbd.collection.overviews import Overviews, stopped_runs_model
+from openkbd.collection.deferred import due_model_jobs
+from openkbd.collection.job import ModelJob, PayingRun
 from openkbd.commit.committer import CommitFailed, Committer, Effects
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
 from openkbd.errors import Blocked
 from openkbd.ingest.admission import Admission
-from openkbd.ingest.bounds import Bounds, Budget, OverBudget
+from openkbd.ingest.bounds import Bounds
 from openkbd.ingest.claims import Claims
 from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
 from openkbd.ingest.models import Models
@@ -21,6 +23,7 @@ from openkbd.ingest.run import ActiveRun
 from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.records import Run, RunEnded, StopReason
+from openkbd.llm.budget import Budget, OverBudget
 from openkbd.prepare.job import Executor, Result
 from openkbd.protocol.events import Ended, Listener, Settled, Started
 from openkbd.stop import Stop
@@ -42,7 +45,7 @@ class Scheduler:
         self._claims = Claims(ledger, executor, stop)
         self._admission = Admission(ledger, self._claims, stop)
         self._stop = stop
-        self._overviews: dict[ActiveRun, Overviews] = {}
+        self._jobs: dict[ActiveRun, deque[ModelJob]] = {}  # of the runs that are finishing
         self._make_feeder = make_feeder
         self._feeders: dict[ActiveRun, Feeder] = {}  # they take turns, oldest first
         self.runs: list[ActiveRun] = []
@@ -86,7 +89,7 @@ class Scheduler:
         if not moves:
             return Effects(0, [], []), rest
         try:
-            return self._committer.commit(run, [Slot(b"", Action.MOVE, moves=tuple(moves))]), rest
+            return self._commit_group(run, [Slot(b"", Action.MOVE, moves=tuple(moves))]), rest
         except CommitFailed:  # each file then meets the cause by itself
             return Effects(0, [], []), slots
         except Blocked:
@@ -109,9 +112,6 @@ class Scheduler:
             wait = min(wait, run.batcher.seconds_to_wait() if run in self.runs and not group else 0)
         return wait
 
-    def is_running(self, number: int) -> bool:
-        return any(run.number == number for run in self.runs)
-
     def end(self, run: ActiveRun, reason: StopReason, cause: str | None = None) -> None:
         """What has no outcome yet stays queued."""
         feeder = self._feeders.get(run)
@@ -126,7 +126,7 @@ class Scheduler:
     def hand_over(self, run: ActiveRun) -> None:
         """Stop working on a run without ending it."""
         self.runs.remove(run)
-        self._overviews.pop(run, None)
+        self._jobs.pop(run, None)
         run.models.cancel()
         self._ledger.note(run.models.take_spending())
         self._claims.release(run.claimed)
@@ -166,24 +166,40 @@ class Scheduler:
         return feeder is None or (run is next(iter(self._feeders)) and feeder.step())
 
     def _finish(self, run: ActiveRun) -> bool:
-        """Return True once its overviews are written. The daemon has a run of its own for them."""
-        if run not in self._overviews:
-            if run.command == "adopt":  # OpenKB may have written over any page
+        """Return True once the jobs that need its model are done."""
+        if run not in self._jobs:
+            if run.kind.ends_with_render:
                 self._committer.render_all(self._ledger.catalog.style)
-            if run.command in ("add", "rebuild"):
+            if run.kind.checks_settings:
                 self._committer.notify(unmatched_settings(self._ledger.catalog))
-            name = run.options.model or run.models.latest
-            name = name or stopped_runs_model(self._ledger.catalog, run.record)
-            if name is None or name == NO_MODEL or run.command == "watch":
-                return True
-            self._overviews[run] = Overviews(self._ledger, self._committer, run, name, self._stop)
-        return self._overviews[run].step()
+            self._jobs[run] = deque(self._model_jobs(run))
+        jobs = self._jobs[run]
+        while jobs and jobs[0].step():
+            if jobs.popleft().is_over_budget:
+                run.stop_reason = "token_budget"
+        return not jobs
+
+    def _model_jobs(self, run: ActiveRun) -> Iterator[ModelJob]:
+        name = run.options.model or run.models.latest
+        if name is None and run.kind.resumes:
+            name = self._ledger.catalog.runs.model_of_stopped(before=run.number)
+        if name is None or name == NO_MODEL or not run.kind.runs_model_jobs:
+            return
+        model, budget = run.models.get(name), run.models.budget
+        paying = PayingRun(model, budget, run.models.take_spending, run.listener, run.queued)
+        for job in due_model_jobs(self._ledger.catalog):
+            yield job(self._ledger, self._committer, self._stop, paying)
+
+    def _commit_group(self, run: ActiveRun, group: list[Slot]) -> Effects:
+        effects = self._committer.commit(run.number, group, readmits=run.kind.readmits)
+        run.enqueue(effects.follow_ups)
+        return effects
 
     def _commit(self, run: ActiveRun, group: list[Slot]) -> None:
         started = time.monotonic()
         self._ledger.note(run.models.take_spending())
         try:
-            effects = self._committer.commit(run, group)
+            effects = self._commit_group(run, group)
         except CommitFailed as failure:
             work = [slot for slot in group if slot.line is None]
             if not work or (len(work) == 1 and work[0].has_failed_to_commit):

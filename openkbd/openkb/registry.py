@@ -8,7 +8,12 @@ from typing import Any
 import msgspec
 
 from openkbd.catalog.documents import PublishedEntry
-from openkbd.kb.layout import RAW, is_in_raw, page_file
+from openkbd.kb.layout import (
+    RAW,
+    SOURCE,
+    is_in_raw,
+    page_file,
+)
 
 Entry = dict[str, Any]
 Registry = dict[str, Entry]
@@ -99,7 +104,7 @@ def _entry(document: PublishedEntry, raw_path: str | None, earlier: Entry | None
         "doc_name": document.name,
         "type": file_name.rpartition(".")[2],
         "path": path,
-        "source_path": page_file(f"sources/{document.name}"),
+        "source_path": page_file(SOURCE.page(document.name)),
         OURS: 1,
     }
     if raw_path:

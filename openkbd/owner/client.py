@@ -11,7 +11,8 @@ from openkbd.errors import DISK_FULL, Blocked, Interrupted
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import Layout
 from openkbd.kb.lock import OwnerLock
-from openkbd.owner.owner import Means, Owner, own, serving
+from openkbd.owner.owner import Owner
+from openkbd.prepare.job import Executor
 from openkbd.protocol.events import Listener
 from openkbd.protocol.report import ReportBuilder, RunReport
 from openkbd.protocol.requests import Request, SentRequest
@@ -24,14 +25,14 @@ CANCEL_SECONDS = 1.5
 def submit(
     layout: Layout,
     request: Request,
-    means: Means,
+    executor: Executor,
     stop: Stop,
     listener: Listener | None = None,
 ) -> RunReport:
     builder = ReportBuilder(layout, listener)
     try:
         with translate_errors(layout), SentRequest(layout, request) as sent:
-            _see_through(layout, sent, request, builder, means, stop)
+            _see_through(layout, sent, request, builder, executor, stop)
     except Interrupted:
         builder.cut_short("interrupted")
     except Blocked as blocked:
@@ -44,19 +45,9 @@ def _see_through(
     sent: SentRequest,
     request: Request,
     builder: ReportBuilder,
-    means: Means,
+    executor: Executor,
     stop: Stop,
 ) -> None:
-    def serve(owner: Owner) -> None:
-        with serving(owner, means) as service:
-            service.inbox.own[sent.id] = builder
-            while not builder.is_done:
-                wait = service.turn()
-                stop.wait(0 if builder.is_done else wait)
-        stop.check()
-        owner.run_deferred()
-        owner.indexer.wait(stop)
-
     deadline = float("inf")
     while not builder.is_done:
         lock = OwnerLock.acquire(layout, request.command)
@@ -71,7 +62,7 @@ def _see_through(
             if stop.requested and (lock or builder.run is None or time.monotonic() > deadline):
                 raise Interrupted
             if lock:
-                own(layout, stop, serve)
+                Owner.run(layout, stop, lambda o: o.serve_request(sent.id, builder), executor)
                 raise Interrupted  # if that was before the run began
         if stop.requested and deadline == float("inf"):
             sent.cancel()

@@ -7,9 +7,10 @@ from pathlib import Path
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.errors import OpenkbdError
-from openkbd.ingest.plan import plan
+from openkbd.ingest.plan import run_kind
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
+from openkbd.kb.lock import is_locked
 from openkbd.kb.records import Run
 from openkbd.kb.settings import load_settings
 from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
@@ -22,17 +23,22 @@ log = logging.getLogger(__name__)
 
 class Inbox:
     def __init__(
-        self, ledger: Ledger, committer: Committer, scheduler: Scheduler, stop: Stop
+        self,
+        ledger: Ledger,
+        committer: Committer,
+        scheduler: Scheduler,
+        subscribers: list[Listener],
+        stop: Stop,
     ) -> None:
         self._ledger = ledger
         self._committer = committer
         self._scheduler = scheduler
+        self._subscribers = subscribers
         self._stop = stop
         self._received: dict[str, ReceivedRequest] = {}
         self._unreadable: set[str] = set()
         self._next_poll = 0.0
         self.own: dict[str, Listener] = {}  # requests of this process, which need no reply file
-        self.observer: Listener | None = None
 
     def poll(self) -> float:
         """Start new requests and stop cancelled ones. Return the seconds until the next poll."""
@@ -46,6 +52,16 @@ class Inbox:
                     self._open(request, path)
             self._next_poll = time.monotonic() + POLL_SECONDS
         return self._next_poll - time.monotonic()
+
+    def end_runs(self) -> None:
+        """End them all, except those that a waiting command will take over."""
+        requests = waiting_requests(self._ledger.layout)
+        for run in list(self._scheduler.runs):
+            is_foreign = run.request in requests and run.request not in self.own
+            if is_foreign and is_locked(requests[run.request or ""]):
+                self._scheduler.hand_over(run)
+            else:
+                self._scheduler.end(run, "interrupted")
 
     def close(self) -> None:
         """Leave unfinished requests for the next owner."""
@@ -64,9 +80,9 @@ class Inbox:
 
         def listener(event: Event) -> None:
             self.own.get(request_id, received.reply)(event)
-            if self.observer is not None:
-                self.observer(event)
-            elif isinstance(event, Settled) and request_id not in self.own:
+            for subscriber in self._subscribers:
+                subscriber(event)
+            if isinstance(event, Settled) and not (self._subscribers or request_id in self.own):
                 for notice in event.notices:  # whoever asked may have been killed
                     log.warning("%s", notice)
             if isinstance(event, Ended | Refused):
@@ -76,7 +92,7 @@ class Inbox:
         earlier = catalog.runs.of_request(request_id)
         if earlier is not None and (reason := catalog.runs.stop_reason(earlier.run)):
             listener(Ended(reason, catalog.documents.queued_by(earlier.run)))
-        elif (request := received.read()) is None:
+        elif not ((request := received.read()) and (kind := run_kind(request.command)).plan):
             listener(Refused("the running openkbd is older than this one; restart it", 2))
         else:
             run = earlier or Run(
@@ -87,9 +103,9 @@ class Inbox:
                 request.options,
             )
             try:
-                if request.command == "rebuild":
+                if kind.starts_with_rebuild:
                     self._committer.rebuild(load_settings(self._ledger.layout).style())
-                slots = plan(request, run.run, self._ledger, self._stop)
+                slots = kind.plan(request, run.run, self._ledger, self._stop)
             except FAULTS_OF_THE_BASE:
                 raise
             except Exception as error:

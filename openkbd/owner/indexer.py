@@ -11,10 +11,10 @@ import sys
 
 from openkbd.commit.ledger import Ledger
 from openkbd.kb.layout import SEARCH_INDEX
+from openkbd.search import index
 from openkbd.stop import Stop
 
 BACKLOG = 500  # changed files; a search indexes fewer without a delay that anyone would notice
-_MODULE = "openkbd.search.index"
 _POLL_SECONDS = 0.01
 
 
@@ -60,9 +60,10 @@ class Indexer:
 
     def _start(self) -> None:
         self._handed_over = self._ledger.files_changed
+        program = [sys.executable, "-P", "-m", index.__name__]
         with contextlib.suppress(OSError):
             self._following = self._following or subprocess.Popen(
-                [sys.executable, "-P", "-m", _MODULE, self._ledger.layout.root, str(os.getpid())],
+                [*program, self._ledger.layout.root, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

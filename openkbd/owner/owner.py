@@ -2,55 +2,213 @@
 
 import contextlib
 import logging
-import os
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, TypeVar
 
-import msgspec
-
-from journal import RealDisk
+from journal import RealDisk, Record
 from openkbd.catalog import projection, snapshot
+from openkbd.collection.deferred import local_jobs
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
-from openkbd.errors import Blocked, Interrupted
-from openkbd.ingest.feeder import MakeFeeder
+from openkbd.commit.slots import Slot
+from openkbd.errors import Interrupted
+from openkbd.ingest.feeder import Feeder
+from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb import privacy
 from openkbd.kb.faults import CatalogDamaged, translate_errors
 from openkbd.kb.layout import Layout, page_file
-from openkbd.kb.lock import is_locked
-from openkbd.kb.progress import Progress, mounts_of_format_1, write_progress
-from openkbd.kb.records import Closed, Mounted
-from openkbd.kb.settings import load_settings
+from openkbd.kb.lock import Holder, OwnerLock, current_owner
+from openkbd.kb.progress import Progress, mounts_of_format_1
+from openkbd.kb.records import Closed, Mounted, Run, RunOptions
+from openkbd.kb.settings import Settings, load_settings
+from openkbd.llm.budget import Budget
 from openkbd.openkb.lock import openkb_lock
 from openkbd.owner.inbox import Inbox
 from openkbd.owner.indexer import Indexer
+from openkbd.owner.progress import ProgressWriter
 from openkbd.owner.recovery import RecoveryReport, recover
 from openkbd.prepare.job import Executor
-from openkbd.protocol.requests import waiting_requests
+from openkbd.protocol.events import Event, Listener
+from openkbd.protocol.report import ReportBuilder
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
+from openkbd.workers.executor import open_executor
 
 T = TypeVar("T")
 
-PROGRESS_SECONDS = 0.5
-RATE_SAMPLES = 60
+_PROBE_SECONDS = 0.02
 log = logging.getLogger(__name__)
 
 
+def take_lock(layout: Layout, command: str) -> OwnerLock | Holder:
+    """Return the lock, or else who has it."""
+    while (lock := OwnerLock.acquire(layout, command)) is None:
+        time.sleep(_PROBE_SECONDS)
+        if holder := current_owner(layout):
+            return holder
+    return lock
+
+
 class Owner:
-    def __init__(self, ledger: Ledger, recovery: RecoveryReport, stop: Stop) -> None:
-        self.ledger = ledger
-        self.recovery = recovery
+    """Only the process that holds the lock makes one, with `run`."""
+
+    def __init__(
+        self, ledger: Ledger, recovery: RecoveryReport, executor: Executor, stop: Stop
+    ) -> None:
+        self.layout = ledger.layout
+        self.catalog = ledger.catalog
+        self.disk = ledger.store.disk
         self.committer = Committer(ledger, stop)
-        self.indexer = Indexer(ledger)
+        self.recovery = recovery
         self.stop = stop
+        self._ledger = ledger
+        self._executor = executor
+        self._subscribers: list[Listener] = []
+        self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, stop)
+        self._inbox = Inbox(ledger, self.committer, self._scheduler, self._subscribers, stop)
+        self._indexer = Indexer(ledger)
+        self._progress = ProgressWriter(self.layout, self._scheduler)
+
+    @classmethod
+    def run(
+        cls,
+        layout: Layout,
+        stop: Stop,
+        work: Callable[[Self], T],
+        executor: Executor | None = None,
+        *,
+        prefer_rollback: bool = False,
+    ) -> T:
+        """Recover, then do `work`. A damaged catalog means a second go."""
+
+        def attempt() -> T:
+            with translate_errors(layout), contextlib.ExitStack() as cleanup:
+                store = snapshot.open_store(layout)
+                assert isinstance(store.disk, RealDisk)
+                cleanup.callback(store.disk.close)
+                with openkb_lock(layout, stop):
+                    ledger, report = recover(layout, store, stop, prefer_rollback=prefer_rollback)
+                cleanup.callback(ledger.catalog.close)
+                workers = executor or cleanup.enter_context(open_executor(Settings()))
+                owner = cls(ledger, report, workers, stop)
+                cleanup.callback(owner._indexer.close)
+                cleanup.callback(owner.log_notices)
+                owner._make_private()
+                owner.committer.rewrite_stale_pages()
+                return work(owner)
+
+        try:
+            return attempt()
+        except CatalogDamaged:
+            with translate_errors(layout):
+                for _ in snapshot.open_store(layout).reader().frames():
+                    pass  # it may be a newer release's, or all that is left of a damaged journal
+                projection.delete_catalog(layout)
+            return attempt()
+
+    @contextlib.contextmanager
+    def serving(self) -> Iterator[None]:
+        """Leaving the block, even by an interrupt, releases all claims and leaves staging empty."""
+        for sentence in self.recovery.sentences():
+            log.warning("recovery: %s", sentence)
+        self.apply_style()
+        try:
+            with contextlib.suppress(Interrupted):
+                yield
+            self._inbox.end_runs()
+            self._ledger.flush()
+        finally:
+            # After a fault, only workers' files go: the rest of staging is recovery's evidence.
+            self._scheduler.abandon()
+            self._inbox.close()
+
+    def serve_request(self, request: str, builder: ReportBuilder) -> None:
+        """Serve until this process's own request has ended, then leave nothing deferred."""
+        self._inbox.own[request] = builder
+        with self.serving():
+            while not builder.is_done:
+                wait = self.turn()
+                self.stop.wait(0 if builder.is_done else wait)
+        self.stop.check()
+        self.run_deferred()
+        self._indexer.wait(self.stop)
+
+    def turn(self) -> float:
+        """Do what can be done now, and return how long to wait before the next turn."""
+        self.stop.check()
+        self._ledger.store.check()
+        wait = min(self._inbox.poll(), self._scheduler.step())
+        self._indexer.keep_pace()
+        self._progress.write_if_due()
+        return wait
+
+    def subscribe(self, listener: Listener) -> None:
+        """Have it hear the events of every run, whoever asked for the run."""
+        self._subscribers.append(listener)
+
+    def start_run(
+        self,
+        command: str,
+        slots: list[Slot],
+        options: RunOptions,
+        budget: Budget,
+        listener: Listener,
+    ) -> None:
+        """Start a run that no request asked for."""
+
+        def tell(event: Event) -> None:
+            for each in (*self._subscribers, listener):
+                each(event)
+
+        run = Run(self.catalog.runs.next_number(), command, None, time.time(), options)
+        self._scheduler.start(run, slots, tell, budget)
+
+    @property
+    def runs(self) -> Sequence[ActiveRun]:
+        return self._scheduler.runs
+
+    @property
+    def queued(self) -> int:
+        return sum(run.queued for run in self.runs)
+
+    def is_running(self, number: int) -> bool:
+        return any(run.number == number for run in self.runs)
+
+    def warm_up(self) -> None:
+        self._executor.warm_up()
+
+    def record(self, records: Sequence[Record]) -> None:
+        """Make facts durable that change no file."""
+        self._ledger.note(records)
+        self._ledger.flush()
+
+    def show_in_status(self, watching: Progress) -> None:
+        self._progress.watching = watching
+
+    def run_deferred(self) -> None:
+        """Do what was put off until the queue drained."""
+        self._indexer.finish()
+        for kind in local_jobs():
+            job = kind(self._ledger, self.committer, self.stop)
+            while kind.is_due(self.catalog) and not job.step():
+                self.stop.wait(1)
+                self.stop.check()
+        self.log_notices()
+        self.drop_caches()
+
+    def drop_caches(self) -> None:
+        self.committer.drop_caches()
+        self.catalog.drop_cache()
+
+    def log_notices(self) -> None:
+        for notice in self.committer.take_notices():
+            log.warning("%s", notice)
 
     def apply_style(self) -> None:
         """Make the wiki follow the settings, which also gives a new or deleted one its pages."""
-        catalog, style = self.ledger.catalog, load_settings(self.ledger.layout).style()
+        catalog, style = self.catalog, load_settings(self.layout).style()
         if catalog.style.renderer != style.renderer:
             cause = "pages are another release's"
         elif catalog.style != style:
@@ -64,148 +222,25 @@ class Owner:
 
     def _front_page_fault(self) -> str:
         """An earlier version betrays a checkout, or a restored copy of the whole wiki."""
-        file, written = page_file(INDEX), self.ledger.catalog.written
+        file, written = page_file(INDEX), self.catalog.written
         with contextlib.suppress(OSError):
-            if (front := self.ledger.store.disk.read(file)) is None:
+            if (front := self.disk.read(file)) is None:
                 return "front page has gone"
             if written.holds(file, front) and not written.is_latest(file, front):
                 return "front page is an old one"
         return ""
 
-    def make_private(self) -> None:
+    def _make_private(self) -> None:
         """Close the base once, so that a person's own `chmod` stands."""
-        layout = self.ledger.layout
-        if not self.ledger.catalog.is_closed:
-            self.committer.notify(privacy.close_folders(layout))
-            mounts = mounts_of_format_1(layout)
-            self.ledger.note([Closed(), *([Mounted(mounts)] if mounts else [])])
-            self.ledger.flush()
+        if not self.catalog.is_closed:
+            self.committer.notify(privacy.close_folders(self.layout))
+            mounts = mounts_of_format_1(self.layout)
+            self.record([Closed(), *([Mounted(mounts)] if mounts else [])])
         self.committer.hide_from_git()
-        self.committer.notify(privacy.tracked_by_git(layout))
-
-    def run_deferred(self) -> None:
-        """Do what was put off until the queue drained, and give back memory."""
-        self.indexer.finish()
-        try:
-            self.committer.write_index()
-        except Blocked as failure:
-            log.warning("the index is out of date: %s", failure)
-        self.log_notices()
-        self.committer.drop_caches()
-
-    def log_notices(self) -> None:
-        for notice in self.committer.take_notices():
-            log.warning("%s", notice)
+        self.committer.notify(privacy.tracked_by_git(self.layout))
 
 
-def own(
-    layout: Layout, stop: Stop, work: Callable[[Owner], T], *, prefer_rollback: bool = False
-) -> T:
-    """Recover, then do `work`. The caller holds the lock. A damaged catalog means a second go."""
+def _crawler(ledger: Ledger, run: ActiveRun, urls: list[str], stop: Stop) -> Feeder:
+    from openkbd.crawl.crawler import Crawler  # its HTTP client loads slowly
 
-    def attempt() -> T:
-        with translate_errors(layout), contextlib.ExitStack() as cleanup:
-            store = snapshot.open_store(layout)
-            assert isinstance(store.disk, RealDisk)
-            cleanup.callback(store.disk.close)
-            with openkb_lock(layout, stop):
-                ledger, report = recover(layout, store, stop, prefer_rollback=prefer_rollback)
-            cleanup.callback(ledger.catalog.close)
-            owner = Owner(ledger, report, stop)
-            cleanup.callback(owner.indexer.close)
-            cleanup.callback(owner.log_notices)
-            owner.make_private()
-            owner.committer.rewrite_stale_pages()
-            return work(owner)
-
-    try:
-        return attempt()
-    except CatalogDamaged:
-        with translate_errors(layout):
-            for _ in snapshot.open_store(layout).reader().frames():
-                pass  # it may be a newer release's, or all that is left of a damaged journal
-            projection.delete_catalog(layout)
-        return attempt()
-
-
-class Means(NamedTuple):
-    """What an owner needs to serve any request. The layers above supply it."""
-
-    executor: Executor
-    make_feeder: MakeFeeder
-
-
-class Service:
-    """An owner at work: it serves requests, and whatever runs its caller starts."""
-
-    def __init__(self, owner: Owner, means: Means) -> None:
-        self.owner = owner
-        self.executor = means.executor
-        self.scheduler = Scheduler(owner.ledger, owner.committer, *means, owner.stop)
-        self.inbox = Inbox(owner.ledger, owner.committer, self.scheduler, owner.stop)
-        self.progress = Progress(os.getpid())
-        self._written: Progress | None = None
-        self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
-        self._next_sample = 0.0
-
-    def turn(self) -> float:
-        """Do what can be done now, and return how long to wait before the next turn."""
-        self.owner.stop.check()
-        self.owner.ledger.store.check()
-        wait = min(self.inbox.poll(), self.scheduler.step())
-        self.owner.indexer.keep_pace()
-        self._report_progress()
-        return wait
-
-    def leave(self) -> None:
-        """End the runs, except those that a waiting command will take over."""
-        requests = waiting_requests(self.owner.ledger.layout)
-        for run in list(self.scheduler.runs):
-            is_foreign = run.request in requests and run.request not in self.inbox.own
-            if is_foreign and is_locked(requests[run.request or ""]):
-                self.scheduler.hand_over(run)
-            else:
-                self.scheduler.end(run, "interrupted")
-        self.owner.ledger.flush()
-
-    def _report_progress(self) -> None:
-        now = time.monotonic()
-        if now < self._next_sample:
-            return
-        self._next_sample = now + PROGRESS_SECONDS
-        runs = self.scheduler.runs
-        if not runs:
-            self._samples.clear()
-        self._samples.append((now, self.scheduler.settled))
-        (then, before), (_, settled) = self._samples[0], self._samples[-1]
-        progress = msgspec.structs.replace(
-            self.progress,
-            preparing=[
-                slot.path
-                for run in runs
-                for slot in run.claimed
-                if slot.future and slot.future.running()
-            ],
-            remaining=sum(run.queued for run in runs),
-            per_second=round((settled - before) / (now - then), 2) if settled > before else None,
-        )
-        if progress != self._written:
-            write_progress(self.owner.ledger.layout, progress)
-            self._written = progress
-
-
-@contextlib.contextmanager
-def serving(owner: Owner, means: Means) -> Iterator[Service]:
-    """Leaving the block, even by an interrupt, releases all claims and leaves staging empty."""
-    for sentence in owner.recovery.sentences():
-        log.warning("recovery: %s", sentence)
-    owner.apply_style()
-    service = Service(owner, means)
-    try:
-        with contextlib.suppress(Interrupted):
-            yield service
-        service.leave()
-    finally:
-        # After a fault, only workers' files go: the rest of staging is recovery's evidence.
-        service.scheduler.abandon()
-        service.inbox.close()
+    return Crawler(ledger, run, urls, stop)

@@ -17,6 +17,7 @@ from openkbd.kb.lock import is_locked
 from openkbd.kb.records import Outcome, Released, Run, RunEnded
 from openkbd.protocol.requests import drop_abandoned, waiting_requests
 from openkbd.stop import Stop
+from openkbd.text.plural import count
 
 _DOCUMENTS_NAMED = 3
 
@@ -68,10 +69,6 @@ class RecoveryReport(Struct):
             yield f"{did('Brought', 'bring')} the catalog up to the journal."
         if self.requeued:
             yield f"{did('Queued', 'queue')} {count(self.requeued, 'document')} again."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _covering(documents: list[str]) -> str:

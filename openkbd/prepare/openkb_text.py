@@ -9,7 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
-from openkbd.kb.layout import WIKI, image_folder, page_file
+from openkbd.kb.layout import (
+    SOURCE,
+    WIKI,
+    image_folder,
+    page_file,
+)
 from openkbd.prepare.convert import ConversionError, front_matter
 from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
@@ -29,7 +34,7 @@ class _Page(Struct):
 def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     """Return None if OpenKB's text is gone."""
     base, folder = Path(os.fsdecode(openkb_text.base)), image_folder(openkb_text.name)
-    source = base / page_file(f"sources/{openkb_text.name}")
+    source = base / page_file(SOURCE.page(openkb_text.name))
     draft, images = Draft(None), {}
 
     def take_image(reference: re.Match[str]) -> str:

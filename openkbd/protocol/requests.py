@@ -11,7 +11,7 @@ import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Literal, Self
+from typing import BinaryIO, Self
 
 import msgspec
 from msgspec import Struct
@@ -27,12 +27,11 @@ WAITING, CANCELLED, UNFINISHED = ".request", ".cancelled", ".tmp"
 
 _NAME = re.compile(r"\d+-\d+\.(?:request|cancelled|tmp)")  # nothing else here is ours
 
-Command = Literal["add", "remove", "retry", "resume", "rebuild", "adopt", "crawl"]
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
 class Request(Struct, frozen=True):
-    command: Command
+    command: str  # a kind of run
     paths: list[bytes]  # keys
     options: RunOptions
     listed: list[bytes] = []  # the keys in a manifest, in its order

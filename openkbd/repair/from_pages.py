@@ -11,7 +11,15 @@ from journal import Disk
 from openkbd.catalog.indexed import IndexedDigest, Vocabulary
 from openkbd.catalog.overviews import Overview
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
-from openkbd.kb.layout import OPENKB_REGISTRY, RAW, image_file, image_folder, page_file
+from openkbd.kb.layout import (
+    OPENKB_REGISTRY,
+    RAW,
+    SOURCE,
+    SUMMARY,
+    image_file,
+    image_folder,
+    page_file,
+)
 from openkbd.kb.records import Origin, PageSettings
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text
 from openkbd.openkb.registry import OURS, read_registry
@@ -47,9 +55,9 @@ class Pages:
 
     def is_document(self, name: str) -> bool:
         """A person's copy of a source page has neither a summary nor an entry that names it."""
-        return self.read(f"sources/{name}").has_block and (
+        return self.read(SOURCE.page(name)).has_block and (
             name in self._registered
-            or f"Full text: [[sources/{name}]]" in self.read(f"summaries/{name}").body
+            or f"Full text: [[{SOURCE.page(name)}]]" in self.read(SUMMARY.page(name)).body
         )
 
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
@@ -57,7 +65,7 @@ class Pages:
         text, images = self._source(name)
         unknown = (f"{RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)
-        page = self.read(f"summaries/{name}")
+        page = self.read(SUMMARY.page(name))
         summary = readback.read_summary(page.body)
         digest = self._as_written(name, summary, page) if summary.abstract else None
         digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
@@ -98,7 +106,7 @@ class Pages:
                     return IMAGE_SCHEME + found[1]
             return found[0]
 
-        text = readback.read_source(self.read(f"sources/{name}").body)
+        text = readback.read_source(self.read(SOURCE.page(name)).body)
         text = text.encode(errors="replace").decode().replace("\r\n", "\n")
         return re.sub(rf"{re.escape(image_folder(name))}/([\w.-]+)", relink, text), images
 

@@ -1,16 +1,17 @@
 """`init` and `recover`: owning a knowledge base only to put it in order."""
 
 import contextlib
-import time
+
+from msgspec import Struct
 
 from journal import JournalDamaged
 from openkbd.catalog import projection, snapshot
 from openkbd.errors import NeedsAttention
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import CATALOG, Layout, page_file
-from openkbd.kb.lock import Holder, OwnerLock, current_owner
+from openkbd.kb.lock import Holder, current_owner
 from openkbd.kb.settings import load_settings
-from openkbd.owner.owner import Owner, own
+from openkbd.owner.owner import Owner, take_lock
 from openkbd.owner.recovery import RecoveryReport, catalog_is_intact, dry_run_recovery
 from openkbd.repair.salvage import count_salvageable, needs_salvage, salvage, set_strays_aside
 from openkbd.stop import Stop
@@ -18,11 +19,19 @@ from openkbd.wiki.log import last_removed
 
 # After a crash, a catalog larger than this is not read through, so recovery stays quick.
 _CHECKED_CATALOG_BYTES = 16 * 2**20
-_PROBE_SECONDS = 0.02
 
 
-def initialise(layout: Layout) -> bool:
-    """Create the knowledge base. Return False if it was there already."""
+class Initialised(Struct, frozen=True):
+    path: str
+    is_new: bool
+
+
+def initialise(layout: Layout) -> Initialised:
+    """Create the knowledge base, unless it is there already."""
+    return Initialised(str(layout.root), _create(layout))
+
+
+def _create(layout: Layout) -> bool:
     with translate_errors(layout):
         load_settings(layout)  # bad settings are refused before anything is created
         if snapshot.open_store(layout).exists():
@@ -31,7 +40,7 @@ def initialise(layout: Layout) -> bool:
         if isinstance(lock := take_lock(layout, "init"), Holder):
             return False
         with lock:
-            own(layout, Stop(), Owner.apply_style)
+            Owner.run(layout, Stop(), Owner.apply_style)
         return True
 
 
@@ -52,25 +61,16 @@ def recover(
             return _recover(layout, rollback=rollback)
 
 
-def take_lock(layout: Layout, command: str) -> OwnerLock | Holder:
-    """Return the lock, or else who has it."""
-    while (lock := OwnerLock.acquire(layout, command)) is None:
-        time.sleep(_PROBE_SECONDS)
-        if holder := current_owner(layout):
-            return holder
-    return lock
-
-
 def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
     def finish(owner: Owner) -> RecoveryReport:
-        if not owner.ledger.catalog.is_rendered:
+        if not owner.catalog.is_rendered:
             owner.apply_style()
         owner.log_notices()
-        owner.recovery.queued = owner.ledger.catalog.documents.counts().get("queued", 0)
+        owner.recovery.queued = owner.catalog.documents.counts().get("queued", 0)
         return owner.recovery
 
     _look_for_damage(layout)
-    return own(layout, Stop(), finish, prefer_rollback=rollback)
+    return Owner.run(layout, Stop(), finish, prefer_rollback=rollback)
 
 
 def _salvage(layout: Layout, *, rollback: bool) -> RecoveryReport:

@@ -25,6 +25,7 @@ from openkbd.kb.layout import (
     FOLDERS,
     JOURNAL,
     RESCUED,
+    SOURCE,
     STAGING,
     STATE,
     WIKI,
@@ -152,7 +153,7 @@ def _save_sources(disk: Disk, folder: str, salvaged: set[str], memory: _Memory) 
     for name in {
         document.name for document in memory.catalog.documents.published_entries()
     } - salvaged:
-        if (text := pages.read(f"sources/{name}").data) is not None:
+        if (text := pages.read(SOURCE.page(name)).data) is not None:
             make_folders_for(disk, [f"{folder}/"])
             save(disk, f"{folder}/{name}.md", text, scratch=f"{_WORKSHOP}/source")
 
@@ -164,13 +165,13 @@ def _lost_documents(
     pages, ownership, lost = Pages(disk), Ownership(disk, memory.catalog), {}
     files = disk.names(f"{WIKI}/sources")
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
-        source, known = pages.read(f"sources/{name}"), memory.catalog.documents.named(name)
+        source, known = pages.read(SOURCE.page(name)), memory.catalog.documents.named(name)
         if known is not None and known.name == name:
             is_lost = source.has_block and (
                 is_gone(layout, known.path) or known.settled == "failed"
             )
         else:
-            is_retracted = memory.is_whole and ownership.owns_block(f"sources/{name}", source)
+            is_retracted = memory.is_whole and ownership.owns_block(SOURCE.page(name), source)
             is_lost = known is None and not is_retracted and pages.is_document(name)
         if is_lost:
             lost[name] = known
@@ -208,7 +209,7 @@ def _usable_digest(disk: Disk, name: str, memory: _Memory) -> Published | None:
         return published
     file = digest_file(name)
     was_replaced = memory.catalog.written.holds(file, disk.read(file) or b"")
-    has_page = disk.size(page_file(f"sources/{name}")) is not None
+    has_page = disk.size(page_file(SOURCE.page(name))) is not None
     return None if was_replaced and (memory.is_whole or not has_page) else published
 
 

@@ -10,6 +10,8 @@ import re
 import sqlite3
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.catalog import projection, snapshot
 from openkbd.catalog.catalog import Catalog
@@ -17,28 +19,30 @@ from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ownership import REBUILD, Ownership, stray, stray_files
 from openkbd.commit.render import Renderer
 from openkbd.errors import describe
+from openkbd.ingest.discover import ignored_documents
 from openkbd.ingest.outdated import shows_ignored_picture
-from openkbd.ingest.plan import ignored_documents
 from openkbd.kb.faults import journal_advice, translate_errors
 from openkbd.kb.layout import (
     CATALOG,
     DIGESTS,
     OPENKB_REGISTRY,
+    SOURCE,
     STAGING,
     Layout,
     digest_file,
     digest_name,
     image_file,
+    kind_of,
     page_file,
 )
 from openkbd.kb.lock import current_owner
 from openkbd.kb.records import RENDERER_VERSION
 from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.openkb.registry import read_registry, updated_registry
-from openkbd.owner.recovery import count
 from openkbd.prepare.ignore import IGNORED
 from openkbd.scan.files import ignore_files_of
 from openkbd.stop import Stop
+from openkbd.text.plural import count
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import source_page
 
@@ -54,13 +58,18 @@ class Problem(NamedTuple):
     is_work_in_progress: bool = False  # normal while there is an owner
 
 
-def verify(layout: Layout) -> list[str]:
-    """Return the problems found."""
+class Verification(Struct, frozen=True):
+    ok: bool
+    problems: list[str]
+
+
+def verify(layout: Layout) -> Verification:
     with translate_errors(layout):
         try:
-            return _Verifier(layout).run()
+            problems = _Verifier(layout).run()
         except JournalDamaged as damage:
-            return [journal_advice(layout, damage)]
+            problems = [journal_advice(layout, damage)]
+    return Verification(not problems, problems)
 
 
 class _Verifier:
@@ -158,10 +167,10 @@ class _Verifier:
             return None
         assert published is not None
         self._check_page(
-            f"sources/{name}", source_page(published, self._fresh.documents.condition(name))
+            SOURCE.page(name), source_page(published, self._fresh.documents.condition(name))
         )
         if shows_ignored_picture(self._layout, self._ignore_files, published):
-            text = f"{page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
+            text = f"{page_file(SOURCE.page(name))} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
         for image, content in published.content.images.items():
             file = image_file(name, image)
@@ -179,7 +188,7 @@ class _Verifier:
         pages = renderer.pages()
         checked = pages | renderer.former_pages(pages) | renderer.index_pages()
         for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
-            if not (page.startswith("sources/") and page in pages):
+            if not (kind_of(page) is SOURCE and page in pages):
                 self._check_page(page, renderer.page(page))
         strays = sorted(stray_files(self._layout, checked))
         self._problems += (Problem(stray(file), (file,)) for file in strays)
@@ -213,7 +222,7 @@ class _Verifier:
             is_other_release and generated and found.parts and None not in found.parts
         ):
             self._problems.append(Problem(fault.text, (file,)))
-        if generated is not None and not page.startswith("sources/"):
+        if generated is not None and kind_of(page) is not SOURCE:
             self._check_links(page, found)
 
     def _check_ignore_files(self) -> None:

@@ -9,16 +9,15 @@ import time
 from collections.abc import Sequence
 
 from openkbd.catalog import snapshot
-from openkbd.commands.adopt import mention_openkb
 from openkbd.errors import Blocked, Interrupted, UsageError
 from openkbd.kb.faults import Unusable, translate_errors
 from openkbd.kb.layout import CATALOG, RAW, REQUESTS, STAGING, WIKI, Layout
 from openkbd.kb.lock import Holder, OwnerLock
-from openkbd.kb.progress import Progress, alerting
+from openkbd.kb.progress import alerting
 from openkbd.kb.settings import Settings
-from openkbd.owner.owner import Means, Owner, own, serving
+from openkbd.owner.advice import mention_openkb
+from openkbd.owner.owner import Owner, take_lock
 from openkbd.protocol.events import Event, Listener, Settled
-from openkbd.repair.maintenance import take_lock
 from openkbd.scan.files import documents_below
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
@@ -26,6 +25,7 @@ from openkbd.watch.backoff import Backoff
 from openkbd.watch.notify import Notifier
 from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
+from openkbd.workers.executor import open_executor
 
 _NAP_SECONDS = 0.2
 _DEEPEST_RECURSION = 3000  # watchdog recurses into folders, of which a path can hold 2,048
@@ -39,7 +39,6 @@ def run_daemon(
     layout: Layout,
     folders: Sequence[str],
     settings: Settings,
-    means: Means,
     stop: Stop,
     listener: Listener,
 ) -> None:
@@ -52,14 +51,15 @@ def run_daemon(
     notifier = Notifier()
     stop.heartbeat = notifier.ping
     with (
+        open_executor(settings) as executor,
         contextlib.suppress(Interrupted),
         _wait_for_lock(layout, stop) as lock,
     ):
-        daemon = _Daemon(lock, folders, settings, means, notifier, listener)
+        daemon = _Daemon(lock, folders, settings, notifier, listener)
         while not stop.requested:
             lock.renew()
             try:
-                own(layout, stop, daemon.serve)
+                Owner.run(layout, stop, daemon.serve, executor)
             except (Blocked, Unusable) as blocked:
                 delay = daemon.backoff.next_delay()
                 log.warning("%s; trying again in %g s", blocked, delay)
@@ -77,56 +77,45 @@ class _Daemon:
         lock: OwnerLock,
         folders: list[str],
         settings: Settings,
-        means: Means,
         notifier: Notifier,
         listener: Listener,
     ) -> None:
         self._lock = lock
         self._folders = folders
         self._settings = settings
-        self._means = means
         self._notifier = notifier
         self._listener = listener
         self.backoff = Backoff()
 
     def serve(self, owner: Owner) -> None:
         """Return when stopped, or when recovery has to run again or a link leads elsewhere."""
-        essentials = [str(owner.ledger.layout.path(part)) for part in _MADE_BY_RECOVERY]
-        links, roots = _links(self._folders), _roots(owner.ledger.layout, self._folders, owner.stop)
-        with serving(owner, self._means) as service:
-            upkeep = Upkeep(owner)
+        essentials = [str(owner.layout.path(part)) for part in _MADE_BY_RECOVERY]
+        links, roots = _links(self._folders), _roots(owner.layout, self._folders, owner.stop)
+        upkeep = Upkeep(owner)
 
-            def listen(event: Event) -> None:
-                self._listener(event)
-                upkeep.note_work()
-                if isinstance(event, Settled) and event.lines:
-                    self.backoff = Backoff()
+        def listen(event: Event) -> None:
+            self._listener(event)
+            upkeep.note_work()
+            if isinstance(event, Settled) and event.lines:
+                self.backoff = Backoff()
 
-            watcher = Watcher(service, roots, self._settings, listen)
-            service.inbox.observer = watcher.observe
-            with contextlib.closing(watcher):
-                watcher.follow_links(links)
-                watcher.turn()
-                log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
-                log.info("the wiki is in %s", owner.ledger.layout.path(WIKI))
-                self._notifier.send("READY=1")
-                while not owner.stop.requested:
-                    self._lock.renew()
-                    if not all(map(os.path.exists, essentials)):
-                        return
-                    if not _links(self._folders).items() <= links.items():
-                        return
-                    wait = min(watcher.turn(), service.turn())
-                    queued = sum(run.queued for run in service.scheduler.runs)
-                    self._notifier.status(_headline(service.progress, queued))
-                    upkeep.turn(queued)
-                    owner.stop.wait(wait)
-
-
-def _headline(progress: Progress, queued: int) -> str:
-    waiting = progress.settling + queued
-    parts = [f"{waiting:,} to go"] if waiting else []
-    return "; ".join(parts + progress.alerts[:1]) or "Watching"
+        owner.subscribe(listen)
+        with owner.serving(), contextlib.closing(Watcher(owner, roots, self._settings)) as watcher:
+            watcher.follow_links(links)
+            watcher.turn()
+            log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
+            log.info("the wiki is in %s", owner.layout.path(WIKI))
+            self._notifier.send("READY=1")
+            while not owner.stop.requested:
+                self._lock.renew()
+                if not all(map(os.path.exists, essentials)):
+                    return
+                if not _links(self._folders).items() <= links.items():
+                    return
+                wait = min(watcher.turn(), owner.turn())
+                self._notifier.status(watcher.alerts.headline())
+                upkeep.turn()
+                owner.stop.wait(wait)
 
 
 def _note_lost_thread(death: threading.ExceptHookArgs) -> None:

@@ -32,8 +32,9 @@ _FOLDERS = (WIKI, *(f"{WIKI}/{folder}" for folder in PAGE_FOLDERS))
 
 class PageWatcher:
     def __init__(self, owner: Owner) -> None:
-        self._layout = owner.ledger.layout
-        self._ledger = owner.ledger
+        self._layout = owner.layout
+        self._catalog = owner.catalog
+        self._disk = owner.disk
         self._committer = owner.committer
         folders = [bytes(self._layout.path(folder)) for folder in _FOLDERS]
         self._events = FolderEvents(folders, owner.stop.wake, recursive=False)
@@ -128,19 +129,19 @@ class PageWatcher:
         self._committer.forget()
 
     def _fault(self, file: str) -> Fault | None:
-        page, written = page_of(file), self._ledger.catalog.written
+        page, written = page_of(file), self._catalog.written
         if page is None or not (file.isprintable() and written.has_file(file)):
             return Fault(stray(file)) if is_marked(self._layout.path(file)) else None
-        if file in self._ledger.catalog.stale_files():
+        if file in self._catalog.stale_files():
             return None
         with contextlib.suppress(OSError):
-            if (data := self._ledger.store.disk.read(file)) and written.is_latest(file, data):
+            if (data := self._disk.read(file)) and written.is_latest(file, data):
                 return None
         renderer, ownership = self._committer.renderer, self._committer.ownership
         if page.partition("/")[0] != INDEX:
             generated = renderer.page(page)
-        elif self._ledger.catalog.listed:
-            index = renderer.index(self._ledger.catalog.documents.published_entries())
+        elif self._catalog.listed:
+            index = renderer.index(self._catalog.documents.published_entries())
             generated = next((block for name, block in index if name == page), None)
         else:  # it is about to be written anyway
             return None

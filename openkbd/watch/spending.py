@@ -1,11 +1,12 @@
-"""What the daemon lets a model do: so many tokens a day, and overviews once things are quiet."""
+"""What the daemon lets a model do: so many tokens a day, and its jobs once things are quiet."""
 
 import time
 
 from openkbd.catalog.catalog import Catalog
-from openkbd.ingest.bounds import Budget
+from openkbd.collection.deferred import due_model_jobs
 from openkbd.kb.records import today
 from openkbd.kb.settings import Settings
+from openkbd.llm.budget import Budget
 
 QUIET_SECONDS = 3.0
 FIRST_RETRY_SECONDS = 10.0
@@ -32,7 +33,7 @@ class DailyBudget:
         return self._budget
 
 
-class OverviewTimer:
+class ModelJobTimer:
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self._catalog = catalog
         self._is_on = settings.has_model
@@ -45,10 +46,10 @@ class OverviewTimer:
             self.next_due = time.monotonic() + QUIET_SECONDS
 
     def take_turn(self) -> bool:
-        """Say whether to write overviews now. Those that fail get a later turn."""
+        """Say whether to run the jobs that need a model now. What fails gets a later turn."""
         if time.monotonic() < self.next_due:
             return False
-        if not self._catalog.due_overviews():
+        if not due_model_jobs(self._catalog):
             self.next_due, self._retry_seconds = _NEVER, FIRST_RETRY_SECONDS
             return False
         self.next_due = time.monotonic() + self._retry_seconds

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from openkbd.catalog.term_index import SharedTerm
+from openkbd.kb.layout import CONCEPT, ENTITY, SUMMARY
 from openkbd.wiki.block import Generated, marked
 from openkbd.wiki.escape import link, prose, shorten
 
@@ -13,7 +14,7 @@ INDEX = "index"
 PART_SIZE = 1000  # a longer section is split into pages under index/
 FRONT_TERMS = 100  # and the front page keeps this many of its most shared terms
 
-_FOLDERS = ("summaries", "concepts", "entities")
+_FOLDERS = (SUMMARY.folder, CONCEPT.folder, ENTITY.folder)  # OpenKB's three sections
 _LINE = re.compile(
     rf"^- \[\[(?P<page>(?:{'|'.join(_FOLDERS)})/[^\]/\0\n]+)\]\][^\r\n]*", re.MULTILINE
 )
@@ -41,7 +42,7 @@ def index_pages(
     """
     ranked = sorted(shared_terms, key=lambda shared_term: (-shared_term.sources, shared_term.page))
     sections = {
-        "Documents": (_entry(f"summaries/{name}", " (short)", text) for name, text in documents),
+        "Documents": (_entry(SUMMARY.page(name), " (short)", text) for name, text in documents),
         "Concepts": (_entry(t.page, "", t.description) for t in ranked if not t.type),
         "Entities": (_entry(t.page, f" ({t.type})", t.description) for t in ranked if t.type),
     }

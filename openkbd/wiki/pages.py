@@ -8,7 +8,14 @@ from openkbd.catalog.indexed import EvidenceRow, IndexedDigest
 from openkbd.catalog.overviews import Overview
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
-from openkbd.kb.layout import image_folder
+from openkbd.kb.layout import (
+    CONCEPT,
+    ENTITY,
+    SOURCE,
+    SUMMARY,
+    image_folder,
+    kind_of,
+)
 from openkbd.kb.names import reading_order
 from openkbd.kb.stored import Published
 from openkbd.wiki.block import Generated
@@ -17,13 +24,6 @@ from openkbd.wiki.escape import link, linked, prose, shorten
 MOST_RELATED = 8
 MOST_CITERS = 12
 EVIDENCE_HEADING = "## Related Documents"
-
-# The front-matter keys that are ours, by folder.
-_OUR_KEYS = {
-    "summaries": ("type", "description", "doc_type", "full_text"),
-    "concepts": ("type", "sources", "description"),
-    "entities": ("type", "sources", "description"),
-}
 
 # What the pages of a document say while its file is not known to agree with them.
 WARNINGS = {
@@ -37,9 +37,9 @@ _WARNING_OR_CHECKSUM = re.compile(
 # What only a generated page says, by folder.
 _TERM_TRACE = re.compile(r"^\*\*\[\[summaries/.*\]\]\*\*\s*$", re.MULTILINE)
 _TRACES = {
-    "summaries": re.compile(r"^Full text: \[\[sources/.*\]\]\s*$", re.MULTILINE),
-    "concepts": _TERM_TRACE,
-    "entities": _TERM_TRACE,
+    SUMMARY.folder: re.compile(r"^Full text: \[\[sources/.*\]\]\s*$", re.MULTILINE),
+    CONCEPT.folder: _TERM_TRACE,
+    ENTITY.folder: _TERM_TRACE,
     "index": re.compile(r"^(?:Documents: [\d,]+, concepts: |# \w+ from .* to )", re.MULTILINE),
 }
 _IMAGE = re.compile(re.escape(IMAGE_SCHEME) + r"([\w.-]+)")
@@ -48,7 +48,7 @@ FindTerm = Callable[[str], SharedTerm | None]
 
 
 def our_keys(page: str) -> tuple[str, ...]:
-    return _OUR_KEYS.get(page.partition("/")[0], ())
+    return kind.keys if (kind := kind_of(page)) else ()
 
 
 def says_the_same(page: bytes, other: bytes) -> bool:
@@ -99,13 +99,13 @@ def summary_page(
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
         *_section("Not read", map(prose, indexed.published.content.warnings)),
-        f"Full text: [[sources/{indexed.name}]]",
+        f"Full text: [[{SOURCE.page(indexed.name)}]]",
     ]
     fields = (
         ("type", "Summary"),
         ("description", _description(indexed.description)),
         ("doc_type", "short"),
-        ("full_text", f"sources/{indexed.name}.md"),
+        ("full_text", f"{SOURCE.page(indexed.name)}.md"),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
 
@@ -142,7 +142,7 @@ def term_page(
 
     fields = (
         ("type", shared_term.type.title() or "Concept"),
-        ("sources", [f"summaries/{row.name}.md" for row in shown]),
+        ("sources", [f"{SUMMARY.page(row.name)}.md" for row in shown]),
         ("description", _description(shared_term.description)),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
@@ -150,7 +150,7 @@ def term_page(
 
 def _provenance(url: str, citers: Sequence[str]) -> str:
     """A normal URL has nothing in it that could end the link."""
-    shown = [link(f"summaries/{name}", name) for name in citers[:MOST_CITERS]]
+    shown = [link(SUMMARY.page(name), name) for name in citers[:MOST_CITERS]]
     if more := len(citers) - len(shown):
         shown.append(f"and {more:,} more")
     return f"Fetched from <{url}>." + (f" Cited by {', '.join(shown)}." if shown else "")
@@ -160,7 +160,7 @@ def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
     pages = {label.lower(): page for page, label in related.items()}
     parts = ["## Overview"]
     for paragraph in overview.paragraphs:
-        cited = ", ".join(link(f"summaries/{name}", name) for name in paragraph.cited)
+        cited = ", ".join(link(SUMMARY.page(name), name) for name in paragraph.cited)
         parts.append(f"{linked(paragraph.text, pages)} ({cited})")
     return parts
 
@@ -190,7 +190,7 @@ def _quoted(quote: Quote, title: str) -> str:
 
 
 def _source_link(row: EvidenceRow) -> str:
-    return link(f"summaries/{row.name}", row.title)
+    return link(SUMMARY.page(row.name), row.title)
 
 
 def _section(heading: str, items: Iterable[str]) -> list[str]:

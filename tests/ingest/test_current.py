@@ -204,7 +204,7 @@ def test_verify_holds_every_table_of_the_catalog_against_the_journal(filled):
     for table in tables:
         values = ", ".join("99" for _ in execute(f"PRAGMA table_info({table})"))
         execute(f"INSERT INTO {table} VALUES ({values})")
-        assert f"catalog's {table} disagree" in "".join(verify(Layout(filled.root)))
+        assert f"catalog's {table} disagree" in "".join(verify(Layout(filled.root)).problems)
         (filled.state / "catalog.db").write_bytes(sound)
 
 

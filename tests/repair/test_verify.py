@@ -62,7 +62,7 @@ def test_it_finds_the_damage_and_its_advice_mends_it(filled, symptom):
     assert not report["ok"]
     assert any(symptom in problem for problem in report["problems"]), report
     filled.run(*re.search(r"run `openkbd (.*?)`", report["problems"][0])[1].split())
-    assert verify(Layout(filled.root)) == []
+    assert verify(Layout(filled.root)).problems == []
 
 
 def test_a_sound_base_passes_even_without_its_catalog(filled):
@@ -78,7 +78,7 @@ def test_it_finds_damage_all_along_the_journal(filled):
     size = segment(filled).stat().st_size
     for offset in (*range(0, size, 29), *range(size - 60, size, 3)):
         flip(segment(filled), offset)
-        assert any("damaged" in problem for problem in verify(Layout(filled.root))), offset
+        assert any("damaged" in problem for problem in verify(Layout(filled.root)).problems), offset
         flip(segment(filled), offset)
 
 
@@ -90,7 +90,7 @@ def test_beside_a_busy_daemon_it_raises_no_false_alarm_but_still_finds_damage(fi
         turn += 1
         write(notes, {f"note-{turn % 6:04d}.md": note(100 + turn)})
         (notes / f"note-{(turn + 3) % 6:04d}.md").unlink(missing_ok=True)
-        assert verify(Layout(filled.root)) == []
+        assert verify(Layout(filled.root)).problems == []
         assert daemon.popen.poll() is None
     replace(filled, "sources/a", "half", "a third")
     assert "sources/a.md has lost or altered" in filled.run("verify", expect=1).stdout

@@ -64,7 +64,7 @@ def test_folders_that_are_nested_very_deeply_stop_nothing(kb, docs, is_running):
 @pytest.mark.parametrize(
     ("module", "function"),
     [
-        ("openkbd.ingest.plan", "discover"),
+        ("openkbd.ingest.discover", "discover"),
         ("openkbd.ingest.scheduler", "match_moves"),
         ("openkbd.commit.naming", "name_candidates"),
     ],

@@ -1,0 +1,5 @@
+"""Numbers with their nouns."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
