@@ -39,6 +39,9 @@ class Base:
     def exists(self):
         return (self.root / ".openkbd").is_dir()
 
+    def journal_bytes(self):
+        return sum(file.stat().st_size for file in self.root.glob(".openkbd/journal/*.log"))
+
     def documents(self):
         return json.loads(self.run("list", "--json"))
 

@@ -147,8 +147,8 @@ class Trial:
 
         def has_caught_up():
             nonlocal seen
-            # A full disk can stop it between a commit and its report. It then only logs a recovery.
-            output = command.stdout, command.stderr
+            # It prints nothing for an unchanged file, or if a full disk stops it after a commit.
+            output = command.stdout, command.stderr, base.journal_bytes()
             if "watching" not in command.stderr or output == seen:
                 return False
             seen = output
