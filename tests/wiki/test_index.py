@@ -46,7 +46,7 @@ def test_a_large_index_never_lists_a_page_that_has_gone(kb, docs):
 
 def test_status_tells_of_a_large_index_that_a_stop_left_behind(kb, docs):
     kb.run("add", write(docs, {f"{n}.txt": f"Line {n}." for n in range(SMALL_COLLECTION + 1)}))
-    at_the_index = injecting("openat", "signal=KILL", kb.wiki / "index.md")
+    at_the_index = injecting("openat", "signal=KILL", kb.wiki / "index/documents-002.md")
     traced(kb, at_the_index, "add", write(docs, {"late.md": note(0)})).wait(-signal.SIGKILL)
     kb.run("recover")
     assert "the index lacks the latest changes: `openkbd resume`" in kb.run("status").stdout
