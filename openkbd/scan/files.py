@@ -31,6 +31,20 @@ def is_gone(layout: Layout, path: bytes) -> bool:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
+def is_taken(layout: Layout, path: bytes) -> bool:
+    """Say whether anything lies there, be it a file or not."""
+    return os.path.exists(layout.absolute(path))
+
+
+def can_read(absolute: bytes) -> bool:
+    try:
+        with open(absolute, "rb", opener=lambda n, how: os.open(n, how | os.O_NONBLOCK)) as file:
+            file.read(1)
+    except OSError:
+        return False
+    return True
+
+
 def content_of(layout: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
     """Return a file's hash, with a stamp from before the read."""
     if (stamp := current_stamp(layout, path)) is None or stamp[0] > MAX_FILE_BYTES:

@@ -1,9 +1,8 @@
 """How long to wait before trying again."""
 
-import os
-
 from openkbd.catalog.documents import Document
 from openkbd.prepare.reasons import UNREADABLE
+from openkbd.scan.files import can_read
 
 ATTEMPTS = 5
 GROWTH = 4.0
@@ -18,18 +17,9 @@ def retry_delay(document: Document, path: bytes) -> float | None:
     if document.failures < ATTEMPTS:
         return GROWTH ** (document.failures - 1)
     # A file may be locked or forbidden for any time, and it costs nothing to see if it still is.
-    if (document.reason or "").startswith(UNREADABLE) and _can_read(path):
+    if (document.reason or "").startswith(UNREADABLE) and can_read(path):
         return min(LONGEST_RETRY_SECONDS, GROWTH ** min(document.failures - ATTEMPTS, 10))
     return None
-
-
-def _can_read(path: bytes) -> bool:
-    try:
-        with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
-            file.read(1)
-    except OSError:
-        return False
-    return True
 
 
 class Backoff:

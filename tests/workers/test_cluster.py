@@ -115,13 +115,14 @@ def test_a_lost_scheduler_leaves_the_documents_queued(kb, docs, cluster, slow):
     assert set(kb.states().values()) == {"committed"}
 
 
-def test_no_worker_or_one_of_another_version_fails_no_document(kb, docs, cluster, tmp_path):
+@pytest.mark.parametrize("code", [{}, {"openkbd/__init__.py": ""}], ids=["same", "moved"])
+def test_no_worker_or_one_of_another_version_fails_no_document(kb, docs, cluster, tmp_path, code):
     write_notes(docs, 3)
     kb.configure("cluster_patience = 4\n")
     assert "has no workers" in kb.run("add", docs, *cluster.flag, expect=1).stderr
 
     metadata = {"openkbd-99.0.dist-info/METADATA": "Name: openkbd\nVersion: 99.0\n"}
-    cluster.add_worker(PYTHONPATH=os.fspath(write(tmp_path / "newer", metadata)))
+    cluster.add_worker(PYTHONPATH=os.fspath(write(tmp_path / "newer", metadata | code)))
     assert "worker has openkbd 99.0" in kb.run("resume", *cluster.flag, expect=1).stderr
     assert set(kb.states().values()) == {"queued"}
 

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import importlib.metadata
 import logging
 import time
 import warnings
@@ -15,7 +16,7 @@ from distributed.versions import VersionMismatchWarning
 
 from openkbd.errors import Blocked
 from openkbd.loops import start_loop
-from openkbd.workers.cluster.remote import OtherVersion, carry_out, version
+from openkbd.workers.cluster.remote import OtherVersion, version
 
 CHECK_SECONDS = 1.0
 CLOSE_SECONDS = 0.5
@@ -24,6 +25,19 @@ _SAME_EVERYWHERE = "install the same openkbd, Python and Dask on the scheduler a
 
 class WorkersDied(Exception):
     """Dask gave up on a task, after it had outlived several workers."""
+
+
+def _task() -> Callable[[str, bytes], bytes | str]:
+    """Dask sends a local function as code, so a worker of any release can load it."""
+
+    def carry_out(owners_version: str, parcel: bytes) -> bytes | str:
+        try:
+            from openkbd.workers.cluster import remote
+        except ImportError:
+            return importlib.metadata.version("openkbd")
+        return remote.carry_out(owners_version, parcel)
+
+    return carry_out
 
 
 class Connection:
@@ -58,7 +72,7 @@ class Connection:
     async def _send(self, parcel: bytes, seconds: float) -> bytes:
         client = await self._live_client()
         try:
-            task = client.submit(carry_out, version(), parcel, pure=False)
+            task = client.submit(_task(), version(), parcel, pure=False)
         except ClosedClientError:
             raise self._lost() from None
         reply = asyncio.ensure_future(self._reply(task))
@@ -80,7 +94,9 @@ class Connection:
 
     async def _reply(self, task: Any) -> bytes:
         try:
-            return bytes(await task)
+            if isinstance(reply := await task, str):
+                raise OtherVersion(reply)
+            return bytes(reply)
         except KilledWorker:
             raise WorkersDied from None
         except OtherVersion as theirs:
