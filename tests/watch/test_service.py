@@ -42,7 +42,8 @@ def analyze(processes, tmp_path):
     return run
 
 
-def test_the_units_in_the_repository_are_the_ones_in_the_package():
+def test_the_units_in_the_repository_are_links_to_the_ones_in_the_package():
+    assert all(unit.is_symlink() for unit in SHIPPED.iterdir())
     packaged = resources.files("openkbd.watch") / "units"
     units = {unit.name: unit.read_text() for unit in SHIPPED.iterdir()}
     assert units == {unit.name: unit.read_text() for unit in packaged.iterdir()}
