@@ -1,6 +1,6 @@
-from scripts.order_kit.batches import scramble
-from scripts.order_kit.measures import Wiki, kendall_tau
-from scripts.order_kit.trial import BASELINE, _blocked, _peak_staging, run_trial
+from scripts.kit.order.batches import scramble
+from scripts.kit.order.measures import Wiki, kendall_tau
+from scripts.kit.order.trial import BASELINE, _blocked, _peak_staging, run_trial
 from tests.harness import write, write_notes
 
 

@@ -1,7 +1,8 @@
-"""Coverage curves as a small SVG, one panel for each collection."""
+"""The manual's two plots, as small SVG files."""
 
 from html import escape
 
+_SERIES = {"wall time": "#0072b2", "CPU in the owner": "#d55e00", "CPU in workers": "#999999"}
 _STYLES = {
     "path": ("#0072b2", "none"),
     "cost": ("#009e73", "2 3"),
@@ -12,13 +13,10 @@ _WIDTH, _HEIGHT = 280, 180  # of a panel
 _LEFT, _TOP, _GAP = 60, 34, 40
 
 
-def plot(curves):
+def coverage(curves):
     """`curves` is `{collection: {order: pages touched by the first 0, 1, 2... documents}}`."""
     width, height = _LEFT + len(curves) * (_WIDTH + _GAP), _TOP + _HEIGHT + 72
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        ' font-family="sans-serif" font-size="12" text-anchor="middle">',
-        '<rect width="100%" height="100%" fill="white"/>',
         f'<text transform="translate(14 {_TOP + _HEIGHT // 2}) rotate(-90)">'
         "concept pages touched</text>",
     ]
@@ -30,7 +28,39 @@ def plot(curves):
         x, y = _LEFT + 76 * number, height - 14
         parts.append(_line(order, [(x, y - 4), (x + 20, y - 4)]))
         parts.append(f'<text x="{x + 24}" y="{y}" text-anchor="start">{order}</text>')
-    return "\n".join([*parts, "</svg>\n"])
+    return _svg(width, height, "middle", parts)
+
+
+def scale(per_document):
+    """`per_document` is `{size: milliseconds of each series}`."""
+    left, bar, row_height, longest = 150, 16, 68, 380
+    unit, height = (
+        longest / max(map(max, per_document.values())),
+        64 + row_height * len(per_document),
+    )
+    parts = [f'<text x="{left}" y="20" font-weight="bold">Milliseconds per document</text>']
+
+    def draw(x, y, length, colour, label):
+        parts.append(f'<rect x="{x}" y="{y}" width="{length}" height="{bar}" fill="{colour}"/>')
+        parts.append(f'<text x="{x + length + 5}" y="{y + 12}">{label}</text>')
+
+    for row, (size, values) in enumerate(per_document.items()):
+        top, label = 34 + row * row_height, f"{size:,} documents"
+        parts.append(f'<text x="{left - 10}" y="{top + 30}" text-anchor="end">{label}</text>')
+        for number, (value, colour) in enumerate(zip(values, _SERIES.values(), strict=True)):
+            draw(left, top + number * (bar + 2), round(value * unit), colour, f"{value:.2f}")
+    for number, (name, colour) in enumerate(_SERIES.items()):
+        draw(left + 135 * number, height - 28, bar, colour, name)
+    return _svg(left + longest + 70, height, "start", parts)
+
+
+def _svg(width, height, anchor, parts):
+    frame = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' font-family="sans-serif" font-size="12" text-anchor="{anchor}">'
+        '<rect width="100%" height="100%" fill="white"/>'
+    )
+    return "\n".join([frame, *parts, "</svg>\n"])
 
 
 def _panel(name, orders, *, has_scale):

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from ..checks import wait_for
 from .base import flush
-from .program import wait_for
 
 PAGE = 4096
 _SIZE = 16 * 2**20

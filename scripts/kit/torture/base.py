@@ -6,7 +6,8 @@ import os
 import re
 from collections import Counter
 
-from .program import Command, require
+from ..checks import require
+from .program import Command
 
 _LOGGED_AS = {"added": "ingest", "updated": "ingest", "moved": "move", "removed": "remove"}
 _PRINTED = re.compile(r"^(added|updated|moved|removed|skipped) +(/.*?)(: .*)?\n", re.MULTILINE)

@@ -1,6 +1,5 @@
 """One `openkbd add` into a new knowledge base, and what can be measured of it."""
 
-import hashlib
 import itertools
 import json
 import shutil
@@ -9,6 +8,8 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.harness import OPENKBD, tree
 
 PROBE = Path(__file__).with_name("probe.py")
 BASELINE = "collect-all"
@@ -22,7 +23,7 @@ class Trial:
     blocked: float
     peak_staging: int  # bytes
     names: dict[Path, str]  # of the documents that were added, in commit order
-    wiki_hash: str
+    wiki_hash: int
 
 
 def run_trial(kb, folder, mode, jobs, listed):
@@ -51,24 +52,14 @@ def run_trial(kb, folder, mode, jobs, listed):
         blocked=_blocked(seen, collects=mode in ("quality", BASELINE)),
         peak_staging=_peak_staging(seen),
         names=names,
-        wiki_hash=_hash(kb / "wiki"),
+        wiki_hash=hash(tuple((tree(kb / "wiki") | {"log.md": None}).items())),
     )
 
 
 def supported_files(kb, folder):
     """Return what `add` would take from the folder, in path order."""
     shutil.rmtree(kb, ignore_errors=True)
-    command = [
-        sys.executable,
-        "-m",
-        "openkbd",
-        "--kb-dir",
-        kb,
-        "add",
-        folder,
-        "--dry-run",
-        "--json",
-    ]
+    command = [OPENKBD, "--kb-dir", kb, "add", folder, "--dry-run", "--json"]
     return [Path(one["path"]) for one in json.loads(subprocess.check_output(command))["documents"]]
 
 
@@ -91,11 +82,3 @@ def _peak_staging(seen):
     changes = [(when, size) for _, when, size in seen["prepared"]]
     changes += [(end, -sizes.get(path, 0)) for paths, _, end in seen["commits"] for path in paths]
     return max(itertools.accumulate(change for _, change in sorted(changes)))
-
-
-def _hash(wiki):
-    digest = hashlib.sha256()
-    for page in sorted(wiki.rglob("*")):
-        if page.is_file() and page != wiki / "log.md":
-            digest.update(bytes(page.relative_to(wiki)) + b"\0" + page.read_bytes())
-    return digest.hexdigest()

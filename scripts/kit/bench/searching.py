@@ -3,22 +3,26 @@
 import itertools
 import re
 import statistics
-import time
+import timeit
 from collections import Counter
+from functools import partial
 
 import openkbd
+
+from .bench import timed
 
 _SAMPLE = 500  # documents, whose words make the queries
 
 
 def measure(bench, kb, import_cpu):
-    base = openkbd.open(kb)
-    for kind, query in _queries(kb / "raw").items():
-        seconds = statistics.median(_timed(base.search, query) for _ in range(9))
+    base = openkbd.open(kb.root)
+    for kind, query in _queries(kb.raw).items():
+        search = partial(base.search, query)
+        seconds = statistics.median(timeit.repeat(search, "gc.enable()", number=1, repeat=9))
         bench.judge(f"ms to search for {kind}", 1000 * seconds, at_most=50)
-    for file in kb.glob(".openkbd/search.db*"):
+    for file in kb.state.glob("search.db*"):
         file.unlink()
-    usage = bench.run(bench.openkbd(kb, "search", "anything"))
+    usage = timed(kb.start, "search", "anything")
     figure = f"indexing afresh, {usage.own_cpu:.1f} s of CPU to the rest of the import's"
     bench.judge(figure, usage.own_cpu / (import_cpu - usage.own_cpu), at_most=0.15)
 
@@ -34,9 +38,3 @@ def _queries(folder):
         "the three commonest": " ".join(words[:3]),
         "a phrase of the two commonest": f'"{words[0]} {words[1]}"',
     }
-
-
-def _timed(work, *arguments):
-    began = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - began

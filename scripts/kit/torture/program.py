@@ -1,35 +1,17 @@
 """Running openkbd through its own entry point, in forks of an interpreter that has imported it."""
 
-import contextlib
 import importlib
 import os
 import pkgutil
 import re
 import signal
 import sys
-import time
 import traceback
 from pathlib import Path
 
-PATIENCE = 120  # seconds; only a hang lasts this long
+from ..checks import require, wait_for
+
 _OWNER_PACKAGES = ("cli", "commands", "repair", "watch")
-
-
-class Violation(AssertionError):
-    """A promise was broken."""
-
-
-def require(condition, message):
-    if not condition:
-        raise Violation(message)
-
-
-def wait_for(condition, what, patience=PATIENCE):
-    deadline = time.monotonic() + patience
-    while not (result := condition()):
-        require(time.monotonic() < deadline, f"gave up waiting for {what}")
-        time.sleep(0.005)
-    return result
 
 
 def preload():
@@ -40,17 +22,6 @@ def preload():
             importlib.import_module(module.name)
     for library in ("ctypes", "importlib.resources", "portalocker"):
         importlib.import_module(library)
-
-
-def children_of(parent):
-    """Return the ids of a process's living children."""
-    children = []
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
-            state, ppid = file.read().rpartition(b")")[2].split()[:2]
-            if int(ppid) == parent and state != b"Z":
-                children.append(int(pid))
-    return children
 
 
 class Command:

@@ -35,7 +35,8 @@ def note_job(_start, future, job, *_):
     future.add_done_callback(done)
 
 
-def note_commit(start, effects, _run, group):
+def note_commit(start, effects, *arguments):
+    group = arguments[-1]
     paths = [os.fsdecode(slot.path) for slot in group[: effects.decided] if slot.is_queued]
     if paths:
         commits.append((paths, start, time.monotonic()))

@@ -1,17 +1,21 @@
 """Imports of growing size, and what everyday work costs in the bases that they leave."""
 
-import itertools
 import json
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import time
 
-from bench_kit import corpus, searching
-from bench_kit.bench import wait_for, wait_for_output
-from bench_kit.plot import plot
+from tests.harness import OPENKBD, write
+
+from .. import corpus, plots
+from ..checks import require, wait_for
+from . import searching
+from .bench import running, timed
+from .daemon import delay
 
 _WALK = """
 import os, sys
@@ -24,13 +28,13 @@ _FAR = 10**6  # past the number of any document of an import
 
 
 def measure(bench):
-    sizes, per_document, recoveries = sorted(bench.options.sizes), {}, {}
+    sizes = sorted(bench.options.sizes or bench.size([1000, 10_000, 100_000], [10]))
+    per_document, recoveries = {}, {}
     # A cold start would slow the smallest import, and flatter the ratio.
-    bench.run(bench.openkbd(bench.new_path(), "add", bench.corpus(100)))
+    timed(bench.new_base().start, "add", bench.corpus(bench.size(100, 1)))
     for size in sizes:
-        kb = bench.new_path()
-        bench.corpus(size, kb / "raw")
-        usage = bench.run(bench.openkbd(kb, "add", kb / "raw"))
+        kb = bench.new_base()
+        usage = timed(kb.start, "add", bench.corpus(size, kb.raw))
         per_document[size] = [1000 * seconds / size for seconds in usage[:3]]
         wall, owner, workers = per_document[size]
         bench.say(
@@ -39,9 +43,8 @@ def measure(bench):
             f"{usage.peak_mib:.0f} MiB"
         )
         if size == sizes[-1]:
-            bench.judge(
-                "time per document, to the smallest", wall / per_document[sizes[0]][0], at_most=1.5
-            )
+            growth = wall / per_document[sizes[0]][0]
+            bench.judge("time per document, to the smallest", growth, at_most=1.5)
             bench.judge("peak MiB of the largest process", usage.peak_mib, at_most=300)
             _disk_use(bench, kb, size)
             _start_up(bench, kb)
@@ -50,20 +53,20 @@ def measure(bench):
             _one_more(bench, kb)
         if size in (sizes[0], sizes[-1]):
             recoveries[size] = _recovery(bench, kb)
-        bench.discard(kb)
+        shutil.rmtree(kb.root)
     large, small = recoveries[sizes[-1]], recoveries[sizes[0]]
     bench.judge(f"recovery, {large:.2f} s to {small:.2f} s", large / small, at_most=2)
     _flushes(bench, sizes[0])
     if bench.options.plot:
-        bench.options.plot.write_text(plot(per_document))
+        bench.options.plot.write_text(plots.scale(per_document))
 
 
 def _disk_use(bench, kb, size):
     def kilobytes(part, *flags):
-        return (
-            int(subprocess.check_output(["du", "-sB1", *flags, kb / part]).split()[0]) / size / 1000
-        )
+        used = subprocess.check_output(["du", "-sB1", *flags, kb.root / part]).split()[0]
+        return int(used) / size / 1000
 
+    timed(kb.start, "search", "anything")  # a small import leaves the index to the first search
     state = [f".openkbd/{part}" for part in ("journal", "digests", "catalog.db", "search.db", "")]
     for part in ("raw", "wiki", *state, ".openkb"):
         apparent = kilobytes(part, "--apparent-size")
@@ -71,24 +74,21 @@ def _disk_use(bench, kb, size):
 
 
 def _start_up(bench, kb):
+    python = (bench.processes.start, sys.executable, "-c", "import click, msgspec, sqlite3")
     bare, status, usage = bench.medians(
-        [sys.executable, "-c", "import click, msgspec, sqlite3"],
-        bench.openkbd(kb, "status"),
-        bench.openkbd(kb, "--help"),
-        times=21,
+        python, (kb.start, "status"), (kb.start, "--help"), times=21
     )
     for name, seconds in (("status", status), ("--help", usage)):
         bench.judge(f"{name}, {seconds:.3f} s to {bare:.3f} s", seconds / bare, at_most=2)
 
 
 def _unchanged(bench, kb):
-    empty = bench.new_path()
-    bench.run(bench.openkbd(empty, "init"))
+    (empty := bench.new_base()).run("init")
     walk, python, again, start_up = bench.medians(
-        [sys.executable, "-c", _WALK, kb / "raw"],
-        [sys.executable, "-c", "pass"],
-        bench.openkbd(kb, "add", kb / "raw"),
-        bench.openkbd(empty, "add", empty / "raw"),
+        (bench.processes.start, sys.executable, "-c", _WALK, kb.raw),
+        (bench.processes.start, sys.executable, "-c", "pass"),
+        *((base.start, "add", base.raw) for base in (kb, empty)),
+        times=7,
     )
     walk -= python
     daemon, empty_daemon = (_daemon_start(bench, base) for base in (kb, empty))
@@ -100,29 +100,22 @@ def _unchanged(bench, kb):
 def _daemon_start(bench, kb):
     def once():
         began = time.perf_counter()
-        with bench.started(bench.openkbd(kb, "watch")) as daemon:
-            wait_for_output(daemon, "watching")
+        with running(kb.start("watch"), "watching"):
             return time.perf_counter() - began
 
-    return statistics.median(once() for _ in range(5))
+    return statistics.median(once() for _ in range(bench.size(5, 1)))
 
 
 def _one_more(bench, kb):
     """With the default settle time, and with none, since it hides the rest."""
-    numbers = itertools.count()
 
-    def delays(base, flags):
-        with bench.started(bench.openkbd(base, "watch", *flags)) as daemon:
-            wait_for_output(daemon, "watching")
-            for number in itertools.islice(numbers, 21):
-                time.sleep(0.5)
-                (base / f"raw/late-{number}.md").write_text(corpus.document(_FAR + number))
-                closed = time.perf_counter()
-                wait_for((base / f"wiki/summaries/late-{number}.md").exists)
-                yield time.perf_counter() - closed
+    def delays(base, flags, first):
+        with running(base.start("watch", *flags), "watching"):
+            return [delay(bench, base, first + number) for number in range(bench.size(21, 1))]
 
-    for flags in ((), ("--settle", "0")):
-        full, empty = sorted(delays(kb, flags)), statistics.median(delays(bench.new_path(), flags))
+    for flags, first in (((), _FAR), (("--settle", "0"), _FAR + 100)):
+        full = sorted(delays(kb, flags, first))
+        empty = statistics.median(delays(bench.new_base(), flags, first))
         median, name = statistics.median(full), " ".join(("one more file", *flags))
         figure = f"{name}, {median:.3f} s (slowest {full[-1]:.2f} s) to {empty:.3f} s"
         bench.judge(figure, median / empty, at_most=2)
@@ -132,20 +125,16 @@ def _recovery(bench, kb):
     """Kill an import of 400 documents once 20 of them are in."""
 
     def once(attempt):
-        (folder := bench.new_path()).mkdir()
-        for number in range(400):
-            text = corpus.document(_FAR + 1000 * attempt + number)
-            (folder / f"cut-{attempt}-{number:03}.md").write_text(text)
-        with bench.started(bench.openkbd(kb, "add", folder)) as adding:
-            wait_for((kb / f"wiki/summaries/cut-{attempt}-020.md").exists)
-            adding.kill()
-        usage = bench.run(bench.openkbd(kb, "recover", "--json"))
-        report = next(line for line in usage.output.splitlines() if line.startswith("{"))
-        if not json.loads(report)["interrupted_runs"]:
-            sys.exit("the import ended before it was killed")
+        first = _FAR + 1000 * attempt
+        files = {f"cut-{attempt}-{n:03}.md": corpus.document(first + n) for n in range(400)}
+        adding = kb.start("add", write(bench.new_path(), files))
+        wait_for(lambda: kb.has(f"summaries/cut-{attempt}-020"), "the import", pause=0.002)
+        adding.stop(signal.SIGKILL, expect=None)
+        usage = timed(kb.start, "recover", "--json")
+        require(json.loads(usage.stdout)["interrupted_runs"], "the import ended before the kill")
         return usage.seconds
 
-    return statistics.median(once(attempt) for attempt in range(1, 6))
+    return statistics.median(once(1 + attempt) for attempt in range(bench.size(5, 1)))
 
 
 def _flushes(bench, size):
@@ -154,6 +143,7 @@ def _flushes(bench, size):
         return
     trace, calls = bench.new_path(), "fsync,fdatasync,syncfs,sync,sync_file_range"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", f"trace={calls}", "-o", trace]
-    bench.run(strace + bench.openkbd(bench.new_path(), "add", bench.corpus(size)))
+    adding = (OPENKBD, "--kb-dir", bench.new_path(), "add", bench.corpus(size))
+    timed(bench.processes.start, *strace, *adding)
     count = len(re.findall(r"^\d+ +\w*sync\w*\(", trace.read_text(), re.MULTILINE))
     bench.judge(f"flushes a document, of {size:,}", count / size, at_most=0.2)

@@ -7,10 +7,11 @@ import signal
 import time
 from random import Random
 
+from ..checks import require, wait_for
+from ..proc import children_of
 from .base import Base, effective, failed, printed_outcomes, require_same
 from .collection import Collection
 from .moments import Call, Delay
-from .program import children_of, require, wait_for
 from .volumes import Folder, LoopDisk, SmallDisk
 
 STEPS = 5

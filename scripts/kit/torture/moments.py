@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from .program import wait_for
+from ..checks import wait_for
+from ..proc import alive
 
 # strace counts each call of a set by itself. `?` marks those that some architectures lack.
 CALLS = {
@@ -38,7 +39,7 @@ class Delay(NamedTuple):
             nonlocal due, has_struck
             if due == math.inf and (self.staging is None or any(self.staging.glob("*"))):
                 due = time.monotonic() + self.seconds
-            if not has_struck and time.monotonic() >= due and _is_alive(pid):
+            if not has_struck and time.monotonic() >= due and alive(pid):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
                     has_struck = True
@@ -86,10 +87,3 @@ def why_no_strace(log):
         probe.stdin.flush()
         wait_for(lambda: probe.poll() is not None, "the probe of strace")
     return None if probe.returncode == -signal.SIGKILL else "strace may not attach to a process"
-
-
-def _is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] != b"Z"
-    except OSError:
-        return False

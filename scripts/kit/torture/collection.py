@@ -4,13 +4,12 @@ import base64
 import functools
 import hashlib
 import itertools
-import struct
-import zlib
 from collections import Counter
 from typing import NamedTuple
 
-TOPICS = ("tidal power", "crop rotation", "salt marsh", "signal tower", "river gauge", "seed bank")
-BODIES = ("Harbour Institute", "Moorland Council", "Estuary Foundation", "Lighthouse Society")
+from tests.harness import BODIES, TOPICS
+from tests.samples import png
+
 SMALLEST = 6  # files; with fewer, the daemon would take a few deletions for a lost volume
 BURST = 24  # documents; enough for a transaction that flushes with syncfs
 
@@ -29,16 +28,7 @@ def text(number):
 
 
 def _inline(number):
-    return base64.b64encode(_png(number)).decode()
-
-
-def _png(number):
-    def chunk(data):
-        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 8, 0, 0, 0, 0)
-    pixels = b"IDAT" + zlib.compress((b"\0" + bytes([number % 256]) * 64) * 64)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
+    return base64.b64encode(png(number % 256)).decode()
 
 
 class Step(NamedTuple):
@@ -145,7 +135,7 @@ class Collection:
             hidden = (path := paths.pop()).rename(path.with_name(".hidden"))
             self._away[path] = functools.partial(hidden.rename, path)
         for path in paths[:3] if command == "add" else ():
-            path.with_name("plan.png").write_bytes(_png(next(self._numbers)))
+            path.with_name("plan.png").write_bytes(png(next(self._numbers) % 256))
 
     def _member(self, family):
         return self._random.choice([path for path, its in self._families.items() if its == family])

@@ -1,0 +1,1 @@
+"""The comparison of commit orders, for scripts/evaluate-order and scripts/bench."""
