@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from tests.harness import OPENKBD, tree
+from tests.needs import need
 
 RENAMES = "rename,renameat,renameat2"
 FLUSHES = "fsync,syncfs"
@@ -23,8 +24,7 @@ def _can_trace():
 
 def traced(kb, options, *arguments, **keywords):
     """Start a command under strace, whose log is `trace` in the test's folder."""
-    if not _can_trace():
-        pytest.skip("it needs strace, and leave to use ptrace")
+    need(_can_trace(), "it needs strace, and leave to use ptrace")
     strace = ("strace", "-o", kb.processes.folder / "trace", *options)
     return kb.processes.start(*strace, OPENKBD, "--kb-dir", kb.root, *arguments, **keywords)
 

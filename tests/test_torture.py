@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.needs import need
+
 ROOT = Path(__file__).resolve().parent.parent
 FAULTS = ("kills", "power cuts", "full disks", "interrupts")
 # Each is appended to a copy of the journal package.
@@ -55,7 +57,7 @@ def test_nothing_is_lost(fault, count, tmp_path):
     assert int(re.search(rf"^{fault}: (\d+)$", done.stdout, re.MULTILINE)[1]) >= count
     assert not list(tmp_path.iterdir())
     if skipped := re.search(r"^skipped (faults at system calls: .*)", done.stdout, re.MULTILINE):
-        pytest.skip(f"passed, but without {skipped[1]}")
+        need(False, f"it ran without {skipped[1]}")
 
 
 @pytest.mark.parametrize("fault", FAULTS)

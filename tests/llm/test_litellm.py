@@ -1,4 +1,4 @@
-"""Models behind LiteLLM. The test extra leaves it out for its size, so most of these need it."""
+"""Models behind LiteLLM."""
 
 import importlib.util
 import sys
@@ -7,11 +7,14 @@ import pytest
 
 from tests.harness import write, write_notes
 from tests.model_server import KEY, failure
+from tests.needs import need
 
 MODEL = ("--model", "deepinfra/stand-in")
-needs_litellm = pytest.mark.skipif(
-    importlib.util.find_spec("litellm") is None, reason="the litellm extra is not installed"
-)
+
+
+@pytest.fixture
+def litellm():
+    need(importlib.util.find_spec("litellm"), "the litellm extra is not installed")
 
 
 @pytest.fixture
@@ -29,7 +32,7 @@ def test_without_the_extra_it_says_what_to_install(kb, docs, provider):
     assert kb.states() == {"note-0000.md": "queued"}
 
 
-@needs_litellm
+@pytest.mark.usefixtures("litellm")
 def test_it_writes_the_wiki_with_a_key_from_the_env_file(kb, docs, provider, processes):
     del processes.env["DEEPINFRA_API_KEY"]
     write(kb.root, {".env": f"DEEPINFRA_API_KEY={KEY}\n"})
@@ -38,7 +41,7 @@ def test_it_writes_the_wiki_with_a_key_from_the_env_file(kb, docs, provider, pro
     assert provider.calls[0].headers["Authorization"] == f"Bearer {KEY}"
 
 
-@needs_litellm
+@pytest.mark.usefixtures("litellm")
 def test_each_blockage_is_named_for_what_it_is(kb, docs, provider):
     def error(*arguments, **options):
         return kb.run("add", docs, *arguments, expect=1, **options).stderr

@@ -3,14 +3,14 @@
 import pytest
 
 from tests.harness import SlowFile, note, wait_for, write
+from tests.needs import need
 from tests.serve.chromium import PROGRAM, Chromium
 from tests.serve.site import Site, fake_opener
-
-pytestmark = pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed")
 
 
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
+    need(PROGRAM, "Chromium is not installed")
     with Chromium(tmp_path_factory.mktemp("profile")) as started:
         yield started
 
