@@ -6,9 +6,9 @@ from openkbd.errors import UsageError, describe
 from openkbd.kb.layout import Layout
 from openkbd.ordering import read_manifest
 from openkbd.prepare.convert import ConversionError
-from openkbd.prepare.convert.decoding import decode
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
+from openkbd.text.decoding import NotText, decode
 
 MAX_MANIFEST_BYTES = 64 * 2**20
 
@@ -40,5 +40,5 @@ def _read(file: str) -> str:
         return decode(data)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {describe(error)}; check the path") from None
-    except ConversionError as error:
+    except (ConversionError, NotText) as error:
         raise UsageError(f"cannot use {file} as an order file: {error}") from None

@@ -180,16 +180,15 @@ def ignore_files(layout: Layout, root: bytes) -> list[bytes]:
 def _read(folder: bytes) -> tuple[str, ...]:
     if not os.path.isfile(file := os.path.join(folder, IGNORE_FILE)):
         return ()
-    from openkbd.prepare.convert import ConversionError
-    from openkbd.prepare.convert.decoding import decode
+    from openkbd.text.decoding import NotText, decode
 
     shown = file.decode(errors="backslashreplace")
     try:
         with open(file, "rb") as opened:
-            lines = tuple(decode(opened.read() or b"#").splitlines())
+            lines = tuple(decode(opened.read()).splitlines())
     except FileNotFoundError:
         return ()
-    except (OSError, ConversionError) as error:
+    except (OSError, NotText) as error:
         cause = describe(error) if isinstance(error, OSError) else error
         raise OSError(f"the ignore rules in {shown} are unusable ({cause}); fix that") from None
     for number, line in enumerate(lines, 1):

@@ -1,6 +1,5 @@
 """The bytes of one file, as Markdown. Nothing here writes a file or uses the network."""
 
-import codecs
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +9,7 @@ from openkbd.kb.records import Origin
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
+from openkbd.text.decoding import NotText, decode
 
 __all__ = ["CONVERTER_VERSION", "MAX_FILE_BYTES", "ConversionError", "convert", "format_of"]
 
@@ -30,7 +30,6 @@ _EXTENSIONS = {
     "office": "doc docx docm dotx rtf odt ppt pps pptx pptm ppsx odp xls xlsx xlsm xlsb ods epub",
 }
 _DECLARE_THEIR_OWN = ("pdf", "office", "mail")  # encodings
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FORMATS = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
 
 
@@ -56,18 +55,13 @@ def convert(
         raise ConversionError("the file is empty; add some text or remove it")
     if len(data) > MAX_FILE_BYTES:
         raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
-    if (
-        origin
-        and origin.charset
-        and format not in _DECLARE_THEIR_OWN
-        and not data.startswith(_BOMS)
-    ):
-        from openkbd.prepare.convert.decoding import decode
-
-        data = decode(data, origin.charset).encode("utf-8-sig")
     draft = Draft(folder, origin.url if origin else None)
     draft.images.is_ignored = is_ignored
     try:
+        if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
+            data = decode(data, origin.charset).encode("utf-8-sig")  # the mark outranks a <meta>
         return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
+    except NotText as error:
+        raise ConversionError(str(error)) from None
     except RecursionError:
         raise ConversionError("the file is nested too deeply; save a simpler copy") from None

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES
 from openkbd.prepare.convert.syntax import escape
 from openkbd.prepare.convert.tables import filled_columns, table
+from openkbd.text.decoding import decode
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also occur in numbers and prose
 _DECLARED = re.compile(r'"?sep=([^\n"])"?\n', re.IGNORECASE)  # Excel's convention

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
-from openkbd.prepare.convert.characters import clean
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.syntax import letters, one_line
+from openkbd.text.characters import clean
 
 _MAX_WARNINGS = 50
 _MAX_LINE = 300  # characters of a title or a warning

@@ -10,7 +10,7 @@ import html_to_markdown
 
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import nesting
-from openkbd.prepare.convert.decoding import decode
+from openkbd.text.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hidden import web

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from openkbd.prepare.convert.characters import clean
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.limits import MAX_JSON_DEPTH
 from openkbd.prepare.convert.syntax import escape, fence, one_line
+from openkbd.text.characters import clean
+from openkbd.text.decoding import decode
 
 _NEXT_VALUE = re.compile(r"\S")
 # Numbers stay as written. Objects are tuples of pairs, so that a repeated key loses nothing.

@@ -9,12 +9,12 @@ from contextlib import suppress
 from email.message import Message
 
 from openkbd.prepare.convert import html, text
-from openkbd.prepare.convert.characters import clean
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_MAIL_DEPTH
 from openkbd.prepare.convert.syntax import escape, one_line, paragraphs
+from openkbd.text.characters import clean
+from openkbd.text.decoding import decode
 
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 
@@ -103,4 +103,5 @@ def _payload(part: Message) -> bytes:
 
 
 def _text(part: Message) -> str:
-    return decode(_payload(part), part.get_content_charset(""))
+    charset = part.get_content_charset("")  # programs write "us-ascii" when they do not know
+    return decode(_payload(part), "" if charset == "us-ascii" else charset)

@@ -4,9 +4,9 @@ import html
 import re
 
 from openkbd.prepare.convert import front_matter
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.syntax import CODE
+from openkbd.text.decoding import decode
 
 _CODE_OR_IMAGE = re.compile(
     CODE

@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from openkbd.prepare.convert.characters import clean
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.syntax import fence, paragraphs
+from openkbd.text.characters import clean
+from openkbd.text.decoding import decode
 
 Node = dict[str, Any]
 

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from openkbd.prepare.convert.decoding import decode
+from openkbd.text.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.syntax import code_span, escape, fence, link, one_line
 from openkbd.prepare.convert.text import to_markdown

@@ -2,8 +2,8 @@
 
 import re
 
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.text.decoding import decode
 
 _TAG = re.compile(r"<(?=[A-Za-z/!?])")
 

@@ -45,7 +45,12 @@ def test_a_forwarded_message_is_read_and_an_attachment_is_named():
 
 @pytest.mark.parametrize(
     ("parameter", "encoding"),
-    [("; charset=iso-8859-2", "iso-8859-2"), ("", "utf-8"), ("; charset=unknown-8bit", "utf-8")],
+    [
+        ("; charset=iso-8859-2", "iso-8859-2"),
+        ("", "utf-8"),
+        ("; charset=unknown-8bit", "utf-8"),
+        ("; charset=us-ascii", "utf-8"),
+    ],
 )
 def test_the_body_is_read_in_its_charset(parameter, encoding):
     data = f"Content-Type: text/plain{parameter}\r\nDate: soon\r\n\r\nłódź".encode(encoding)

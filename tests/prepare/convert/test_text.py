@@ -26,7 +26,15 @@ def test_the_extension_decides_the_format(name, expected):
 def test_importing_loads_no_converter_library():
     program = "import sys, openkbd.prepare.convert; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    libraries = {"anydoc", "chardet", "html_to_markdown", "liteparse", "pypdfium2", "yaml"}
+    libraries = {
+        "anydoc",
+        "chardet",
+        "docutils",
+        "html_to_markdown",
+        "liteparse",
+        "pypdfium2",
+        "yaml",
+    }
     assert not libraries & set(loaded)
 
 

@@ -1,4 +1,4 @@
-"""From bytes to characters, and from any characters to those that a page may hold."""
+"""From any characters to those that a page may hold."""
 
 import re
 
