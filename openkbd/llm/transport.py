@@ -1,11 +1,8 @@
 """One request to a model, through the `openai` SDK or LiteLLM. Retrying is the caller's job."""
 
-import contextlib
-import email.utils
 import functools
 import os
 import re
-import time
 from collections.abc import Callable, Coroutine, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -162,12 +159,12 @@ def _status_fault(address: Address, error: Any) -> Exception:
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     """Return seconds. The header holds either those or a date."""
-    value = headers.get("retry-after", "")
-    with contextlib.suppress(ValueError):
-        return max(0.0, float(value))
-    with contextlib.suppress(ValueError):
-        return max(0.0, email.utils.parsedate_to_datetime(value).timestamp() - time.time())
-    return None
+    import urllib3
+
+    try:
+        return urllib3.Retry().parse_retry_after(headers.get("retry-after", ""))
+    except urllib3.exceptions.InvalidHeader:
+        return None
 
 
 def _quoted(address: Address, said: object) -> str:
