@@ -1,12 +1,15 @@
 """Reading style sheets: their rules, and the addresses in them."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import tinycss2  # type: ignore[import-untyped]
 
 Specificity = tuple[int, int, int]
+
+_ALWAYS = ("", "all", "screen", "only screen")  # media
 
 
 class Value(NamedTuple):
@@ -34,12 +37,9 @@ def declarations(block: Any) -> dict[str, Value]:
 
 
 @functools.lru_cache(4)  # the chapters of a book share theirs
-def rules(sheet: str) -> tuple[Rule, ...]:
-    return tuple(_rules(tinycss2.parse_stylesheet(sheet, skip_comments=True), False))
-
-
-def is_conditional(media: str) -> bool:
-    return media.strip().lower() not in ("", "all", "screen", "only screen")
+def rules(sheet: str, media: str) -> tuple[Rule, ...]:
+    parsed = tinycss2.parse_stylesheet(sheet, skip_comments=True)
+    return tuple(_rules(parsed, media.strip().lower() not in _ALWAYS))
 
 
 def addresses(text: str) -> Iterator[str]:
@@ -56,24 +56,14 @@ def _rules(parsed: list[Any], conditional: bool) -> Iterator[Rule]:
     for rule in parsed:
         if rule.type == "qualified-rule":
             values = declarations(rule.content)
-            for tokens in _selectors(rule.prelude):
+            runs = itertools.groupby(rule.prelude, lambda token: token == ",")
+            for tokens in (list(run) for is_comma, run in runs if not is_comma):
                 yield Rule(tinycss2.serialize(tokens).strip(), *_weigh(tokens), values, conditional)
         elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "supports", "layer"):
-            depends = rule.lower_at_keyword != "layer" and is_conditional(
-                tinycss2.serialize(rule.prelude)
-            )
+            media = tinycss2.serialize(rule.prelude).strip().lower()
+            depends = rule.lower_at_keyword != "layer" and media not in _ALWAYS
             inner = tinycss2.parse_rule_list(rule.content or (), skip_comments=True)
             yield from _rules(inner, conditional or depends)
-
-
-def _selectors(prelude: list[Any]) -> list[list[Any]]:
-    selectors: list[list[Any]] = [[]]
-    for token in prelude:
-        if token == ",":
-            selectors.append([])
-        else:
-            selectors[-1].append(token)
-    return selectors
 
 
 def _weigh(tokens: list[Any]) -> tuple[frozenset[str], Specificity]:

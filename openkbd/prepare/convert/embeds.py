@@ -19,24 +19,20 @@ _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 _PASSES = 4
 _PICTURES = {"img", "image"}
 _PLAYERS = {"video", "audio"}
-_EMBEDS = (
-    _PICTURES
-    | _PLAYERS
-    | {"source", "track", "iframe", "frame", "embed", "object", "script", "link"}
-)
+_EMBEDS = _PICTURES | _PLAYERS | fetching.FRAMES | {"source", "track", "script", "link"}
+_WEB_IMAGE = rb"| (?P<bang>!)(?=\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\(\s*+<?(?:https?:|//))"
 # A tag ends as in a browser: at the first ">" that is not in a quoted value.
 _HTML = re.compile(
     rb"""<!--(?:-?>|.*?(?:--!?>|\Z)) | <[?!][^>]*+
        | <style\b[^<>]*+>(?P<css>.*?)(?:</style\s*>|\Z)
        | <(?P<end>/)?(?P<name>[a-z][^\s/>]*+)
-         (?P<attributes>(?:=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)|[^>=]++)*+)>?
-       | (?P<bang>!)(?=\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\(\s*+<?(?:https?:|//))""",
+         (?P<attributes>(?:=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)|[^>=]++)*+)>?"""
+    + _WEB_IMAGE,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 # Viewers differ at the edges of Markdown, so what only looks like an embed is dealt with too.
 _TEXT = re.compile(
-    rb"""\\. | <(?P<end>/)?(?P<name>[a-z][a-z0-9]*+)(?P<attributes>[\s/][^<>]*+|)>
-       | (?P<bang>!)(?=\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\(\s*+<?(?:https?:|//))""",
+    rb"""\\. | <(?P<end>/)?(?P<name>[a-z][a-z0-9]*+)(?P<attributes>[\s/][^<>]*+|)>""" + _WEB_IMAGE,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _UNSAFE_IN_LINK = {ord(mark): f"%{ord(mark):02X}" for mark in ' ()<>[]"`|\\'}
@@ -83,7 +79,8 @@ class _Pass:
                 self._pass_over(start, end)
                 self._scan(_HTML, self._unquoted(start, end), start, in_block="Start" in event)
             case {"Start": {"Image": image}} if url := fetching.web_address(image["dest_url"]):
-                end = self._whole(image, end)
+                if image["link_type"] == "Collapsed" and not self._data.endswith(b"[]", 0, end):
+                    end += 2  # the parser's range may leave out the last brackets of `![name][]`
                 self._pass_over(start, end)
                 self._replace(start, end, _link(_description(rest), url, True, False))
             case {"Start": {"Link": _}}:
@@ -96,11 +93,6 @@ class _Pass:
                 self._quotes += 1
             case {"End": {"BlockQuote": _}}:
                 self._quotes -= 1
-
-    def _whole(self, image: Any, end: int) -> int:
-        """The parser's range may leave out the last brackets of `![name][]`."""
-        is_short = image["link_type"] == "Collapsed" and not self._data.endswith(b"[]", 0, end)
-        return end + 2 * is_short
 
     def _pass_over(self, start: int, end: int) -> None:
         """Scan the text up to `start`, and go on from `end`."""

@@ -11,7 +11,7 @@ from openkbd.prepare.convert import css
 
 _SOURCES = {"src", "poster", "data", "background", "lowsrc", "dynsrc", "href", "xlink:href"}
 _SOURCE_LISTS = {"srcset", "imagesrcset"}
-_FRAMES = {"iframe", "frame", "embed", "object"}
+FRAMES = {"iframe", "frame", "embed", "object"}
 _ON_THE_WEB = re.compile(r"(?:https?|ftp):|[/\\]{2}", re.IGNORECASE)
 _IGNORED_IN_URLS = re.compile(r"^[\x00-\x20]+|[\t\n\r]")
 
@@ -46,7 +46,7 @@ def read_tag(name: str, attributes: str) -> Tag | None:
     for key, value in values.items():
         found = list(filter(None, map(web_address, _addresses(name, key, value))))
         # A page that is written into the tag may hold embeds of its own.
-        is_page = name in _FRAMES and (key == "srcdoc" or value.strip().lower().startswith("data:"))
+        is_page = name in FRAMES and (key == "srcdoc" or value.strip().lower().startswith("data:"))
         addresses += found[:1]  # a list of sources is one picture in several sizes
         if not (found or is_page):
             kept[key] = value

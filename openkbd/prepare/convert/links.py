@@ -1,16 +1,15 @@
 """Links that a file holds and its converted text lacks, as those on pictures and cells."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from openkbd.kb.urls import normal_url, reference_of
+from openkbd.prepare.convert.hidden.parts import kind_of
 from openkbd.prepare.convert.package import Package
 from openkbd.prepare.references import references
 
-_RELATIONSHIP = re.compile(r"""<Relationship\s(?=[^<>]*/hyperlink["'])[^<>]*Target=(["'])(.*?)\1""")
-_OPEN_DOCUMENT = re.compile(r"""<(?:draw|text):a\s[^<>]*xlink:href=(["'])(.*?)\1""")
+_HREF = "{http://www.w3.org/1999/xlink}href"
 _UNREAD_PART = re.compile(r"header|footer|Master|Layout|comments|glossary")
 # A URL moniker's class id, its size, and the address in UTF-16.
 _XLS = re.compile(
@@ -40,15 +39,12 @@ class Unshown:
 
 def in_package(package: Package) -> Iterator[str]:
     for name in package.names:
-        if name == "content.xml":
-            yield from _targets(_OPEN_DOCUMENT, package.text(name))
+        if name == "content.xml" and package.mentions(name, b"href"):
+            yield from (link.get(_HREF, "") for link in package.elements(name, "a"))
         elif name.endswith(".rels") and not _UNREAD_PART.search(name):
-            yield from _targets(_RELATIONSHIP, package.text(name))
+            links = package.elements(name, "Relationship")
+            yield from (e.get("Target", "") for e in links if kind_of(e) == "hyperlink")
 
 
 def in_xls(data: bytes) -> Iterator[str]:
     return (url.decode("utf-16-le", "replace") for url in _XLS.findall(data))
-
-
-def _targets(pattern: re.Pattern[str], xml: str) -> Iterator[str]:
-    return (html.unescape(target) for _, target in pattern.findall(xml))

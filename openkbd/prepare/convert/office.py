@@ -55,7 +55,7 @@ def read(data: bytes, draft: Draft) -> str:
 def _parse(package: Package, kind: anydoc.Format | None) -> anydoc.Document:
     try:
         # A locked file does not show its kind, but any parser of the family sees the lock.
-        return anydoc.to_document(package.with_plain_hyphens(), kind or "docx")
+        return anydoc.to_document(package.data, kind or "docx")
     except anydoc.EncryptedError:
         raise ConversionError("the document needs a password; save an unlocked copy") from None
     except anydoc.ResourceLimitError as error:

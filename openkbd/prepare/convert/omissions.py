@@ -1,34 +1,29 @@
 """Warnings for what anydoc passes over in an Office file without a word."""
 
-import html
 import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from openkbd.prepare.convert.hidden import hidden_sheet
+from openkbd.prepare.convert.hidden import HIDDEN_SHEET
+from openkbd.prepare.convert.hidden.parts import is_set
 from openkbd.prepare.convert.package import Package
 
 _HIDDEN_CELLS = "hidden rows or columns"
 _SHEET_SLIDE_OR_CHAPTER = re.compile(r"(?:xl/worksheets|ppt/slides)/\w+\.xml|.*\.x?html")
-# The start of a part's name, a sign in that part, and what it is a sign of.
+# The start of a part's name, an element in that part if it takes one, and what it is a sign of.
 _IN_PARTS = (
-    ("xl/worksheets/", rb"<(?:row|col) [^<>]*hidden=.[1t]", _HIDDEN_CELLS),
-    ("xl/drawings/", rb"<a:t>", "text boxes"),
-    ("xl/charts/", rb".", "charts"),
-    ("xl/media/", rb".", "pictures"),
-    ("xl/comments", rb".", "comments"),
-    ("word/comments.xml", rb"<w:comment ", "comments"),
-    ("word/document.xml", rb"<w:altChunk ", "inserted documents"),
-    ("ppt/comments/", rb".", "comments"),
-    ("META-INF/manifest.xml", rb"vnd\.oasis\.opendocument\.chart", "charts"),
+    ("xl/drawings/", "t", "text boxes"),
+    ("xl/charts/", "", "charts"),
+    ("xl/media/", "", "pictures"),
+    ("xl/comments", "", "comments"),
+    ("word/comments.xml", "comment", "comments"),
+    ("word/document.xml", "altChunk", "inserted documents"),
+    ("ppt/comments/", "", "comments"),
 )
 _IN_ODS = (
-    ("content.xml", rb"<office:annotation[ >]", "comments"),
-    ("content.xml", rb"<draw:text-box[ >]", "text boxes"),
-    ("content.xml", rb"<draw:image[ >]", "pictures"),
-)
-_HIDDEN_SHEET = re.compile(
-    r"""<(?:\w+:)?sheet\s(?=[^<>]*state=.(?:h|veryH)idden)[^<>]*name=(["'])(.*?)\1"""
+    ("content.xml", "annotation", "comments"),
+    ("content.xml", "text-box", "text boxes"),
+    ("content.xml", "image", "pictures"),
 )
 
 # Records of an .xls file, each of which starts with its type and size.
@@ -51,8 +46,7 @@ _XLSB_HIDDEN = {b"\0": (11, 0x10), b"\x3c": (16, 0x01)}  # a row and a column: w
 
 
 def omissions(package: Package) -> Iterator[str]:
-    for sheet in _hidden_sheets(package):
-        yield hidden_sheet(sheet)
+    yield from map(HIDDEN_SHEET.format, _hidden_sheets(package))
     for what in _skipped(package):
         yield f"{what} were left out"
     for name in filter(_SHEET_SLIDE_OR_CHAPTER.fullmatch, package.names):
@@ -61,8 +55,9 @@ def omissions(package: Package) -> Iterator[str]:
 
 
 def _hidden_sheets(package: Package) -> Iterator[str]:
-    for sheet in _HIDDEN_SHEET.finditer(package.text("xl/workbook.xml")):
-        yield html.unescape(sheet[2])
+    for sheet in package.elements("xl/workbook.xml", "sheet"):
+        if sheet.get("state", "visible") != "visible":
+            yield sheet.get("name", "")
     for kind, body in _xlsb_records(package.part("xl/workbook.bin")):
         if kind == _XLSB_SHEET and any(body[:4]):
             # The state, a number, then two counted strings: the part's id and the name.
@@ -76,20 +71,24 @@ def _hidden_sheets(package: Package) -> Iterator[str]:
 
 
 def _skipped(package: Package) -> Iterator[str]:
-    signs = _IN_PARTS + _IN_ODS if b".spreadsheet" in package.part("mimetype") else _IN_PARTS
-    for prefix, sign, what in signs:
-        parts = (package.part(name) for name in package.names if name.startswith(prefix))
-        if any(re.search(sign, part) for part in parts):
-            yield what
-    for name in package.names:
-        if re.fullmatch(r"xl/worksheets/sheet\d+\.bin", name) and _hides_cells(package.part(name)):
-            yield _HIDDEN_CELLS
+    if any(_hides_cells(package, n) for n in package.names if n.startswith("xl/worksheets/")):
+        yield _HIDDEN_CELLS
+    if package.mentions("META-INF/manifest.xml", b"vnd.oasis.opendocument.chart"):
+        yield "charts"
+    for prefix, tag, what in _IN_PARTS + _IN_ODS * package.mentions("mimetype", b".spreadsheet"):
+        for name in (name for name in package.names if name.startswith(prefix)):
+            if any(True for _ in package.elements(name, tag)) if tag else package.part(name):
+                yield what
+                break
     if not package.names and _XLS_START in package.data:
         yield from (what for sign, what in _IN_XLS if re.search(sign, package.data, re.DOTALL))
 
 
-def _hides_cells(xlsb_sheet: bytes) -> bool:
-    for kind, body in _xlsb_records(xlsb_sheet):
+def _hides_cells(package: Package, sheet: str) -> bool:
+    if not re.search(r"/sheet\d+\.bin$", sheet):
+        may_hide = package.mentions(sheet, b'hidden="1', b'hidden="t', b"hidden='")
+        return may_hide and any(is_set(e, "hidden") for e in package.elements(sheet, "row", "col"))
+    for kind, body in _xlsb_records(package.part(sheet)):
         if kind in _XLSB_HIDDEN:
             offset, bit = _XLSB_HIDDEN[kind]
             if offset < len(body) and body[offset] & bit:

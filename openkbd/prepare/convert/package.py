@@ -1,19 +1,18 @@
 """The ZIP archive around most Office files: its size, its title and its parts."""
 
-import html
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from xml.etree import ElementTree
 
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_EXPANDED_BYTES, MB
 
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _METADATA = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
-_TITLE = re.compile(r"<dc:title\b[^<>]*>([^<]+)")
-_WORD_TEXT = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
-_UNBREAKING_HYPHEN = re.compile(rb"<w:noBreakHyphen ?/>")
 
 
 class Package:
@@ -40,20 +39,23 @@ class Package:
     def text(self, name: str) -> str:
         return self.part(name).decode(errors="replace")
 
-    def title(self) -> str:
-        for name in filter(_METADATA.fullmatch, self.names):
-            if found := _TITLE.search(self.text(name)):
-                return html.unescape(found[1])
-        return ""
+    def mentions(self, name: str, *signs: bytes) -> bool:
+        """A quick look, since most parts need no parsing."""
+        part = self.part(name).replace(b"\0", b"")  # it may be in UTF-16
+        return any(sign in part for sign in signs)
 
-    def with_plain_hyphens(self) -> bytes:
-        """anydoc drops Word's non-breaking hyphens, which would turn "10-12" into "1012"."""
-        if not any(_UNBREAKING_HYPHEN.search(self.part(name)) for name in _WORD_TEXT):
-            return self.data
-        hyphen = b"<w:t>-</w:t>"
-        return self.with_parts(
-            {n: _UNBREAKING_HYPHEN.sub(hyphen, self.part(n)) for n in _WORD_TEXT}
-        )
+    def elements(self, name: str, *tags: str) -> Iterator[ElementTree.Element]:
+        """Yield those with these local names, up to any damage. Each is emptied after its turn."""
+        if self.mentions(name, *map(str.encode, tags)):
+            with suppress(ElementTree.ParseError, LookupError, ValueError):
+                for _, element in ElementTree.iterparse(io.BytesIO(self.part(name))):
+                    if element.tag.rpartition("}")[2] in tags:
+                        yield element
+                    element.clear()
+
+    def title(self) -> str:
+        names = filter(_METADATA.fullmatch, self.names)
+        return next((e.text for name in names for e in self.elements(name, "title") if e.text), "")
 
     def with_parts(self, changed: dict[str, bytes]) -> bytes:
         copy = io.BytesIO()

@@ -166,6 +166,14 @@ def test_an_open_workbook_names_what_it_loses():
     assert result.warnings == ("charts were left out", "comments were left out")
 
 
+def test_xml_is_read_whatever_its_spelling():
+    core = '<p xmlns:d="http://purl.org/dc/elements/1.1/"><d:title><![CDATA[A & B]]></d:title></p>'
+    book = '<b><!-- <sheet name="Old" state="hidden"/> --><sheet state="hidden" name="&#233;"/></b>'
+    parts = archive({"docProps/core.xml": core.encode("utf-16"), "xl/workbook.xml": book})
+    assert package.Package(parts).title() == "A & B"
+    assert left_out(parts) == ['the hidden sheet "é" was left out']
+
+
 def test_a_non_breaking_hyphen_stays():
     body = "<w:p><w:r><w:t>Berths 10</w:t><w:noBreakHyphen/><w:t>12</w:t></w:r></w:p>"
     assert office(word_document(body)).markdown == "Berths 10-12\n"

@@ -1,35 +1,24 @@
 """What the chapters of a book hide. They are web pages, but must stay XML."""
 
-import posixpath
-from collections.abc import Iterator
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from selectolax.lexbor import LexborNode
 
 from openkbd.prepare.convert import nesting
 from openkbd.prepare.convert.hidden import web
-from openkbd.prepare.convert.hidden.parts import Parts
+from openkbd.prepare.convert.hidden.parts import Parts, resolve
 
 
-def strip(parts: Parts) -> Iterator[str]:
+def strip(parts: Parts, warnings: list[str]) -> None:
     for name in parts.package.names:
         if name.lower().endswith((".xhtml", ".html", ".htm")):
-            tree, folder = nesting.parse(parts.package.text(name)), posixpath.dirname(name)
-            links = (
-                unquote(link.attributes.get("href") or "")
-                for link in tree.css("link[rel=stylesheet i]")
-            )
-            sheets = [
-                parts.package.text(posixpath.normpath(posixpath.join(folder, link)))
-                for link in links
-            ]
-            warnings: list[str] = []
+            tree = nesting.parse(parts.package.text(name))
+            urls = (e.attributes.get("href") or "" for e in tree.css("link[rel=stylesheet i]"))
+            sheets = [parts.package.text(resolve(name, url)) for url in urls]
             if web.strip(tree, ["nav"], warnings, sheets) and tree.root:
                 builder = ElementTree.TreeBuilder()
                 _build(tree.root, builder)
-                parts.changed[name] = ElementTree.tostring(builder.close(), encoding="utf-8")
-            yield from warnings
+                parts.put(name, builder.close())
 
 
 def _build(node: LexborNode, builder: ElementTree.TreeBuilder) -> None:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert.hidden.parts import Parts, every, relationship_id
+from openkbd.prepare.convert.hidden.parts import Parts, count, every, is_set, relationship_id
 
 _CELL = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,9})")
 _COLUMNS = 16_384
 
 
 def strip_links(parts: Parts) -> None:
-    main = parts.main("xl/workbook.xml")
+    main = parts.part_for("officeDocument", "xl/workbook.xml")
     related = parts.related(main)
     for sheet in every(parts.read(main), "sheet"):
         _, name = related.get(relationship_id(sheet), ("", ""))
@@ -25,22 +25,14 @@ def strip_links(parts: Parts) -> None:
 def _in_hidden_cells(sheet: Element) -> Iterator[str]:
     rows, number = set(), 0
     for row in every(sheet, "row"):
-        number = _number(row, "r") or number + 1
-        if _is_hidden(row):
+        number = count(row, "r") or number + 1
+        if is_set(row, "hidden"):
             rows.add(number)
     columns: set[int] = set()
-    for span in filter(_is_hidden, every(sheet, "col")):
-        columns.update(range(_number(span, "min"), min(_number(span, "max"), _COLUMNS) + 1))
+    for span in (e for e in every(sheet, "col") if is_set(e, "hidden")):
+        columns.update(range(count(span, "min"), min(count(span, "max"), _COLUMNS) + 1))
     for link in every(sheet, "hyperlink"):
         if cell := _CELL.match(link.get("ref", "")):
             column = sum((ord(letter) - 64) * 26**n for n, letter in enumerate(cell[1][::-1]))
             if column in columns or int(cell[2]) in rows:
                 yield relationship_id(link)
-
-
-def _is_hidden(element: Element) -> bool:
-    return element.get("hidden") in ("1", "true")
-
-
-def _number(element: Element, name: str) -> int:
-    return int(text) if (text := element.get(name, "")).isdecimal() else 0

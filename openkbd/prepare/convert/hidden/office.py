@@ -3,17 +3,8 @@
 import io
 import struct
 
-from openkbd.prepare.convert.hidden import (
-    HIDDEN_TEXT,
-    doc,
-    excel,
-    hidden_slide,
-    opendocument,
-    powerpoint,
-    ppt,
-    rtf,
-    word,
-)
+from openkbd.prepare.convert import hidden
+from openkbd.prepare.convert.hidden import doc, excel, opendocument, powerpoint, ppt, rtf, word
 from openkbd.prepare.convert.hidden.parts import Parts
 from openkbd.prepare.convert.package import Package
 
@@ -21,11 +12,12 @@ _UNKNOWN = "the file is partly damaged, so text that it hides may be shown"
 
 
 def without_hidden(package: Package, kind: str, warnings: list[str]) -> Package:
-    """Return the same package if it hides nothing."""
+    """Return the same package if nothing had to change."""
     parts, data = Parts(package), package.data
     match kind:
         case "docx":
             warnings += word.strip(parts)
+            word.show_hyphens(parts)
         case "pptx":
             warnings += powerpoint.strip(parts)
         case "odt" | "ods" | "odp":
@@ -35,7 +27,7 @@ def without_hidden(package: Package, kind: str, warnings: list[str]) -> Package:
         case "epub":
             from openkbd.prepare.convert.hidden import epub  # it loads an HTML parser
 
-            warnings += epub.strip(parts)
+            epub.strip(parts, warnings)
         case "rtf":
             data = rtf.strip(data, warnings)
         case "doc" | "ppt":
@@ -57,10 +49,10 @@ def _strip_streams(data: bytes, kind: str, warnings: list[str]) -> bytes:
         old = container.openstream(name).read()
         if kind == "doc":
             new, has_words = doc.strip(old, container.openstream(doc.table_stream(old)).read())
-            found = [HIDDEN_TEXT] * has_words
+            found = [hidden.HIDDEN_TEXT] * has_words
         else:
             new, numbers = ppt.strip(old, container.openstream("Current User").read())
-            found = list(map(hidden_slide, numbers))
+            found = [hidden.HIDDEN_SLIDE.format(number) for number in numbers]
         if new != old:
             container.write_stream(name, new)
         warnings += found

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from openkbd.prepare.convert import hidden
-from openkbd.prepare.convert.hidden.parts import Parts, attribute, every, find, name_of, prune
+from openkbd.prepare.convert.hidden.parts import (
+    Parts,
+    attribute,
+    count,
+    every,
+    find,
+    name_of,
+    prune,
+)
 from openkbd.prepare.convert.hidden.styles import Styles
 
 _CONTENT, _STYLES = "content.xml", "styles.xml"
@@ -21,17 +29,14 @@ def strip(parts: Parts) -> list[str]:
         return []
     content = parts.read(_CONTENT)
     stripper = _Stripper(parts.read(_STYLES), content)
-    if (body := find(content, "body")) is not None:
-        stripper.strip(body)
-    if stripper.has_changed:
+    if (body := find(content, "body")) is not None and stripper.strip(body):
         parts.write(_CONTENT, content)
-    return stripper.warnings
+    return list(dict.fromkeys(stripper.warnings))
 
 
 class _Stripper:
     def __init__(self, shared: Element, content: Element) -> None:
         self.warnings: list[str] = []
-        self.has_changed = False
         self._styles = Styles()
         # The automatic styles of styles.xml are for headers and masters, and reuse the names.
         for group in (find(shared, "styles"), find(content, "automatic-styles")):
@@ -44,40 +49,34 @@ class _Stripper:
         layers = (layer for root in (shared, content) for layer in every(root, "layer"))
         self._layers = {attribute(e, "name") for e in layers if attribute(e, "display") == "none"}
 
-    def strip(self, body: Element) -> None:
-        self.has_changed |= bool(prune(body, self._goes))
+    def strip(self, body: Element) -> bool:
+        """Say whether anything changed."""
+        removed = prune(body, self._goes)
         for table in every(body, "table"):
             self._empty_columns(table)
         self._strip_text(body, False)
-
-    def _note(self, warning: str) -> None:
-        self.has_changed = True
-        if warning not in self.warnings[-1:]:
-            self.warnings.append(warning)
+        return bool(removed or self.warnings)
 
     def _goes(self, element: Element) -> bool:
         name = name_of(element)
-        if name == "tracked-changes":  # it is never shown, but its links would be listed
-            return True
         if name == "table-row" and _is_collapsed(element):
             self._empty_cells(list(element))  # the row stays, as a merged cell may count on it
-        elif name == "page" and self._style(element):
-            self._note(hidden.hidden_slide(self._slides[element]))
-            return True
+            return False
+        if name == "page" and self._style(element):
+            self.warnings.append(hidden.HIDDEN_SLIDE.format(self._slides[element]))
         elif name == "table" and self._style(element):
-            sheet = hidden.hidden_sheet(attribute(element, "name") or "")
-            self._note(sheet if self._is_workbook else hidden.HIDDEN_TEXT)
-            return True
+            sheet = hidden.HIDDEN_SHEET.format(attribute(element, "name") or "")
+            self.warnings.append(sheet if self._is_workbook else hidden.HIDDEN_TEXT)
         elif _is_hidden_text(element):
-            self._note(hidden.HIDDEN_TEXT)
-            return True
+            self.warnings.append(hidden.HIDDEN_TEXT)
         elif element.tag.startswith("draw:") and (
             attribute(element, "display") == "none"
             or (attribute(element, "layer") or "") in self._layers
         ):
-            self._note(hidden.HIDDEN_SHAPES)
-            return True
-        return False
+            self.warnings.append(hidden.HIDDEN_SHAPES)
+        else:
+            return name == "tracked-changes"  # it is never shown, but its links would be listed
+        return True
 
     def _style(self, element: Element) -> bool | None:
         family = _FAMILIES.get(name_of(element))
@@ -92,7 +91,7 @@ class _Stripper:
             kept = [child for child in element if name_of(child) in ("span", "a")]
             others = (c for c in element if name_of(c) not in ("span", "a"))
             if any(piece and piece.strip() for piece in pieces) or any(map(len, others)):
-                self._note(hidden.HIDDEN_TEXT)
+                self.warnings.append(hidden.HIDDEN_TEXT)
             element[:], element.text = kept, None
             for child in kept:
                 child.tail = None
@@ -111,24 +110,24 @@ class _Stripper:
                 if ends[-1:] != [position]:
                     starts.append(position)
                     ends.append(position)
-                ends[-1] += _repeats(column)
-            position += _repeats(column)
+                ends[-1] += count(column, _REPEATS, 1)
+            position += count(column, _REPEATS, 1)
         for row in _own(table, "table-row") if starts else ():
             position, cells = 0, []
             for cell in (child for child in row if name_of(child) in _CELLS):
                 # A cell that repeats or spans into a column in view is seen there.
-                width = max(_repeats(cell), _repeats(cell, "number-columns-spanned"))
+                width = max(count(cell, _REPEATS, 1), count(cell, "number-columns-spanned", 1))
                 run = bisect.bisect(starts, position) - 1
                 if run >= 0 and position + width <= ends[run]:
                     cells.append(cell)
-                position += _repeats(cell)
+                position += count(cell, _REPEATS, 1)
             self._empty_cells(cells)
 
     def _empty_cells(self, cells: list[Element]) -> None:
         for cell in cells:
             layout = {key: value for key, value in cell.items() if ":number-" in key}
             if len(cell) or attribute(cell, "value-type"):
-                self._note(hidden.HIDDEN_CELLS)
+                self.warnings.append(hidden.HIDDEN_CELLS)
                 cell.clear()
                 cell.attrib.update(layout)
 
@@ -181,8 +180,3 @@ def _own(table: Element, name: str) -> Iterator[Element]:
             yield child
         elif name_of(child).endswith(("-group", "-rows", "-columns")):
             yield from _own(child, name)
-
-
-def _repeats(element: Element, name: str = _REPEATS) -> int:
-    text = attribute(element, name) or ""
-    return int(text) if text.isdecimal() else 1

@@ -13,13 +13,8 @@ from openkbd.prepare.convert.package import Package
 
 class Parts:
     def __init__(self, package: Package) -> None:
-        self.package = package
+        self.package, self.mentions = package, package.mentions
         self.changed: dict[str, bytes] = {}
-
-    def mentions(self, name: str, *signs: bytes) -> bool:
-        """A quick look, since most parts hide nothing and need no parsing."""
-        part = self.package.part(name).replace(b"\0", b"")  # it may be in UTF-16
-        return any(sign in part for sign in signs)
 
     def read(self, name: str) -> Element:
         if not (part := self.changed.get(name) or self.package.part(name)):
@@ -35,30 +30,36 @@ class Parts:
             raise ConversionError(f"{cause}; open the document and save a new copy") from None
         return builder.close()
 
+    def put(self, name: str, root: Element) -> None:
+        self.changed[name] = ElementTree.tostring(root, encoding="utf-8")
+
     def write(self, name: str, root: Element) -> None:
         """Its links go with the text that had them, or they would be listed at the end."""
-        self.changed[name] = ElementTree.tostring(root, encoding="utf-8")
+        self.put(name, root)
         used = {value for element in root.iter() for value in element.attrib.values()}
         self.drop_links(name, lambda key: key not in used)
 
     def drop_links(self, name: str, is_unwanted: Callable[[str], bool] = lambda _: True) -> None:
         links = self.read(file := _relationships_of(name))
         if prune(links, lambda e: kind_of(e) == "hyperlink" and is_unwanted(e.get("Id", ""))):
-            self.changed[file] = ElementTree.tostring(links, encoding="utf-8")
+            self.put(file, links)
 
     def related(self, name: str) -> dict[str, tuple[str, str]]:
         """Return the kind and the name of each part that this one refers to, by id."""
-        found = {}
-        for link in self.read(_relationships_of(name)):
-            target = posixpath.join("/", posixpath.dirname(name), unquote(link.get("Target", "")))
-            found[link.get("Id", "")] = (kind_of(link), posixpath.normpath(target).lstrip("/"))
-        return found
+        links = self.read(_relationships_of(name))
+        return {e.get("Id", ""): (kind_of(e), resolve(name, e.get("Target", ""))) for e in links}
 
     def related_as(self, name: str, *kinds: str) -> list[str]:
         return [part for kind, part in self.related(name).values() if kind in kinds]
 
-    def main(self, usual: str) -> str:
-        return next(iter(self.related_as("", "officeDocument")), usual)
+    def part_for(self, kind: str, usual: str, source: str = "") -> str:
+        return next(iter(self.related_as(source, kind)), usual)
+
+
+def resolve(name: str, url: str) -> str:
+    """Return the name of the part that a URL in another part means."""
+    path = posixpath.join("/", posixpath.dirname(name), unquote(url))
+    return posixpath.normpath(path).lstrip("/")
 
 
 def kind_of(relationship: Element) -> str:
@@ -72,6 +73,14 @@ def name_of(element: Element) -> str:
 def attribute(element: Element | None, name: str) -> str | None:
     items = () if element is None else element.items()
     return next((value for key, value in items if key.rpartition(":")[2] == name), None)
+
+
+def is_set(element: Element | None, name: str) -> bool:
+    return attribute(element, name) in ("1", "true")
+
+
+def count(element: Element, name: str, usual: int = 0) -> int:
+    return int(text) if (text := attribute(element, name) or "").isdecimal() else usual
 
 
 def relationship_id(element: Element) -> str:

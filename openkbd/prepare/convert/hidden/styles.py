@@ -17,8 +17,5 @@ class Styles:
             chain.append(key)
             hides, key = self._own.pop(key)  # which ends a circle
         for style in chain:
-            self._own[style] = (hides, _NO_PARENT)
+            self._own[style] = (hides, object())  # it needs no parent now
         return hides
-
-
-_NO_PARENT = object()

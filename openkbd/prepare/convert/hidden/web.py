@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -11,11 +11,11 @@ from openkbd.prepare.convert import css
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
 from openkbd.prepare.convert.limits import MAX_CSS_RULES
+from openkbd.prepare.convert.syntax import letters
 
 _HIDING = {"display": ("none",), "visibility": ("hidden", "collapse")}
 _MAY_MATTER = re.compile(r"display|visibility|opacity|font-size|overflow|\\", re.IGNORECASE)
 _ZERO = re.compile(r"(?:0+\.?0*|\.0+)(?:[a-z]+|%)?")
-_WORD = re.compile(r"[^\W_]")
 _NO_CONTENT = ("head", "script", "style", "template")
 _INLINE = (1 << 30, 0, 0)
 
@@ -34,34 +34,23 @@ def strip(
         return False
     ignored = {node.mem_id for node in tree.css(", ".join([*unwanted, *_NO_CONTENT]))}
     found: list[LexborNode] = []
-    waiting = [tree.body] if tree.body else []
+    has_words = False
+    waiting = [(tree.body, False, True)] if tree.body else []
     while waiting:
+        node, is_hidden, is_wanted = waiting.pop()
         # Where a line break is hidden, a style breaks the line instead.
-        if (node := waiting.pop()).mem_id in hidden and node.tag != "br":
+        if not is_hidden and (is_hidden := node.mem_id in hidden and node.tag != "br"):
             found.append(node)
-        elif node.mem_id not in ignored or node.tag not in _NO_CONTENT:
-            children = list(node.iter())
-            if node.mem_id in ignored:
-                ignored.update(child.mem_id for child in children)
-            waiting += children
-    if any(_has_words(node, ignored) for node in found):
+        is_wanted &= node.mem_id not in ignored
+        has_words |= is_wanted and node.is_text_node and bool(letters(node.text_content or ""))
+        waiting += ((child, is_hidden, is_wanted) for child in node.iter(include_text=is_hidden))
+    if has_words:
         warnings.append(HIDDEN_TEXT)
     for node in found:
         if node.tag in ("td", "th") and hidden[node.mem_id] != "display":  # it keeps its place
             node.insert_before(tree.create_node(node.tag))
         node.decompose()
     return bool(found)
-
-
-def _has_words(node: LexborNode, ignored: set[int]) -> bool:
-    waiting = [node]
-    while waiting:
-        if (node := waiting.pop()).is_text_node:
-            if _WORD.search(node.text_content or ""):
-                return True
-        elif node.mem_id not in ignored:
-            waiting += node.iter(include_text=True)
-    return False
 
 
 def _hidden(tree: LexborHTMLParser, linked: Iterable[str]) -> dict[int, str]:
@@ -94,11 +83,17 @@ def _hidden(tree: LexborHTMLParser, linked: Iterable[str]) -> dict[int, str]:
 
 def _rules(tree: LexborHTMLParser, linked: Iterable[str]) -> list[css.Rule]:
     """What is hidden only on some screens, or shown on some, counts as shown."""
+    unused = {node.mem_id for node in tree.css("noscript style")}
+    sheets = [(sheet, "") for sheet in linked] + [
+        (sheet, node.attributes.get("media") or "")
+        for node in tree.css("style")
+        if node.mem_id not in unused and _MAY_MATTER.search(sheet := node.text())
+    ]
     rules = []
-    for sheet, is_conditional in _sheets(tree, linked):
-        for rule in css.rules(sheet):
+    for sheet, media in sheets:
+        for rule in css.rules(sheet, media):
             values = {name: rule.values[name] for name in _HIDING.keys() & rule.values.keys()}
-            if is_conditional or rule.is_conditional:
+            if rule.is_conditional:
                 values = {name: v for name, v in values.items() if v.text not in _HIDING[name]}
             if values:
                 rules.append(rule._replace(values=values))
@@ -111,14 +106,6 @@ def _rules(tree: LexborHTMLParser, linked: Iterable[str]) -> list[css.Rule]:
         cause = f"over {MAX_CSS_RULES:,} rules that show or hide its parts"
         raise ConversionError(f"the page has {cause}; save a simpler copy")
     return rules
-
-
-def _sheets(tree: LexborHTMLParser, linked: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    yield from ((sheet, False) for sheet in linked)
-    unused = {node.mem_id for node in tree.css("noscript style")}
-    for node in tree.css("style"):
-        if node.mem_id not in unused and _MAY_MATTER.search(sheet := node.text()):
-            yield sheet, css.is_conditional(node.attributes.get("media") or "")
 
 
 def _is_invisible(node: LexborNode, style: dict[str, str], has_scripts: bool) -> bool:

@@ -1,10 +1,18 @@
-"""Hidden text in a `docx`."""
+"""Making the text of a `docx` what Word shows."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.hidden.parts import Parts, attribute, every, find, name_of, prune
+from openkbd.prepare.convert.hidden.parts import (
+    Parts,
+    attribute,
+    every,
+    find,
+    is_set,
+    name_of,
+    prune,
+)
 from openkbd.prepare.convert.hidden.styles import Styles
 
 _NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
@@ -12,11 +20,9 @@ _NOTES = ("footnote", "endnote")
 
 
 def strip(parts: Parts) -> Iterator[str]:
-    main = parts.main("word/document.xml")
-    sheet, footnotes, endnotes = (
-        next(iter(parts.related_as(main, kind)), f"word/{kind}.xml")
-        for kind in ("styles", "footnotes", "endnotes")
-    )
+    main = parts.part_for("officeDocument", "word/document.xml")
+    kinds = ("styles", "footnotes", "endnotes")
+    sheet, footnotes, endnotes = (parts.part_for(kind, f"word/{kind}.xml", main) for kind in kinds)
     styles, is_all_hidden, usual = Styles(), False, None
     if has_styles := parts.mentions(sheet, b"vanish"):
         root = parts.read(sheet)
@@ -24,10 +30,7 @@ def strip(parts: Parts) -> Iterator[str]:
         for style in every(root, "style"):
             key, parent = attribute(style, "styleId"), _value(style, "basedOn")
             styles.define(key or "", _switch(find(style, "rPr", "vanish")), parent)
-            if attribute(style, "type") == "paragraph" and attribute(style, "default") in (
-                "1",
-                "true",
-            ):
+            if attribute(style, "type") == "paragraph" and is_set(style, "default"):
                 usual = key
     notes: set[tuple[str, str | None]] = set()
     for name in (main, footnotes, endnotes):
@@ -43,6 +46,15 @@ def strip(parts: Parts) -> Iterator[str]:
             parts.write(name, root)
         if any("".join(e.itertext()).strip() or name_of(e) in ("drawing", "pict") for e in removed):
             yield HIDDEN_TEXT
+
+
+def show_hyphens(parts: Parts) -> None:
+    """anydoc drops non-breaking hyphens, which would turn "10-12" into "1012"."""
+    for name in ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml"):
+        if parts.mentions(name, b"noBreakHyphen"):
+            for hyphen in every(root := parts.read(name), "noBreakHyphen"):
+                hyphen.tag, hyphen.text = hyphen.tag.replace("noBreakHyphen", "t"), "-"
+            parts.put(name, root)
 
 
 def _strip_runs(parent: Element, styles: Styles, usual: str | None, hidden: bool) -> list[Element]:
@@ -76,7 +88,7 @@ def _is_empty(element: Element) -> bool:
 
 def _is_hidden(element: Element) -> bool:
     if name_of(element) == "drawing":
-        return any(attribute(find(e, "docPr"), "hidden") in ("1", "true") for e in element)
+        return any(is_set(find(e, "docPr"), "hidden") for e in element)
     return name_of(element) == "tr" and bool(_switch(find(element, "trPr", "hidden")))
 
 
