@@ -1,80 +1,88 @@
 """Web pages, without their menus and buttons."""
 
-import codecs
-import html
 import re
 from contextlib import suppress
 from datetime import date
 
 import html_to_markdown
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import nesting
-from openkbd.text.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hidden import web
 from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
-from openkbd.prepare.convert.syntax import CODE, escape_tags, letters
+from openkbd.prepare.convert.syntax import escape_tags, letters
+from openkbd.text.decoding import decode
 
 _FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
 _SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
 # A saved page may be anything, but a fetched one is wanted for its article.
 _SITE = """footer body>header [role=banner] [role=contentinfo] [role=complementary]
     .sidebar #sidebar .menu #menu .nav #nav .navbar .breadcrumb .breadcrumbs .footer #footer"""
-_MAIN = re.compile(r"""<(main(?=[\s>])|\w+(?=\s[^<>]*\brole=["']?main["'\s>]))""", re.IGNORECASE)
-_ARTICLE = re.compile(r"<(article)(?=[\s>])", re.IGNORECASE)
-_TOP_HEADING = re.compile(r"<h1[\s>]", re.IGNORECASE)
-_BASE = re.compile(r"""<base\s[^<>]*href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
+_PUBLISHED = ", ".join(
+    f"meta[{key}{test} i]"
+    for key in ("name", "property", "itemprop")
+    for test in ("*=published_time", "*=datePublished", "=date", "='dc.date'")
+)
 # A declaration that can be read as ASCII cannot be right about UTF-16.
-_CHARSET = re.compile(
-    rb"""<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=[\s"']*+(?!utf-?16|unicode)([\w-]+)""",
-    re.IGNORECASE,
-)
-_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)", re.IGNORECASE)
-_PUBLISHED = re.compile(
-    r"""<meta\s(?=[^<>]*(?:published_time|datePublished|["'](?:dc\.)?date["']))"""
-    r"""[^<>]*content=["']?(\d{4}-[01]\d-[0-3]\d)""",
-    re.IGNORECASE,
-)
+_CHARSET = re.compile(r"""(?:charset|encoding)\s*=[\s"']*+(?!utf-?16|unicode|ucs)([\w-]+)""")
 _HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
-_CODE_OR_PAGE_LINK = re.compile(
-    CODE
-    + r"""| (?<!!) \[ (?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+) \]
-            \( <?\# (?:[^()\n]|\([^()\n]*+\))*+ \)""",
-    re.VERBOSE | re.MULTILINE,
-)
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
 _HEAD = 200_000  # characters
 
 
 def read(data: bytes, draft: Draft) -> str:
-    charset = None if data.startswith(codecs.BOM_UTF8) else _CHARSET.search(data, 0, _HEAD)
-    page = decode(data, charset[1].decode().lower() if charset else "")
-    if draft.url and (base := _BASE.search(page, 0, _HEAD)):
-        draft.url = normal_url(html.unescape(base[1]), draft.url) or draft.url
-    markdown = (
-        _article(_as_shown(page, draft, _SITE), draft) if draft.url else to_markdown(page, draft)
-    )
-    draft.title = _title(page, markdown)
-    if published := _PUBLISHED.search(page, 0, _HEAD):
-        with suppress(ValueError):
-            draft.date = date.fromisoformat(published[1]).isoformat()
+    tree = nesting.parse(page := decode(data))
+    if (charset := _charset(page, tree)) and (declared := decode(data, charset)) != page:
+        tree = nesting.parse(declared)  # the guess was wrong, so start again
+    _read_head(tree, draft)
+    page = _as_shown(tree, draft, _SITE if draft.url else "")
+    if draft.url:
+        markdown = _article(page, tree, draft)
+    else:
+        del tree  # it takes several times the page's size
+        markdown = _convert(page, draft)
+    draft.title = _without_site(draft.title, markdown)
     return markdown
 
 
 def to_markdown(page: str, draft: Draft) -> str:
-    return _convert(_as_shown(page, draft), draft)
+    return _convert(_as_shown(nesting.parse(page), draft), draft)
 
 
-def _as_shown(page: str, draft: Draft, unwanted: str = "") -> str:
+def _charset(page: str, tree: LexborHTMLParser) -> str:
+    tags = [meta.html or "" for meta in tree.css("meta[charset], meta[content*=charset i]")]
+    if page.startswith("<?xml"):  # which is no part of an HTML tree
+        tags.insert(0, page[: page.find(">")])
+    found = (_CHARSET.search(tag.lower()) for tag in tags)
+    return next((match[1] for match in found if match), "")
+
+
+def _read_head(tree: LexborHTMLParser, draft: Draft) -> None:
+    if title := tree.css_first("title:not(svg *)"):
+        draft.title = title.text()
+    if draft.url and (base := tree.css_first("base[href]")):
+        draft.url = normal_url(base.attributes["href"] or "", draft.url) or draft.url
+    for meta in reversed(tree.css(_PUBLISHED)):
+        with suppress(ValueError):
+            draft.date = date.fromisoformat((meta.attributes.get("content") or "")[:10]).isoformat()
+
+
+def _as_shown(tree: LexborHTMLParser, draft: Draft, unwanted: str = "") -> str:
     """Return the page without what it hides, and nested no deeper than is cheap to convert."""
-    tree = nesting.parse(page)
-    hides = web.strip(tree, f"{_FURNITURE} {_SHORTCUTS} {unwanted}".split(), draft.warnings)
-    if is_deep := nesting.flatten(tree):
+    web.strip(tree, f"{_FURNITURE} {_SHORTCUTS} {unwanted}".split(), draft.warnings)
+    if nesting.flatten(tree):
         draft.warnings.append(FLATTENED)
-    return (tree.html or "") if hides or is_deep else page
+    # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
+    for link in reversed(tree.css("a[href^='#']")):
+        if letters(link.text()) or link.css_first("img"):
+            del link.attrs["href"]
+        else:
+            link.decompose()
+    return tree.html or ""
 
 
 def _convert(page: str, draft: Draft, without: str = "") -> str:
@@ -92,52 +100,35 @@ def _convert(page: str, draft: Draft, without: str = "") -> str:
     except html_to_markdown.ConversionError:
         raise ConversionError("the page could not be read as HTML; save it again") from None
     draft.warnings += [warning.message for warning in result.warnings]
-    markdown = _CODE_OR_PAGE_LINK.sub(_label, escape_tags(result.content or ""))
-    return with_images(markdown, draft)
+    return with_images(escape_tags(result.content or ""), draft)
 
 
-def _article(page: str, draft: Draft) -> str:
+def _article(page: str, tree: LexborHTMLParser, draft: Draft) -> str:
     """Convert what the page marks as its content. Its marks may be wrong, so text has a say."""
-    main = _only_element(_MAIN, page)
-    if main and letters(markdown := _convert(main, draft, _SITE)):  # its asides are its notes
-        return markdown
+    main = _only(tree, "main, [role=main i]")
+    if main and letters(markdown := _convert(main.html or "", draft, _SITE)):
+        return markdown  # with its asides, which are its notes
     rest = _convert(page, draft, f"{_SITE} aside")
-    if article := _only_element(_ARTICLE, page):
-        markdown = _convert(article, draft, _SITE)
+    if article := _only(tree, "article"):
+        markdown = _convert(article.html or "", draft, _SITE)
         # One that is short and untitled is a teaser for another page.
-        if _TOP_HEADING.search(article) or 3 * _length(markdown) > _length(rest):
+        if article.css_first("h1") or 3 * _length(markdown) > _length(rest):
             return markdown
     return rest if letters(rest) else _convert(page, draft)
 
 
-def _only_element(opening: re.Pattern[str], page: str) -> str | None:
-    """Return the element that opens so, unless there is a second one outside it."""
-    if (first := opening.search(page)) is None:
-        return None
-    depth = 0
-    edges = re.compile(rf"<(/?){first[1]}(?=[\s>])", re.IGNORECASE)
-    for edge in edges.finditer(page, first.start()):
-        if not (depth := depth + (-1 if edge[1] else 1)):
-            element = f"{page[first.start() : edge.end()]}>"
-            return None if opening.search(page, edge.end()) else element
-    return None
+def _only(tree: LexborHTMLParser, selector: str) -> LexborNode | None:
+    """Return the first such element, unless there is a second one outside it."""
+    found = tree.css(selector)
+    return found[0] if found and len(found[0].css(selector)) == len(found) else None
 
 
 def _length(markdown: str) -> int:
     return len(letters(_LINK.sub("", markdown)))
 
 
-def _label(link: re.Match[str]) -> str:
-    """Anchors do not survive, so only the words stay; a permalink's "#" has none."""
-    if link["label"] is None:
-        return link[0]
-    return link["label"] if letters(link["label"]) else ""
-
-
-def _title(page: str, markdown: str) -> str:
-    """The <title>, without the site's name where a heading shows which part that is."""
-    found = _TITLE.search(page, 0, _HEAD)
-    title = html.unescape(found[1]) if found else ""
+def _without_site(title: str, markdown: str) -> str:
+    """Take the site's name out of a title, where a heading shows which part that is."""
     headings = [_LINK.sub(r"\1", heading) for heading in _HEADING.findall(markdown, 0, _HEAD)]
     shared = [text for text in headings if text.strip() in title and 3 * len(text) > len(title)]
     return max(shared, key=len, default=title)

@@ -1,5 +1,6 @@
 import pytest
 
+from openkbd.kb.records import Origin
 from openkbd.prepare.convert import convert
 from tests.samples import png
 
@@ -19,7 +20,8 @@ def test_a_page_loses_its_menus_and_its_title_loses_the_site():
 @pytest.mark.parametrize("label", ["below", "[2]"])
 def test_a_link_within_the_page_leaves_only_its_words(anchor, label):
     page = f'<p>See <a href="{anchor}">{label}</a> now.</p>'
-    assert convert(page.encode(), "html").markdown == f"See {label} now.\n"
+    for origin in (None, Origin("https://example.org/", "")):
+        assert convert(page.encode(), "html", origin=origin).markdown == f"See {label} now.\n"
 
 
 @pytest.mark.parametrize(
@@ -36,6 +38,28 @@ def test_a_link_within_the_page_leaves_only_its_words(anchor, label):
 def test_a_declared_charset_is_honoured_where_it_can_be_true(declared, saved_as, text):
     page = f'<meta charset="{declared}"><p>{text}</p>'
     assert convert(page.encode(saved_as), "html").markdown == text + "\n"
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        '<?xml version="1.0" encoding="KOI8-R"?>',
+        '<!doctype html><meta content="text/html; charset=koi8-r" http-equiv="Content-Type">',
+        '<!-- <meta charset="cp1251"> --><meta charset=koi8-r>',
+    ],
+)
+def test_each_way_to_declare_a_charset_is_read(declaration):
+    page = f"{declaration}<p>яж</p>".encode("koi8-r")
+    assert convert(page, "html").markdown == "яж\n"
+
+
+def test_tags_in_comments_and_scripts_do_not_count():
+    page = b"""<!-- <title>Old</title><base href="/old/"> --><base href="/new/"><title>New</title>
+        <script>"<main>"</script><meta content="2024-03-05" name="DC.date"><p>Advert</p>
+        <main role="main"><a href="tide">Tide</a></main>"""
+    result = convert(page, "html", origin=Origin("https://example.org/", ""))
+    assert result.markdown == "[Tide](https://example.org/new/tide)\n"
+    assert (result.title, result.date) == ("New", "2024-03-05")
 
 
 def test_tags_shown_as_text_stay_text_and_code_stays_code():
