@@ -1,96 +1,100 @@
-"""reStructuredText, with Sphinx's common additions. What is not understood stays as text."""
+"""reStructuredText, which docutils reads and writes out as a web page."""
 
 import re
-import textwrap
-from collections.abc import Iterator
+from html import escape
 
-from openkbd.text.decoding import decode
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser
+from docutils.readers.standalone import Reader
+from docutils.writers.html5_polyglot import HTMLTranslator, Writer
+
+from openkbd.prepare.convert import html, sphinx, text
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.convert.syntax import code_span, escape, fence, link, one_line
-from openkbd.prepare.convert.text import to_markdown
+from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS
+from openkbd.text.decoding import decode
 
-_BLOCK = re.compile(
-    r"""
-      ^(?:(?P<over>(?P<mark>[=\-~^"'`#*+_:.])(?P=mark){2,}+)\ *\n\ *)?
-       (?P<title>[^\s].*)\n(?P<under>[=\-~^"'`#*+_:.])(?P=under){2,}+\ *$
-    | ^(?P<table>(?:\ *\+[-=]++\+.*\n(?:\ *[+|].*\n)++|=++(?:\ +=++)++\n(?:.+\n)++))
-    | ^(?P<indent>\ *+)\.\.(?=\s)(?P<explicit>.*)(?P<body>(?:\n++(?P=indent)\ .*)*+)
-    | ^(?P<margin>\ *+)(?P<lead>.*)::\ *\n(?P<literal>(?:\n++(?P=margin)\ .*)++)
-    """,
-    re.VERBOSE | re.MULTILINE,
+_SETTINGS = frontend.get_default_settings(Parser, Reader, Writer)  # which reads no docutils.conf
+vars(_SETTINGS).update(
+    file_insertion_enabled=False,
+    raw_enabled=False,
+    stylesheet_path=[],
+    report_level=5,  # no mistake is printed, and none stops the reading
+    halt_level=5,
+    line_length_limit=MAX_RST_BLOCK,
+    doctitle_xform=False,
+    docinfo_xform=False,
+    initial_header_level=1,
+    footnote_backlinks=False,
 )
-_DIRECTIVE = re.compile(r" +(\|[^|]+\| +)?([\w:-]+?)::(?: +(.*))?$")
-_OPTIONS = re.compile(r"(?:\n +:[\w-]+:.*)*")
-_INLINE = re.compile(
-    r"""``(?P<code>(?:[^`]|`(?!`))++)``
-    | (?::(?P<role>[\w:+-]{1,30}):)?
-      `(?P<label>[^`<]*+)(?:<(?P<target>[^`<>]++)>)?`(?P<link>__?)?""",
-    re.VERBOSE,
-)
-_CODE = {"code", "code-block", "sourcecode", "math", "raw", "doctest", "csv-table", "toctree"}
-_PROSE_ROLES = {None, "ref", "doc", "term", "abbr", "dfn", "guilabel", "menuselection"}
 
 
 def read(data: bytes, draft: Draft) -> str:
-    markdown = "".join(_blocks(decode(data).expandtabs() + "\n", [], draft))
-    return re.sub(r"\n{3,}", "\n\n", markdown)
-
-
-def _blocks(text: str, adornments: list[tuple[bool, str]], draft: Draft) -> Iterator[str]:
-    position = 0
-    for block in _BLOCK.finditer(text):
-        yield _inline(text[position : block.start()])
-        position = block.end()
-        if block["title"]:
-            # A heading's level is the order in which its kind of underline first appeared.
-            adornment = (bool(block["over"]), block["under"])
-            if adornment not in adornments:
-                adornments.append(adornment)
-            yield f"{'#' * min(adornments.index(adornment) + 1, 6)} {_inline(block['title'])}\n"
-        elif block["table"]:
-            yield fence(textwrap.dedent(block["table"])) + "\n"
-        elif block["literal"]:
-            lead = block["lead"].rstrip()
-            yield lead and f"{block['margin']}{_inline(lead)}:\n\n"
-            yield fence(textwrap.dedent(block["literal"]))
+    source, cause = decode(data), "is too long to be read as reStructuredText"
+    blocks = re.split(r"\n[ \t]*\n", source)
+    if len(source) <= MAX_RST_CHARACTERS and max(map(len, blocks)) <= MAX_RST_BLOCK:
+        try:
+            page = _as_html(source, draft)
+        except Exception:  # docutils has no error of its own for markup that it cannot handle
+            cause = "could not be read as reStructuredText"
         else:
-            yield _explicit(block["explicit"], block["body"], draft)
-    yield _inline(text[position:])
+            return html.to_markdown(page, draft)
+    draft.warnings.append(f"the file {cause}, so it is shown as plain text")
+    return text.to_markdown(source)
 
 
-def _explicit(line: str, body: str, draft: Draft) -> str:
-    """Convert a block that opens with two dots: a directive, a footnote, a target or a comment."""
-    directive = _DIRECTIVE.match(line)
-    if directive is None:
-        shown = line.lstrip().startswith("[") or (line.lstrip().startswith("_") and "://" in line)
-        return _inline(one_line(line + body).lstrip("_")) + "\n" if shown else ""
-    substitution, name, argument = directive.groups("")
-    content = textwrap.dedent(_OPTIONS.sub("", body, count=1))
-    if substitution:
-        return ""
-    if name in _CODE:
-        return fence(content or argument, argument if argument.isalnum() and content else "")
-    if name in ("image", "figure"):
-        alt = found[1] if (found := re.search(r":alt: *(.*)", body)) else ""
-        linked = draft.images.follow(argument, alt)
-        opening = "!" + link(escape(alt), argument) if linked is None else linked
-    else:
-        opening = f"**{name.capitalize()}:** {_inline(argument)}".rstrip()
-    return opening + "".join(_blocks(content + "\n", [], draft))
+def _as_html(source: str, draft: Draft) -> str:
+    document, parser = utils.new_document("", _SETTINGS), Parser()
+    with sphinx.markup(draft.warnings):
+        parser.parse(source, document)
+    document.transformer.populate_from_components([Reader(), parser])
+    document.transformer.apply_transforms()
+    document.walkabout(translator := _Translator(document))
+    return "".join(translator.fragment)
 
 
-def _inline(text: str) -> str:
-    pieces, position = [], 0
-    for span in _INLINE.finditer(text):
-        pieces += [to_markdown(text[position : span.start()]), _span(span)]
-        position = span.end()
-    return "".join([*pieces, to_markdown(text[position:])])
+class _Translator(HTMLTranslator):
+    """It writes plain tags where docutils relies on its style sheet."""
 
+    def _write(self, tags: str) -> None:
+        self.body.append(tags)
+        raise nodes.SkipNode
 
-def _span(span: re.Match[str]) -> str:
-    label = one_line(span["code"] or span["label"] or span["target"] or "")
-    if span["code"] or span["role"] not in _PROSE_ROLES:
-        return code_span(label if span["code"] else label.lstrip("~!"))
-    if span["link"] and span["target"]:
-        return link(to_markdown(label), "".join(span["target"].split()))
-    return to_markdown(label)
+    def visit_literal(self, node: nodes.Element) -> None:
+        self._write(f"<code>{escape(' '.join(node.astext().split()))}</code>")
+
+    def visit_literal_block(self, node: nodes.Element) -> None:
+        language = f' class="language-{node["language"]}"' if node.get("language") else ""
+        self._write(f"<pre><code{language}>{escape(node.astext())}</code></pre>")
+
+    def visit_paragraph(self, node: nodes.Element) -> None:
+        """A list of plain items stays tight."""
+        if isinstance(node.parent, nodes.list_item) and len(node.parent) == 1:
+            raise nodes.SkipDeparture
+        self.body.append("<p>")
+
+    def visit_image(self, node: nodes.Element) -> None:
+        """docutils would open the file, to measure or embed it."""
+        tag = f'<img src="{escape(node["uri"])}" alt="{escape(node.get("alt", ""))}">'
+        self._write(tag if isinstance(node.parent, nodes.TextElement) else f"<p>{tag}</p>")
+
+    def visit_label(self, node: nodes.Element) -> None:
+        """A footnote's number, or a field's name, opens its first paragraph."""
+        label = f"[{node.astext()}] " if isinstance(node, nodes.label) else f"{node.astext()}: "
+        if (paragraph := node.parent.next_node(nodes.paragraph)) is not None:
+            paragraph.insert(0, nodes.Text(label))
+        self._write("" if paragraph else escape(label))
+
+    visit_field_name, visit_caption = visit_label, visit_paragraph
+
+    def visit_reference(self, node: nodes.reference) -> None:
+        if node.get("refuri") == f"mailto:{node.astext()}":
+            self._write(escape(node.astext()))
+        super().visit_reference(node)
+
+    def visit_problematic(self, node: nodes.Element) -> None:
+        self._write(escape(node.astext()))
+
+    def visit_system_message(self, node: nodes.Element) -> None:
+        """An error quotes the text that it dropped, which is kept as code."""
+        quoted = node.findall(nodes.literal_block) if node["type"] in ("ERROR", "SEVERE") else ()
+        self._write("".join(f"<pre>{escape(block.astext())}</pre>" for block in quoted))

@@ -1,6 +1,7 @@
 import pytest
 
 from openkbd.prepare.convert import convert
+from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS
 from tests.samples import png
 
 
@@ -19,8 +20,24 @@ from tests.samples import png
         (".. note::\n\n   Wet rope slips.", "**Note:**\n\nWet rope slips."),
         (".. _label:\n\n.. a comment\n   on two lines\n\nText", "Text"),
         (".. [1] A footnote.", "[1] A footnote."),
-        ("+---+\n| a |\n+---+", "```\n+---+\n| a |\n+---+\n```"),
-        ("=== ===\na   b\n=== ===", "```\n=== ===\na   b\n=== ===\n```"),
+        ("+---+\n| a |\n+---+", "| a |\n| --- |"),
+        ("=== ===\na   b\n=== ===", "| a | b |\n| --- | --- |"),
+        (":Tied by: Ann <ann@example.org>", "Tied by: Ann \\<ann@example.org>"),
+        (".. figure:: a.png\n\n   Reef.\n\n   Flat.", "Reef.\n\nFlat."),
+        ("#. a\n#. b", "1. a\n2. b"),
+        ("A |k|.\n\n.. |k| replace:: *reef* knot", "A *reef* knot."),
+        ("A |k| and b_.", "A |k| and b_."),
+        ("A |br| b\n\n.. |br| raw:: html\n\n   <br>", "A b"),
+        ("See knots_.\n\n.. _knots: https://example.org", "See [knots](https://example.org)."),
+        (":pep:`8`", "[PEP 8](https://peps.python.org/pep-0008/)"),
+        (":pep:`names <8#names>`", "[names](https://peps.python.org/pep-0008/#names)"),
+        (":rfc:`20`", "[RFC 20](https://www.rfc-editor.org/rfc/rfc20)"),
+        ("A :knot:bend:`sheet`.", "A `sheet`."),
+        (".. class:: Rope\n   :noindex:\n\n   It is *long*.", "**Class:** Rope\n\nIt is *long*."),
+        (".. code-block:: c\n\n   a;\n     b;", "```c\na;\n  b;\n```"),
+        (".. math:: a^2", "```\na^2\n```"),
+        (".. raw:: html\n\n   <b>a</b>", "```html\n<b>a</b>\n```"),
+        ("+---+\n| a  |\n+---+", "```\n+---+\n| a  |\n+---+\n```"),
     ],
 )
 def test_markup_becomes_markdown(source, markdown):
@@ -31,3 +48,44 @@ def test_a_figure_is_taken_in(tmp_path):
     (tmp_path / "reef.png").write_bytes(png())
     result = convert(b".. figure:: reef.png\n   :alt: Knot\n\n   A reef.", "rst", folder=tmp_path)
     assert result.markdown == "![Knot](openkbd-image:reef.png)\n\nA reef.\n"
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        "include:: {}",
+        "literalinclude:: {}",
+        "raw:: html\n   :file: {}",
+        "csv-table::\n   :file: {}",
+        "csv-table::\n   :url: file://{}",
+        "image:: {}\n   :loading: embed",
+    ],
+)
+def test_no_other_file_is_read(tmp_path, directive):
+    (file := tmp_path / "other.svg").write_text("<svg>unread</svg>")
+    result = convert(f"Text\n\n.. {directive.format(file)}".encode(), "rst")
+    assert "unread" not in result.markdown
+    assert not result.images
+    assert ("included files were left out" in result.warnings) == ("include" in directive)
+
+
+def test_the_date_of_conversion_is_not_written():
+    result = convert(b"On |day|.\n\n.. |day| date::", "rst")
+    assert result.markdown.startswith("On |day|.")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["*a " * MAX_RST_BLOCK + "b", "a\n\n" * MAX_RST_CHARACTERS + "b"],
+    ids=["block", "file"],
+)
+def test_what_is_too_long_is_shown_as_plain_text(source):
+    result = convert(source.encode(), "rst")
+    assert result.markdown == source + "\n"
+    assert "too long" in result.warnings[0]
+
+
+def test_what_docutils_fails_on_is_shown_as_plain_text():
+    result = convert(b"- " * 1000 + b"a", "rst")
+    assert result.markdown == "- " * 1000 + "a\n"
+    assert "could not be read" in result.warnings[0]
