@@ -286,6 +286,8 @@ class History:
 
     def attempt(self, *arguments, die_at):
         self.note(*arguments, die_at)
+        if "--salvage" in arguments and self.is_out_of_step:
+            self.give_up_on_stale_summaries()
         code, stdout, stderr = forked.run("--kb-dir", self.root, *arguments, die_at=die_at)
         needs_salvage = code in (1, 3) and "--salvage" in stdout + stderr and self.is_out_of_step
         assert code in (0, forked.KILLED) or needs_salvage, f"{arguments}\n{stdout}{stderr}"
@@ -521,6 +523,13 @@ class History:
         pages = files_in(self.wiki)
         if stripped := {p for p in self.spoiled & pages.keys() if b"openkbd:begin" not in pages[p]}:
             self.own |= stripped | {"index.md"}
+
+    def give_up_on_stale_summaries(self):
+        """Only the summary of the same version says what could not be read of a document."""
+        pages = files_in(self.wiki)
+        for page in (page for page in pages if page.startswith("summaries/")):
+            if texts_in(pages[page]) != texts_in(pages.get(f"sources/{page[10:]}", b"")):
+                self.own.add(page)
 
     def is_ignored(self, path):
         return bool(self.rule and re.fullmatch(RULES[self.rule], path))

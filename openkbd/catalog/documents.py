@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from openkbd.kb.digest import Metadata
 from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import (
     PLAIN,
@@ -22,11 +23,13 @@ from openkbd.kb.records import (
     State,
     Verdict,
 )
+from openkbd.kb.stored import Published
 
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
     passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
     inputs"""
 _decode_handling = msgspec.msgpack.Decoder(DocumentOptions).decode
+_decode_published = msgspec.msgpack.Decoder(Published).decode
 
 
 class Document(Struct, frozen=True, gc=False):
@@ -199,6 +202,10 @@ class Documents:
         """Return some published documents with this size and time, both of which a move keeps."""
         where = "modified = ? AND size = ? AND published IS NOT NULL LIMIT 8"
         return list(self._where(where, stamp[1], stamp[0]))
+
+    def metadata(self, name: str) -> Metadata | None:
+        row = self._db.execute("SELECT published FROM digests WHERE name = ?", (name,)).fetchone()
+        return _decode_published(row[0]).content if row else None
 
     def copies(self) -> dict[str, bytes]:
         """Return the keys of the copies in raw/, by the name of their document."""

@@ -7,17 +7,20 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from journal import RealDisk
 from journal.reader import Entry
 from openkbd.catalog import snapshot
 from openkbd.catalog.advice import unmatched_settings
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.errors import UsageError
+from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import RESCUED, STAGING, TERM_FOLDERS, WIKI, Layout, is_marked, page_file
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
 from openkbd.kb.records import Outcome, State, today
+from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.openkb.documents import OpenkbRegistry
 
 STATES: tuple[State, ...] = typing.get_args(State)
@@ -58,7 +61,7 @@ class Status(Struct, frozen=True):
     failed_overviews: list[Failure]  # the first few
 
 
-class DocumentInfo(Struct, frozen=True):
+class DocumentInfo(Metadata, frozen=True, omit_defaults=False):
     path: str
     name: str | None
     state: State
@@ -203,4 +206,15 @@ def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
         document.state,
         (content and content.hex()) or None,
         reason,
+        **(_metadata(layout, catalog, document.name) if document.name else Metadata()).metadata(),
     )
+
+
+def _metadata(layout: Layout, catalog: Catalog, name: str) -> Metadata:
+    """A reader's own catalog comes from the journal, which holds no digests."""
+    try:
+        return (
+            catalog.documents.metadata(name) or read_published(RealDisk(layout.root), name).content
+        )
+    except DigestDamaged:
+        return Metadata()

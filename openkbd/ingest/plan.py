@@ -32,6 +32,7 @@ class RunKind(NamedTuple):
     is_unattended: bool = False  # so it gives up on a document that would hold up the queue
     runs_model_jobs: bool = True  # such as the overviews, once its documents are in
     resumes: bool = False  # so it also finishes the model jobs of the runs that stopped
+    holds_back_requests: bool = False  # later ones are planned on what it leaves
     follows_citations: bool = False
     checks_settings: bool = False  # it names the aliases and blocked terms that match nothing
     starts_with_rebuild: bool = False
@@ -84,7 +85,7 @@ def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slo
 # By the name that requests and the journal give them.
 RUN_KINDS = {
     "add": RunKind(_add, readmits=True, checks_settings=True),
-    "remove": RunKind(_remove),
+    "remove": RunKind(_remove, holds_back_requests=True),
     "retry": RunKind(_retry),
     "resume": RunKind(_resume, resumes=True),
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),

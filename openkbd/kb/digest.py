@@ -3,6 +3,8 @@
 All strings are plain text on one line: escaping them is the renderer's job.
 """
 
+from typing import Any
+
 from msgspec import Struct
 
 MAX_WEIGHT = 1000
@@ -48,14 +50,23 @@ class Digest(Struct, frozen=True, omit_defaults=True):
         return self.compiler.split("/", 3)[-1] if self.compiler.startswith(MODEL_PREFIX) else None
 
 
-class Converted(Struct, frozen=True, omit_defaults=True):
+class Metadata(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What a document says about itself. Its fields are stored, and `list` shows them."""
+
+    date: str | None = None  # ISO 8601
+
+    def metadata(self) -> dict[str, Any]:
+        """Return these fields alone, to hand them from one subclass to the next."""
+        return {field: getattr(self, field) for field in Metadata.__struct_fields__}
+
+
+class Converted(Metadata, frozen=True, omit_defaults=True):
     """A document as Markdown."""
 
     markdown: str
     title: str = ""  # from trustworthy metadata or front matter
     images: dict[str, bytes] = {}  # by file name; linked as ![alt](IMAGE_SCHEME + file name)
     warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
-    date: str = ""  # ISO 8601, if the document states one
     lacks_images: bool = False  # it refers to files that were not found
     inputs: tuple[str, ...] = ()  # the other files that it read or looked for, from its folder
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from journal import Disk, NewerFormat
 from openkbd.errors import NeedsAttention
-from openkbd.kb.digest import Converted, Digest
+from openkbd.kb.digest import Converted, Digest, Metadata
 from openkbd.kb.layout import digest_file
 from openkbd.kb.records import Origin, Rank
 
@@ -26,7 +26,7 @@ class DigestDamaged(NeedsAttention):
         super().__init__(f"{self.problem}; restore it, or run `openkbd recover --salvage`")
 
 
-class Content(Struct, frozen=True, omit_defaults=True):
+class Content(Metadata, frozen=True, omit_defaults=True):
     """What a worker made of a file. It packs the large parts, so the committer need not."""
 
     format: str
@@ -36,7 +36,6 @@ class Content(Struct, frozen=True, omit_defaults=True):
     images: dict[str, bytes] = {}  # SHA-256 by file name; the images live in the wiki
     warnings: tuple[str, ...] = ()
     title: str = ""  # from the file's metadata, kept so that the text can be digested again
-    date: str = ""
     references: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # the files that it reads besides its own, from its folder
 
@@ -44,7 +43,7 @@ class Content(Struct, frozen=True, omit_defaults=True):
         return _decode_digest(zlib.decompress(self.packed_digest))
 
     def converted(self) -> Converted:
-        return Converted(self.text(), self.title, {}, self.warnings, self.date)
+        return Converted(self.text(), self.title, {}, self.warnings, **self.metadata())
 
     def text(self) -> str:
         return zlib.decompress(self.packed_text).decode()

@@ -48,6 +48,8 @@ class Inbox:
                 if run.request is not None and run.request not in waiting:
                     self._scheduler.end(run, "interrupted")
             for request, path in waiting.items():
+                if any(run.kind.holds_back_requests for run in self._scheduler.runs):
+                    break
                 if request not in self._received and request not in self._unreadable:
                     self._open(request, path)
             self._next_poll = time.monotonic() + POLL_SECONDS

@@ -199,9 +199,9 @@ def _content(job: Job, converted: Converted) -> Content:
         images={name: hashlib.sha256(data).digest() for name, data in converted.images.items()},
         warnings=converted.warnings,
         title=converted.title,
-        date=converted.date,
         references=_references(job, converted.markdown),
         inputs=converted.inputs,
+        **converted.metadata(),
     )
 
 

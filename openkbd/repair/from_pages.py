@@ -24,6 +24,7 @@ from openkbd.kb.records import Origin, PageSettings
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text
 from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.convert import format_of
+from openkbd.prepare.convert.syntax import letters
 from openkbd.prepare.references import references
 from openkbd.text.terms import term_key
 from openkbd.wiki import front_matter, readback
@@ -67,6 +68,8 @@ class Pages:
         path, content_hash = identity or self._registered.get(name, unknown)
         page = self.read(SUMMARY.page(name))
         summary = readback.read_summary(page.body)
+        if not _is_about(summary, text):
+            summary = readback.Summary()
         digest = self._as_written(name, summary, page) if summary.abstract else None
         digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
         content = Content(
@@ -134,6 +137,13 @@ class Pages:
     def _read_term_page(self, page: str) -> tuple[readback.TermPage, str]:
         found = self.read(page)
         return readback.read_term_page(found.body), _field(found, "type").lower() or "other"
+
+
+def _is_about(summary: readback.Summary, text: str) -> bool:
+    """An editor may have saved the summary of an earlier version. A model's cannot be checked."""
+    said = letters(text)
+    is_quoted = (letters(point.text) in said for point in summary.key_points)
+    return bool(summary.abstract or not summary.key_points or any(is_quoted))
 
 
 def _compiled(text: str, shown_title: str) -> tuple[Digest, str]:

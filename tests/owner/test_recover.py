@@ -15,7 +15,7 @@ from tests.faults import (
     traced,
     unchanged,
 )
-from tests.harness import tree, write
+from tests.harness import note, tree, write
 
 NOTHING = "Nothing to recover.\n"
 
@@ -172,3 +172,12 @@ def test_a_newer_journal_is_refused_untouched(changed, monkeypatch):
         for command in ("add", "watch", "recover", "recover --salvage", "verify", "status"):
             arguments = [*command.split(), *([changed.raw] if command == "add" else [])]
             assert "upgrade openkbd" in changed.run(*arguments, expect=3).stderr
+
+
+def test_a_killed_removal_is_served_before_the_add_that_came_after_it(kb, docs):
+    kb.run("add", file := write(docs, {"a.md": note(0)}) / "a.md")
+    as_the_owner = injecting("openat", "signal=KILL", kb.root / ".openkb/ingest.lock")
+    traced(kb, as_the_owner, "remove", file).wait(-signal.SIGKILL)
+    assert any((kb.state / "requests").iterdir())
+    assert kb.json("add", file)["counts"]["added"] == 1
+    assert kb.states() == {"a.md": "committed"}

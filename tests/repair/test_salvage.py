@@ -120,3 +120,14 @@ def test_a_salvage_killed_at_any_rename_can_be_repeated(filled, new_base, wikis)
         assert not (kb.state / "salvage").exists()
         kb.assert_sound()
     assert nth > 3
+
+
+def test_the_summary_of_an_earlier_version_lends_no_title(kb, docs):
+    kb.run("add", write(docs, {"a.md": "# Salt marsh\n\nThe marsh floods twice on most days.\n"}))
+    stale = kb.page("summaries/a")
+    kb.run("add", write(docs, {"a.md": note(0)}))
+    current = kb.page("summaries/a")
+    write(kb.wiki, {"summaries/a.md": stale})
+    shutil.rmtree(kb.state)
+    kb.run("recover", "--salvage")
+    assert kb.page("summaries/a") == current

@@ -1,7 +1,8 @@
-"""What a converter gathers beside the text: title, date, images and warnings."""
+"""What a converter gathers beside the text: title, metadata, images and warnings."""
 
 import re
 from pathlib import Path
+from typing import Any
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
 from openkbd.prepare.convert.errors import ConversionError
@@ -26,7 +27,7 @@ class Draft:
     def __init__(self, folder: Path | None, url: str | None = None) -> None:
         self.url = url  # of a download
         self.title = ""
-        self.date = ""
+        self.metadata: dict[str, Any] = {}  # fields of Metadata
         self.warnings: list[str] = []
         self.images = Images(folder, self.warnings.append, url)
 
@@ -60,9 +61,9 @@ class Draft:
             title=_short_line(self.title),
             images=self.images.linked_from(markdown),
             warnings=tuple(warnings),
-            date=self.date,
             lacks_images=bool(self.images.missing),
             inputs=tuple(sorted(self.images.sought)),
+            **self.metadata,
         )
 
 

@@ -28,7 +28,7 @@ def absorb(text: str, draft: Draft) -> str:
     values = {key.lower(): str(v) for key, v in fields.items() if isinstance(v, str | date)}
     draft.title = values.get("title", "")
     with suppress(ValueError):  # other spellings, such as 01/02/2024, can be read two ways
-        draft.date = date.fromisoformat(values.get("date", "")[:10]).isoformat()
+        draft.metadata["date"] = date.fromisoformat(values.get("date", "")[:10]).isoformat()
     return f"{fence(source, language)}\n\n{body}"
 
 

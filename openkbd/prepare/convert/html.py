@@ -68,7 +68,9 @@ def _read_head(tree: LexborHTMLParser, draft: Draft) -> None:
         draft.url = normal_url(base.attributes["href"] or "", draft.url) or draft.url
     for meta in reversed(tree.css(_PUBLISHED)):
         with suppress(ValueError):
-            draft.date = date.fromisoformat((meta.attributes.get("content") or "")[:10]).isoformat()
+            draft.metadata["date"] = date.fromisoformat(
+                (meta.attributes.get("content") or "")[:10]
+            ).isoformat()
 
 
 def _as_shown(tree: LexborHTMLParser, draft: Draft, unwanted: str = "") -> str:

@@ -38,7 +38,9 @@ def read(data: bytes, draft: Draft) -> str:
     markdown = _message(message, "#", draft)
     draft.title = _header(message, "Subject") or draft.title
     with suppress(ValueError, OverflowError):
-        draft.date = email.utils.parsedate_to_datetime(_header(message, "Date")).date().isoformat()
+        draft.metadata["date"] = (
+            email.utils.parsedate_to_datetime(_header(message, "Date")).date().isoformat()
+        )
     return markdown
 
 

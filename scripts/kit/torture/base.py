@@ -13,6 +13,7 @@ _LOGGED_AS = {"added": "ingest", "updated": "ingest", "moved": "move", "removed"
 _PRINTED = re.compile(r"^(added|updated|moved|removed|skipped) +(/.*?)(: .*)?\n", re.MULTILINE)
 _LOG_ENTRY = re.compile(r"^## \[[-\d :]+\] (\w+) \| (.*)\n", re.MULTILINE)
 _BLOCK = re.compile(rb"<!-- openkbd:begin .*?<!-- openkbd:end -->\n", re.DOTALL)
+_OF_DOCUMENTS = ("sources/", "summaries/")
 _LINK = re.compile(r"\[\[([^]|#]+)")
 
 
@@ -58,13 +59,21 @@ class Base:
     def pages(self):
         return _files(self.wiki)
 
-    def write_note(self, choice):
+    def write_note(self, choice, twin):
         """Add a line to the end of some page, and save it as a careful editor does."""
-        if not (pages := [page for page in self.pages() if page.endswith(".md")]):
+        # Notes decide who may take a document's name, so the twin must have those too.
+        theirs = twin.pages()
+        pages = [
+            page
+            for page in self.pages()
+            if page.endswith(".md") and (page in theirs or not page.startswith(_OF_DOCUMENTS))
+        ]
+        if not pages:
             return
         note = f"A reader's note, number {len(self._notes)}.".encode()
-        self._notes[note] = pages[choice % len(pages)]
-        self._extend(self.wiki / self._notes[note], b"\n" + note + b"\n")
+        page = self._notes[note] = pages[choice % len(pages)]
+        for base in (self, twin) if page.startswith(_OF_DOCUMENTS) else (self,):
+            base._extend(base.wiki / page, b"\n" + note + b"\n")
 
     def double_a_block(self, choice):
         """As a merge does. It is the daemon's to mend."""

@@ -132,7 +132,7 @@ class Trial:
 
     def _maybe_write_note(self):
         if self._random.random() < 0.25:
-            self._base.write_note(self._random.randrange(1000))
+            self._base.write_note(self._random.randrange(1000), self._twin)
 
     def _run_undisturbed(self, base, step):
         with base.command(*step.arguments) as command:
