@@ -16,6 +16,7 @@ from journal import RealDisk
 from openkbd.catalog import snapshot
 from openkbd.kb.layout import Layout
 from openkbd.kb.stored import read_published
+from openkbd.repair.from_pages import FROM_PAGES
 from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
@@ -115,6 +116,7 @@ class History:
         self.annotated = set()  # pages that are no longer byte for byte ours
         self.spoiled = set()  # pages that `verify` may complain of
         self.own = set()  # files that nothing could tell from a person's own
+        self.mixed = set()  # names whose source and summary disagreed at a salvage
         self.is_out_of_step = False  # since a restore, until a salvage and a rebuild
 
     def run(self, length):
@@ -287,7 +289,7 @@ class History:
     def attempt(self, *arguments, die_at):
         self.note(*arguments, die_at)
         if "--salvage" in arguments and self.is_out_of_step:
-            self.give_up_on_stale_summaries()
+            self.note_mixed_pages()
         code, stdout, stderr = forked.run("--kb-dir", self.root, *arguments, die_at=die_at)
         needs_salvage = code in (1, 3) and "--salvage" in stdout + stderr and self.is_out_of_step
         assert code in (0, forked.KILLED) or needs_salvage, f"{arguments}\n{stdout}{stderr}"
@@ -480,7 +482,7 @@ class History:
             files = re.findall(r"wiki/(\S+\.md)|dangling link to (\S+);", problem)
             blamed = {page or f"{target}.md" for page, target in files} & self.spoiled
             assert blamed or self.is_about_state(problem), problem
-        if self.has_lost_digests() or None in self.shown().values():
+        if self.has_lost_digests() or None in self.shown().values() or self.awaits_its_original():
             return
         published = ((self.documents[path], number) for path, number in self.shown().items())
         fresh = fresh_build(tuple((d.name, number, self.chart_of(d)) for d, number in published))
@@ -524,12 +526,17 @@ class History:
         if stripped := {p for p in self.spoiled & pages.keys() if b"openkbd:begin" not in pages[p]}:
             self.own |= stripped | {"index.md"}
 
-    def give_up_on_stale_summaries(self):
-        """Only the summary of the same version says what could not be read of a document."""
+    def note_mixed_pages(self):
+        """If its two pages are of different versions, nothing says which one is current."""
         pages = files_in(self.wiki)
         for page in (page for page in pages if page.startswith("summaries/")):
             if texts_in(pages[page]) != texts_in(pages.get(f"sources/{page[10:]}", b"")):
-                self.own.add(page)
+                self.mixed.add(page[10:-3])
+
+    def awaits_its_original(self):
+        names = self.mixed & {document.name for document in self.documents.values()}
+        digests = (read_published(RealDisk(self.root), name) for name in names)
+        return any(digest.content.converter == FROM_PAGES for digest in digests)
 
     def is_ignored(self, path):
         return bool(self.rule and re.fullmatch(RULES[self.rule], path))
