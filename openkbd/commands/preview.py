@@ -11,7 +11,7 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.commit.slots import Slot
 from openkbd.ingest.arrange import inputs_of, place
 from openkbd.ingest.bounds import Bounds
-from openkbd.ingest.plan import discover
+from openkbd.ingest.discover import discover
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Order, StopReason
 from openkbd.prepare.job import Executor, Job, Result
@@ -47,7 +47,9 @@ def preview(
     counts_tokens = options.token_budget is not None or options.model not in (None, "none")
 
     def plan(catalog: Catalog) -> Plan:
-        slots = inputs_of(discover(request, catalog.next_run(), layout, catalog, stop), request)
+        slots = inputs_of(
+            discover(request, catalog.runs.next_number(), layout, catalog, stop), request
+        )
         for slot in slots:
             if (is_quality and slot.unchanged) or (not slot.line and (is_quality or counts_tokens)):
                 job = Job(layout.absolute(slot.path), None, options.timeout, survey=is_quality)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from openkbd.catalog import snapshot
+from openkbd.catalog.documents import Document
 from openkbd.commands.status import DocumentInfo, Status, history, some_documents, status
 from openkbd.defaults import SEARCH_LIMIT
 from openkbd.errors import OpenkbdError, UsageError
@@ -139,22 +140,24 @@ def activity(layout: Layout, *, limit: int) -> Activity:
 
 
 def documents_in(layout: Layout, state: State, *, limit: int, offset: int) -> Documents:
-    total = snapshot.read(layout, lambda view: view.catalog.counts().get(state, 0))
+    total = snapshot.read(layout, lambda view: view.catalog.documents.counts().get(state, 0))
     return Documents(total, some_documents(layout, state, limit, offset))
 
 
 def story(layout: Layout, name: str | None, path: bytes) -> Story | None:
     """Say what has happened to the document with that name, or else at that path."""
-    document = snapshot.read(
-        layout,
-        lambda view: view.catalog.named(name) if name else view.catalog.document(layout.key(path)),
-    )
+
+    def wanted(view: snapshot.Snapshot) -> Document | None:
+        documents = view.catalog.documents
+        return documents.named(name) if name else documents.get(layout.key(path))
+
+    document = snapshot.read(layout, wanted)
     if document is None:
         return None
     shown = layout.shown(document.path)
     steps = list(_steps(layout, shown))
-    numbers = ", ".join({str(step.run) for step in steps if step.run})
-    runs = snapshot.read(layout, lambda view: view.catalog.runs(f"run IN ({numbers})"))
+    numbers = {step.run for step in steps if step.run}
+    runs = snapshot.read(layout, lambda view: [*filter(None, map(view.catalog.runs.get, numbers))])
     commands, times = {r.run: r.command for r in runs}, {r.run: r.time for r in runs}
     return Story(shown, document.name, document.state, steps, commands, times)
 

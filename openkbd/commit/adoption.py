@@ -2,7 +2,7 @@
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.commit.slots import Action, Slot
-from openkbd.kb.layout import OPENKB_REGISTRY, RAW, Layout, page_file
+from openkbd.kb.layout import OPENKB_REGISTRY, RAW, SOURCE, SUMMARY, Layout, page_file
 from openkbd.kb.names import path_order
 from openkbd.kb.records import DocumentOptions
 from openkbd.openkb.documents import OpenkbDocument, OpenkbRegistry
@@ -45,7 +45,8 @@ def _removed(layout: Layout, catalog: Catalog) -> list[bytes]:
     names = {str(entry.get("doc_name")) for entry in (entries or {}).values()}
     return [
         document.path
-        for document in catalog.documents("name IS NOT NULL")
-        if not has(f"sources/{document.name}")
-        and not (has(f"summaries/{document.name}") and document.name in names)
+        for document in catalog.documents.published()
+        if (name := document.name)
+        and not has(SOURCE.page(name))
+        and not (has(SUMMARY.page(name)) and name in names)
     ]

@@ -9,11 +9,16 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
-from openkbd.kb.layout import WIKI, image_folder, page_file
+from openkbd.kb.layout import (
+    SOURCE,
+    WIKI,
+    image_folder,
+    page_file,
+)
 from openkbd.prepare.convert import ConversionError, front_matter
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.job import OpenkbText
+from openkbd.text.decoding import NotText, decode
 
 
 class _Image(Struct):
@@ -29,7 +34,7 @@ class _Page(Struct):
 def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     """Return None if OpenKB's text is gone."""
     base, folder = Path(os.fsdecode(openkb_text.base)), image_folder(openkb_text.name)
-    source = base / page_file(f"sources/{openkb_text.name}")
+    source = base / page_file(SOURCE.page(openkb_text.name))
     draft, images = Draft(None), {}
 
     def take_image(reference: re.Match[str]) -> str:
@@ -43,7 +48,10 @@ def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     if (long_source := source.with_suffix(".json")).is_file():
         text = _pages(long_source)
     elif source.is_file():
-        text = front_matter.absorb(decode(source.read_bytes()), draft)
+        try:
+            text = front_matter.absorb(decode(source.read_bytes()), draft)
+        except NotText as error:
+            raise ConversionError(str(error)) from None
     else:
         return None
     text = re.sub(rf"\]\({re.escape(folder)}/([\w.-]+)\)", take_image, text)

@@ -11,11 +11,20 @@ from journal import Disk
 from openkbd.catalog.indexed import IndexedDigest, Vocabulary
 from openkbd.catalog.overviews import Overview
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
-from openkbd.kb.layout import OPENKB_REGISTRY, RAW, image_file, image_folder, page_file
+from openkbd.kb.layout import (
+    OPENKB_REGISTRY,
+    RAW,
+    SOURCE,
+    SUMMARY,
+    image_file,
+    image_folder,
+    page_file,
+)
 from openkbd.kb.records import Origin, PageSettings
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text
 from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.convert import format_of
+from openkbd.prepare.convert.syntax import letters
 from openkbd.prepare.references import references
 from openkbd.text.terms import term_key
 from openkbd.wiki import front_matter, readback
@@ -47,9 +56,9 @@ class Pages:
 
     def is_document(self, name: str) -> bool:
         """A person's copy of a source page has neither a summary nor an entry that names it."""
-        return self.read(f"sources/{name}").has_block and (
+        return self.read(SOURCE.page(name)).has_block and (
             name in self._registered
-            or f"Full text: [[sources/{name}]]" in self.read(f"summaries/{name}").body
+            or f"Full text: [[{SOURCE.page(name)}]]" in self.read(SUMMARY.page(name)).body
         )
 
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
@@ -57,8 +66,10 @@ class Pages:
         text, images = self._source(name)
         unknown = (f"{RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)
-        page = self.read(f"summaries/{name}")
+        page = self.read(SUMMARY.page(name))
         summary = readback.read_summary(page.body)
+        if not _is_about(summary, text):
+            summary = readback.Summary()
         digest = self._as_written(name, summary, page) if summary.abstract else None
         digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
         content = Content(
@@ -98,7 +109,7 @@ class Pages:
                     return IMAGE_SCHEME + found[1]
             return found[0]
 
-        text = readback.read_source(self.read(f"sources/{name}").body)
+        text = readback.read_source(self.read(SOURCE.page(name)).body)
         text = text.encode(errors="replace").decode().replace("\r\n", "\n")
         return re.sub(rf"{re.escape(image_folder(name))}/([\w.-]+)", relink, text), images
 
@@ -126,6 +137,13 @@ class Pages:
     def _read_term_page(self, page: str) -> tuple[readback.TermPage, str]:
         found = self.read(page)
         return readback.read_term_page(found.body), _field(found, "type").lower() or "other"
+
+
+def _is_about(summary: readback.Summary, text: str) -> bool:
+    """An editor may have saved the summary of an earlier version. A model's cannot be checked."""
+    said = letters(text)
+    is_quoted = (letters(point.text) in said for point in summary.key_points)
+    return bool(summary.abstract or not summary.key_points or any(is_quoted))
 
 
 def _compiled(text: str, shown_title: str) -> tuple[Digest, str]:

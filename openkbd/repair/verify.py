@@ -7,8 +7,9 @@ that later transactions have touched.
 import contextlib
 import hashlib
 import sqlite3
-from collections.abc import Iterator
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from journal import Intent, JournalDamaged, Position, UnknownPosition
 from openkbd.catalog import projection, snapshot
@@ -17,29 +18,31 @@ from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ownership import REBUILD, Ownership, stray, stray_files
 from openkbd.commit.render import Renderer
 from openkbd.errors import describe
+from openkbd.ingest.discover import ignored_documents
 from openkbd.ingest.outdated import shows_ignored_picture
-from openkbd.ingest.plan import ignored_documents
 from openkbd.kb.faults import journal_advice, translate_errors
 from openkbd.kb.layout import (
     CATALOG,
     DIGESTS,
     OPENKB_REGISTRY,
+    SOURCE,
     STAGING,
     Layout,
     digest_file,
     digest_name,
     image_file,
+    kind_of,
     page_file,
 )
 from openkbd.kb.lock import current_owner
 from openkbd.kb.records import RENDERER_VERSION
 from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.openkb.registry import read_registry, updated_registry
-from openkbd.owner.recovery import count
 from openkbd.prepare.ignore import IGNORED
 from openkbd.scan.files import ignore_files_of
 from openkbd.stop import Stop
 from openkbd.text.markdown import generated_links
+from openkbd.text.plural import count
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.pages import source_page
 
@@ -53,13 +56,18 @@ class Problem(NamedTuple):
     is_work_in_progress: bool = False  # normal while there is an owner
 
 
-def verify(layout: Layout) -> list[str]:
-    """Return the problems found."""
+class Verification(Struct, frozen=True):
+    ok: bool
+    problems: list[str]
+
+
+def verify(layout: Layout) -> Verification:
     with translate_errors(layout):
         try:
-            return _Verifier(layout).run()
+            problems = _Verifier(layout).run()
         except JournalDamaged as damage:
-            return [journal_advice(layout, damage)]
+            problems = [journal_advice(layout, damage)]
+    return Verification(not problems, problems)
 
 
 class _Verifier:
@@ -104,7 +112,7 @@ class _Verifier:
             return  # it is disposable
         try:
             self._stored = snapshot.stored_catalog(self._layout, is_live=is_live)
-            if self._stored.db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            if not self._stored.is_intact():
                 raise sqlite3.DatabaseError("it fails SQLite's own check")
             list(self._store.reader().frames(self._stored.position))
         except snapshot.OtherSchema:
@@ -129,7 +137,7 @@ class _Verifier:
             )
         if reader.open_transaction:
             self._unfinished("a transaction is unfinished")
-        if claimed := self._fresh.counts().get("claimed"):
+        if claimed := self._fresh.documents.counts().get("claimed"):
             self._unfinished(f"an owner that has gone still claims {count(claimed, 'document')}")
         if left := self._disk.names(STAGING):
             self._unfinished(f"{STAGING} holds {count(len(left), 'stray file')}")
@@ -138,7 +146,7 @@ class _Verifier:
         return pinned or reader.settled, reader.end
 
     def _check_digests(self) -> None:
-        names = {d.name for d in self._fresh.documents("name IS NOT NULL") if d.name}
+        names = self._fresh.documents.names()
         projection.index_digests(self._fresh, sorted(names), self._load, lambda: None)
         for entry in self._disk.names(DIGESTS):
             file = f"{DIGESTS}/{entry}"
@@ -156,9 +164,11 @@ class _Verifier:
                 return indexed.published if indexed else None
             return None
         assert published is not None
-        self._check_page(f"sources/{name}", source_page(published, self._fresh.condition(name)))
+        self._check_page(
+            SOURCE.page(name), source_page(published, self._fresh.documents.condition(name))
+        )
         if shows_ignored_picture(self._layout, self._ignore_files, published):
-            text = f"{page_file(f'sources/{name}')} shows a picture, though {IGNORED}"
+            text = f"{page_file(SOURCE.page(name))} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
         for image, content in published.content.images.items():
             file = image_file(name, image)
@@ -170,13 +180,13 @@ class _Verifier:
         term_index = TermIndex(self._fresh)
         renderer = Renderer(self._disk, self._fresh, term_index)
         names = set(term_index.names())
-        published = self._fresh.published_entries()
+        published = self._fresh.documents.published_entries()
         if len(names) < len(published):
             return  # without every digest, a fresh render would be wrong itself
         pages = renderer.pages()
         checked = pages | renderer.former_pages(pages) | renderer.index_pages()
         for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
-            if not (page.startswith("sources/") and page in pages):
+            if not (kind_of(page) is SOURCE and page in pages):
                 self._check_page(page, renderer.page(page))
         strays = sorted(stray_files(self._layout, checked))
         self._problems += (Problem(stray(file), (file,)) for file in strays)
@@ -187,7 +197,7 @@ class _Verifier:
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
         registry = read_registry(self._read(OPENKB_REGISTRY))
-        copies = self._fresh.copies()
+        copies = self._fresh.documents.copies()
         keeps = self._ownership.is_unaccounted
         if registry is None or registry != dict(
             updated_registry(registry, published, copies, keeps)
@@ -210,7 +220,7 @@ class _Verifier:
             is_other_release and generated and found.parts and None not in found.parts
         ):
             self._problems.append(Problem(fault.text, (file,)))
-        if generated is not None and not page.startswith("sources/"):
+        if generated is not None and kind_of(page) is not SOURCE:
             self._check_links(page, found)
 
     def _check_ignore_files(self) -> None:
@@ -237,7 +247,7 @@ class _Verifier:
         self._fresh.commit(position)
         for table in self._fresh.tables():
             with contextlib.suppress(sqlite3.Error):
-                if _checksum(self._stored, table) == _checksum(self._fresh, table):
+                if self._stored.checksum(table) == self._fresh.checksum(table):
                     continue
             text = f"the catalog's {table} disagree with the journal and digests; {REBUILD}"
             self._problems.append(Problem(text))
@@ -256,9 +266,3 @@ class _Verifier:
 
     def _unfinished(self, text: str) -> None:
         self._problems.append(Problem(f"{text}; {RECOVER}", is_work_in_progress=True))
-
-
-def _checksum(catalog: Catalog, table: str) -> int:
-    """Rows may be stored in any order."""
-    rows: Iterator[object] = catalog.db.execute(f"SELECT * FROM {table}")
-    return sum(map(hash, rows))

@@ -6,7 +6,8 @@ import os
 import stat
 from collections.abc import Container, Iterable, Iterator
 
-from openkbd.catalog.catalog import Catalog, Document
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.kb.inputs import inputs_stamp
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Root, Stamp, stamp_of, trusted
@@ -30,6 +31,20 @@ def is_gone(layout: Layout, path: bytes) -> bool:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
+def is_taken(layout: Layout, path: bytes) -> bool:
+    """Say whether anything lies there, be it a file or not."""
+    return os.path.exists(layout.absolute(path))
+
+
+def can_read(absolute: bytes) -> bool:
+    try:
+        with open(absolute, "rb", opener=lambda n, how: os.open(n, how | os.O_NONBLOCK)) as file:
+            file.read(1)
+    except OSError:
+        return False
+    return True
+
+
 def content_of(layout: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
     """Return a file's hash, with a stamp from before the read."""
     if (stamp := current_stamp(layout, path)) is None or stamp[0] > MAX_FILE_BYTES:
@@ -49,17 +64,17 @@ def is_as_recorded(
     if document.stamp != stamp:
         return False
     if document.settled == "duplicate":
-        original = catalog.publisher(document.hash or b"")
+        original = catalog.documents.publisher(document.hash or b"")
         is_orphaned = original is not None and original.state == "missing"
         return not (
             original
             and is_orphaned
             and is_gone(layout, original.path)
-            and catalog.copy_of(original.name or "") != document.path
+            and catalog.documents.copy_of(original.name or "") != document.path
         )
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
-    files = map(layout.absolute, catalog.inputs_of(document.name))
+    files = map(layout.absolute, catalog.documents.inputs_of(document.name))
     return document.inputs == inputs_stamp(files, ignore_files_of(layout, catalog).hides)
 
 
@@ -86,7 +101,7 @@ def _root_key(layout: Layout, folder: bytes) -> bytes:
 def documents_below(layout: Layout, catalog: Catalog, folder: bytes) -> Iterable[Document]:
     """Yield the known documents in `folder`, an absolute path, and below it."""
     for prefix in _prefixes(layout, folder):
-        yield from catalog.below(prefix)
+        yield from catalog.documents.below(prefix)
 
 
 def split_unchanged(
@@ -102,12 +117,12 @@ def split_unchanged(
     """
     unchanged, others = [], []
     for prefix in _prefixes(layout, folder):
-        for path, name, its_run, size, modified, changed in catalog.glance_below(prefix):
+        for path, name, its_run, size, modified, changed in catalog.documents.glance_below(prefix):
             if name and its_run != run and files.get(path) == (size, modified, changed):
                 unchanged.append((path, name, files.pop(path)))
             else:
                 others.append(path)
-    return unchanged, filter(None, map(catalog.document, others))
+    return unchanged, filter(None, map(catalog.documents.get, others))
 
 
 def _prefixes(layout: Layout, folder: bytes) -> list[bytes]:

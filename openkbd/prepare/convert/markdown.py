@@ -4,8 +4,8 @@ import html
 import re
 
 from openkbd.prepare.convert import front_matter
-from openkbd.prepare.convert.decoding import decode
 from openkbd.prepare.convert.draft import Draft
+from openkbd.text.decoding import decode
 from openkbd.text.markdown import definitions, replace_outside_code
 
 # More lenient than the parser: people write spaces in an image's path, and their editors allow it.
