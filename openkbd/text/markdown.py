@@ -17,6 +17,7 @@ Run = tuple[str, int]
 WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|\\\n]+)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
 
 _INLINE = {"Emphasis": STRESS, "Strong": STRESS, "Link": LINK, "Image": IMAGE, "Strikethrough": 0}
+_NO_DETAILS: dict[str, Any] = {}
 _PIECE = 1_000_000  # characters parsed at once, since the parser's tree is many times their size
 _FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(?:[\w\"'].*\n(?:.*\n)*?)?---[ \t\r]*(?:\n|\Z)")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:(?! )|//|#|$")
@@ -51,7 +52,6 @@ def blocks(markdown: str) -> Iterator[Block]:
     """Yield each block that holds text, with no regard to the lists and quotations around it."""
     block, marks = Block("", 0, [], []), 0
     outer: list[int] = []
-    about: dict[str, Any]
     for event in _parser().events(_encodable(markdown)):
         if type(event) is str:
             block.runs.append(("\n", marks))
@@ -60,7 +60,7 @@ def blocks(markdown: str) -> Iterator[Block]:
         if name == "Text" or name == "Html":
             block.runs.append((value, marks))
         elif name == "Start" or name == "End":
-            tag, about = (value, {}) if type(value) is str else value.popitem()
+            tag, about = (value, _NO_DETAILS) if type(value) is str else value.popitem()
             if name == "End":
                 marks = outer.pop()
             else:
