@@ -3,7 +3,7 @@ import signal
 
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.commit.committer import SMALL_COLLECTION
-from openkbd.wiki.index import FRONT_TOPICS, PART_SIZE, index_pages
+from openkbd.wiki.index import FRONT_TERMS, PART_SIZE, index_pages
 from tests.faults import injecting, traced
 from tests.harness import note, write
 
@@ -22,7 +22,7 @@ def test_a_long_index_is_split_and_still_lists_every_page():
     front = links(parts.pop("index"))
 
     assert sorted(page for page in front if page.startswith("index/")) == sorted(parts)
-    most_shared = [topic.page for topic in reversed(topics)][:FRONT_TOPICS]
+    most_shared = [topic.page for topic in reversed(topics)][:FRONT_TERMS]
     assert [page for page in front if page not in parts] == most_shared
     every_page = [f"summaries/{name}" for name, _ in documents] + [t.page for t in topics]
     assert sorted(page for part in parts.values() for page in links(part)) == sorted(every_page)
