@@ -1,14 +1,16 @@
 """What every subcommand starts from, and the options that several share."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
+from openkbd.cli.output import show, show_json
 from openkbd.cli.signals import Signals
+from openkbd.stop import Stop
 
 if TYPE_CHECKING:
     from openkbd.kb.layout import Layout
-    from openkbd.stop import Stop
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -26,24 +28,22 @@ class Context:
     def __init__(self, kb_dir: str | None, signals: Signals) -> None:
         self.kb_dir = kb_dir or None
         self.signals = signals
+        self.as_json = False
 
     def layout(self, *, may_be_new: bool = False) -> "Layout":
         from openkbd.kb.layout import Layout
 
         return Layout(self.kb_dir) if may_be_new and self.kb_dir else Layout.find(self.kb_dir)
 
-    def layout_if_any(self) -> "Layout | None":
-        from openkbd.errors import UsageError
+    def show(self, result: object, lines: Iterable[str]) -> None:
+        """Print the result as JSON if that was asked for, or else the lines."""
+        if self.as_json:
+            show_json(result)
+        else:
+            show(*lines)
 
-        try:
-            return self.layout()
-        except UsageError:
-            return None
-
-    def stop(self) -> "Stop":
+    def stop(self) -> Stop:
         """Return a Stop that the first signal requests."""
-        from openkbd.stop import Stop
-
         stop = Stop()
         self.signals.on_first(stop.request)
         return stop

@@ -5,21 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from openkbd.cli.context import Context, json_option
-from openkbd.cli.options import COUNT, SECONDS, bound_options, crawl_options, worker_options
+from openkbd.cli.context import Context
+from openkbd.cli.options import (
+    Commands,
+    bound_options,
+    crawl_options,
+    watch_options,
+    worker_options,
+)
 from openkbd.cli.output import spooled
 
 if TYPE_CHECKING:
     from openkbd.commands.ingest import Call
     from openkbd.protocol.report import RunReport
 
-commands = click.Group()
+commands = Commands()
 
 _ORDERS = ("path", "completion", "quality", "manifest", "cost")
 _DAEMON_SPOOL_BYTES = 8 * 2**20
 
 
-@commands.command()
+@commands.with_json(*bound_options, *worker_options)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
     "--order",
@@ -33,45 +39,30 @@ _DAEMON_SPOOL_BYTES = 8 * 2**20
 )
 @click.option("--dry-run", is_flag=True, help="Show the order and its reasons; change nothing.")
 @click.option("--copy", is_flag=True, help="Also put a copy of each file in raw/.")
-@bound_options
-@worker_options
-@json_option
-@click.pass_obj
 def add(
-    context: Context,
-    /,
-    paths: tuple[str, ...],
-    order_file: str | None,
-    dry_run: bool,
-    as_json: bool,
-    **flags: Any,
+    context: Context, /, paths: tuple[str, ...], order_file: str | None, dry_run: bool, **flags: Any
 ) -> int:
     """Ingest files and folders, where they lie, and fetch URLs."""
     from openkbd.commands import ingest
 
     if not dry_run:
         return _run(
-            context,
-            lambda call: ingest.add(call, paths, order_file),
-            as_json,
-            flags,
-            may_be_new=True,
+            context, lambda call: ingest.add(call, paths, order_file), flags, may_be_new=True
         )
-    from openkbd.cli.plan import show_plan
+    from openkbd.cli.plan import plan_lines
 
     call = ingest.Call(context.layout(may_be_new=True), context.stop(), **flags)
-    show_plan(ingest.dry_run_add(call, paths, order_file), as_json)
+    plan = ingest.dry_run_add(call, paths, order_file)
+    context.show(plan, plan_lines(plan))
     return 0
 
 
-@commands.command()
+@commands.with_json()
 @click.argument("targets", nargs=-1, metavar="NAME_OR_PATH...", type=click.Path(readable=False))
 @click.option(
     "--missing", is_flag=True, help="Remove the documents that `status` counts as missing."
 )
-@json_option
-@click.pass_obj
-def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: bool) -> int:
+def remove(context: Context, targets: tuple[str, ...], missing: bool) -> int:
     """Take documents out of the wiki.
 
     The files stay where they are, and stay out until they change or are added by name.
@@ -80,67 +71,49 @@ def remove(context: Context, targets: tuple[str, ...], missing: bool, as_json: b
 
     if not targets and not missing:
         raise click.UsageError("Name a document, a file or a folder")
-    return _run(context, lambda call: ingest.remove(call, targets, missing=missing), as_json, {})
+    return _run(context, lambda call: ingest.remove(call, targets, missing=missing), {})
 
 
-@commands.command()
+@commands.with_json(*worker_options)
 @click.argument("paths", nargs=-1, type=click.Path(readable=False))
-@worker_options
-@json_option
-@click.pass_obj
-def retry(context: Context, /, paths: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+def retry(context: Context, /, paths: tuple[str, ...], **flags: Any) -> int:
     """Try failed documents again."""
     from openkbd.commands import ingest
 
-    return _run(context, lambda call: ingest.retry(call, paths), as_json, flags)
+    return _run(context, lambda call: ingest.retry(call, paths), flags)
 
 
-@commands.command()
-@bound_options
-@worker_options
-@json_option
-@click.pass_obj
-def resume(context: Context, /, as_json: bool, **flags: Any) -> int:
+@commands.with_json(*bound_options, *worker_options)
+def resume(context: Context, /, **flags: Any) -> int:
     """Ingest what a stopped run left queued."""
     from openkbd.commands import ingest
 
-    return _run(context, ingest.resume, as_json, flags)
+    return _run(context, ingest.resume, flags)
 
 
-@commands.command()
-@worker_options
-@json_option
-@click.pass_obj
-def rebuild(context: Context, /, as_json: bool, **flags: Any) -> int:
+@commands.with_json(*worker_options)
+def rebuild(context: Context, /, **flags: Any) -> int:
     """Render every page again, and redo outdated digests."""
     from openkbd.commands import ingest
 
-    return _run(context, ingest.rebuild, as_json, flags, done="every page rendered")
+    return _run(context, ingest.rebuild, flags, done="every page rendered")
 
 
-@commands.command()
+@commands.with_json(*bound_options, *worker_options)
 @click.option("--dry-run", is_flag=True, help="Show what would be taken over; change nothing.")
-@bound_options
-@worker_options
-@json_option
-@click.pass_obj
-def adopt(context: Context, /, dry_run: bool, as_json: bool, **flags: Any) -> int:
+def adopt(context: Context, /, dry_run: bool, **flags: Any) -> int:
     """Take over the documents that OpenKB ingested, and keep its prose."""
     from openkbd.commands import ingest
 
-    return _run(context, lambda call: ingest.adopt(call, dry_run=dry_run), as_json, flags)
+    return _run(context, lambda call: ingest.adopt(call, dry_run=dry_run), flags)
 
 
-@commands.command()
+@commands.with_json(*crawl_options, *worker_options)
 @click.argument("urls", nargs=-1, metavar="[URL]...")
 @click.option(
     "--dry-run", is_flag=True, help="List the frontier, most wanted first; fetch nothing."
 )
 @click.option("--retry", is_flag=True, help="Also try the references that failed or were refused.")
-@crawl_options
-@worker_options
-@json_option
-@click.pass_obj
 def crawl(
     context: Context,
     /,
@@ -148,7 +121,6 @@ def crawl(
     allow_hosts: tuple[str, ...],
     retry: bool,
     dry_run: bool,
-    as_json: bool,
     **flags: Any,
 ) -> int:
     """Fetch what the documents cite, most wanted first, and ingest it."""
@@ -158,55 +130,27 @@ def crawl(
         return _run(
             context,
             lambda call: ingest.crawl(call, urls, allow_hosts, retry=retry),
-            as_json,
             flags,
             may_be_new=True,
         )
-    from openkbd.cli.plan import show_frontier
-    from openkbd.stop import Stop
+    from openkbd.cli.plan import frontier_lines
 
-    call = ingest.Call(context.layout(may_be_new=True), Stop(), **flags)
-    show_frontier(ingest.dry_run_crawl(call, urls, allow_hosts, retry=retry), as_json)
+    call = ingest.Call(context.layout(may_be_new=True), context.stop(), **flags)
+    plan = ingest.dry_run_crawl(call, urls, allow_hosts, retry=retry)
+    context.show(plan, frontier_lines(plan))
     return 0
 
 
-@commands.command()
+@commands.with_json(*worker_options, *watch_options)
 @click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
-@worker_options
-@click.option(
-    "--on-delete",
-    type=click.Choice(["keep", "remove"]),
-    help="What becomes of a deleted file's pages. Default: keep.",
-)
-@click.option(
-    "--poll",
-    type=SECONDS,
-    metavar="SECONDS",
-    help="Scan this often instead of listening for events, as network shares need.",
-)
-@click.option(
-    "--settle",
-    type=click.FloatRange(min=0),
-    metavar="SECONDS",
-    help="How long a file must rest before it is taken. Default: 0.2, or 2 with a model.",
-)
-@click.option(
-    "--token-budget",
-    "daily_token_budget",
-    type=COUNT,
-    metavar="N",
-    help="The estimated tokens that a day may use.",
-)
-@json_option
-@click.pass_obj
-def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def watch(context: Context, /, folders: tuple[str, ...], **flags: Any) -> None:
     """Keep the wiki true to folders, until stopped. Default: raw/."""
     from openkbd.cli.display import Display
     from openkbd.kb.settings import load_settings
     from openkbd.watch.daemon import run_daemon
 
     layout = context.layout(may_be_new=True)
-    display = Display(layout, as_json=as_json, is_daemon=True)
+    display = Display(layout, as_json=context.as_json, is_daemon=True)
     try:
         settings, stop = load_settings(layout, **flags), context.stop()
         with spooled(lambda: True, _DAEMON_SPOOL_BYTES):
@@ -218,7 +162,6 @@ def watch(context: Context, /, folders: tuple[str, ...], as_json: bool, **flags:
 def _run(
     context: Context,
     action: Callable[["Call"], "RunReport"],
-    as_json: bool,
     flags: dict[str, Any],
     *,
     may_be_new: bool = False,
@@ -228,7 +171,7 @@ def _run(
     from openkbd.commands.ingest import Call
 
     layout = context.layout(may_be_new=may_be_new)
-    display = Display(layout, as_json=as_json)
+    display = Display(layout, as_json=context.as_json)
     stop = context.stop()
     with spooled(lambda: stop.requested):
         try:

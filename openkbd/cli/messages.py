@@ -19,15 +19,10 @@ class Messages(logging.Handler):
         super().__init__()
         stream = os.fstat(sys.stderr.fileno())
         self._is_journald = os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
-        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._status = ""
-        logger = logging.getLogger("openkbd")
-        logger.setLevel(logging.INFO)
+        logging.getLogger("openkbd").setLevel(logging.INFO)
         logging.getLogger().addHandler(self)
-
-    @property
-    def is_terminal(self) -> bool:
-        return self._is_terminal
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
@@ -40,7 +35,7 @@ class Messages(logging.Handler):
 
     def set_status(self, text: str) -> None:
         """Keep one line at the foot of the terminal."""
-        if self._is_terminal and (text or self._status):
+        if self.is_terminal and (text or self._status):
             self._status = text
             shown = printable(text)[: shutil.get_terminal_size()[0] - 1]
             with contextlib.suppress(OutputFailed):

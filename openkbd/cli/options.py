@@ -1,69 +1,74 @@
-"""Options that several commands share."""
+"""Declaring commands, and the options that several share."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from openkbd import defaults
+from openkbd.cli.context import Context, json_option
 
-Command = Callable[..., Any]
+Option = Callable[[click.Command], click.Command]
 
 COUNT = click.IntRange(min=1, max=2**62)
+_WIDTH = click.IntRange(min=1)
 SECONDS = click.FloatRange(min=0, min_open=True)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
+class Commands(click.Group):
+    """The subcommands of one module."""
 
-    return decorate
+    def with_json(
+        self, *options: Option, name: str | None = None
+    ) -> Callable[[Callable[..., Any]], click.Command]:
+        """Declare one that is given the Context, and takes `options` and --json after its own."""
+
+        def declare(function: Callable[..., Any]) -> click.Command:
+            @self.command(name)
+            @click.pass_obj
+            @functools.wraps(function)
+            def command(context: Context, /, as_json: bool, **arguments: Any) -> Any:
+                context.as_json = as_json
+                return function(context, **arguments)
+
+            for option in (*options, json_option):
+                option(command)
+            return command
+
+        return declare
 
 
-def _count(flag: str, text: str) -> Callable[[Command], Command]:
-    return click.option(flag, type=COUNT, metavar="N", help=text)
+def _count(flag: str, text: str, kind: click.IntRange = COUNT) -> Option:
+    return click.option(flag, type=kind, metavar="N", help=text)
 
 
-model_options = _together(
+model_options = (
     click.option(
         "--model",
         metavar="NAME",
         help="The model that writes the pages. Default: none, the embedded compiler.",
     ),
-    click.option(
-        "--model-concurrency",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Calls to the model at a time. Default: 5.",
-    ),
+    _count("--model-concurrency", "Calls to the model at a time. Default: 5.", _WIDTH),
 )
-worker_options = _together(
-    click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Worker processes. Default: the usable cores.",
-    ),
+worker_options = (
+    _count("--jobs", "Worker processes. Default: the usable cores.", _WIDTH),
     click.option(
         "--timeout", type=SECONDS, metavar="SECONDS", help="Time limit for each document."
     ),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to prepare documents on."),
-    model_options,
+    *model_options,
 )
-_token_budget = click.option(
-    "--token-budget", type=COUNT, metavar="N", help="Stop before the estimated tokens would pass N."
+_token_budget = _count("--token-budget", "Stop before the estimated tokens would pass N.")
+bound_options = (
+    _count("--max-docs", "Stop after N documents. Unchanged ones are free."),
+    _token_budget,
 )
-bound_options = _together(
-    _count("--max-docs", "Stop after N documents. Unchanged ones are free."), _token_budget
-)
-crawl_options = _together(
-    click.option(
+crawl_options = (
+    _count(
         "--max-depth",
-        type=click.IntRange(min=0, max=1000),
-        metavar="N",
-        help=f"Citations away from your own documents. Default: {defaults.MAX_DEPTH}.",
+        f"Citations away from your own documents. Default: {defaults.MAX_DEPTH}.",
+        click.IntRange(min=0, max=1000),
     ),
     _count("--min-demand", f"Documents that must cite it. Default: {defaults.MIN_DEMAND}."),
     _count("--max-docs", f"Stop after N references. Default: {defaults.MAX_DOCS}."),
@@ -75,5 +80,31 @@ crawl_options = _together(
         multiple=True,
         metavar="HOST",
         help="Fetch only from hosts named so, even if they are private. Repeat it for several.",
+    ),
+)
+watch_options = (
+    click.option(
+        "--on-delete",
+        type=click.Choice(["keep", "remove"]),
+        help="What becomes of a deleted file's pages. Default: keep.",
+    ),
+    click.option(
+        "--poll",
+        type=SECONDS,
+        metavar="SECONDS",
+        help="Scan this often instead of listening for events, as network shares need.",
+    ),
+    click.option(
+        "--settle",
+        type=click.FloatRange(min=0),
+        metavar="SECONDS",
+        help="How long a file must rest before it is taken. Default: 0.2, or 2 with a model.",
+    ),
+    click.option(
+        "--token-budget",
+        "daily_token_budget",
+        type=COUNT,
+        metavar="N",
+        help="The estimated tokens that a day may use.",
     ),
 )

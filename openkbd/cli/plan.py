@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 
 from openkbd.cli.display import census_line
-from openkbd.cli.output import short_path, show, show_json, table
+from openkbd.cli.output import short_path, table
 from openkbd.commands.preview import Plan, PlannedDocument
 from openkbd.crawl.preview import CrawlPlan
 
@@ -16,10 +17,7 @@ _ACTIONS = {
 }
 
 
-def show_plan(plan: Plan, as_json: bool) -> None:
-    if as_json:
-        show_json(plan)
-        return
+def plan_lines(plan: Plan) -> Iterator[str]:
     here = os.getcwd()
     rows = [_cells(document, here) for document in plan.documents]
     scores = dict.fromkeys(name for document in plan.documents for name in document.scores)
@@ -27,12 +25,12 @@ def show_plan(plan: Plan, as_json: bool) -> None:
     columns = [name for name in dict.fromkeys(columns) if any(row.get(name) for row in rows)]
     if rows:
         heading = tuple(name.upper().replace("_", " ") for name in columns)
-        show(*table([heading, *(tuple(row.get(name, "") for name in columns) for row in rows)]))
+        yield from table([heading, *(tuple(row.get(c, "") for c in columns) for row in rows)])
     counts = Counter(document.action for document in plan.documents)
     parts = [f"{counts[action]:,} {text}" for action, text in _ACTIONS.items() if counts[action]]
     if plan.tokens is not None:
         parts.append(f"about {plan.tokens:,} tokens")
-    show(f"In {plan.order} order: {', '.join(parts) or 'no documents'}. Nothing was changed.")
+    yield f"In {plan.order} order: {', '.join(parts) or 'no documents'}. Nothing was changed."
 
 
 def _cells(document: PlannedDocument, here: str) -> dict[str, str]:
@@ -49,10 +47,7 @@ def _cells(document: PlannedDocument, here: str) -> dict[str, str]:
     }
 
 
-def show_frontier(plan: CrawlPlan, as_json: bool) -> None:
-    if as_json:
-        show_json(plan)
-        return
+def frontier_lines(plan: CrawlPlan) -> Iterator[str]:
     rows = [
         (
             str(e.demand),
@@ -63,6 +58,6 @@ def show_frontier(plan: CrawlPlan, as_json: bool) -> None:
         for e in plan.frontier
     ]
     if rows:
-        show(*table([("DEMAND", "DEPTH", "STATE", "URL"), *rows]))
+        yield from table([("DEMAND", "DEPTH", "STATE", "URL"), *rows])
     held = Counter(e.blocked_by for e in plan.frontier if e.blocked_by)
-    show(f"{census_line(plan.residual, held)} Nothing was fetched.")
+    yield f"{census_line(plan.residual, held)} Nothing was fetched."

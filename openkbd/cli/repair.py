@@ -2,10 +2,11 @@
 
 import click
 
-from openkbd.cli.context import Context, json_option
+from openkbd.cli.context import Context
+from openkbd.cli.options import Commands
 from openkbd.cli.output import say, show, show_json
 
-commands = click.Group()
+commands = Commands()
 
 
 @commands.command()
@@ -25,13 +26,11 @@ def init(context: Context) -> None:
         show(f"{base.path} is a knowledge base already.")
 
 
-@commands.command()
+@commands.with_json()
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--rollback", is_flag=True, help="Undo an unfinished transaction, not finish it.")
 @click.option("--salvage", is_flag=True, help="Rebuild lost or damaged state from what is left.")
-@json_option
-@click.pass_obj
-def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_json: bool) -> None:
+def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool) -> None:
     """Repair the knowledge base after a crash. It ingests nothing."""
     from openkbd.cli.messages import Messages
     from openkbd.repair import maintenance
@@ -50,25 +49,20 @@ def recover(context: Context, dry_run: bool, rollback: bool, salvage: bool, as_j
     elif report.queued and not dry_run:
         waiting = count(report.queued, "queued document")
         sentences.append(f"`openkbd resume` or the daemon will ingest the {waiting}.")
-    if as_json:
+    if context.as_json:
         say(*sentences)
         show_json(report)
     else:
         show(*sentences)
 
 
-@commands.command()
-@json_option
-@click.pass_obj
-def verify(context: Context, as_json: bool) -> int:
+@commands.with_json()
+def verify(context: Context) -> int:
     """Check the journal, the catalog, every page and every link. It changes nothing."""
     from openkbd.repair.verify import verify
 
     found = verify(context.layout())
-    if as_json:
-        show_json(found)
-    else:
-        show(*(found.problems or ["No problems found."]))
+    context.show(found, found.problems or ["No problems found."])
     return int(not found.ok)
 
 

@@ -5,44 +5,38 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from openkbd.cli.context import Context, json_option
-from openkbd.cli.options import model_options
+from openkbd.cli.context import Context
+from openkbd.cli.options import Commands, model_options
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
+from openkbd.errors import OpenkbdError, UsageError
 
 if TYPE_CHECKING:
     from openkbd.commands.inspect import Inspection
     from openkbd.commands.status import Status
 
-commands = click.Group()
+commands = Commands()
 
 _STATES = ("queued", "claimed", "committed", "duplicate", "failed", "missing", "removed")
 _SHOWN_TERMS = 15
 
 
-@commands.command()
-@json_option
-@click.pass_obj
-def status(context: Context, as_json: bool) -> None:
+@commands.with_json()
+def status(context: Context) -> None:
     """Show who owns the knowledge base, what is under way, and what needs attention."""
     from openkbd.commands.status import status
 
     found = status(context.layout())
-    if as_json:
-        show_json(found)
-    else:
-        show(*table(_status_rows(found)))
+    context.show(found, table(_status_rows(found)))
 
 
-@commands.command("list")
+@commands.with_json(name="list")
 @click.option("--state", type=click.Choice(_STATES), help="Only documents in this state.")
-@json_option
-@click.pass_obj
-def list_(context: Context, state: Any, as_json: bool) -> None:
+def list_(context: Context, state: Any) -> None:
     """List every document."""
     from openkbd.commands.status import list_documents
 
     documents, here = list_documents(context.layout(), state), os.getcwd()
-    if as_json:
+    if context.as_json:
         show_json(documents)
     elif documents:
         rows = [
@@ -53,11 +47,9 @@ def list_(context: Context, state: Any, as_json: bool) -> None:
         say("No documents.")
 
 
-@commands.command()
+@commands.with_json()
 @click.argument("path", required=False, type=click.Path(readable=False))
-@json_option
-@click.pass_obj
-def log(context: Context, path: str | None, as_json: bool) -> None:
+def log(context: Context, path: str | None) -> None:
     """Show the journal, or one document's history."""
     from openkbd.cli.records import as_object, as_text
     from openkbd.commands.status import history
@@ -65,34 +57,31 @@ def log(context: Context, path: str | None, as_json: bool) -> None:
     layout = context.layout()
     for entry in history(layout, path):
         fields = as_object(entry, layout)
-        if as_json:
+        if context.as_json:
             show_json(fields)
         else:
             show(as_text(fields))
 
 
-@commands.command()
+@commands.with_json(*model_options)
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
-@model_options
-@json_option
-@click.pass_obj
-def inspect(context: Context, /, files: tuple[str, ...], as_json: bool, **flags: Any) -> int:
+def inspect(context: Context, /, files: tuple[str, ...], **flags: Any) -> int:
     """Show what would be extracted from files. It needs no knowledge base."""
     from openkbd.commands.inspect import inspector
-    from openkbd.errors import OpenkbdError
 
-    inspect, failed = inspector(context.layout_if_any(), **flags), False
+    try:
+        layout = context.layout()
+    except UsageError:
+        layout = None
+    inspect, failed = inspector(layout, **flags), False
     for path in map(os.path.abspath, files):
         try:
             found = inspect(path)
         except OpenkbdError as error:
             failed = True
             say(f"error: {path}: {error}")
-            continue
-        if as_json:
-            show_json(found)
         else:
-            show(*_inspection_lines(found))
+            context.show(found, _inspection_lines(found))
     return int(failed)
 
 
