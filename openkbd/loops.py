@@ -19,6 +19,9 @@ def start_loop(name: str) -> asyncio.AbstractEventLoop:
     return loop
 
 
+shared_loop = functools.cache(start_loop)  # one for each name, which nobody may stop
+
+
 class _DaemonExecutor(ThreadPoolExecutor):
     """A loop looks names up in its executor, and one that never answers must not delay an exit."""
 

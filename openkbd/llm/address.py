@@ -52,8 +52,8 @@ class Address(Struct, frozen=True):
         return urlsplit(self.url).netloc.rpartition("@")[2] if self.url else self.model
 
     def scrub(self, text: str) -> str:
-        is_secret = self.key and len(self.key) >= _SHORTEST_SECRET
-        return text.replace(self.key, "[key]") if self.key and is_secret else text
+        key = self.key or ""
+        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
 
 def is_ollama(name: str) -> bool:

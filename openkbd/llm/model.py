@@ -2,8 +2,11 @@
 
 import contextlib
 import hashlib
+import os
 import threading
+import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -14,7 +17,6 @@ from openkbd.kb.digest import estimate_tokens
 from openkbd.kb.layout import CACHE, ENV_FILE, Layout
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import resolve
-from openkbd.llm.cache import Cache
 from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
 from openkbd.llm.prompt_settings import REPLY_TOKENS, PromptSettings
 from openkbd.llm.question import BadReply, Question
@@ -25,6 +27,8 @@ T = TypeVar("T")
 Pay = Callable[[int], None]  # is told a call's estimated tokens beforehand, and may raise
 
 ATTEMPTS = 3
+_locks: weakref.WeakValueDictionary[str, threading.Condition] = weakref.WeakValueDictionary()
+_guard = threading.Lock()
 
 
 class ModelFailed(OpenkbdError):
@@ -37,6 +41,32 @@ class Tally(Struct):
     reply_tokens: int = 0
 
 
+class _Cache:
+    """Valid replies, by the hash of their request. It is disposable, so nothing here may fail."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def lock(self, key: str) -> threading.Condition:
+        """Held while a request is under way, so that its twin waits for the same reply."""
+        with _guard:
+            return _locks.setdefault(key, threading.Condition())
+
+    def get(self, key: str) -> bytes | None:
+        with contextlib.suppress(OSError):
+            return (self._folder / key[:2] / key).read_bytes() if self._folder else None
+        return None
+
+    def put(self, key: str, reply: bytes) -> None:
+        if self._folder is not None:
+            path = self._folder / key[:2] / key
+            with contextlib.suppress(OSError):
+                self._folder.mkdir(exist_ok=True)
+                path.parent.mkdir(exist_ok=True)
+                path.with_suffix(".tmp").write_bytes(reply)
+                os.replace(path.with_suffix(".tmp"), path)
+
+
 class Model:
     """`ask` may be called from any thread."""
 
@@ -46,7 +76,7 @@ class Model:
         self.subtasks = Threads(settings.model_concurrency)  # for tasks to wait on
         self._settings = settings
         self._env_file = layout.path(ENV_FILE) if layout else None
-        self._cache = Cache(layout.path(CACHE) if layout else None)
+        self._cache = _Cache(layout.path(CACHE) if layout else None)
         self._cancelled = threading.Event()
         self._lock = threading.Lock()
         self._endpoint: Endpoint | None = None

@@ -1,19 +1,15 @@
 """One request to a model, through the `openai` SDK or LiteLLM. Retrying is the caller's job."""
 
-import functools
 import os
 import re
 from collections.abc import Callable, Coroutine, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from openkbd.errors import Blocked, missing_extra
 from openkbd.llm.address import Address
-
-if TYPE_CHECKING:
-    import asyncio
 
 Request = dict[str, Any]  # the body of a chat completion, less the model
 _Post = Callable[[Request], Coroutine[Any, Any, bytes | str]]
@@ -53,11 +49,14 @@ class Completion(Struct):
 
 def connect(address: Address, timeout: float) -> Callable[[Request], Completion]:
     """The libraries' own timeouts are for each read, so a call is cancelled from outside."""
-    import asyncio
+    import asyncio  # slow to load, and most runs need no model
 
     import openai
 
-    post, loop = (_litellm if address.needs_litellm else _openai)(address, timeout), _loop()
+    from openkbd.loops import shared_loop
+
+    post = (_litellm if address.needs_litellm else _openai)(address, timeout)
+    loop = shared_loop("model")
 
     def send(request: Request) -> Completion:
         call = asyncio.run_coroutine_threadsafe(post(request), loop)
@@ -76,13 +75,6 @@ def connect(address: Address, timeout: float) -> Callable[[Request], Completion]
             raise _status_fault(address, error) from None
 
     return send
-
-
-@functools.cache
-def _loop() -> "asyncio.AbstractEventLoop":
-    from openkbd.loops import start_loop  # asyncio is slow to load, and most runs need no model
-
-    return start_loop("model")
 
 
 def _openai(address: Address, timeout: float) -> _Post:
@@ -163,7 +155,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
     try:
         return urllib3.Retry().parse_retry_after(headers.get("retry-after", ""))
-    except urllib3.exceptions.InvalidHeader:
+    except (urllib3.exceptions.InvalidHeader, ValueError):  # or more digits than int() takes
         return None
 
 
