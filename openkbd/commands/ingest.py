@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
-from openkbd.commands.adopt import dry_run_adoption
-from openkbd.commands.preview import Plan, preview
+from openkbd.commands.preview import Plan, dry_run_adoption, preview
 from openkbd.errors import UsageError, describe
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import Layout

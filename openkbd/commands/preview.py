@@ -1,4 +1,4 @@
-"""What an `add` would do. It reads the documents if it must, and writes nothing."""
+"""What `add` or `adopt` would do. It reads the documents if it must, and writes nothing."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -8,13 +8,16 @@ from msgspec import Struct
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
-from openkbd.commit.slots import Slot
+from openkbd.commit.adoption import adoption_slots
+from openkbd.commit.slots import Action, Slot
 from openkbd.ingest.arrange import inputs_of, place
 from openkbd.ingest.bounds import Bounds
 from openkbd.ingest.discover import discover
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Order, StopReason
+from openkbd.openkb.documents import OpenkbRegistry
 from openkbd.prepare.job import Executor, Job, Result
+from openkbd.protocol.events import DocumentOutcome
 from openkbd.protocol.requests import Request
 from openkbd.stop import Stop
 from openkbd.threads import Threads
@@ -81,6 +84,27 @@ def preview(
         return Plan(options.order, bound or "drained", total, documents)
 
     return snapshot.read(layout, lambda view: plan(view.catalog))
+
+
+def dry_run_adoption(layout: Layout) -> list[DocumentOutcome]:
+    registry = OpenkbRegistry(layout).refresh()
+
+    def line(slot: Slot, catalog: Catalog) -> DocumentOutcome:
+        known, adopted = catalog.documents.get(slot.path), registry.find(slot.path)
+        name = known.name if known else None
+        if slot.action is Action.REMOVE:
+            return DocumentOutcome(slot.path, "removed", name, "OpenKB has removed it")
+        if slot.line is not None or adopted is None:
+            return slot.line or DocumentOutcome(slot.path, "skipped")
+        reason = f"from OpenKB's text, as {name or adopted.name}"
+        return DocumentOutcome(
+            slot.path, "updated" if name else "added", name or adopted.name, reason
+        )
+
+    return snapshot.read(
+        layout,
+        lambda view: [line(slot, view.catalog) for slot in adoption_slots(layout, view.catalog)],
+    )
 
 
 def _action(slot: Slot, bound: StopReason | None) -> str:

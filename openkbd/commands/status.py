@@ -195,17 +195,13 @@ def _advice(
 
 def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
     content = document.hash or document.published
-    reason = (
-        None
-        if document.pending or document.state == "committed"
-        else catalog.documents.reason(document)
-    )
+    has_no_reason = document.pending or document.state == "committed"
     return DocumentInfo(
         layout.shown(document.path),
         document.name,
         document.state,
-        (content and content.hex()) or None,
-        reason,
+        content.hex() if content else None,
+        None if has_no_reason else catalog.documents.reason(document),
         **(_metadata(layout, catalog, document.name) if document.name else Metadata()).metadata(),
     )
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
 from openkbd.crawl.earlier import EarlierDownloads
-from openkbd.crawl.fetcher import Fetched, Fetcher
+from openkbd.crawl.fetcher import Download, Fetcher
 from openkbd.crawl.frontier import Entry, Frontier, opening_records
 from openkbd.crawl.guard import Guard, Refused, Unfetched
 from openkbd.crawl.http import USER_AGENT
@@ -49,7 +49,7 @@ class Crawler:
         self._is_crawl = run.kind.follows_citations
         self._threads = Threads(WIDTH)
         self._wave: deque[Entry] = deque()
-        self._claims: deque[tuple[Reference, Future[Fetched]]] = deque()
+        self._claims: deque[tuple[Reference, Future[Download]]] = deque()
         self._enqueued: set[bytes] = set()
         self._room = run.options.max_docs or math.inf
         self._fetcher: Fetcher | None = None
@@ -136,15 +136,9 @@ class Crawler:
         ahead = 1 if run.options.token_budget else AHEAD
         busy = len(self._claims) + len(run.waiting) + len(run.claimed)
         count = int(max(0, min(ahead - busy, self._room, len(self._wave))))
-        entries = (self._wave.popleft() for _ in range(count))
-        claims = [
-            self._earlier.continued(
-                Reference(run.number, e.url, "claimed", e.depth, cited_as=tuple(e.cited_as))
-            )
-            for e in entries
-        ]
-        if not claims:
+        if not count:
             return
+        claims = [self._earlier.claim(run.number, self._wave.popleft()) for _ in range(count)]
         self._room -= count
         self._ledger.note(claims)
         self._ledger.flush()
@@ -153,9 +147,9 @@ class Crawler:
             future.add_done_callback(self._stop.wake)
             self._claims.append((claim, future))
 
-    def _slot(self, claim: Reference, future: Future[Fetched]) -> Slot:
+    def _slot(self, claim: Reference, future: Future[Download]) -> Slot:
         try:
-            hops, download = future.result()
+            download = future.result()
         except Unfetched as problem:
             is_ours = isinstance(problem, Refused) and self._is_crawl
             ended = replace(claim, state="refused" if is_ours else "failed", reason=str(problem))
@@ -166,7 +160,7 @@ class Crawler:
         depth = max(1, claim.depth)
         others = (
             replace(fetched, url=url, depth=0 if url in self._typed else depth, cited_as=())
-            for url in hops[1:]
+            for url in download.hops[1:]
         )
         references = (fetched, *others)
         if download.origin is None or download.path in self._enqueued:
@@ -176,7 +170,7 @@ class Crawler:
             )
         self._enqueued.add(download.path)
         self._note_site(site_of(download.origin.url))
-        replaced = self._earlier.replaced_by(hops, download.path)
+        replaced = self._earlier.replaced_by(download.hops, download.path)
         old_type, new_type = (
             posixpath.splitext(p or b"")[1] for p in (replaced.path, download.path)
         )

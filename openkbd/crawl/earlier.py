@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from openkbd.crawl.frontier import Frontier
+from openkbd.crawl.frontier import Entry, Frontier
 from openkbd.kb.records import Reference
 
 
@@ -26,13 +26,14 @@ class EarlierDownloads:
             if record.path is not None:
                 self._by_path[record.path].append(record)
 
-    def continued(self, claim: Reference) -> Reference:
+    def claim(self, run: int, entry: Entry) -> Reference:
         """A claim keeps what its URL led to, or one failed request would make us forget it."""
+        claim = Reference(run, entry.url, "claimed", entry.depth, cited_as=tuple(entry.cited_as))
         if (record := self._records.get(claim.url)) is None:
             return claim
         return replace(claim, path=record.path, cited_as=claim.cited_as or record.cited_as)
 
-    def replaced_by(self, hops: list[str], path: bytes) -> Replaced:
+    def replaced_by(self, hops: tuple[str, ...], path: bytes) -> Replaced:
         records = (self._records.get(url) for url in reversed(hops))
         earlier = next((record.path for record in records if record and record.path), path)
         if earlier == path:

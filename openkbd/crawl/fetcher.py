@@ -11,7 +11,7 @@ from typing import NamedTuple
 from openkbd.crawl.filing import path_for
 from openkbd.crawl.guard import Guard, Unfetched
 from openkbd.crawl.host import MOST_REDIRECTS, Host, redirect_of
-from openkbd.crawl.limit import TimeLimit, TooSlow
+from openkbd.crawl.http import TimeLimit, TooSlow
 from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
 from openkbd.kb.records import Origin
 from openkbd.kb.settings import Settings
@@ -23,11 +23,7 @@ class Download(NamedTuple):
     origin: Origin | None = None  # None if it was fetched long ago
     file: str | None = None
     size: int = 0
-
-
-class Fetched(NamedTuple):
-    hops: list[str]  # the URL that was asked for, and each that it redirected to
-    download: Download
+    hops: tuple[str, ...] = ()  # the URL that was asked for, and each that it redirected to
 
 
 class Fetcher:
@@ -44,13 +40,13 @@ class Fetcher:
         self._staged: list[str] = []
         self.known: dict[str, bytes] = {}  # the documents that URLs have led to before
 
-    def fetch(self, url: str) -> Fetched:
+    def fetch(self, url: str) -> Download:
         hops, limit = [url], TimeLimit(self._settings.crawl_timeout)
         while isinstance(step := self._step_once(hops[-1], limit), str):
             if step in hops or len(hops) > MOST_REDIRECTS:
                 raise Unfetched(f"it redirects in a loop, or more than {MOST_REDIRECTS} times")
             hops.append(step)
-        return Fetched(hops, step)
+        return step._replace(hops=tuple(hops))
 
     def cancel(self) -> None:
         with self._lock:

@@ -36,7 +36,6 @@ class Frontier:
         foreseen: Iterable[Reference] = (),
     ) -> None:
         """`foreseen` holds the records that a crawl would begin with, for a dry run."""
-        self._options = options
         self._entries: dict[str, Entry] = {}
         self.records = {r.url: r for r in (*current_records(catalog), *foreseen)}
         self._gather(catalog, templates)
@@ -46,7 +45,7 @@ class Frontier:
         self.entries = sorted(
             self._entries.values(), key=lambda e: (e.depth, -self._pull(e), e.url)
         )
-        self._apply_bounds()
+        self._apply_bounds(options)
 
     def next_wave(self) -> list[Entry]:
         """Return the shallowest references that no bound holds back, most wanted first."""
@@ -98,8 +97,7 @@ class Frontier:
     def _pull(self, entry: Entry) -> int:
         return sum(self._depths.get(name, 0) < entry.depth for name in entry.cited_by)
 
-    def _apply_bounds(self) -> None:
-        options = self._options
+    def _apply_bounds(self, options: CrawlOptions) -> None:
         taken = Counter(site_of(e.url) for e in self.entries if e.state in ("fetched", "failed"))
         for entry in self.entries:
             if entry.state != "queued":

@@ -8,7 +8,7 @@ from protego import Protego
 
 from openkbd.crawl import http
 from openkbd.crawl.guard import Guard, Refused, Unfetched
-from openkbd.crawl.limit import TimeLimit, TooSlow
+from openkbd.crawl.http import TimeLimit, TooSlow
 from openkbd.errors import Interrupted
 from openkbd.kb.settings import Settings
 from openkbd.kb.urls import normal_url

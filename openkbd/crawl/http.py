@@ -16,7 +16,6 @@ import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from openkbd.crawl.guard import Guard, Unfetched
-from openkbd.crawl.limit import TimeLimit
 from openkbd.errors import describe
 from openkbd.threads import Threads
 
@@ -28,6 +27,32 @@ _HEADERS = {
     "Accept-Encoding": "gzip, deflate",
     "Connection": "close",
 }
+
+
+class TooSlow(Unfetched):
+    """The time ran out."""
+
+
+class TimeLimit:
+    """The time that one download may take, over all of its requests.
+
+    It runs only during requests: waiting one's turn at a host is not the server's doing.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.used = 0.0
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[float]:
+        """Give the deadline. What ends after it is too slow, however else it ended."""
+        start = time.monotonic()
+        try:
+            yield start + self.seconds - self.used
+        finally:
+            self.used += time.monotonic() - start
+            if self.used >= self.seconds:
+                raise TooSlow(f"it took more than {self.seconds:g} s") from None
 
 
 class Response(NamedTuple):

@@ -18,6 +18,7 @@ from openkbd.workers.process import WORKER_MODULE, WorkerProcess
 
 IDLE_SECONDS = 10.0
 START_ATTEMPTS = 5
+CANCELLED = Result(error="cancelled", blocked=True)
 
 
 class Worker(Protocol):
@@ -43,15 +44,14 @@ class Pool:
         self._lanes: dict[int, deque[tuple[Job, Future[Result]]]] = {}
         self._running: dict[Future[Result], Worker | None] = {}  # less the cancelled ones
         self._threads: set[threading.Thread] = set()
-        self._waiting_jobs = 0
         self._closed = False
 
     def submit(self, job: Job, lane: int) -> Future[Result]:
         future: Future[Result] = Future()
         with self._changed:
             self._lanes.setdefault(lane, deque()).append((job, future))
-            self._waiting_jobs += 1
-            if len(self._threads) < min(self.width, self._waiting_jobs + len(self._running)):
+            waiting = sum(map(len, self._lanes.values()))
+            if len(self._threads) < min(self.width, waiting + len(self._running)):
                 self._add_thread()
             self._changed.notify()
         return future
@@ -111,7 +111,7 @@ class Pool:
                 continue
             with self._changed:
                 if future not in self._running:
-                    return Result(error="cancelled", blocked=True), worker
+                    return CANCELLED, worker
                 self._running[future] = worker
             if (result := worker.run(job)) is not None:
                 return result, worker
@@ -126,7 +126,6 @@ class Pool:
                 lane = next(iter(self._lanes))
                 jobs = self._lanes.pop(lane)
                 job, future = jobs.popleft()
-                self._waiting_jobs -= 1
                 if jobs:
                     self._lanes[lane] = jobs  # to the back of the line
                 if future.set_running_or_notify_cancel():

@@ -14,13 +14,12 @@ from openkbd.prepare.document import read_document
 from openkbd.prepare.job import Executor, Job, Result, write_prepared
 from openkbd.workers.cluster.connection import Connection, WorkersDied
 from openkbd.workers.cluster.remote import Parcel, Reply
-from openkbd.workers.pool import Pool
+from openkbd.workers.pool import CANCELLED, Pool
 
 # One job runs while the next ones travel.
 COURIERS_PER_THREAD = 4
 MAX_COURIERS = 512
 _WORKERS_DIED = "several cluster workers died while they had it; run `openkbd retry` to try again"
-_CANCELLED = Result(error="cancelled", blocked=True)
 
 
 class ClusterPool(Pool):
@@ -54,7 +53,7 @@ class _Courier:
         try:
             return self._run_away(job) or self._run_here(job)
         except CancelledError:
-            return _CANCELLED
+            return CANCELLED
         except Blocked as blocked:
             return Result(error=str(blocked), blocked=True)
         finally:
@@ -68,8 +67,7 @@ class _Courier:
             if here := self._here:
                 self._local.cancel([here])
 
-    def close(self) -> None:
-        self.kill()
+    close = kill
 
     def _run_away(self, job: Job) -> Result | None:
         """Return None if the job must run here."""
