@@ -255,8 +255,6 @@ class History:
         if not lost:
             self.memory, self.is_out_of_step, self.documents = Memory(), True, {}
             self.give_up_on_stripped_pages()
-            # Only its summary says what could not be read of a document.
-            self.own |= {page for page in self.spoiled - pages.keys() if "summaries/" in page}
         self.command("recover", "--salvage")
 
     def command(self, *arguments, may_crash=True):
@@ -270,6 +268,8 @@ class History:
             self.tamper(is_mid_crash=True)
             before = self.everything()
             salvage = ["--salvage"] * ("--salvage" in arguments)
+            if salvage and self.is_out_of_step:
+                self.note_mixed_pages()
             for _ in range(self.random.choice([0, 0, 1, 2])):
                 self.attempt("recover", *salvage, *self.flags(), die_at=self.random.randint(1, 30))
             report = json.loads(succeed(self.root, "recover", "--json", *salvage, *self.flags()))
@@ -527,11 +527,11 @@ class History:
             self.own |= stripped | {"index.md"}
 
     def note_mixed_pages(self):
-        """If its two pages are of different versions, nothing says which one is current."""
+        """If its two pages are not of one version, nothing says all that is current."""
         pages = files_in(self.wiki)
-        for page in (page for page in pages if page.startswith("summaries/")):
-            if texts_in(pages[page]) != texts_in(pages.get(f"sources/{page[10:]}", b"")):
-                self.mixed.add(page[10:-3])
+        for page in (page for page in pages if page.startswith("sources/")):
+            if texts_in(pages[page]) != texts_in(pages.get(f"summaries/{page[8:]}", b"")):
+                self.mixed.add(page[8:-3])
 
     def awaits_its_original(self):
         names = self.mixed & {document.name for document in self.documents.values()}

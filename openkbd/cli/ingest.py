@@ -14,6 +14,7 @@ from openkbd.cli.options import (
     worker_options,
 )
 from openkbd.cli.output import spooled
+from openkbd.stop import Stop
 
 if TYPE_CHECKING:
     from openkbd.commands.ingest import Call
@@ -135,7 +136,7 @@ def crawl(
         )
     from openkbd.cli.plan import frontier_lines
 
-    call = ingest.Call(context.layout(may_be_new=True), context.stop(), **flags)
+    call = ingest.Call(context.layout(may_be_new=True), Stop(), **flags)  # a signal just ends it
     plan = ingest.dry_run_crawl(call, urls, allow_hosts, retry=retry)
     context.show(plan, frontier_lines(plan))
     return 0

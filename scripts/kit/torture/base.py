@@ -1,5 +1,6 @@
 """A knowledge base as its user sees it, and what must be true of it after a fault."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -83,7 +84,10 @@ class Base:
             self._extend(self.wiki / self._doubled, blocks[self._doubled])
 
     def is_mended(self):
-        return len(_BLOCK.findall(self.pages().get(self._doubled, b""))) <= 1
+        with contextlib.suppress(FileNotFoundError):  # the daemon may be retracting it
+            if self._doubled:
+                return len(_BLOCK.findall((self.wiki / self._doubled).read_bytes())) <= 1
+        return True
 
     def _extend(self, page, text):
         (draft := self.root / "draft").write_bytes(page.read_bytes() + text)
