@@ -54,7 +54,7 @@ def to_markdown(page: str, draft: Draft) -> str:
 
 
 def _charset(page: str, tree: LexborHTMLParser) -> str:
-    tags = [meta.html or "" for meta in tree.css("meta[charset], meta[content*=charset i]")]
+    tags = [meta.html or "" for meta in tree.css("meta[charset], meta[http-equiv=content-type i]")]
     if page.startswith("<?xml"):  # which is no part of an HTML tree
         tags.insert(0, page[: page.find(">")])
     found = (_CHARSET.search(tag.lower()) for tag in tags)
@@ -80,7 +80,7 @@ def _as_shown(tree: LexborHTMLParser, draft: Draft, unwanted: str = "") -> str:
         draft.warnings.append(FLATTENED)
     # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
     for link in reversed(tree.css("a[href^='#']")):
-        if letters(link.text()) or link.css_first("img"):
+        if letters(link.text()) or link.css_first("img, code"):
             del link.attrs["href"]
         else:
             link.decompose()

@@ -14,7 +14,9 @@ MAX_UNCLOSED_STYLES = 50  # different tags such as <font>, which HTML repeats in
 MAX_MAIL_DEPTH = 50  # parts and forwarded messages
 MAX_JSON_DEPTH = 64  # a deeper file is shown as it is
 MAX_RST_CHARACTERS = 1_000_000  # a longer file is shown as plain text
+MAX_RST_LINES = 50_000  # likewise, since docutils copies the remaining lines for each list
 MAX_RST_BLOCK = 50_000  # characters without a blank line; likewise
+MAX_RST_STEPS = 100_000_000  # of searching for inline markup; likewise
 MAX_CSS_RULES = 5000  # that may show or hide something on the page
 
 FLATTENED = f"quotations and lists nested over {MAX_INDENTS} deep are shown at that depth"

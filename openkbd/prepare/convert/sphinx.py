@@ -9,9 +9,10 @@ from typing import Any
 
 from docutils import nodes, utils
 from docutils.parsers.rst import Directive, directives, roles, states
+from docutils.parsers.rst.directives.tables import CSVTable
 
 # Only these are left to docutils, so no other can read a file or the clock, or change a setting.
-_DIRECTIVES = "image figure table csv-table list-table replace unicode contents parsed-literal"
+_DIRECTIVES = "image figure table list-table replace unicode contents parsed-literal"
 _ROLES = "emphasis strong literal sub subscript sup superscript"
 _CODE = "code code-block sourcecode math raw doctest toctree"
 _PROSE = "ref doc term abbr dfn guilabel menuselection"
@@ -20,17 +21,21 @@ _SERIES = {
     "rfc": "https://www.rfc-editor.org/rfc/rfc{}",
 }
 _TITLED = re.compile(r"(.*\S)\s+<([^<>]+)>", re.DOTALL)
+_FROM_A_FILE = re.compile(r"^ *\.\. +(raw|csv-table)::.*(?:\n +:.*)*?\n +:(?:file|url):", re.M)
 _ANY_OPTION: Any = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
 _LOCK = threading.Lock()
 
 
 @contextmanager
-def markup(warnings: list[str]) -> Iterator[None]:
+def markup(source: str, warnings: list[str]) -> Iterator[None]:
     """docutils has no hook for unknown names, so its two look-ups are replaced, as in Sphinx."""
+    including = {"include", "literalinclude", *_FROM_A_FILE.findall(source)}
 
     def directive(name: str, *context: Any) -> Any:
-        if name.lower() in ("include", "literalinclude"):
+        if name.lower() in including:
             warnings.append("included files were left out")
+        if name.lower() == "csv-table":
+            return _Table, []
         if name.lower() in _DIRECTIVES.split():
             return usual[0](name, *context)
         return _Code if name.lower() in _CODE.split() else _Labelled, []
@@ -57,6 +62,13 @@ def _role(name: str, source: str, text: str, *_: object) -> tuple[list[nodes.Nod
     if not name or name in _PROSE.split():
         return [nodes.Text(title if name and title else text)], []
     return [nodes.literal(source, title or text.lstrip("~!"))], []
+
+
+class _Table(CSVTable):
+    def extend_short_rows_with_empty_cells(self, columns: int, parts: Any) -> None:
+        if columns * sum(map(len, parts)) > len(self.block_text):
+            raise self.error("one long row would multiply the others")  # so it is shown as code
+        super().extend_short_rows_with_empty_cells(columns, parts)
 
 
 class _Labelled(Directive):

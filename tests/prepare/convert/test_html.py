@@ -53,6 +53,16 @@ def test_each_way_to_declare_a_charset_is_read(declaration):
     assert convert(page, "html").markdown == "яж\n"
 
 
+def test_a_description_that_mentions_a_charset_declares_none():
+    page = '<meta name="description" content="When to write charset=koi8-r"><p>café</p>'
+    assert convert(page.encode(), "html").markdown == "café\n"
+
+
+def test_a_link_within_the_page_keeps_its_code():
+    page = b'<p>Use <a href="#add"><code>+=</code></a> here.</p>'
+    assert convert(page, "html").markdown == "Use `+=` here.\n"
+
+
 def test_tags_in_comments_and_scripts_do_not_count():
     page = b"""<!-- <title>Old</title><base href="/old/"> --><base href="/new/"><title>New</title>
         <script>"<main>"</script><meta content="2024-03-05" name="DC.date"><p>Advert</p>

@@ -1,7 +1,7 @@
 import pytest
 
 from openkbd.prepare.convert import convert
-from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS
+from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS, MAX_RST_LINES
 from tests.samples import png
 
 
@@ -29,6 +29,9 @@ from tests.samples import png
         ("A |k| and b_.", "A |k| and b_."),
         ("A |br| b\n\n.. |br| raw:: html\n\n   <br>", "A b"),
         ("See knots_.\n\n.. _knots: https://example.org", "See [knots](https://example.org)."),
+        ("Use `+`_ here.\n\n.. _+:\n\nAdd.", "Use + here.\n\nAdd."),
+        (":Run: ::\n\n   tie", "Run: tie"),
+        (".. csv-table::\n\n   a,b\n   c", "| a | b |\n| --- | --- |\n| c |  |"),
         (":pep:`8`", "[PEP 8](https://peps.python.org/pep-0008/)"),
         (":pep:`names <8#names>`", "[names](https://peps.python.org/pep-0008/#names)"),
         (":rfc:`20`", "[RFC 20](https://www.rfc-editor.org/rfc/rfc20)"),
@@ -56,7 +59,8 @@ def test_a_figure_is_taken_in(tmp_path):
         "include:: {}",
         "literalinclude:: {}",
         "raw:: html\n   :file: {}",
-        "csv-table::\n   :file: {}",
+        "raw:: html\n   :url: file://{}",
+        "csv-table:: Knots\n   :header-rows: 1\n   :file: {}",
         "csv-table::\n   :url: file://{}",
         "image:: {}\n   :loading: embed",
     ],
@@ -66,7 +70,7 @@ def test_no_other_file_is_read(tmp_path, directive):
     result = convert(f"Text\n\n.. {directive.format(file)}".encode(), "rst")
     assert "unread" not in result.markdown
     assert not result.images
-    assert ("included files were left out" in result.warnings) == ("include" in directive)
+    assert ("included files were left out" in result.warnings) == ("image" not in directive)
 
 
 def test_the_date_of_conversion_is_not_written():
@@ -76,13 +80,35 @@ def test_the_date_of_conversion_is_not_written():
 
 @pytest.mark.parametrize(
     "source",
-    ["*a " * MAX_RST_BLOCK + "b", "a\n\n" * MAX_RST_CHARACTERS + "b"],
-    ids=["block", "file"],
+    [
+        pytest.param("a " * MAX_RST_BLOCK + "b", id="block"),
+        pytest.param(("a " * 50 + "\n\n") * (MAX_RST_CHARACTERS // 100) + "b", id="file"),
+        pytest.param("- a\n\nb\n\n" * (MAX_RST_LINES // 4) + "c\nd", id="lines"),
+        *(pytest.param(unit * 16_000 + "b", id=unit) for unit in ("*a ", "`a ", "|a ", "a_ ")),
+        pytest.param("a-" * 20_000 + "b", id="word"),
+        pytest.param("|a|\n\n" * 200 + ".. |a| replace::" + " word" * 2000, id="substitutions"),
+        pytest.param(
+            "\n".join(f".. |a{n}| replace:: |a{n + 1}| |A{n + 1}|" for n in range(40)),
+            id="nested substitutions",
+        ),
+        pytest.param(".. contents::\n\nReef\n====\n\n" * 200 + "b", id="contents"),
+    ],
 )
 def test_what_is_too_long_is_shown_as_plain_text(source):
     result = convert(source.encode(), "rst")
     assert result.markdown == source + "\n"
     assert "too long" in result.warnings[0]
+
+
+def test_the_steps_of_all_paragraphs_add_up(monkeypatch):
+    monkeypatch.setattr("openkbd.prepare.convert.limits.MAX_RST_STEPS", 100)
+    assert not convert(b"A *reef* knot.\n\n", "rst").warnings
+    assert "too long" in convert(b"A *reef* knot.\n\n" * 2, "rst").warnings[0]
+
+
+def test_one_long_row_does_not_multiply_the_cells_of_a_table():
+    source = ".. csv-table::\n\n   " + "a," * 100 + "\n   b" * 100
+    assert convert(source.encode(), "rst").markdown == f"```\n{source}\n```\n"
 
 
 def test_what_docutils_fails_on_is_shown_as_plain_text():
