@@ -30,6 +30,7 @@ from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.references import references
 from openkbd.prepare.survey import survey
+from openkbd.text.decoding import NotText
 
 
 def prepare(job: Job) -> Result:
@@ -83,10 +84,9 @@ class _Reading:
     def text(self) -> Converted | None:
         """Return None if the bytes are known."""
         job, openkb_text = self._job, self._job.openkb_text
-        stored = None
         if job.stored:
-            disk = RealDisk(os.fsdecode(job.stored[0]))
-            stored = self._stored = read_published(disk, job.stored[1])
+            self._stored = read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
+        stored = self._stored
         is_adopted = openkb_text is not None and openkb_text.is_wanted_anyway
         if not (stored or is_adopted) or os.path.exists(job.path):
             self._read_file()
@@ -105,10 +105,8 @@ class _Reading:
             return stored.content.converted()
         if self.data is None:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
-        if job.origin is not None:
+        if job.origin is not None or job.is_remote:  # it has no neighbours here
             return convert(self.data, _format(job.path), origin=job.origin)
-        if job.is_remote:
-            return convert(self.data, _format(job.path))
         return _convert(job.path, self.data, self._is_ignored)
 
     def note_inputs(self, converted: Converted) -> None:
@@ -166,7 +164,7 @@ def _explain(error: BaseException) -> tuple[str, bool]:
     match error:
         case ConversionError():
             return str(error), error.passing
-        case OpenkbdError():
+        case OpenkbdError() | NotText():
             return str(error), False
         case PermissionError():
             return f"{UNREADABLE}: {describe(error)}; let this user read it", True

@@ -81,6 +81,9 @@ class Rules(NamedTuple):
                 return verdict
         return None
 
+    def without(self, patterns: Patterns) -> "Rules":
+        return Rules(tuple(layer for layer in self.layers if layer[1] is not patterns))
+
     def ignores(self, path: bytes, name: bytes, *, is_folder: bool) -> bool:
         """The built-in patterns count too."""
         if (verdict := self.verdict(path, is_folder=is_folder)) is not None:
@@ -116,10 +119,10 @@ class IgnoreFiles:
     def root_of(self, path: bytes) -> bytes | None:
         """Return the root above a file, if that matters."""
         with contextlib.suppress(OSError):
-            rules = self.rules_in(os.path.dirname(path)) if self._own else None
-            for prefix, patterns in rules.layers if rules else ():
-                if self._own and patterns is self._own[0]:
-                    return os.path.dirname(prefix)
+            if self._own and (rules := self.rules_in(os.path.dirname(path))):
+                for prefix, patterns in rules.layers:
+                    if patterns is self._own[0]:
+                        return os.path.dirname(prefix)
         return None
 
     def rules_in(self, folder: bytes) -> Rules | None:
@@ -132,17 +135,15 @@ class IgnoreFiles:
             folder = os.path.dirname(folder)
         rules = self._rules.get(folder, Rules())
         for folder in reversed(unknown):
-            is_open = rules is not None and not self._is_shut_out(folder, rules)
-            rules = self._rules[folder] = (
-                self.entering(folder, rules) if rules and is_open else None
-            )
+            if rules is not None:
+                rules = None if self._is_shut_out(folder, rules) else self.entering(folder, rules)
+            self._rules[folder] = rules
         return rules
 
     def entering(self, folder: bytes, outside: Rules) -> Rules:
         layers, prefix = outside.layers, os.path.join(folder, b"")
         if self._own and self._holds_base(folder):  # from the nearest folder that holds both
-            layers = tuple(layer for layer in layers if layer[1] is not self._own[1])
-            layers += ((prefix, self._own[1]),)
+            layers = (*outside.without(self._own[1]).layers, (prefix, self._own[1]))
         if self._own and all(self._own[0] is not p for _, p in layers) and self._is_root(folder):
             index = next(n for n, layer in enumerate(layers) if layer[1] is self._own[1])
             layers = (*layers[:index], (prefix, self._own[0]), *layers[index:])
@@ -152,9 +153,7 @@ class IgnoreFiles:
 
     def _is_shut_out(self, folder: bytes, outside: Rules) -> bool:
         if self._own and self._holds_base(folder):
-            outside = Rules(
-                tuple(layer for layer in outside.layers if layer[1] is not self._own[1])
-            )
+            outside = outside.without(self._own[1])
         return folder != b"/" and bool(outside.verdict(folder, is_folder=True))
 
     def _holds_base(self, folder: bytes) -> bool:
@@ -182,7 +181,7 @@ def _read(folder: bytes) -> tuple[str, ...]:
         return ()
     from openkbd.text.decoding import NotText, decode
 
-    shown = file.decode(errors="backslashreplace")
+    unusable = f"the ignore rules in {file.decode(errors='backslashreplace')} are unusable"
     try:
         with open(file, "rb") as opened:
             lines = tuple(decode(opened.read()).splitlines())
@@ -190,15 +189,13 @@ def _read(folder: bytes) -> tuple[str, ...]:
         return ()
     except (OSError, NotText) as error:
         cause = describe(error) if isinstance(error, OSError) else error
-        raise OSError(f"the ignore rules in {shown} are unusable ({cause}); fix that") from None
+        raise OSError(f"{unusable} ({cause}); fix that") from None
     for number, line in enumerate(lines, 1):
         try:
             _patterns((line,))
         except (ValueError, re.error):
             advice = "write \\[ and \\\\ for a plain [ and \\"
-            raise OSError(
-                f"the ignore rules in {shown} are unusable (line {number} is no pattern); {advice}"
-            ) from None
+            raise OSError(f"{unusable} (line {number} is no pattern); {advice}") from None
     return lines
 
 

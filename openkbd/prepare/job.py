@@ -64,13 +64,10 @@ class Prepared(Struct, frozen=True):
     original: bytes | None = None
 
 
-_decode_prepared = msgspec.msgpack.Decoder(Prepared).decode
-
-
 def read_prepared(output: str) -> Prepared:
     with open(output, "rb", buffering=0) as file:
         try:
-            return _decode_prepared(file.readall())
+            return msgspec.msgpack.decode(file.readall(), type=Prepared)
         except msgspec.DecodeError:
             raise OSError("its prepared copy in staging was damaged") from None
 

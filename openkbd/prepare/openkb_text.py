@@ -9,16 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
-from openkbd.kb.layout import (
-    SOURCE,
-    WIKI,
-    image_folder,
-    page_file,
-)
+from openkbd.kb.layout import SOURCE, WIKI, image_folder, page_file
 from openkbd.prepare.convert import ConversionError, front_matter
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.job import OpenkbText
-from openkbd.text.decoding import NotText, decode
+from openkbd.text.decoding import decode
 
 
 class _Image(Struct):
@@ -48,10 +43,7 @@ def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     if (long_source := source.with_suffix(".json")).is_file():
         text = _pages(long_source)
     elif source.is_file():
-        try:
-            text = front_matter.absorb(decode(source.read_bytes()), draft)
-        except NotText as error:
-            raise ConversionError(str(error)) from None
+        text = front_matter.absorb(decode(source.read_bytes()), draft)
     else:
         return None
     text = re.sub(rf"\]\({re.escape(folder)}/([\w.-]+)\)", take_image, text)

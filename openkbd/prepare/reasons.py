@@ -10,11 +10,10 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 def unsupported(path: bytes) -> str:
     extension = os.path.splitext(path)[1].decode(errors="backslashreplace") or "no extension"
+    advice = "save it as PDF, Word, HTML, Markdown or text"
     if extension.lower() in _PICTURES:
-        return (
-            f"unsupported file type ({extension}); a picture shows in the documents that link to it"
-        )
-    return f"unsupported file type ({extension}); save it as PDF, Word, HTML, Markdown or text"
+        advice = "a picture shows in the documents that link to it"
+    return f"unsupported file type ({extension}); {advice}"
 
 
 def timed_out(seconds: float) -> str:

@@ -17,8 +17,8 @@ from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.syntax import escape_tags, letters
 from openkbd.text.decoding import decode
 
-_FURNITURE = "nav svg button select dialog noscript [role=navigation] [role=search]"
-_SHORTCUTS = "a.headerlink a.hash-link a[class*=skip]"
+_FURNITURE = """nav svg button select dialog noscript [role=navigation] [role=search]
+    a.headerlink a.hash-link a[class*=skip]"""
 # A saved page may be anything, but a fetched one is wanted for its article.
 _SITE = """footer body>header [role=banner] [role=contentinfo] [role=complementary]
     .sidebar #sidebar .menu #menu .nav #nav .navbar .breadcrumb .breadcrumbs .footer #footer"""
@@ -67,15 +67,14 @@ def _read_head(tree: LexborHTMLParser, draft: Draft) -> None:
     if draft.url and (base := tree.css_first("base[href]")):
         draft.url = normal_url(base.attributes["href"] or "", draft.url) or draft.url
     for meta in reversed(tree.css(_PUBLISHED)):
+        published = meta.attributes.get("content") or ""
         with suppress(ValueError):
-            draft.metadata["date"] = date.fromisoformat(
-                (meta.attributes.get("content") or "")[:10]
-            ).isoformat()
+            draft.metadata["date"] = date.fromisoformat(published[:10]).isoformat()
 
 
 def _as_shown(tree: LexborHTMLParser, draft: Draft, unwanted: str = "") -> str:
     """Return the page without what it hides, and nested no deeper than is cheap to convert."""
-    web.strip(tree, f"{_FURNITURE} {_SHORTCUTS} {unwanted}".split(), draft.warnings)
+    web.strip(tree, f"{_FURNITURE} {unwanted}".split(), draft.warnings)
     if nesting.flatten(tree):
         draft.warnings.append(FLATTENED)
     # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
@@ -94,7 +93,7 @@ def _convert(page: str, draft: Draft, without: str = "") -> str:
         escape_asterisks=True,
         # The library's own clean-up would also drop forms and the header that holds the title.
         preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
-        exclude_selectors=f"{_FURNITURE} {_SHORTCUTS} {without}".split(),
+        exclude_selectors=f"{_FURNITURE} {without}".split(),
         base_url=draft.url,
     )
     try:

@@ -62,8 +62,10 @@ class Images:
                 self._warn(
                     f"the image {reference} was left out, as an .openkbdignore file excludes it"
                 )
+            elif path.stat().st_size > MAX_IMAGE_BYTES:
+                self._warn(_TOO_MUCH)
             else:
-                return self._embed_file(path, alt)
+                return self.embed(path.read_bytes(), alt, path.stem)
         except OSError as error:
             self._warn(f"the image {reference} could not be read: {error.strerror}")
         except ValueError:
@@ -89,12 +91,6 @@ class Images:
                     if path.is_file():
                         return path
         return None
-
-    def _embed_file(self, path: Path, alt: str) -> str:
-        if path.stat().st_size > MAX_IMAGE_BYTES:
-            self._warn(_TOO_MUCH)
-            return escape(one_line(alt))
-        return self.embed(path.read_bytes(), alt, path.stem)
 
     def _store(self, data: bytes, stem: str) -> str | None:
         kind = _SIGNATURE.match(data)

@@ -28,15 +28,13 @@ def read(data: bytes, draft: Draft) -> str:
         while start := _NEXT_VALUE.search(text, position):
             value, position = _DECODER.raw_decode(text, start.start())
             values.append(value)
+        records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+        return "\n\n---\n\n".join("\n".join(_outline(record, "")) for record in records)
     except json.JSONDecodeError as error:
         draft.warnings.append(f"line {error.lineno} is not valid JSON; the file is shown as it is")
-        return fence(text, "json")
-    records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    try:
-        return "\n\n---\n\n".join("\n".join(_outline(record, "")) for record in records)
     except _TooDeep:
         draft.warnings.append(f"it is nested over {MAX_JSON_DEPTH} deep, so it is shown as it is")
-        return fence(text, "json")
+    return fence(text, "json")
 
 
 def _outline(value: object, indent: str) -> Iterator[str]:

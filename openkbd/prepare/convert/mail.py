@@ -7,6 +7,7 @@ import email.utils
 from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
+from typing import cast
 
 from openkbd.prepare.convert import html, text
 from openkbd.prepare.convert.draft import Draft
@@ -38,9 +39,8 @@ def read(data: bytes, draft: Draft) -> str:
     markdown = _message(message, "#", draft)
     draft.title = _header(message, "Subject") or draft.title
     with suppress(ValueError, OverflowError):
-        draft.metadata["date"] = (
-            email.utils.parsedate_to_datetime(_header(message, "Date")).date().isoformat()
-        )
+        sent = email.utils.parsedate_to_datetime(_header(message, "Date"))
+        draft.metadata["date"] = sent.date().isoformat()
     return markdown
 
 
@@ -57,10 +57,8 @@ def _message(message: Message, heading: str, draft: Draft) -> str:
 
 
 def _parts(part: Message, draft: Draft) -> Iterator[str]:
-    kind, payload = part.get_content_type(), part.get_payload()
-    children = (
-        [child for child in payload if isinstance(child, Message)] if part.is_multipart() else []
-    )
+    kind = part.get_content_type()
+    children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
     attached = part.get_content_disposition() == "attachment"
     if kind == "message/rfc822":
         yield from (_message(child, "##", draft) for child in children)

@@ -20,10 +20,9 @@ class Package:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        try:
+        self._archive = None
+        with suppress(*_UNREADABLE):
             self._archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
-        except _UNREADABLE:
-            self._archive = None
         entries = self._archive.infolist() if self._archive else []
         if sum(entry.file_size for entry in entries) > MAX_EXPANDED_BYTES:
             limit = f"{MAX_EXPANDED_BYTES // MB:,} MB"

@@ -2,24 +2,27 @@
 
 import ctypes
 import re
+import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 import liteparse
 import pypdfium2  # type: ignore[import-untyped]
 
 from openkbd.kb.urls import LONGEST
-from openkbd.prepare.convert import figures, layout, links, ocr
+from openkbd.prepare.convert import layout, links, ocr
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
-from openkbd.prepare.convert.hyphens import BREAK, Hyphens
 from openkbd.prepare.convert.limits import MAX_PAGES
 from openkbd.prepare.convert.syntax import escape_tags, letters, paragraphs
 
 _BATCH = 250  # pages laid out at once, which bounds memory
 _STAMP = 100  # letters: a scan may carry this much real text, such as a page number
+_MIN_SIDE = 32  # pixels: smaller pictures are bullets and rules
+_MAX_PIXELS = 16_000_000
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u06ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _IMAGE_LINK = re.compile(r"!\[\]\((img_[\w.]+)\)")
 _EMPTY_FENCE = re.compile(r"\A```\w*\s*```\s*\Z")
@@ -39,7 +42,7 @@ def read(data: bytes, draft: Draft) -> str:
         texts = _read_scans(document, pages, draft)
         outline = _outline(document)
         remaining = [page for page in pages if page.number not in texts]
-        hyphens = Hyphens(page.text for page in remaining)
+        hyphens = layout.Hyphens(page.text for page in remaining)
         for start in range(0, len(remaining), _BATCH):
             for page, text in _lay_out(data, document, remaining[start : start + _BATCH], draft):
                 joined = hyphens.rejoin(text, page.text)
@@ -167,11 +170,11 @@ def _lay_out(
 
     def relink(link: re.Match[str]) -> str:
         image = images.get(link[1])
-        if image is None or min(image.width, image.height) < figures.MIN_SIDE:
+        if image is None or min(image.width, image.height) < _MIN_SIDE:
             return ""
         original = image.duplicate_of or image.id  # a logo may be on every page
         if original not in linked:
-            picture = figures.sharpest(image, document)
+            picture = _sharpest(image, document)
             linked[original] = draft.images.embed(picture, stem=image.id.replace("_", "_img"))
         return linked[original]
 
@@ -184,6 +187,30 @@ def _best_text(page: _Page, markdown: str) -> str:
     count = len(letters(page.text))
     lost = 2 * len(letters(_IMAGE_LINK.sub("", markdown))) < count
     if lost or 5 * len(_RIGHT_TO_LEFT.findall(page.text)) > count:
-        plain = layout.reflow_unmarked(page.text.replace(BREAK, "").replace("\r\n", "\n"))
+        plain = layout.reflow_unmarked(page.text.replace(layout.BREAK, "").replace("\r\n", "\n"))
         return paragraphs([plain, *(link[0] for link in _IMAGE_LINK.finditer(markdown))])
     return escape_tags(markdown)
+
+
+def _sharpest(image: liteparse.ExtractedImage, document: pypdfium2.PdfDocument) -> bytes:
+    """liteparse copies a JPEG, but draws others at 72 dots per inch, which blurs a chart."""
+    if image.format == "png" and image.width * image.height <= _MAX_PIXELS:
+        position = int(image.id.rpartition("_")[2]) - 1
+        with suppress(pypdfium2.PdfiumError), closing(document[image.page - 1]) as page:
+            found = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))[position:]
+            if found and found[0].get_px_size() == (image.width, image.height):
+                return _png(found[0].get_bitmap(render=True))
+    return bytes(image.bytes)
+
+
+def _png(bitmap: pypdfium2.PdfBitmap) -> bytes:
+    pixels = bytearray(bitmap.buffer)
+    pixels[0::4], pixels[2::4] = pixels[2::4], pixels[0::4]  # BGRA to RGBA
+    starts = range(0, len(pixels), bitmap.stride)
+    rows = b"".join(b"\0" + pixels[start : start + 4 * bitmap.width] for start in starts)
+    header = struct.pack(">IIBBBBB", bitmap.width, bitmap.height, 8, 6, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )

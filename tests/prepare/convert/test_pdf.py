@@ -5,7 +5,7 @@ import pytest
 
 from openkbd.prepare.convert import ConversionError, convert, layout
 from openkbd.prepare.convert import pdf as reader
-from openkbd.prepare.convert.hyphens import BREAK, Hyphens
+from openkbd.prepare.convert.layout import BREAK, Hyphens
 from tests.samples import encrypted_pdf, pdf, pdf_picture, pdf_text, scanned_pdf, text_pdf
 
 PARTLY_SCANNED = pdf([pdf_text("The cover letter."), pdf_picture(), pdf_picture()])

@@ -69,9 +69,8 @@ def _hidden_ranges(
     starts = [start for start, _, _ in paragraphs]
     for start, end, formatting in runs:
         values = dict(_properties(formatting))
-        inside = paragraphs[
-            max(0, bisect.bisect(starts, start) - 1) : bisect.bisect_left(starts, end)
-        ]
+        opening = max(0, bisect.bisect(starts, start) - 1)
+        inside = paragraphs[opening : bisect.bisect_left(starts, end)]
         for first, last, paragraph in inside or [(start, end, b"")]:
             style = int.from_bytes(paragraph[:2], "little")
             by_style = bool(styles.hides(values.get(_STYLE)) or styles.hides(style))

@@ -31,7 +31,7 @@ def strip(parts: Parts) -> list[str]:
     stripper = _Stripper(parts.read(_STYLES), content)
     if (body := find(content, "body")) is not None and stripper.strip(body):
         parts.write(_CONTENT, content)
-    return list(dict.fromkeys(stripper.warnings))
+    return stripper.warnings
 
 
 class _Stripper:
@@ -102,23 +102,20 @@ class _Stripper:
                 child.attrib.clear()  # or its address would be listed
 
     def _empty_columns(self, table: Element) -> None:
-        starts: list[int] = []  # of each run of hidden columns
-        ends: list[int] = []
+        runs: list[range] = []  # of hidden columns
         position = 0
         for column in _own(table, "table-column"):
+            start, position = position, position + count(column, _REPEATS, 1)
             if _is_collapsed(column):
-                if ends[-1:] != [position]:
-                    starts.append(position)
-                    ends.append(position)
-                ends[-1] += count(column, _REPEATS, 1)
-            position += count(column, _REPEATS, 1)
-        for row in _own(table, "table-row") if starts else ():
+                adjoins = runs and runs[-1].stop == start
+                runs.append(range(runs.pop().start if adjoins else start, position))
+        for row in _own(table, "table-row") if runs else ():
             position, cells = 0, []
             for cell in (child for child in row if name_of(child) in _CELLS):
                 # A cell that repeats or spans into a column in view is seen there.
                 width = max(count(cell, _REPEATS, 1), count(cell, "number-columns-spanned", 1))
-                run = bisect.bisect(starts, position) - 1
-                if run >= 0 and position + width <= ends[run]:
+                run = bisect.bisect(runs, position, key=lambda run: run.start) - 1
+                if run >= 0 and position + width <= runs[run].stop:
                     cells.append(cell)
                 position += count(cell, _REPEATS, 1)
             self._empty_cells(cells)

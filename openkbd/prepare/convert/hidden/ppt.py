@@ -21,12 +21,10 @@ def strip(stream: bytes, current_user: bytes) -> tuple[bytes, list[int]]:
     """Return the main stream, and the numbers of the hidden slides."""
     places, document = _directory(stream, current_user)
     result, numbers, hidden_ids = bytearray(stream), [], set()
+    lists = [record for record in _children(stream, document) if record.kind == _LIST]
     for instance in (_OF_SLIDES, _OF_NOTES):
-        lists = (
-            r for r in _children(stream, document) if (r.kind, r.instance) == (_LIST, instance)
-        )
         number, is_hidden = 0, False
-        for record in (child for found in lists for child in _children(stream, found)):
+        for record in (c for r in lists if r.instance == instance for c in _children(stream, r)):
             if record.kind == _LIST_ENTRY:  # a page begins, and its outline's text follows
                 key, _, _, slide_id = struct.unpack_from("<4I", stream, record.start)
                 page, number = _record(stream, places[key]), number + 1
@@ -36,9 +34,8 @@ def strip(stream: bytes, current_user: bytes) -> tuple[bytes, list[int]]:
                     if atom.kind in (_SHOW_SETTINGS, _NOTES_OWNER)
                 }
                 if instance == _OF_NOTES:
-                    is_hidden = (
-                        int.from_bytes(atoms.get(_NOTES_OWNER, b"")[:4], "little") in hidden_ids
-                    )
+                    owner = int.from_bytes(atoms.get(_NOTES_OWNER, b"")[:4], "little")
+                    is_hidden = owner in hidden_ids
                 elif is_hidden := bool(atoms.get(_SHOW_SETTINGS, bytes(12))[10] & _IS_HIDDEN):
                     numbers.append(number)
                     hidden_ids.add(slide_id)

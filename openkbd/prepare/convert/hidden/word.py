@@ -16,7 +16,6 @@ from openkbd.prepare.convert.hidden.parts import (
 from openkbd.prepare.convert.hidden.styles import Styles
 
 _NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
-_NOTES = ("footnote", "endnote")
 
 
 def strip(parts: Parts) -> Iterator[str]:
@@ -40,7 +39,7 @@ def strip(parts: Parts) -> Iterator[str]:
         removed = prune(root, lambda e: (name_of(e), attribute(e, "id")) in notes or _is_hidden(e))
         removed += _strip_runs(root, styles, usual, is_all_hidden)
         for element in removed:
-            for mark in every(element, *(f"{kind}Reference" for kind in _NOTES)):
+            for mark in every(element, "footnoteReference", "endnoteReference"):
                 notes.add((name_of(mark).removesuffix("Reference"), attribute(mark, "id")))
         if removed:
             parts.write(name, root)
