@@ -34,11 +34,11 @@ class Images:
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
         self.sought: set[str] = set()  # the files looked for, relative to the folder
+        self.room = MAX_IMAGE_BYTES  # bytes left
         self._folder = folder
         self._warn = warn
         self._names: dict[bytes, str] = {}
         self._taken: set[str] = set()
-        self._room = MAX_IMAGE_BYTES
 
     def embed(self, data: bytes, alt: str = "", stem: str = "") -> str:
         alt = escape(one_line(alt))
@@ -59,9 +59,8 @@ class Images:
             if (path := self._locate(reference)) is None:
                 self.missing.append(reference)
             elif self.is_ignored(path):
-                self._warn(
-                    f"the image {reference} was left out, as an .openkbdignore file excludes it"
-                )
+                cause = "an .openkbdignore file excludes it"
+                self._warn(f"the image {reference} was left out, as {cause}")
             elif path.stat().st_size > MAX_IMAGE_BYTES:
                 self._warn(_TOO_MUCH)
             else:
@@ -71,10 +70,6 @@ class Images:
         except ValueError:
             self._warn("a damaged image was left out")
         return escape(one_line(alt))
-
-    @property
-    def full(self) -> bool:
-        return self._room == 0
 
     def linked_from(self, markdown: str) -> dict[str, bytes]:
         linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()
@@ -97,11 +92,11 @@ class Images:
         if kind is None:
             self._warn("an image in a format that browsers cannot show was left out")
             return None
-        if len(data) > self._room:
+        if len(data) > self.room:
             self._warn(_TOO_MUCH)
-            self._room = 0
+            self.room = 0
             return None
-        self._room -= len(data)
+        self.room -= len(data)
         number = len(self._names) + 1
         stem = _UNSAFE_IN_NAME.sub("-", stem)[:80].strip("-") or f"img_{number:03}"
         while stem.lower() in self._taken:

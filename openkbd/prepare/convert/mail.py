@@ -65,13 +65,11 @@ def _parts(part: Message, draft: Draft) -> Iterator[str]:
     elif kind == "multipart/alternative":  # the richest comes last
         versions = (paragraphs(_parts(child, draft)) for child in reversed(children))
         yield next(filter(None, versions), "")
-    elif kind == "multipart/related":  # the others are what the first refers to
+    elif (is_related := kind == "multipart/related") or children:
         for child in children:
-            if child is children[0] or child.get_content_disposition() == "attachment":
+            is_resource = is_related and child is not children[0]  # which the first refers to
+            if not is_resource or child.get_content_disposition() == "attachment":
                 yield from _parts(child, draft)
-    elif children:
-        for child in children:
-            yield from _parts(child, draft)
     elif kind == "text/html" and not attached:
         yield html.to_markdown(_text(part), draft).strip()
     elif kind.startswith(("text/plain", "multipart/")) and not attached:

@@ -89,10 +89,9 @@ def _hides_cells(package: Package, sheet: str) -> bool:
         may_hide = package.mentions(sheet, b'hidden="1', b'hidden="t', b"hidden='")
         return may_hide and any(is_set(e, "hidden") for e in package.elements(sheet, "row", "col"))
     for kind, body in _xlsb_records(package.part(sheet)):
-        if kind in _XLSB_HIDDEN:
-            offset, bit = _XLSB_HIDDEN[kind]
-            if offset < len(body) and body[offset] & bit:
-                return True
+        offset, bit = _XLSB_HIDDEN.get(kind, (0, 0))
+        if offset < len(body) and body[offset] & bit:
+            return True
     return False
 
 

@@ -155,7 +155,7 @@ def _lay_out(
         max_pages=MAX_PAGES,
         target_pages=",".join(str(page.number) for page in pages),
         continue_on_page_error=True,
-        extract_images=not draft.images.full,
+        extract_images=draft.images.room > 0,
     )
     try:
         result = parser.parse(data)

@@ -5,7 +5,7 @@ import itertools
 import struct
 from collections.abc import Iterator
 
-from openkbd.prepare.convert.hidden.styles import Styles
+from openkbd.prepare.convert.hidden import Styles
 
 # Where the file's header says that each table is.
 _STYLES, _CHARACTER_PAGES, _PARAGRAPH_PAGES, _PIECES = 0xA2, 0xFA, 0x102, 0x1A2

@@ -14,7 +14,6 @@ from openkbd.prepare.convert.hidden.parts import (
     name_of,
     prune,
 )
-from openkbd.prepare.convert.hidden.styles import Styles
 
 _CONTENT, _STYLES = "content.xml", "styles.xml"
 _SIGNS = (b"display=", b"visibility=", b"hidden-", b"is-hidden", b"tracked-changes")
@@ -37,7 +36,7 @@ def strip(parts: Parts) -> list[str]:
 class _Stripper:
     def __init__(self, shared: Element, content: Element) -> None:
         self.warnings: list[str] = []
-        self._styles = Styles()
+        self._styles = hidden.Styles()
         # The automatic styles of styles.xml are for headers and masters, and reuse the names.
         for group in (find(shared, "styles"), find(content, "automatic-styles")):
             for style in () if group is None else every(group, "style"):
@@ -149,10 +148,8 @@ def _is_hidden_text(element: Element) -> bool:
         case "hidden-text":
             return _is_hidden(element)
         case "p" | "h":
-            fields = (
-                e for part in element for e in (part, *part) if name_of(e) == "hidden-paragraph"
-            )
-            return any(_is_hidden(field) for field in fields)
+            inside = (e for part in element for e in (part, *part))
+            return any(name_of(e) == "hidden-paragraph" and _is_hidden(e) for e in inside)
         case "variable-set" | "user-field-get":
             return attribute(element, "display") == "none" and bool(element.text)
     return False

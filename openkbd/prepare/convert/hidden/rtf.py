@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.hidden.styles import Styles
+from openkbd.prepare.convert.hidden import HIDDEN_TEXT, Styles
 
 _SIGN = re.compile(rb"\\(?:v|deleted)(?![a-zA-Z])")
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'..|\\.?|[{}]|[^\\{}]+", re.DOTALL)

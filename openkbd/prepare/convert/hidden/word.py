@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert.hidden import HIDDEN_TEXT
+from openkbd.prepare.convert.hidden import HIDDEN_TEXT, Styles
 from openkbd.prepare.convert.hidden.parts import (
     Parts,
     attribute,
@@ -13,7 +13,6 @@ from openkbd.prepare.convert.hidden.parts import (
     name_of,
     prune,
 )
-from openkbd.prepare.convert.hidden.styles import Styles
 
 _NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
 
