@@ -1,16 +1,20 @@
 """reStructuredText, which docutils reads and writes out as a web page."""
 
+import functools
 import re
+import threading
+from collections import defaultdict
 from html import escape
+from typing import Any
 
 from docutils import frontend, nodes, utils
-from docutils.parsers.rst import Parser
+from docutils.parsers.rst import Directive, Parser, directives, roles, states
+from docutils.parsers.rst.directives.tables import CSVTable
 from docutils.readers.standalone import Reader
 from docutils.writers.html5_polyglot import HTMLTranslator, Writer
 
-from openkbd.prepare.convert import html, sphinx, text
+from openkbd.prepare.convert import html, limits, text
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS
 from openkbd.text.decoding import decode
 
 _SETTINGS = frontend.get_default_settings(Parser, Reader, Writer)  # which reads no docutils.conf
@@ -20,36 +24,166 @@ vars(_SETTINGS).update(
     stylesheet_path=[],
     report_level=5,  # no mistake is printed, and none stops the reading
     halt_level=5,
-    line_length_limit=MAX_RST_BLOCK,
+    line_length_limit=limits.MAX_RST_BLOCK,
     doctitle_xform=False,
     docinfo_xform=False,
     initial_header_level=1,
     footnote_backlinks=False,
 )
+_CONTENTS_ENTRY = 50  # characters that take as long to read
+
+# Only these are left to docutils, so no other can read a file or the clock, or change a setting.
+_DIRECTIVES = "image figure table list-table replace unicode contents parsed-literal"
+_ROLES = "emphasis strong literal sub subscript sup superscript"
+_CODE = "code code-block sourcecode math raw doctest toctree"
+_PROSE = "ref doc term abbr dfn guilabel menuselection"
+_SERIES = {
+    "pep": "https://peps.python.org/pep-{:04}/",
+    "rfc": "https://www.rfc-editor.org/rfc/rfc{}",
+}
+_TITLED = re.compile(r"(.*\S)\s+<([^<>]+)>", re.DOTALL)
+_FROM_A_FILE = re.compile(r"^ *\.\. +(raw|csv-table)::.*(?:\n +:.*)*?\n +:(?:file|url):", re.M)
+_ANY_OPTION: Any = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
+_LOCK = threading.Lock()
+
+
+class _TooLong(Exception):
+    """It is past one of the limits that keep docutils' time linear."""
 
 
 def read(data: bytes, draft: Draft) -> str:
-    source, cause = decode(data), "is too long to be read as reStructuredText"
-    blocks = re.split(r"\n[ \t]*\n", source)
-    if len(source) <= MAX_RST_CHARACTERS and max(map(len, blocks)) <= MAX_RST_BLOCK:
-        try:
-            page = _as_html(source, draft)
-        except Exception:  # docutils has no error of its own for markup that it cannot handle
-            cause = "could not be read as reStructuredText"
-        else:
-            return html.to_markdown(page, draft)
-    draft.warnings.append(f"the file {cause}, so it is shown as plain text")
-    return text.to_markdown(source)
+    source = decode(data)
+    try:
+        page = _as_html(source, draft)
+    except Exception as error:  # docutils has no error of its own for what it cannot handle
+        cause = "is too long or intricate to" if isinstance(error, _TooLong) else "could not"
+        outcome = "so it is shown as plain text"
+        draft.warnings.append(f"the file {cause} be read as reStructuredText, {outcome}")
+        return text.to_markdown(source)
+    return html.to_markdown(page, draft)
 
 
 def _as_html(source: str, draft: Draft) -> str:
-    document, parser = utils.new_document("", _SETTINGS), Parser()
-    with sphinx.markup(draft.warnings):
-        parser.parse(source, document)
-    document.transformer.populate_from_components([Reader(), parser])
+    if (
+        len(source) > limits.MAX_RST_CHARACTERS
+        or source.count("\n") > limits.MAX_RST_LINES
+        or max(map(len, re.split(r"\n[ \t]*\n", source))) > limits.MAX_RST_BLOCK
+    ):
+        raise _TooLong
+    document = _parse(source, draft.warnings)
+    if _generated_length(document) > limits.MAX_RST_CHARACTERS:
+        raise _TooLong
+    document.transformer.populate_from_components([Reader(), Parser()])
     document.transformer.apply_transforms()
     document.walkabout(translator := _Translator(document))
     return "".join(translator.fragment)
+
+
+def _parse(source: str, warnings: list[str]) -> nodes.document:
+    """Projects add their own roles and directives, which keep their text.
+
+    docutils has no hook for unknown names, so its two look-ups are replaced, as in Sphinx.
+    """
+    including = {"include", "literalinclude", *_FROM_A_FILE.findall(source)}
+
+    def directive(name: str, *context: Any) -> Any:
+        if name.lower() in including:
+            warnings.append("included files were left out")
+        if name.lower() == "csv-table":
+            return _Table, []
+        if name.lower() in _DIRECTIVES.split():
+            return usual[0](name, *context)
+        return _Code if name.lower() in _CODE.split() else _Labelled, []
+
+    def role(name: str, *context: Any) -> Any:
+        return usual[1](name, *context) if name in _ROLES.split() else (_role, [])
+
+    document = utils.new_document("", _SETTINGS)
+    with _LOCK:
+        usual: tuple[Any, Any] = directives.directive, roles.role
+        directives.directive, roles.role = directive, role  # type: ignore[assignment]
+        try:
+            Parser(inliner=_bounded_inliner()).parse(source, document)
+        finally:
+            directives.directive, roles.role = usual
+    return document
+
+
+def _bounded_inliner() -> Any:
+    """docutils searches a paragraph anew from each marker, and a word from each of its signs."""
+    inliner: Any = states.Inliner()  # a subclass would not find its patterns
+    usual, steps = inliner.parse, 0
+
+    def parse(paragraph: str, *context: object) -> Any:
+        nonlocal steps
+        steps += len(paragraph) * sum(map(paragraph.count, "*`|_"))
+        steps += sum(len(word) ** 2 for word in paragraph.split())
+        if steps > limits.MAX_RST_STEPS:
+            raise _TooLong
+        return usual(paragraph, *context)
+
+    inliner.parse = parse
+    return inliner
+
+
+def _generated_length(document: nodes.document) -> int:
+    """About how many characters the substitutions and the tables of contents will add."""
+
+    def substituted(node: nodes.Element) -> int:
+        return sum(length(use["refname"]) for use in node.findall(nodes.substitution_reference))
+
+    @functools.cache
+    def length(name: str) -> int:
+        names, definitions = document.substitution_names, document.substitution_defs
+        found = definitions.get(name if name in definitions else names.get(name.lower(), ""))
+        return 0 if found is None else len(found.rawsource) + substituted(found)
+
+    entries = sum(_CONTENTS_ENTRY + len(title.astext()) for title in document.findall(nodes.title))
+    return substituted(document) + entries * len(list(document.findall(nodes.pending)))
+
+
+def _role(name: str, source: str, text: str, *_: object) -> tuple[list[nodes.Node], list[Any]]:
+    text, name = utils.unescape(text, restore_backslashes=name == "math"), name.lower()
+    title, target = titled.groups() if (titled := _TITLED.fullmatch(text)) else ("", text)
+    number, mark, anchor = target.partition("#")
+    if name in _SERIES and number.isdecimal():
+        url = _SERIES[name].format(int(number)) + mark + anchor
+        return [nodes.reference(source, title or f"{name.upper()} {number}", refuri=url)], []
+    if not name or name in _PROSE.split():
+        return [nodes.Text(title if name and title else text)], []
+    return [nodes.literal(source, title or text.lstrip("~!"))], []
+
+
+class _Table(CSVTable):
+    def extend_short_rows_with_empty_cells(self, columns: int, parts: Any) -> None:
+        if columns * sum(map(len, parts)) > len(self.block_text):
+            raise self.error("one long row would multiply the others")  # so it is shown as code
+        super().extend_short_rows_with_empty_cells(columns, parts)
+
+
+class _Labelled(Directive):
+    has_content = True
+    option_spec = _ANY_OPTION
+
+    def run(self) -> list[nodes.Node]:
+        body = nodes.container()
+        self.state.nested_parse(self.content, self.content_offset, body)
+        is_on_one_line = not self.block_text.partition("\n")[0].endswith("::")
+        opening = body[0] if is_on_one_line and len(body) else None
+        if not isinstance(opening, nodes.paragraph):
+            body.insert(0, opening := nodes.paragraph())
+        opening[:0] = [nodes.strong("", f"{self.name.capitalize()}:"), nodes.Text(" ")]
+        return [body]
+
+
+class _Code(_Labelled):
+    def run(self) -> list[nodes.Node]:
+        if isinstance(self.state, states.SubstitutionDef):  # raw markup, such as a line break
+            return [nodes.Text(" ")]
+        first, lines = self.block_text.partition("\n")[0].partition("::")[2].strip(), self.content
+        is_language = re.fullmatch(r"[\w+#-]+", first) and len(lines) > 1 and self.name != "math"
+        code = "\n".join(lines[1:] if is_language else lines).strip("\n")
+        return [nodes.literal_block(code, code, language=first if is_language else "")]
 
 
 class _Translator(HTMLTranslator):
@@ -80,13 +214,17 @@ class _Translator(HTMLTranslator):
     def visit_label(self, node: nodes.Element) -> None:
         """A footnote's number, or a field's name, opens its first paragraph."""
         label = f"[{node.astext()}] " if isinstance(node, nodes.label) else f"{node.astext()}: "
-        if (paragraph := node.parent.next_node(nodes.paragraph)) is not None:
+        paragraphs = node.parent.findall(nodes.paragraph)
+        shown = (p for p in paragraphs if not isinstance(p.parent, nodes.system_message))
+        if (paragraph := next(shown, None)) is not None:
             paragraph.insert(0, nodes.Text(label))
         self._write("" if paragraph else escape(label))
 
     visit_field_name, visit_caption = visit_label, visit_paragraph
 
     def visit_reference(self, node: nodes.reference) -> None:
+        if "refid" in node:  # anchors do not survive, so only the words stay
+            raise nodes.SkipDeparture
         if node.get("refuri") == f"mailto:{node.astext()}":
             self._write(escape(node.astext()))
         super().visit_reference(node)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert.hidden import HIDDEN_TEXT
+from openkbd.prepare.convert.hidden import HIDDEN_TEXT, Styles
 from openkbd.prepare.convert.hidden.parts import (
     Parts,
     attribute,
@@ -13,10 +13,8 @@ from openkbd.prepare.convert.hidden.parts import (
     name_of,
     prune,
 )
-from openkbd.prepare.convert.hidden.styles import Styles
 
 _NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
-_NOTES = ("footnote", "endnote")
 
 
 def strip(parts: Parts) -> Iterator[str]:
@@ -40,7 +38,7 @@ def strip(parts: Parts) -> Iterator[str]:
         removed = prune(root, lambda e: (name_of(e), attribute(e, "id")) in notes or _is_hidden(e))
         removed += _strip_runs(root, styles, usual, is_all_hidden)
         for element in removed:
-            for mark in every(element, *(f"{kind}Reference" for kind in _NOTES)):
+            for mark in every(element, "footnoteReference", "endnoteReference"):
                 notes.add((name_of(mark).removesuffix("Reference"), attribute(mark, "id")))
         if removed:
             parts.write(name, root)
