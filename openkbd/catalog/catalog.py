@@ -17,30 +17,8 @@ from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
 from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
 from openkbd.catalog.written import Written
-from openkbd.kb.records import (
-    Claimed,
-    Closed,
-    Confirmed,
-    FormerName,
-    Linked,
-    Listed,
-    Mounted,
-    Outcome,
-    Overviewed,
-    PageSettings,
-    Queued,
-    Reference,
-    Released,
-    Rewritten,
-    Root,
-    Run,
-    RunEnded,
-    Site,
-    Spent,
-    Stamped,
-    Styled,
-    Wrote,
-)
+from openkbd.kb import records
+from openkbd.kb.records import PageSettings
 
 T = TypeVar("T")
 
@@ -152,42 +130,44 @@ class Catalog:
 
     # Following the journal.
 
-    def apply(self, records: Iterable[Record]) -> None:
+    def apply(self, batch: Iterable[Record]) -> None:
         execute = self.db.execute
-        for record in records:
+        for record in batch:
             match record:
-                case Queued() | Claimed() | Released() | Stamped() | FormerName():
+                case records.Queued() | records.Claimed() | records.Released():
                     self.documents.apply(record)
-                case Outcome():
+                case records.Stamped() | records.FormerName():
+                    self.documents.apply(record)
+                case records.Outcome():
                     if self.documents.settle(record):
                         self._set("listed", False)
-                case Run() | RunEnded() | Spent():
+                case records.Run() | records.RunEnded() | records.Spent():
                     self.runs.apply(record)
-                case Styled(style):
+                case records.Styled(style):
                     self._set("style", style)
-                case Listed():
+                case records.Listed():
                     self._set("listed", True)
-                case Overviewed(term, None):
+                case records.Overviewed(term, None):
                     execute("DELETE FROM overviews WHERE term = ?", (term,))
-                case Overviewed(term, basis, error):
+                case records.Overviewed(term, basis, error):
                     execute("REPLACE INTO overviews VALUES (?, ?, ?)", (term, basis, error))
-                case Reference() | Site():
+                case records.Reference() | records.Site():
                     self.references.apply(record)
-                case Intent() | Wrote() | Confirmed():
+                case Intent() | records.Wrote() | records.Confirmed():
                     self.written.apply(record)
-                case Closed():
+                case records.Closed():
                     self._set("closed", True)
-                case Mounted(points):
+                case records.Mounted(points):
                     self._set("mounts", points)
-                case Root(path):
+                case records.Root(path):
                     execute("REPLACE INTO roots VALUES (?)", (path,))
-                case Linked(path, target):
+                case records.Linked(path, target):
                     execute("REPLACE INTO links VALUES (?, ?)", (path, target))
                 case Ending(kept):
                     self.written.apply(record)
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
-                case Rewritten(files):
+                case records.Rewritten(files):
                     rows = ((file,) for file in files)
                     self.db.executemany("DELETE FROM stale_files WHERE file = ?", rows)
 

@@ -7,23 +7,15 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from openkbd.kb import records
 from openkbd.kb.digest import Metadata
 from openkbd.kb.names import name_key, reading_order
-from openkbd.kb.records import (
-    PLAIN,
-    Claimed,
-    DocumentOptions,
-    FormerName,
-    Outcome,
-    Queued,
-    Rank,
-    Released,
-    Stamp,
-    Stamped,
-    State,
-    Verdict,
-)
+from openkbd.kb.records import PLAIN, DocumentOptions, Outcome, Rank, Stamp, State, Verdict
 from openkbd.kb.stored import Published
+
+DocumentRecord = (
+    records.Queued | records.Claimed | records.Released | records.Stamped | records.FormerName
+)
 
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
     passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
@@ -203,9 +195,13 @@ class Documents:
         where = "modified = ? AND size = ? AND published IS NOT NULL LIMIT 8"
         return list(self._where(where, stamp[1], stamp[0]))
 
-    def metadata(self, name: str) -> Metadata | None:
+    def digest(self, name: str) -> Published | None:
+        """Return the catalog's copy, which lacks the text."""
         row = self._db.execute("SELECT published FROM digests WHERE name = ?", (name,)).fetchone()
-        return _decode_published(row[0]).content if row else None
+        return _decode_published(row[0]) if row else None
+
+    def metadata(self, name: str) -> Metadata | None:
+        return published.content if (published := self.digest(name)) else None
 
     def copies(self) -> dict[str, bytes]:
         """Return the keys of the copies in raw/, by the name of their document."""
@@ -235,10 +231,10 @@ class Documents:
 
     # Following the journal.
 
-    def apply(self, record: Queued | Claimed | Released | Stamped | FormerName) -> None:
+    def apply(self, record: DocumentRecord) -> None:
         execute = self._db.execute
         match record:
-            case Queued(run, path, position, redo, handling):
+            case records.Queued(run, path, position, redo, handling):
                 wanted = None if handling == PLAIN else msgspec.msgpack.encode(handling)
                 execute(
                     """INSERT INTO documents (path, state, run, position, redo, wanted)
@@ -247,18 +243,18 @@ class Documents:
                            run = ?2, position = ?3, redo = max(redo, ?4), wanted = ?5""",
                     (path, run, position, redo, wanted),
                 )
-            case Claimed(_, path, _):
+            case records.Claimed(_, path, _):
                 execute("UPDATE documents SET state = 'claimed' WHERE path = ?", (path,))
-            case Released(path, owner_died):
+            case records.Released(path, owner_died):
                 execute(
                     """UPDATE documents SET state = 'queued', owner_deaths = owner_deaths + ?
                        WHERE path = ? AND state = 'claimed'""",
                     (owner_died, path),
                 )
-            case Stamped(path, stamp):
+            case records.Stamped(path, stamp):
                 query = "UPDATE documents SET size = ?, modified = ?, changed = ? WHERE path = ?"
                 execute(query, (*stamp, path))
-            case FormerName(name, path, content):
+            case records.FormerName(name, path, content):
                 former = (name_key(name), name, path, content)
                 execute("REPLACE INTO former_names VALUES (?, ?, ?, ?)", former)
 
@@ -303,7 +299,7 @@ class Documents:
     def _forget(self, document: Document, outcome: Outcome) -> None:
         self._db.execute("DELETE FROM documents WHERE path = ?", (document.path,))
         if document.name and document.published and document.name != outcome.name:
-            self.apply(FormerName(document.name, document.path, document.published))
+            self.apply(records.FormerName(document.name, document.path, document.published))
 
     def _where(self, where: str, *values: object) -> Iterator[Document]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM documents WHERE {where}", values)

@@ -1,10 +1,11 @@
 """Opening the catalog, and bringing it up to the journal."""
 
+import contextlib
 import itertools
 import sqlite3
 from collections.abc import Callable, Iterable
 
-from journal import Disk, Intent, LogReader
+from journal import Disk, Intent, LogReader, UnknownPosition
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.term_index import TermIndex
 from openkbd.kb.layout import CATALOG, Layout, digest_name
@@ -14,14 +15,17 @@ from openkbd.kb.stored import DigestDamaged, Published, read_published
 _BATCH = 1000
 
 
-def open_catalog(layout: Layout) -> Catalog | None:
-    """Open it for writing. Return None if there is none of this schema."""
+def open_catalog(layout: Layout, reader: LogReader) -> Catalog | None:
+    """Open it for writing, if it is of this schema and reflects some point of this very journal."""
     if not layout.path(CATALOG).exists():
         return None
-    catalog = Catalog(_connect(layout))
-    if catalog.is_current_schema() and catalog.position is not None:
-        return catalog
-    catalog.close()
+    with contextlib.ExitStack() as unless_usable, contextlib.suppress(UnknownPosition):
+        catalog = Catalog(_connect(layout))
+        unless_usable.callback(catalog.close)
+        if catalog.is_current_schema() and catalog.position is not None:
+            next(reader.frames(catalog.position), None)
+            unless_usable.pop_all()
+            return catalog
     return None
 
 

@@ -7,14 +7,6 @@ import msgspec
 
 from openkbd.kb.records import Reference, Site
 
-SCHEMA = """
-CREATE TABLE citations (reference TEXT, name TEXT, PRIMARY KEY (reference, name)) WITHOUT ROWID;
-CREATE TABLE urls (url TEXT PRIMARY KEY, state TEXT, record BLOB) WITHOUT ROWID;
-CREATE INDEX claimed_urls ON urls (url) WHERE state = 'claimed';
-CREATE TABLE leads (reference TEXT, path BLOB, PRIMARY KEY (reference, path)) WITHOUT ROWID;
-CREATE INDEX leads_by_path ON leads (path);
-CREATE TABLE sites (run INTEGER, site TEXT, PRIMARY KEY (run, site)) WITHOUT ROWID;
-"""
 _decode = msgspec.msgpack.Decoder(Reference).decode
 
 

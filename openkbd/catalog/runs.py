@@ -1,10 +1,11 @@
 """The catalog's runs, and what their models have used."""
 
 import sqlite3
+import time
 
 import msgspec
 
-from openkbd.kb.records import Run, RunEnded, Spent, StopReason
+from openkbd.kb.records import Run, RunEnded, RunOptions, Spent, StopReason
 
 _decode = msgspec.msgpack.Decoder(Run).decode
 
@@ -15,6 +16,10 @@ class Runs:
 
     def next_number(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(run), 0) + 1 FROM runs").fetchone()[0])
+
+    def new(self, command: str, options: RunOptions, request: str | None = None) -> Run:
+        """Return the record of a run that starts now. Its number is taken once that is noted."""
+        return Run(self.next_number(), command, request, time.time(), options)
 
     def get(self, number: int) -> Run | None:
         return next(iter(self._where("run = ?", number)), None)

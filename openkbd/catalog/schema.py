@@ -1,8 +1,5 @@
 """The catalog's tables."""
 
-from openkbd.catalog.references import SCHEMA as REFERENCE_TABLES
-from openkbd.catalog.written import SCHEMA as WRITTEN_TABLES
-
 # A catalog of any other version is thrown away and rebuilt.
 SCHEMA_VERSION = 7
 SCHEMA = f"""
@@ -51,8 +48,14 @@ CREATE TABLE shown (term TEXT PRIMARY KEY, best BLOB);
 CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
 CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
 CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
-{REFERENCE_TABLES}
-{WRITTEN_TABLES}
+CREATE TABLE citations (reference TEXT, name TEXT, PRIMARY KEY (reference, name)) WITHOUT ROWID;
+CREATE TABLE urls (url TEXT PRIMARY KEY, state TEXT, record BLOB) WITHOUT ROWID;
+CREATE INDEX claimed_urls ON urls (url) WHERE state = 'claimed';
+CREATE TABLE leads (reference TEXT, path BLOB, PRIMARY KEY (reference, path)) WITHOUT ROWID;
+CREATE INDEX leads_by_path ON leads (path);
+CREATE TABLE sites (run INTEGER, site TEXT, PRIMARY KEY (run, site)) WITHOUT ROWID;
+CREATE TABLE written (file TEXT, content BLOB, PRIMARY KEY (file, content)) WITHOUT ROWID;
+CREATE TABLE last_written (file TEXT PRIMARY KEY, content BLOB) WITHOUT ROWID;
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """

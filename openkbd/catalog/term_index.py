@@ -61,9 +61,8 @@ class TermIndex:
 
     def indexed(self, name: str) -> IndexedDigest | None:
         if name not in self._digests:
-            row = self._db.execute(
-                "SELECT published FROM digests WHERE name = ?", (name,)
-            ).fetchone()
+            query = "SELECT published FROM digests WHERE name = ?"
+            row = self._db.execute(query, (name,)).fetchone()
             self._digests[name] = row and self._indexed_of(row[0])
         return self._digests[name]
 
@@ -135,9 +134,7 @@ class TermIndex:
             if old := self.indexed(name):
                 self._retract(old)
                 votes.subtract(_spellings(old))
-            new = self._digests[name] = (
-                self._insert(published.without_text()) if published else None
-            )
+            new = self._digests[name] = self._insert(published) if published else None
             if new:
                 votes.update(_spellings(new))
             for indexed in filter(None, (old, new)):  # a fetched document says who cites it
@@ -160,7 +157,7 @@ class TermIndex:
         )
 
     def _insert(self, published: Published) -> IndexedDigest:
-        encoded = msgspec.msgpack.encode(published)
+        encoded = msgspec.msgpack.encode(published.without_text())
         indexed = self._indexed_of(encoded)
         row = (indexed.name, indexed.description, published.copy, encoded)
         self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?)", row)
@@ -236,13 +233,11 @@ class TermIndex:
             if page == winner:
                 labels[label] += sources
                 types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
-        label = _most_common(labels)
+        label, kind = _most_common(labels), _most_common(types)
         rows = self._choose_rows(term, changed)
         description = best_description(label, (row.mention for row in rows))
         basis = _basis(label, rows)
-        return SharedTerm(
-            term, winner, label, _most_common(types), pages.total(), description, basis
-        )
+        return SharedTerm(term, winner, label, kind, pages.total(), description, basis)
 
     def _choose_rows(self, term: str, changed: Container[str]) -> list[EvidenceRow]:
         """Only a document that has `changed`, or is new among the best, has its digest read."""

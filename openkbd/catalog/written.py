@@ -11,10 +11,6 @@ from journal.placement import fingerprint
 from journal.records import Ending
 from openkbd.kb.records import Confirmed, Wrote
 
-SCHEMA = """
-CREATE TABLE written (file TEXT, content BLOB, PRIMARY KEY (file, content)) WITHOUT ROWID;
-CREATE TABLE last_written (file TEXT PRIMARY KEY, content BLOB) WITHOUT ROWID;
-"""
 _INSERT = "INSERT OR IGNORE INTO written VALUES (?, ?)"
 _REPLACE = "REPLACE INTO last_written VALUES (?, ?)"
 

@@ -3,24 +3,32 @@
 import functools
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
 
 from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.overviews import Overview, read_overview
+from openkbd.catalog.indexed import EvidenceRow
+from openkbd.catalog.overviews import Overview, Paragraph, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.collection.job import ModelJob, PayingRun
-from openkbd.collection.overview_question import overview_question
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.kb.records import Overviewed
 from openkbd.llm.budget import OverBudget, TaskBudget
 from openkbd.llm.model import ModelFailed
+from openkbd.llm.prompt_settings import PromptSettings
+from openkbd.llm.question import BadReply, Question, plain, record, several, string
 from openkbd.protocol.events import Settled, Writing
 from openkbd.stop import Stop
 
 AHEAD = 256  # asked for and not yet published
 LINGER_SECONDS = 2.0  # for others to share the transaction
+PARAGRAPHS, PARAGRAPH = 3, 900  # the latter in characters
+_EVIDENCE_BYTES = 900  # from one source
 
 
 class _Candidate(NamedTuple):
@@ -57,12 +65,12 @@ class Overviews(ModelJob):
         if (shared_term := term_index.shared_term(term)) is None or shared_term.basis is None:
             return
         model, budget = self._run.model, self._run.budget
-        stored = read_overview(self._ledger.store.disk, term)
+        stored = read_overview(self._ledger.disk, term)
         if stored and stored.basis == shared_term.basis:  # a salvaged journal does not know of it
             future: Future[Overview] = Future()
             future.set_result(stored)
         else:
-            question = overview_question(model.prompt_settings, shared_term, term_index.rows(term))
+            question = _question(model.prompt_settings, shared_term, term_index.rows(term))
             if not budget.reserve(question.tokens):
                 self._give_up()
                 return
@@ -82,9 +90,8 @@ class Overviews(ModelJob):
                 except OverBudget:
                     self._give_up()
                 except ModelFailed as failure:
-                    self._ledger.note(
-                        [Overviewed(shared_term.term, shared_term.basis, str(failure))]
-                    )
+                    failed = Overviewed(shared_term.term, shared_term.basis, str(failure))
+                    self._ledger.note([failed])
                     failures.append(f"{shared_term.page} has no new overview: {failure}")
         finally:
             if written or failures:
@@ -103,3 +110,53 @@ class Overviews(ModelJob):
         if notices:
             self._run.listener(Settled([], self._run.queued, notices))
         self._run.listener(Writing(self._total, self._written, self._failed))
+
+
+class _Paragraph(Struct):
+    text: str
+    sources: list[int]
+
+
+class _Reply(Struct):
+    paragraphs: list[_Paragraph]
+
+
+def _question(
+    prompt_settings: PromptSettings, shared_term: SharedTerm, rows: Sequence[EvidenceRow]
+) -> Question[Overview]:
+    """Ask for paragraphs that cite their sources. `rows` is the evidence, strongest first."""
+    assert shared_term.basis is not None
+    basis = shared_term.basis
+    # Models attend least to the middle of a prompt, so the weakest evidence goes there.
+    rows = [*rows[0::2], *reversed(rows[1::2])]
+    share = min(_EVIDENCE_BYTES, prompt_settings.room // len(rows) - 8)
+    material = "\n".join(f"[{n}] {_evidence(row, share)}" for n, row in enumerate(rows, 1))
+    task = (
+        f"Write the overview of a page on this subject: {shared_term.label}. Use the numbered "
+        f"sources below. In up to {PARAGRAPHS} `paragraphs`, say what it is, what is known of it, "
+        "and where they disagree. Give each its `text`, and the numbers of its `sources`."
+    )
+    reminder = f"Now write the overview of {shared_term.label}, as JSON."
+    number = {"type": "integer", "minimum": 1, "maximum": len(rows)}
+    paragraph = record(text=string(PARAGRAPH), sources=several(number, len(rows)) | {"minItems": 1})
+    schema = record(paragraphs=several(paragraph, PARAGRAPHS) | {"minItems": 1})
+
+    def read(value: Any) -> Overview:
+        paragraphs: dict[str, Paragraph] = {}
+        for said in msgspec.convert(value, _Reply).paragraphs[:PARAGRAPHS]:
+            cited = sorted({rows[n - 1].name for n in said.sources if 1 <= n <= len(rows)})
+            if text := plain(said.text, PARAGRAPH):
+                if not cited:
+                    raise BadReply("had a paragraph that cites none of the sources")
+                paragraphs.setdefault(text, Paragraph(text, tuple(cited)))
+        if not paragraphs:
+            raise BadReply("had no text")
+        sources = {row.name: row.fingerprint for row in rows}
+        return Overview(prompt_settings.model, basis, sources, tuple(paragraphs.values()))
+
+    return Question(prompt_settings, task, material, reminder, schema, read)
+
+
+def _evidence(row: EvidenceRow, size: int) -> str:
+    text = " ".join(quote.text for quote in row.mention.quotes) or row.description
+    return text.encode()[:size].decode(errors="ignore")

@@ -5,6 +5,7 @@ import itertools
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Set
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from openkbd.catalog.overviews import Overview, overviewed_terms
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.decide import Decisions
 from openkbd.commit.ledger import Ledger
-from openkbd.commit.ownership import Ownership, stray, stray_files
+from openkbd.commit.ownership import stray, stray_files
 from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
 from openkbd.commit.writer import PageWriter
@@ -26,6 +27,7 @@ from openkbd.kb.layout import (
     OVERVIEWS,
     RESCUED,
     SOURCE,
+    STATE,
     SUMMARY,
     TERM_FOLDERS,
     page_file,
@@ -76,12 +78,12 @@ class Committer:
                 decided += 1
                 self._stop.check()
             follow_ups = decisions.follow_ups
-            self._ledger.note(
-                [Queued(run, s.path, 0, s.redo, s.handling) for s in follow_ups if s.is_queued]
-            )
+            queued = (slot for slot in follow_ups if slot.is_queued)
+            self._ledger.note([Queued(run, s.path, 0, s.redo, s.handling) for s in queued])
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
-                writer.download(slot)
+                assert slot.download is not None
+                writer.file(slot.path.decode(), Path(slot.download).read_bytes(), like=STATE)
             for document in decisions.replaced:
                 writer.file(document.path.decode(), None)
             if decisions.versions.changes or decisions.references or decisions.restated:
@@ -103,9 +105,8 @@ class Committer:
         published = 0
         with self._transaction() as writer:
             for term, overview in candidates.items():
-                if (
-                    shared_term := self._term_index.shared_term(term)
-                ) and shared_term.basis == overview.basis:
+                shared_term = self._term_index.shared_term(term)
+                if shared_term and shared_term.basis == overview.basis:
                     writer.overview(term, overview)
                     writer.page(shared_term.page, self.renderer.shared_term(shared_term, overview))
                     published += 1
@@ -144,7 +145,7 @@ class Committer:
             self._ledger.note([Styled(style)])
             self.drop_caches()
             self._term_index.reindex(self._stop.check)
-            self._drop_overviews(writer, overviewed_terms(self._ledger.store.disk))
+            self._drop_overviews(writer, overviewed_terms(self._ledger.disk))
             pages = self.renderer.pages()
             former = self.renderer.former_pages(pages)
             self._write_all(writer, pages | (former & known), former)
@@ -163,19 +164,15 @@ class Committer:
                     self._write(writer, page, is_known=False)
             if index:
                 self._write_index(writer)
-            files = map(page_file, pages)
-            writer.notices += (
-                f"{file} held old generated text, and is current again" for file in files
-            )
+            for file in map(page_file, pages):
+                writer.notices.append(f"{file} held old generated text, and is current again")
         self.rewrite_stale_pages()
 
     def hide_from_git(self) -> None:
         """Add the rules that the base's own .gitignore lacks."""
         try:
-            rules = privacy.missing_git_rules(
-                self._ledger.store.disk.read(privacy.GITIGNORE) or b""
-            )
-            if rules:
+            existing = self._ledger.disk.read(privacy.GITIGNORE) or b""
+            if rules := privacy.missing_git_rules(existing):
                 with self._transaction() as writer:
                     writer.append(privacy.GITIGNORE, rules)
         except (OSError, CommitFailed):
@@ -199,8 +196,7 @@ class Committer:
 
     def drop_caches(self) -> None:
         self._term_index = TermIndex(self._catalog)
-        self.renderer = Renderer(self._ledger.store.disk, self._catalog, self._term_index)
-        self.ownership = Ownership(self._ledger.store.disk, self._catalog)
+        self.renderer = Renderer(self._ledger.disk, self._catalog, self._term_index)
 
     def notify(self, notices: Iterable[str]) -> None:
         """Pass them on with the next report."""
@@ -219,16 +215,12 @@ class Committer:
             images = old.published.content.images if old else {}
             writer.document(name, version, images, adopted=name in adopted)
         dirty = self._term_index.update({name: e and e.published for name, e in changes.items()})
-        if self._ledger.store.disk.size(OVERVIEWS) is not None:
+        if self._ledger.disk.size(OVERVIEWS) is not None:
             self._drop_overviews(writer, sorted(dirty.terms))
         cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
         dirty.documents |= self._catalog.references.fetched_names(cited)
         pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
-        pages |= {
-            shared_term.page
-            for term in dirty.terms
-            if (shared_term := self._term_index.shared_term(term))
-        }
+        pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
         for kind in DOCUMENT_KINDS:
             names = decisions.restated | changes.keys()
             # A changed document's source page has been written with its digest.
@@ -292,19 +284,14 @@ class Committer:
             writer.page(page, generated)
         self._ledger.note([Listed()])
         try:
-            old = self._ledger.store.disk.read(OPENKB_REGISTRY)
+            old = self._ledger.disk.read(OPENKB_REGISTRY)
         except OSError as error:
             writer.pass_over(OPENKB_REGISTRY, error)
             return
         is_as_written = self._catalog.written.is_latest(OPENKB_REGISTRY, old or b"")
         entries = read_registry(old, foreign_only=is_as_written)
-        updated = updated_registry(
-            entries or {},
-            published,
-            self._catalog.documents.copies(),
-            self.ownership.is_unaccounted,
-            taken,
-        )
+        copies, keeps = self._catalog.documents.copies(), self._ledger.ownership.is_unaccounted
+        updated = updated_registry(entries or {}, published, copies, keeps, taken)
         writer.registry(old, encode_registry(updated), is_merged=entries is not None)
 
     @contextlib.contextmanager

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 
 from openkbd.catalog.documents import Document, duplicate_of
 from openkbd.commit.adoption import adoption_slot
-from openkbd.commit.copies import place_for_copy
 from openkbd.commit.ledger import Ledger
-from openkbd.commit.naming import Names
+from openkbd.commit.naming import choose_name, place_for_copy
 from openkbd.commit.slots import Action, Move, Slot
 from openkbd.commit.versions import PendingVersions, Version
 from openkbd.kb.inputs import UNSEEN
@@ -26,7 +25,7 @@ from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
 from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, DocumentOutcome
-from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone, is_taken
+from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone
 
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
@@ -41,13 +40,11 @@ class Decisions:
     def __init__(self, ledger: Ledger, run: int, *, readmits: bool) -> None:
         self._ledger = ledger
         self._layout = ledger.layout
-        self._catalog = ledger.catalog
-        self._disk = ledger.store.disk
+        self._documents = ledger.catalog.documents
         self._run = run
         self._readmits = readmits  # whether a download brings back what was removed
-        self._names = Names(ledger)
         self._ignore_files = ignore_files_of(ledger.layout, ledger.catalog)
-        self.versions = PendingVersions(ledger.store.disk, ledger.catalog)
+        self.versions = PendingVersions(ledger.disk, ledger.catalog)
         self.lines: list[DocumentOutcome] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
@@ -76,7 +73,7 @@ class Decisions:
 
     def _take_over(self, slot: Slot, path: bytes) -> None:
         """Move an earlier download's document to this one's path, where it is then updated."""
-        earlier, here = self._catalog.documents.get(path), self._catalog.documents.get(slot.path)
+        earlier, here = self._documents.get(path), self._documents.get(slot.path)
         if earlier is None or (here and here.name) or not (slot.result and slot.result.hash):
             return
         self.replaced.append(earlier)
@@ -92,7 +89,7 @@ class Decisions:
         if slot.line is not None:
             self.lines.append(slot.line)
             return True
-        before = self._catalog.documents.get(slot.path)
+        before = self._documents.get(slot.path)
         if slot.action is Action.INGEST:
             assert slot.result is not None
             result = slot.result
@@ -128,9 +125,8 @@ class Decisions:
                 return False
         except OSError as error:
             failure = Outcome(self._run, slot.path, "failed", None, stamp=slot.stamp, passing=True)
-            self._keep(
-                before, replace(failure, hash=before and before.published), "failed", str(error)
-            )
+            failure = replace(failure, hash=before and before.published)
+            self._keep(before, failure, "failed", str(error))
             return True
         if before is not None and before.settled == "removed":
             seen = Outcome(self._run, slot.path, "skipped", None, hash=before.hash)
@@ -159,15 +155,12 @@ class Decisions:
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
             self._keep(before, failure, "failed", result.error)
-        elif (
-            holder := self._catalog.documents.publisher(result.hash)
-        ) and holder.path == slot.path:
+        elif (holder := self._documents.publisher(result.hash)) and holder.path == slot.path:
             if slot.redo and result.staged:
                 self._publish(slot, seen, before)
             elif holder.name and holder.rank != seen.rank:
-                version = self.versions.current(holder.name).moved(
-                    holder.name, seen.path, seen.rank
-                )
+                current = self.versions.current(holder.name)
+                version = current.moved(holder.name, seen.path, seen.rank)
                 seen = replace(seen, inputs=seen.inputs or holder.inputs)
                 self._record(replace(_showing(version, seen, "skipped"), reason=UNCHANGED), version)
             else:
@@ -212,7 +205,7 @@ class Decisions:
             version = version.with_digest(current.published.content.packed_digest)
         version = self._with_copy(version, prepared.original, current, adopted)
         outcome = _showing(version, seen, "updated" if old_name else "added")
-        if slot.handling.named and not old_name and self._catalog.documents.kept_out(seen.hash):
+        if slot.handling.named and not old_name and self._documents.kept_out(seen.hash):
             outcome = replace(outcome, reason=IS_BACK)
         if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
@@ -236,7 +229,7 @@ class Decisions:
         self.follow_ups.append(adoption_slot(self._layout, adopted))
 
     def _is_unclaimed(self, slot: Slot, seen: Outcome) -> bool:
-        holder = self._catalog.documents.publisher(seen.hash or b"")
+        holder = self._documents.publisher(seen.hash or b"")
         return holder is None or holder.path == slot.path
 
     def _adopted(self, path: bytes, content: bytes | None) -> OpenkbDocument | None:
@@ -254,7 +247,7 @@ class Decisions:
         if adopted is not None and adopted.copy != new.path:
             earlier = replace(new, hash=adopted.hash, copy=adopted.copy)
         if original is not None and not is_in_raw(new.path):
-            return version.with_copy(place_for_copy(self._disk, new, earlier), original)
+            return version.with_copy(place_for_copy(self._ledger.disk, new, earlier), original)
         if earlier is not None and earlier.copy and earlier.hash == new.hash:
             return version.with_copy(earlier.copy)
         if adopted is not None and adopted.copy not in (None, new.path):
@@ -263,27 +256,26 @@ class Decisions:
 
     def _retire_copy(self, name: str, copy: bytes, content: bytes) -> None:
         """The copy of a version that left the wiki stays on disk, but must not bring it back."""
-        known = self._catalog.documents.get(copy)
+        known = self._documents.get(copy)
         if (known is None or known.name is None) and not self._is_gone(copy):
             reason = f"it is a copy of an earlier {name}"
-            self._ledger.note(
-                [Outcome(self._run, copy, "skipped", "removed", reason, hash=content)]
-            )
+            retired = Outcome(self._run, copy, "skipped", "removed", reason, hash=content)
+            self._ledger.note([retired])
 
     def _move_together(self, moves: tuple[Move, ...]) -> None:
         """Each document is read before any moves, since they may trade places."""
-        found = [(move, self._catalog.documents.get(move.origin)) for move in moves]
+        found = [(move, self._documents.get(move.origin)) for move in moves]
         origins = {m.origin: d for m, d in found if d and d.name and d.published == m.content}
         for move in sorted(moves, key=lambda move: move.path in origins):
             if origin := origins.get(move.origin):
                 if move.stamp is None and origin.name and self._is_gone(origin.path):
                     # That the new file is a later version of it is only likely.
                     self.last_copies[origin.name] = self.versions.current(origin.name)
-                before = None if move.path in origins else self._catalog.documents.get(move.path)
+                before = None if move.path in origins else self._documents.get(move.path)
                 seen = Outcome(self._run, move.path, "moved", None, stamp=move.stamp)
                 self._move(origin, seen, before)
         for path in filter(self._is_excluded, (move.path for move in moves)):
-            self._ignore(path, self._catalog.documents.get(path))
+            self._ignore(path, self._documents.get(path))
 
     def _move(self, origin: Document, seen: Outcome, before: Document | None) -> None:
         """A file moved onto another document's path is a new version of that document."""
@@ -293,9 +285,8 @@ class Decisions:
         rank = seen.rank or identity.rank
         version = self.versions.current(origin.name).moved(identity.name, seen.path, rank)
         self.versions.retract(origin.name)
-        outcome = _showing(
-            version, replace(seen, inputs=None), "moved" if identity is origin else "updated"
-        )
+        verdict: Verdict = "moved" if identity is origin else "updated"
+        outcome = _showing(version, replace(seen, inputs=None), verdict)
         self._replace(before, replace(outcome, moved_from=origin.path), version)
 
     def _remove(self, path: bytes, before: Document | None) -> None:
@@ -335,7 +326,7 @@ class Decisions:
         elif retract:
             self._replace(before, Outcome(self._run, path, "removed", "removed", GONE))
         elif copy := self._surviving_copy(before):
-            self._move(before, copy, self._catalog.documents.get(copy.path))
+            self._move(before, copy, self._documents.get(copy.path))
         else:
             seen = Outcome(self._run, path, "skipped", None, hash=before.hash, stamp=before.stamp)
             self._keep(before, seen, "missing", f"{GONE}; its pages are kept")
@@ -343,13 +334,9 @@ class Decisions:
     def _surviving_copy(self, lost: Document) -> Outcome | None:
         """A file that was copied and then deleted has moved, however long that took."""
         own_copy = self.versions.copy_of(lost.name or "")
-        copies = (
-            document.path for document in self._catalog.documents.duplicates(lost.published or b"")
-        )
-        for path in sorted(copies, key=path_order):
-            found = (
-                path != own_copy and not self._is_excluded(path) and content_of(self._layout, path)
-            )
+        copies = {document.path for document in self._documents.duplicates(lost.published or b"")}
+        for path in sorted(copies - {own_copy}, key=path_order):
+            found = not self._is_excluded(path) and content_of(self._layout, path)
             if found and found[0] == lost.published:
                 return Outcome(self._run, path, "moved", None, stamp=found[1])
         return None
@@ -367,16 +354,14 @@ class Decisions:
         """
         assert seen.hash is not None
         is_published = before is not None and before.name is not None
-        removed = (
-            [] if is_published else [d.path for d in self._catalog.documents.removed(seen.hash)]
-        )
+        removed = [] if is_published else [d.path for d in self._documents.removed(seen.hash)]
         if seen.path in removed:
             return seen.path
         if holder is not None and self._is_gone(holder.path):
             return None
         if moved := next(filter(self._is_gone, removed), None):
             return moved
-        paths = [] if holder else self._catalog.documents.kept_out(seen.hash)
+        paths = [] if holder else self._documents.kept_out(seen.hash)
         # One that came back with an edit may also undo that edit.
         return seen.path if paths and not (is_published and seen.path in paths) else None
 
@@ -400,7 +385,7 @@ class Decisions:
             self._record(outcome, version)
             return
         is_leaving = before.published != outcome.published
-        duplicates = self._catalog.documents.duplicates(before.published) if is_leaving else []
+        duplicates = self._documents.duplicates(before.published) if is_leaving else []
         leaving = self.versions.current(before.name) if duplicates else None
         if is_leaving and (copy := self.versions.copy_of(before.name)):
             duplicates = [duplicate for duplicate in duplicates if duplicate.path != copy]
@@ -414,23 +399,17 @@ class Decisions:
     def _pass_on(self, leaving: Version, duplicates: list[Document]) -> None:
         """Let the first duplicate that is still there take over content that left the wiki."""
         for duplicate in sorted(duplicates, key=lambda document: path_order(document.path)):
-            if self._is_gone(duplicate.path):
-                self._lose(duplicate.path, duplicate, retract=False)
-                continue
-            if self._is_excluded(duplicate.path):
-                self._ignore(duplicate.path, duplicate)
-                continue
-            version = leaving.moved(
-                self._free_name(duplicate.path, leaving.published.hash),
-                duplicate.path,
-                duplicate.rank,
-            )
-            version = version.with_copy(None)
-            seen = Outcome(
-                self._run, duplicate.path, "added", None, TOOK_OVER, stamp=duplicate.stamp
-            )
-            self._record(_showing(version, seen, "added"), version)
-            return
+            path = duplicate.path
+            if self._is_gone(path):
+                self._lose(path, duplicate, retract=False)
+            elif self._is_excluded(path):
+                self._ignore(path, duplicate)
+            else:
+                name = self._free_name(path, leaving.published.hash)
+                version = leaving.moved(name, path, duplicate.rank).with_copy(None)
+                seen = Outcome(self._run, path, "added", None, TOOK_OVER, stamp=duplicate.stamp)
+                self._record(_showing(version, seen, "added"), version)
+                return
 
     def _record(
         self, outcome: Outcome, version: Version | None = None, former_name: str | None = None
@@ -446,7 +425,9 @@ class Decisions:
             elif outcome.inputs == UNSEEN and (outcome.moved_from or outcome.reason == TOOK_OVER):
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp))  # for its pictures
         elif outcome.name is not None:
-            self._restate(outcome.name, outcome)
+            had_warning = self._documents.condition(outcome.name)
+            if had_warning or outcome.state != "committed":
+                self.restated.add(outcome.name)
         self._ledger.note([outcome])
         self.outcomes.append(outcome)
         name = outcome.name or former_name
@@ -459,7 +440,7 @@ class Decisions:
 
     def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
         """Something that is no file, and never was a document, is refused with that reason."""
-        return not (before and before.name) and is_taken(self._layout, path)
+        return not (before and before.name) and os.path.exists(self._layout.absolute(path))
 
     def _is_excluded(self, path: bytes) -> bool:
         try:
@@ -467,16 +448,12 @@ class Decisions:
         except OSError:
             return False
 
-    def _restate(self, name: str, outcome: Outcome) -> None:
-        if outcome.state != "committed" or self._catalog.documents.condition(name):
-            self.restated.add(name)
-
     def _free_name(self, path: bytes, content: bytes, adopted: OpenkbDocument | None = None) -> str:
-        namesake = self._catalog.documents.named(next(name_candidates(path)))
+        namesake = self._documents.named(next(name_candidates(path)))
         if namesake and namesake.state == "committed" and self._is_gone(namesake.path):
             # It may be this very document, moved and edited. If so, no scan would find it gone.
             self.follow_ups.append(Slot(namesake.path, Action.MARK_MISSING))
-        return self._names.choose(path, content, adopted)
+        return choose_name(self._ledger, path, content, adopted)
 
 
 def _after(line: DocumentOutcome, reference: Reference) -> Reference:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from journal import Record, Store, Transaction
 from journal.records import Ending
 from openkbd.catalog.catalog import Catalog
+from openkbd.commit.ownership import Ownership
 from openkbd.kb.layout import Layout
 from openkbd.openkb.documents import OpenkbRegistry
 
@@ -15,7 +16,9 @@ class Ledger:
     def __init__(self, layout: Layout, store: Store, catalog: Catalog) -> None:
         self.layout = layout
         self.store = store
+        self.disk = store.disk
         self.catalog = catalog
+        self.ownership = Ownership(store.disk, catalog)
         self.registry = OpenkbRegistry(layout)
         self.files_changed = 0  # by this owner
         self._noted: list[Record] = []

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from journal import Disk
 from openkbd.catalog.catalog import Catalog
@@ -21,17 +21,16 @@ class Version(NamedTuple):
         return self.published.content.digest().model
 
     def with_digest(self, packed_digest: bytes) -> "Version":
-        content = msgspec.structs.replace(self.published.content, packed_digest=packed_digest)
-        return self._replace(published=msgspec.structs.replace(self.published, content=content))
+        content = replace(self.published.content, packed_digest=packed_digest)
+        return self._replace(published=replace(self.published, content=content))
 
     def moved(self, name: str, path: bytes, rank: Rank | None) -> "Version":
         copy = None if self.published.copy == path else self.published.copy
-        changes = {"name": name, "path": path, "rank": rank, "copy": copy}
-        return self._replace(published=msgspec.structs.replace(self.published, **changes))
+        published = replace(self.published, name=name, path=path, rank=rank, copy=copy)
+        return self._replace(published=published)
 
     def with_copy(self, copy: bytes | None, original: bytes | None = None) -> "Version":
-        published = msgspec.structs.replace(self.published, copy=copy)
-        return Version(published, self.images, original)
+        return Version(replace(self.published, copy=copy), self.images, original)
 
 
 class PendingVersions:

@@ -2,14 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from pathlib import Path
 
 from journal import Transaction
 from journal.placement import fingerprint, rescued_name
 from openkbd.catalog.overviews import Overview
 from openkbd.commit.ledger import Ledger
-from openkbd.commit.ownership import REBUILD, Ownership
-from openkbd.commit.slots import Slot
+from openkbd.commit.ownership import REBUILD
 from openkbd.commit.versions import Version
 from openkbd.errors import describe
 from openkbd.kb.inputs import input_files
@@ -38,9 +36,9 @@ _UNPROVEN = "content that this knowledge base did not write at"
 class PageWriter:
     def __init__(self, ledger: Ledger, transaction: Transaction, stop: Stop) -> None:
         self._ledger = ledger
-        self._disk = ledger.store.disk
+        self._disk = ledger.disk
         self._written = ledger.catalog.written
-        self._ownership = Ownership(self._disk, ledger.catalog)
+        self._ownership = ledger.ownership
         self._transaction = transaction
         self._stop = stop
         self._rescued = 0
@@ -87,36 +85,24 @@ class PageWriter:
         self, name: str, version: Version | None, old_images: dict[str, bytes], *, adopted: bool
     ) -> None:
         """Write all that is a document's own, but for its summary."""
-        self.file(digest_file(name), version.published.encode() if version else None)
-        source = version and source_page(
-            version.published, self._ledger.catalog.documents.condition(name)
-        )
+        new = version.published if version else None
+        self.file(digest_file(name), new.encode() if new else None)
+        source = source_page(new, self._ledger.catalog.documents.condition(name)) if new else None
         if not (adopted and source and self._take_over_source(SOURCE.page(name), source)):
             self.page(SOURCE.page(name), source, is_required=version is not None)
         if version and version.original is not None and version.published.copy:
             self.file(version.published.copy.decode(), version.original, like=STATE)
         images = version.images if version else {}
-        inputs = (
-            input_files(version.published.path, version.published.content.inputs) if version else ()
-        )
+        inputs = input_files(new.path, new.content.inputs) if new else ()
         lacks_inputs = old_images and any(is_gone(self._ledger.layout, file) for file in inputs)
         for image in sorted(images.keys() | old_images.keys()):
             old = self._disk.read(file := image_file(name, image))
             # One that was taken over from OpenKB is proved by its digest, which the journal proves.
             is_listed = old is None or hashlib.sha256(old).digest() == old_images.get(image)
-            if (
-                old
-                and is_listed
-                and lacks_inputs
-                and old not in images.values()
-                and image not in images
-            ):
+            is_kept = image in images or old in images.values()
+            if old and is_listed and lacks_inputs and not is_kept:
                 self.rescue(file, old, _LAST_COPY)
             self._replace(file, old, images.get(image), [] if is_listed else [old])
-
-    def download(self, slot: Slot) -> None:
-        assert slot.download is not None
-        self.file(slot.path.decode(), Path(slot.download).read_bytes(), like=STATE)
 
     def overview(self, term: str, overview: Overview | None) -> None:
         file = overview_file(term)

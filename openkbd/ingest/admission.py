@@ -71,11 +71,10 @@ class Admission:
             return
         if not in_flight.slots or not (first := in_flight.slots[0]).is_unplaced:
             return
-        if run.waiting and run.waiting[0].handling.rank == first.handling.rank:
+        rank = first.handling.rank
+        if run.waiting and run.waiting[0].handling.rank == rank:
             return
-        group: list[Slot] = list(
-            itertools.takewhile(lambda s: s.handling.rank == first.handling.rank, in_flight.slots)
-        )
+        group = list(itertools.takewhile(lambda s: s.handling.rank == rank, in_flight.slots))
         if all(slot.is_prepared() for slot in reversed(group)):
             # It can take seconds, in which signals and other runs must still be served.
             in_flight.placing = Threads(1).submit(
@@ -85,9 +84,7 @@ class Admission:
 
     def _stop_at(self, run: ActiveRun, bound: StopReason) -> None:
         """Leave queued whatever may cost something. The rest is still reported."""
-        claimed = [
-            slot for slot in run.in_flight.slots if not slot.admitted and _stays_queued(slot)
-        ]
+        claimed = [s for s in run.in_flight.slots if not s.admitted and _stays_queued(s)]
         free = deque(slot for slot in run.waiting if not _stays_queued(slot))
         if claimed or len(free) < len(run.waiting):
             run.stop_reason = bound

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable
 
 from openkbd.catalog.documents import Document
-from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
 from openkbd.ingest.discover import outcome_if_unchanged
@@ -81,7 +80,7 @@ class Claims:
             survey=slot.is_unplaced,
             digest=slot.model is None,
             copy=slot.handling.copy,
-            origin=slot.handling.origin or self._origin(slot),
+            origin=slot.handling.origin or self._origin(document),
             openkb_text=self._openkb_text(slot),
             recheck=recheck,
             ignoring=(bytes(self._ledger.layout.root), self._ignore_files.root_of(path)),
@@ -160,21 +159,19 @@ class Claims:
         self, slot: Slot, document: Document | None, *, is_rechecked: bool
     ) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""
-        layout, disk = self._ledger.layout, self._ledger.store.disk
+        layout, disk = self._ledger.layout, self._ledger.disk
         is_wanted = slot.redo or is_rechecked or (slot.unchanged and slot.is_unplaced)
         if not is_wanted or document is None or document.name is None:
             return None
-        indexed = TermIndex(self._ledger.catalog).indexed(document.name)
-        is_usable = is_gone(layout, slot.path) or (
-            indexed and has_its_images(disk, indexed.published)
-        )
+        published = self._ledger.catalog.documents.digest(document.name)
+        is_usable = is_gone(layout, slot.path) or (published and has_its_images(disk, published))
         return (bytes(layout.root), document.name) if is_usable else None
 
-    def _origin(self, slot: Slot) -> Origin | None:
-        document = slot.path.startswith(_WEB) and self._ledger.catalog.documents.get(slot.path)
-        name = document.name if document else None
-        indexed = TermIndex(self._ledger.catalog).indexed(name) if name else None
-        return indexed.published.origin if indexed else None
+    def _origin(self, document: Document | None) -> Origin | None:
+        if not (document and document.name and document.path.startswith(_WEB)):
+            return None
+        published = self._ledger.catalog.documents.digest(document.name)
+        return published.origin if published else None
 
     def _openkb_text(self, slot: Slot) -> OpenkbText | None:
         if (adopted := self._ledger.registry.find(slot.path)) is None:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
-from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.slots import Action, Slot
 from openkbd.kb.layout import Layout, is_in_raw
 from openkbd.kb.names import path_order
@@ -24,12 +23,8 @@ def ignored_documents(
 ) -> tuple[list[bytes], list[str]]:
     """Return the published documents that an ignore file excludes, and the unusable files."""
     scan = FolderScan(layout, stop, catalog)
-    ignored = [
-        document.path
-        for document in catalog.documents.published_entries()
-        if scan.excludes(document.path)
-    ]
-    return ignored, sorted(scan.bad_rules)
+    paths = (document.path for document in catalog.documents.published_entries())
+    return list(filter(scan.excludes, paths)), sorted(scan.bad_rules)
 
 
 def resume_slots(layout: Layout, documents: Iterable[Document]) -> list[Slot]:
@@ -49,9 +44,8 @@ def outcome_if_unchanged(document: Document, catalog: Catalog) -> DocumentOutcom
         case "committed":
             return DocumentOutcome(document.path, "skipped", document.name, UNCHANGED)
         case "duplicate":
-            return DocumentOutcome(
-                document.path, "skipped", None, catalog.documents.reason(document)
-            )
+            reason = catalog.documents.reason(document)
+            return DocumentOutcome(document.path, "skipped", None, reason)
         case "removed" if document.hash is not None:
             return DocumentOutcome(document.path, "skipped", None, STAYS_REMOVED)
         case "failed" if not document.passing:
@@ -67,6 +61,7 @@ def discover(
     slots: dict[bytes, Slot] = {}
     gone: dict[bytes, Slot] = {}
     ignored: dict[bytes, Slot] = {}
+    lost: dict[bytes, Document] = {}
     folders = [path for path in map(layout.absolute, paths) if os.path.isdir(path)]
     scan = FolderScan(layout, stop, catalog, set(folders))
     for folder in folders:
@@ -84,15 +79,13 @@ def discover(
                 group[document.path] = Slot(document.path, Action.IGNORE)
             elif document.state not in ("missing", "removed") and is_gone(layout, document.path):
                 gone[document.path] = Slot(document.path, Action.MARK_MISSING)
+                lost[document.path] = document
     named = [path for path in paths if layout.absolute(path) not in folders]
     admitted = {path for path in named if scan.admits(layout.absolute(path), is_folder=False)}
     for document in filter(None, map(catalog.documents.get, set(named) - admitted)):
         if document.state != "removed" and scan.excludes(document.path):
             ignored[document.path] = Slot(document.path, Action.IGNORE)
-    lost = (
-        catalog.documents.get(p) for p, slot in gone.items() if slot.action is Action.MARK_MISSING
-    )
-    for path, moved in scan.moved_out_of_sight(filter(None, lost)).items():
+    for path, moved in scan.moved_out_of_sight(lost.values()).items():
         gone[path] = Slot(path, Action.IGNORE, moved)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in scan.files.items()}
     for path, reason in scan.passed_over.items():
@@ -113,9 +106,8 @@ def discover(
 def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
     """A document that is in the wiki already may still lack its copy."""
     for slot in slots:
-        document = (
-            catalog.documents.get(slot.path) if slot.stamp and not is_in_raw(slot.path) else None
-        )
+        may_be_copied = slot.stamp and not is_in_raw(slot.path)
+        document = catalog.documents.get(slot.path) if may_be_copied else None
         name = document.name if document and document.state != "failed" else None
         if name and not catalog.documents.copy_of(name):
             slot.line, slot.redo, slot.unchanged = None, True, False
@@ -124,15 +116,13 @@ def _ask_for_copies(slots: Iterable[Slot], catalog: Catalog) -> None:
 def _named_slot(path: bytes, layout: Layout, catalog: Catalog, run: int) -> Slot:
     """Naming a file that failed, was read only in part or was removed is asking for it again."""
     document, stamp = catalog.documents.get(path), current_stamp(layout, path)
+    named = DocumentOptions(named=True)
     if document is None or (document.settled == "removed" and document.run != run):
-        return Slot(
-            path, stamp=stamp, redo=document is not None, handling=DocumentOptions(named=True)
-        )
+        return Slot(path, stamp=stamp, redo=document is not None, handling=named)
     if document.run != run:
-        indexed = TermIndex(catalog).indexed(document.name) if document.name else None
-        if document.state == "failed" or (indexed and indexed.published.content.warnings):
-            redo = document.state != "failed"
-            return Slot(path, stamp=stamp, redo=redo, handling=DocumentOptions(named=True))
+        published = catalog.documents.digest(document.name) if document.name else None
+        if document.state == "failed" or (published and published.content.warnings):
+            return Slot(path, stamp=stamp, redo=document.state != "failed", handling=named)
     slot = _slot(layout, document, stamp, catalog, run)
     slot.handling = replace(slot.handling, named=True)
     return slot

@@ -26,9 +26,8 @@ def listed_inputs(layout: Layout, file: str, paths: list[bytes], stop: Stop) -> 
         inputs.remove(itself)
         others.add(itself)
     folder = os.path.commonpath([p if p in folders else os.path.dirname(p) for p in paths])
-    return [
-        layout.key(path) for path in read_manifest(text, folder, sorted(inputs), sorted(others))
-    ]
+    listed = read_manifest(text, folder, sorted(inputs), sorted(others))
+    return list(map(layout.key, listed))
 
 
 def _read(file: str) -> str:

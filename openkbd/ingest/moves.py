@@ -4,9 +4,9 @@ A file that simply went from one free path to another is matched when it is comm
 """
 
 import functools
-import os
 from collections import defaultdict
 from collections.abc import Iterator
+from os.path import basename, dirname, join, lexists
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
@@ -39,7 +39,7 @@ def relinked(layout: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[S
     """Return what follows when a link that led to the folder `old` leads to `new`."""
     moves, left = [], []
     for document in documents_below(layout, catalog, old):
-        if layout.absolute(document.path).startswith(os.path.join(new, b"")):
+        if layout.absolute(document.path).startswith(join(new, b"")):
             continue
         path = layout.key(new + layout.absolute(document.path).removeprefix(old))
         there = catalog.documents.get(path)
@@ -126,7 +126,7 @@ class _Scan:
             if other.path in self._files:
                 continue
             if (current := current_stamp(self._layout, other.path)) is None:
-                is_namesake = os.path.basename(other.path) == os.path.basename(path)
+                is_namesake = basename(other.path) == basename(path)
                 if own is None and (is_namesake or other.path not in self._renamed):
                     self._renamed[other.path] = path
             elif current != other.stamp:
@@ -149,20 +149,16 @@ class _Scan:
         return (origin.modified == stamp[1], move) if there and there[0] != content else None
 
     def _folder_moves(self) -> Iterator[tuple[bytes, bytes]]:
+        absolute = self._layout.absolute
         pairs = {
-            (
-                os.path.dirname(self._layout.absolute(origin)),
-                os.path.dirname(self._layout.absolute(path)),
-            )
+            (dirname(absolute(origin)), dirname(absolute(path)))
             for origin, path in self._renamed.items()
-            if os.path.basename(origin) == os.path.basename(path)
+            if basename(origin) == basename(path)
         }
         for old, new in pairs:
-            while os.path.basename(old) == os.path.basename(new) and not os.path.lexists(
-                os.path.dirname(old)
-            ):
-                old, new = os.path.dirname(old), os.path.dirname(new)
-            if not os.path.lexists(old):
+            while basename(old) == basename(new) and not lexists(dirname(old)):
+                old, new = dirname(old), dirname(new)
+            if not lexists(old):
                 yield old, new
 
     def _is_new_version(self, path: bytes) -> bool:

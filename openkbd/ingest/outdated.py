@@ -25,9 +25,8 @@ def outdated_documents(ledger: Ledger, model: str | None, stop: Stop) -> Iterato
     ignore_files = ignore_files_of(ledger.layout, ledger.catalog)
     compiler = EMBEDDED
     if model is not None and model != NO_MODEL:
-        compiler = PromptSettings.load(
-            model, load_settings(ledger.layout, model=model), ledger.layout
-        ).compiler
+        settings = load_settings(ledger.layout, model=model)
+        compiler = PromptSettings.load(model, settings, ledger.layout).compiler
     for name in term_index.names():
         stop.check()
         term_index.forget()
@@ -38,16 +37,15 @@ def outdated_documents(ledger: Ledger, model: str | None, stop: Stop) -> Iterato
                 or content.converter != CONVERTER_VERSION
                 or content.warnings
                 or shows_ignored_picture(ledger.layout, ignore_files, indexed.published)
-                or not has_its_images(ledger.store.disk, indexed.published)
+                or not has_its_images(ledger.disk, indexed.published)
             ):
                 yield indexed.published.path
 
 
 def shows_ignored_picture(layout: Layout, ignore_files: IgnoreFiles, published: Published) -> bool:
     files = input_files(layout.absolute(published.path), published.content.inputs)
-    contents = (
-        content_of(layout, file) for file in files if ignore_files.hides(os.path.realpath(file))
-    )
+    hidden = (file for file in files if ignore_files.hides(os.path.realpath(file)))
+    contents = (content_of(layout, file) for file in hidden)
     return any(found and found[0] in published.content.images.values() for found in contents)
 
 

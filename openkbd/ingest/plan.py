@@ -8,14 +8,8 @@ from openkbd.commit.adoption import adoption_slots
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
 from openkbd.errors import UsageError
+from openkbd.ingest import discover
 from openkbd.ingest.arrange import arrange
-from openkbd.ingest.discover import (
-    discover,
-    ignored_documents,
-    recorded_outcome,
-    resume_slots,
-    slot_for,
-)
 from openkbd.ingest.outdated import outdated_documents
 from openkbd.kb.names import path_order
 from openkbd.protocol.requests import Request
@@ -43,7 +37,7 @@ def _add(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     layout, catalog = ledger.layout, ledger.catalog
     folders = filter(os.path.isdir, map(layout.absolute, request.paths))
     ledger.note(new_roots(layout, catalog, folders))
-    return arrange(layout, request, run, discover(request, run, layout, catalog, stop))
+    return arrange(layout, request, run, discover.discover(request, run, layout, catalog, stop))
 
 
 def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
@@ -56,15 +50,15 @@ def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot
 
 def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     return [
-        slot_for(ledger.layout, document)
+        discover.slot_for(ledger.layout, document)
         if document.pending or document.run != run
-        else Slot(document.path, line=recorded_outcome(document))
+        else Slot(document.path, line=discover.recorded_outcome(document))
         for document in filter(None, map(ledger.catalog.documents.get, request.paths))
     ]
 
 
 def _resume(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
-    return resume_slots(ledger.layout, ledger.catalog.documents.in_state("queued"))
+    return discover.resume_slots(ledger.layout, ledger.catalog.documents.in_state("queued"))
 
 
 def _adopt(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
@@ -72,7 +66,7 @@ def _adopt(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]
 
 
 def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
-    ignored, bad_rules = ignored_documents(ledger.layout, ledger.catalog, stop)
+    ignored, bad_rules = discover.ignored_documents(ledger.layout, ledger.catalog, stop)
     if bad_rules:
         raise UsageError(bad_rules[0])
     outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)

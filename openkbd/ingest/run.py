@@ -20,7 +20,6 @@ class ActiveRun:
     """A slot is `waiting` until claimed, `in_flight` until admitted, then in the `batcher`."""
 
     def __init__(self, record: Run, listener: Listener, bounds: Bounds, models: Models) -> None:
-        self.record = record
         self.number = record.run
         self.kind = run_kind(record.command)
         self.request = record.request

@@ -61,27 +61,23 @@ class Scheduler:
     ) -> None:
         """Queue a run's slots. A run that an earlier owner began goes on under its number."""
         bounds = Bounds(self._ledger.catalog, record.options, budget)
-        run = ActiveRun(
-            record, listener, bounds, Models(self._ledger.layout, record, bounds.budget)
-        )
+        models = Models(self._ledger.layout, record, bounds.budget)
+        run = ActiveRun(record, listener, bounds, models)
         self.runs.append(run)
         if record.run == self._ledger.catalog.runs.next_number():
             self._ledger.note([record])
         with self._guarded(run):
-            self._begin(run, discovered, urls)
-
-    def _begin(self, run: ActiveRun, discovered: list[Slot], urls: Sequence[str]) -> None:
-        moved, discovered = self._move_first(run, discovered)
-        # In a folder that has been added before, this is often all of them.
-        known = [slot.line for slot in itertools.takewhile(Slot.is_known, discovered) if slot.line]
-        self._ledger.note(run.enqueue(discovered[len(known) :]))
-        if run.options.crawl:
-            self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
-        queued = run.queued
-        self._claims.claim_ahead(run)
-        run.listener(Started(run.number, len(moved.lines) + len(discovered), queued))
-        if known or moved.lines:
-            run.listener(Settled(moved.lines + known, run.queued, moved.notices))
+            moved, discovered = self._move_first(run, discovered)
+            # In a folder that has been added before, this is often all of them.
+            known = [s.line for s in itertools.takewhile(Slot.is_known, discovered) if s.line]
+            self._ledger.note(run.enqueue(discovered[len(known) :]))
+            if run.options.crawl:
+                self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
+            queued = run.queued
+            self._claims.claim_ahead(run)
+            run.listener(Started(run.number, len(moved.lines) + len(discovered), queued))
+            if known or moved.lines:
+                run.listener(Settled(moved.lines + known, run.queued, moved.notices))
 
     def _move_first(self, run: ActiveRun, slots: list[Slot]) -> tuple[Effects, list[Slot]]:
         """Paths that trade documents must do so before any is taken for an edit."""

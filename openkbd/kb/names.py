@@ -27,8 +27,8 @@ def name_candidates(path: bytes) -> Iterator[str]:
 
 def _separator(gap: re.Match[str]) -> str:
     """Indic scripts and Thai write their vowels as marks, which belong to the letter before."""
-    follows_received = gap.string[max(0, gap.start() - 1) : gap.start()].isalpha()
-    marks = "".join(itertools.takewhile(_is_mark, gap[0])) if follows_received else ""
+    follows_letter = gap.string[max(0, gap.start() - 1) : gap.start()].isalpha()
+    marks = "".join(itertools.takewhile(_is_mark, gap[0])) if follows_letter else ""
     return marks if marks == gap[0] else marks + "-"
 
 

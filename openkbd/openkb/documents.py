@@ -36,7 +36,6 @@ class OpenkbRegistry:
         self._stamp: Stamp | None = None
         self.documents: list[OpenkbDocument] = []
         self.unusable: list[str] = []  # the names of entries that cannot be taken over
-        self.ours = 0  # entries
         self._by_clue: dict[bytes, OpenkbDocument] = {}
         self._names: set[str] = set()
 
@@ -58,25 +57,18 @@ class OpenkbRegistry:
         return name_key(name) in self._names
 
     def _load(self, data: bytes) -> None:
-        self.ours = data.count(f'"{OURS}":'.encode())
-        is_all_ours = data.count(b'"name":') == self.ours  # which saves parsing a large one
+        # Counting saves parsing a large one.
+        is_all_ours = data.count(b'"name":') == data.count(f'"{OURS}":'.encode())
         self.documents, self.unusable = [], []
         entries = None if is_all_ours else read_registry(data, foreign_only=True)
         for key, entry in (entries or {}).items():
             if OURS not in entry:
                 self._add(key, entry)
         self._names = {name_key(document.name) for document in self.documents}
-        self._by_clue = {
-            clue: document
-            for document in self.documents
-            for clue in (
-                document.hash,
-                document.copy,
-                document.original,
-                document.home(self._layout),
-            )
-            if clue
-        }
+        self._by_clue = {}
+        for document in self.documents:
+            clues = (document.hash, document.copy, document.original, document.home(self._layout))
+            self._by_clue |= dict.fromkeys(filter(None, clues), document)
 
     def _add(self, key: str, entry: dict[str, Any]) -> None:
         file_name = str(entry.get("name", ""))

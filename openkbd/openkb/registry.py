@@ -8,12 +8,7 @@ from typing import Any
 import msgspec
 
 from openkbd.catalog.documents import PublishedEntry
-from openkbd.kb.layout import (
-    RAW,
-    SOURCE,
-    is_in_raw,
-    page_file,
-)
+from openkbd.kb.layout import RAW, SOURCE, is_in_raw, page_file
 
 Entry = dict[str, Any]
 Registry = dict[str, Entry]
@@ -84,11 +79,8 @@ def updated_registry(
 
 
 def _is_all_ours(entry: Entry) -> bool:
-    return (
-        bool(entry.get(OURS))
-        and entry.keys() <= _OUR_FIELDS
-        and entry.get("type") not in _INDEXED_TYPES
-    )
+    is_indexed = entry.get("type") in _INDEXED_TYPES
+    return bool(entry.get(OURS)) and entry.keys() <= _OUR_FIELDS and not is_indexed
 
 
 def _raw_path(document: PublishedEntry, copies: dict[str, bytes]) -> str | None:

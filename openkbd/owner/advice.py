@@ -20,11 +20,8 @@ def mention_openkb(layout: Layout, settings: Settings, *, is_adopting: bool = Fa
                 count(len(documents), "document"),
             )
         may_name_model = b"model" in layout.path(OPENKB_CONFIG).read_bytes()  # YAML loads slowly
-        if (
-            may_name_model
-            and not settings.model
-            and (model := read_openkb_config(layout).get("model"))
-        ):
+        config = read_openkb_config(layout) if may_name_model and not settings.model else {}
+        if model := config.get("model"):
             log.info(
                 "%s names the model %s, which is not used; give `--model %s` to use it, "
                 'or set model = "none" in %s',

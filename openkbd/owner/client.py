@@ -32,7 +32,7 @@ def submit(
     builder = ReportBuilder(layout, listener)
     try:
         with translate_errors(layout), SentRequest(layout, request) as sent:
-            _see_through(layout, sent, request, builder, executor, stop)
+            _see_through(layout, sent, builder, executor, stop)
     except Interrupted:
         builder.cut_short("interrupted")
     except Blocked as blocked:
@@ -41,16 +41,11 @@ def submit(
 
 
 def _see_through(
-    layout: Layout,
-    sent: SentRequest,
-    request: Request,
-    builder: ReportBuilder,
-    executor: Executor,
-    stop: Stop,
+    layout: Layout, sent: SentRequest, builder: ReportBuilder, executor: Executor, stop: Stop
 ) -> None:
     deadline = float("inf")
     while not builder.is_done:
-        lock = OwnerLock.acquire(layout, request.command)
+        lock = OwnerLock.acquire(layout, sent.command)
         with lock or contextlib.nullcontext():
             is_open = sent.is_open()
             for event in sent.events():

@@ -11,7 +11,6 @@ from openkbd.ingest.plan import run_kind
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.lock import is_locked
-from openkbd.kb.records import Run
 from openkbd.kb.settings import load_settings
 from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
 from openkbd.protocol.requests import ReceivedRequest, waiting_requests
@@ -23,21 +22,16 @@ log = logging.getLogger(__name__)
 
 class Inbox:
     def __init__(
-        self,
-        ledger: Ledger,
-        committer: Committer,
-        scheduler: Scheduler,
-        subscribers: list[Listener],
-        stop: Stop,
+        self, ledger: Ledger, committer: Committer, scheduler: Scheduler, stop: Stop
     ) -> None:
         self._ledger = ledger
         self._committer = committer
         self._scheduler = scheduler
-        self._subscribers = subscribers
         self._stop = stop
         self._received: dict[str, ReceivedRequest] = {}
         self._unreadable: set[str] = set()
         self._next_poll = 0.0
+        self.subscribers: list[Listener] = []  # they hear of every run
         self.own: dict[str, Listener] = {}  # requests of this process, which need no reply file
 
     def poll(self) -> float:
@@ -82,9 +76,9 @@ class Inbox:
 
         def listener(event: Event) -> None:
             self.own.get(request_id, received.reply)(event)
-            for subscriber in self._subscribers:
+            for subscriber in self.subscribers:
                 subscriber(event)
-            if isinstance(event, Settled) and not (self._subscribers or request_id in self.own):
+            if isinstance(event, Settled) and not (self.subscribers or request_id in self.own):
                 for notice in event.notices:  # whoever asked may have been killed
                     log.warning("%s", notice)
             if isinstance(event, Ended | Refused):
@@ -97,13 +91,7 @@ class Inbox:
         elif not ((request := received.read()) and (kind := run_kind(request.command)).plan):
             listener(Refused("the running openkbd is older than this one; restart it", 2))
         else:
-            run = earlier or Run(
-                catalog.runs.next_number(),
-                request.command,
-                request_id,
-                time.time(),
-                request.options,
-            )
+            run = earlier or catalog.runs.new(request.command, request.options, request_id)
             try:
                 if kind.starts_with_rebuild:
                     self._committer.rebuild(load_settings(self._ledger.layout).style())

@@ -21,7 +21,7 @@ from openkbd.kb.faults import CatalogDamaged, translate_errors
 from openkbd.kb.layout import Layout, page_file
 from openkbd.kb.lock import Holder, OwnerLock, current_owner
 from openkbd.kb.progress import Progress, mounts_of_format_1
-from openkbd.kb.records import Closed, Mounted, Run, RunOptions
+from openkbd.kb.records import Closed, Mounted, RunOptions
 from openkbd.kb.settings import Settings, load_settings
 from openkbd.llm.budget import Budget
 from openkbd.openkb.lock import openkb_lock
@@ -59,15 +59,15 @@ class Owner:
     ) -> None:
         self.layout = ledger.layout
         self.catalog = ledger.catalog
-        self.disk = ledger.store.disk
+        self.disk = ledger.disk
+        self.ownership = ledger.ownership
         self.committer = Committer(ledger, stop)
         self.recovery = recovery
         self.stop = stop
         self._ledger = ledger
         self._executor = executor
-        self._subscribers: list[Listener] = []
         self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, stop)
-        self._inbox = Inbox(ledger, self.committer, self._scheduler, self._subscribers, stop)
+        self._inbox = Inbox(ledger, self.committer, self._scheduler, stop)
         self._indexer = Indexer(ledger)
         self._progress = ProgressWriter(self.layout, self._scheduler)
 
@@ -146,7 +146,7 @@ class Owner:
 
     def subscribe(self, listener: Listener) -> None:
         """Have it hear the events of every run, whoever asked for the run."""
-        self._subscribers.append(listener)
+        self._inbox.subscribers.append(listener)
 
     def start_run(
         self,
@@ -159,11 +159,10 @@ class Owner:
         """Start a run that no request asked for."""
 
         def tell(event: Event) -> None:
-            for each in (*self._subscribers, listener):
+            for each in (*self._inbox.subscribers, listener):
                 each(event)
 
-        run = Run(self.catalog.runs.next_number(), command, None, time.time(), options)
-        self._scheduler.start(run, slots, tell, budget)
+        self._scheduler.start(self.catalog.runs.new(command, options), slots, tell, budget)
 
     @property
     def runs(self) -> Sequence[ActiveRun]:

@@ -85,11 +85,10 @@ def recover(
     is_new = snapshot.is_blank(layout)
     if is_new:
         create(store)
-    catalog = _usable_catalog(layout, store)
+    catalog = projection.open_catalog(layout, store.reader())
     try:
-        recovery = store.recover(
-            catalog.position if catalog else None, prefer_rollback=prefer_rollback
-        )
+        position = catalog.position if catalog else None
+        recovery = store.recover(position, prefer_rollback=prefer_rollback)
         report = _report(layout, recovery)
         if catalog is None:
             catalog, report.catalog_rebuilt = projection.new_catalog(layout), not is_new
@@ -136,21 +135,6 @@ def catalog_is_intact(layout: Layout) -> bool:
             return catalog.is_intact()
     except (sqlite3.Error, UnicodeDecodeError):
         return False
-
-
-def _usable_catalog(layout: Layout, store: Store) -> Catalog | None:
-    """Return the catalog, if it reflects some point of this very journal."""
-    catalog = None
-    try:
-        if catalog := projection.open_catalog(layout):
-            next(store.reader().frames(catalog.position), None)
-        return catalog
-    except BaseException as error:
-        if catalog is not None:
-            catalog.close()
-        if isinstance(error, UnknownPosition):
-            return None
-        raise
 
 
 def _report(layout: Layout, recovery: Recovery) -> RecoveryReport:

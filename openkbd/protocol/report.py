@@ -8,17 +8,7 @@ from msgspec import Struct
 from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import StopReason, Verdict
-from openkbd.protocol.events import (
-    DocumentOutcome,
-    Ended,
-    Event,
-    FrontierCounts,
-    Listener,
-    Refused,
-    Settled,
-    Started,
-    Writing,
-)
+from openkbd.protocol import events
 
 
 class DocumentReport(Struct, frozen=True, gc=False):
@@ -30,7 +20,7 @@ class DocumentReport(Struct, frozen=True, gc=False):
     url: str | None
 
     @staticmethod
-    def of(line: DocumentOutcome, layout: Layout) -> "DocumentReport":
+    def of(line: events.DocumentOutcome, layout: Layout) -> "DocumentReport":
         details = (line.outcome, line.name, line.reason, line.warnings, line.url)
         return DocumentReport(line.shown(layout), *details)
 
@@ -51,32 +41,32 @@ class RunReport(Struct, frozen=True):
 class ReportBuilder:
     """Collects events, from one owner or from several in turn, and passes the news on."""
 
-    def __init__(self, layout: Layout, listener: Listener | None) -> None:
+    def __init__(self, layout: Layout, listener: events.Listener | None) -> None:
         self._layout = layout
         self._listener = listener
-        self._lines: dict[bytes | str | None, DocumentOutcome] = {}
+        self._lines: dict[bytes | str | None, events.DocumentOutcome] = {}
         self._notices: list[str] = []
         self._queued = 0
-        self._writing = Writing(0, 0, 0)
-        self._end: Ended | Refused | None = None
+        self._writing = events.Writing(0, 0, 0)
+        self._end: events.Ended | events.Refused | None = None
         self.run: int | None = None
 
     @property
     def is_done(self) -> bool:
         return self._end is not None
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: events.Event) -> None:
         match event:
-            case Started():
+            case events.Started():
                 self.run, self._queued = event.run, event.queued
-            case Settled():
+            case events.Settled():
                 news = [line for line in event.lines if self._is_news(line)]
-                event = Settled(news, event.queued, event.notices)
+                event = events.Settled(news, event.queued, event.notices)
                 self._queued = event.queued
                 self._notices += event.notices
-            case Writing():
+            case events.Writing():
                 self._writing = event
-            case Ended() | Refused():
+            case events.Ended() | events.Refused():
                 self._end = event
         if self._listener is not None:
             self._listener(event)
@@ -84,19 +74,19 @@ class ReportBuilder:
     def cut_short(self, reason: StopReason, cause: str | None = None) -> None:
         """End the run here, when no owner has said how it ended."""
         if self._end is None:
-            self(Ended(reason, self._queued, cause))
+            self(events.Ended(reason, self._queued, cause))
 
     def report(self) -> RunReport:
         end = self._end
         assert end is not None
-        if isinstance(end, Refused):
+        if isinstance(end, events.Refused):
             errors = {error.exit_code: error for error in (UsageError, NeedsAttention)}
             raise errors.get(end.exit_code, OpenkbdError)(end.message)
         counts = dict.fromkeys(typing.get_args(Verdict), 0)
         for line in self._lines.values():
             counts[line.outcome] += 1
         documents = [DocumentReport.of(line, self._layout) for line in self._lines.values()]
-        census = end.census or FrontierCounts({"queued": end.queued}, {})
+        census = end.census or events.FrontierCounts({"queued": end.queued}, {})
         total, written, failed = msgspec.structs.astuple(self._writing)
         return RunReport(
             *(self.run, end.stop_reason, counts, census.residual, documents),
@@ -107,7 +97,7 @@ class ReportBuilder:
             tokens=end.tokens,
         )
 
-    def _is_news(self, line: DocumentOutcome) -> bool:
+    def _is_news(self, line: events.DocumentOutcome) -> bool:
         """A document has one line. It may get a second, as when a duplicate takes over."""
         key = line.path or line.url
         if earlier := self._lines.get(key):

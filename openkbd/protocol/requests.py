@@ -45,6 +45,7 @@ class SentRequest:
 
     def __init__(self, layout: Layout, request: Request) -> None:
         self.id = f"{time.time_ns()}-{os.getpid()}"  # so names sort by age
+        self.command = request.command
         folder = layout.path(REQUESTS)
         folder.mkdir(exist_ok=True)
         self._path = folder / (self.id + WAITING)

@@ -28,20 +28,15 @@ class Initialised(Struct, frozen=True):
 
 def initialise(layout: Layout) -> Initialised:
     """Create the knowledge base, unless it is there already."""
-    return Initialised(str(layout.root), _create(layout))
-
-
-def _create(layout: Layout) -> bool:
     with translate_errors(layout):
         load_settings(layout)  # bad settings are refused before anything is created
-        if snapshot.open_store(layout).exists():
-            return False
-        snapshot.make_state_folder(layout)
-        if isinstance(lock := take_lock(layout, "init"), Holder):
-            return False
-        with lock:
-            Owner.run(layout, Stop(), Owner.apply_style)
-        return True
+        if not snapshot.open_store(layout).exists():
+            snapshot.make_state_folder(layout)
+            if not isinstance(lock := take_lock(layout, "init"), Holder):
+                with lock:
+                    Owner.run(layout, Stop(), Owner.apply_style)
+                return Initialised(str(layout.root), is_new=True)
+    return Initialised(str(layout.root), is_new=False)
 
 
 def recover(

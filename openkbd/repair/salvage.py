@@ -19,6 +19,7 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.catalog.overviews import overviewed_terms, read_overview
 from openkbd.commit.ownership import Ownership
+from openkbd.kb import records
 from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import (
     DIGESTS,
@@ -35,20 +36,7 @@ from openkbd.kb.layout import (
     overview_file,
     page_file,
 )
-from openkbd.kb.records import (
-    AnyRecord,
-    Closed,
-    FormerName,
-    Mounted,
-    Outcome,
-    Queued,
-    Root,
-    Run,
-    RunEnded,
-    RunOptions,
-    Verdict,
-    Wrote,
-)
+from openkbd.kb.records import Outcome
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 from openkbd.protocol.events import GONE
 from openkbd.repair.from_pages import FROM_PAGES, Pages
@@ -83,9 +71,8 @@ def needs_salvage(layout: Layout, store: Store) -> bool:
         return True
     memory = _Memory(catalog, True)
     others = set(_digest_names(store.disk)) - names
-    return any(_usable_digest(store.disk, name, memory) for name in others) or bool(
-        _lost_documents(layout, store.disk, names, memory)
-    )
+    has_usable = any(_usable_digest(store.disk, name, memory) for name in others)
+    return has_usable or bool(_lost_documents(layout, store.disk, names, memory))
 
 
 def count_salvageable(layout: Layout, store: Store) -> int:
@@ -98,9 +85,7 @@ def set_strays_aside(store: Store) -> list[str]:
     """Move out the copies and old versions of digests, which a sound journal does without."""
     catalog = snapshot.scratch_catalog()
     snapshot.replay(store, catalog)
-    others = set(_digest_names(store.disk)) - {
-        document.name for document in catalog.documents.published_entries()
-    }
+    others = set(_digest_names(store.disk)) - catalog.documents.names()
     strays = [n for n in others if not _usable_digest(store.disk, n, _Memory(catalog, True))]
     if strays:
         _move_aside(store.disk, kept := _new_folder(), [digest_file(n) for n in strays])
@@ -111,7 +96,7 @@ def salvage(layout: Layout, store: Store) -> Salvaged:
     disk, memory, kept = store.disk, _remembered(layout, store), _new_folder()
     sound, unusable = _sort_digests(layout, disk, memory)
     empty_folder(disk, _WORKSHOP)
-    new = Store(disk, _WORKSHOP, AnyRecord, folders=FOLDERS)
+    new = Store(disk, _WORKSHOP, records.AnyRecord, folders=FOLDERS)
     new.create()
     new.recover()
 
@@ -143,16 +128,13 @@ def _move_aside(disk: Disk, folder: str, paths: list[str]) -> None:
 
 
 def _digest_names(disk: Disk) -> list[str]:
-    files = (f"{DIGESTS}/{file}" for file in disk.names(DIGESTS))
-    return [name for file in files if (name := digest_name(file))]
+    return [name for file in disk.names(DIGESTS) if (name := digest_name(f"{DIGESTS}/{file}"))]
 
 
 def _save_sources(disk: Disk, folder: str, salvaged: set[str], memory: _Memory) -> None:
     """The source page of a document that has lost its digest may be the last copy of its text."""
     pages = Pages(disk)
-    for name in {
-        document.name for document in memory.catalog.documents.published_entries()
-    } - salvaged:
+    for name in memory.catalog.documents.names() - salvaged:
         if (text := pages.read(SOURCE.page(name)).data) is not None:
             make_folders_for(disk, [f"{folder}/"])
             save(disk, f"{folder}/{name}.md", text, scratch=f"{_WORKSHOP}/source")
@@ -167,9 +149,8 @@ def _lost_documents(
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
         source, known = pages.read(SOURCE.page(name)), memory.catalog.documents.named(name)
         if known is not None and known.name == name:
-            is_lost = source.has_block and (
-                is_gone(layout, known.path) or known.settled == "failed"
-            )
+            is_unreadable = known.settled == "failed" or is_gone(layout, known.path)
+            is_lost = source.has_block and is_unreadable
         else:
             is_retracted = memory.is_whole and ownership.owns_block(SOURCE.page(name), source)
             is_lost = known is None and not is_retracted and pages.is_document(name)
@@ -252,18 +233,15 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     known = {document.path: document for document in old.documents}
     runs = [d.run for d in known.values()] + [p.rank[0] for p in sound if p.rank]
     run = 1 + max(runs, default=0)
-    records: list[Record] = [Run(run, "salvage", None, time.time(), RunOptions())]
-    records += [Closed()] * old.is_closed + [Mounted(old.mounts), _proofs(disk, sound, old)]
+    new: list[Record] = [records.Run(run, "salvage", None, time.time(), records.RunOptions())]
+    new += [records.Closed()] * old.is_closed
+    new += [records.Mounted(old.mounts), _proofs(disk, sound, old)]
     # Each keeps its bytes out, and leaves no document.
-    records += (
-        Outcome(run, p, "removed", None, hash=content)
-        for content, p in old.documents.all_kept_out()
-    )
-    records += map(Root, old.roots())
-    records += (FormerName(*former) for former in old.documents.all_former_names())
-    records += (
-        _published(layout, run, published, known.get(published.path)) for published in sound
-    )
+    for content, path in old.documents.all_kept_out():
+        new.append(Outcome(run, path, "removed", None, hash=content))
+    new += map(records.Root, old.roots())
+    new += (records.FormerName(*former) for former in old.documents.all_former_names())
+    new += (_published(layout, run, p, known.get(p.path)) for p in sound)
 
     published = {p.path for p in sound}
     contents = {p.hash for p in sound}
@@ -271,17 +249,16 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     waiting = {path: True for path in from_pages if not is_gone(layout, path)}  # whether to redo it
     for path, document in known.items():
         state = document.state
-        stands = state in ("removed", "failed") or (
-            state == "duplicate" and document.hash in contents
-        )
+        has_original = state == "duplicate" and document.hash in contents
+        stands = state in ("removed", "failed") or has_original
         if path not in published and stands and document.name is None:
-            verdict: Verdict = "failed" if state == "failed" else "skipped"
+            verdict: records.Verdict = "failed" if state == "failed" else "skipped"
             seen = (document.hash, document.stamp, None, bool(document.passing))
-            records.append(Outcome(run, path, verdict, state, document.reason, None, None, *seen))
+            new.append(Outcome(run, path, verdict, state, document.reason, None, None, *seen))
         elif path not in published or document.pending:
             waiting.setdefault(path, False)
-    records += (Queued(run, path, n, redo) for n, (path, redo) in enumerate(waiting.items()))
-    return [*records, RunEnded(run, "interrupted" if waiting else "drained", len(waiting))]
+    new += (records.Queued(run, path, n, redo) for n, (path, redo) in enumerate(waiting.items()))
+    return [*new, records.RunEnded(run, "interrupted" if waiting else "drained", len(waiting))]
 
 
 def _published(layout: Layout, run: int, new: Published, old: Document | None) -> Outcome:
@@ -295,7 +272,7 @@ def _published(layout: Layout, run: int, new: Published, old: Document | None) -
     return outcome
 
 
-def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> Wrote:
+def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> records.Wrote:
     """What the old journal proved, and the files that the new one takes for its own."""
     files = [digest_file(published.name) for published in sound]
     files += (overview_file(term) for term in overviewed_terms(disk) if read_overview(disk, term))
@@ -304,4 +281,4 @@ def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> Wrote:
         for key in (published.copy, published.origin and published.path):
             if key:
                 proofs.append((key.decode(errors="replace"), published.hash[:16]))
-    return Wrote(old.written.as_record().files + proofs)
+    return records.Wrote(old.written.as_record().files + proofs)

@@ -87,16 +87,13 @@ class _Verifier:
         if snapshot.is_blank(self._layout):
             return []
         was_owned = current_owner(self._layout) is not None
-        try:
-            self._open_stored_catalog(was_owned)
+        with contextlib.ExitStack() as cleanup:
+            self._stored = self._open_stored_catalog(was_owned, cleanup)
             position, end = self._replay(was_owned)
             self._check_digests()
             self._check_pages()
             self._check_ignore_files()
             self._compare_catalog(position)
-        finally:
-            if self._stored is not None:
-                self._stored.close()
 
         reader = self._store.reader()
         later = [entry.record for entry in (*reader.entries(position), *reader.open_transaction)]
@@ -109,22 +106,22 @@ class _Verifier:
             if touched.isdisjoint(problem.files) and not (is_live and problem.is_work_in_progress)
         ]
 
-    def _open_stored_catalog(self, is_live: bool) -> None:
+    def _open_stored_catalog(self, is_live: bool, cleanup: contextlib.ExitStack) -> Catalog | None:
         if not self._layout.path(CATALOG).exists():
-            return  # it is disposable
+            return None  # it is disposable
         try:
-            self._stored = snapshot.stored_catalog(self._layout, is_live=is_live)
-            if not self._stored.is_intact():
+            stored = snapshot.stored_catalog(self._layout, is_live=is_live)
+            cleanup.callback(stored.close)
+            if not stored.is_intact():
                 raise sqlite3.DatabaseError("it fails SQLite's own check")
-            list(self._store.reader().frames(self._stored.position))
+            list(self._store.reader().frames(stored.position))
         except snapshot.OtherSchema:
-            return
+            return None
         except (sqlite3.Error, UnicodeDecodeError, UnknownPosition) as error:
             cause = "" if isinstance(error, UnknownPosition) else f" ({error})"
             self._unfinished(f"the catalog is damaged or ahead of the journal{cause}")
-            if self._stored is not None:
-                self._stored.close()
-            self._stored = None
+            return None
+        return stored
 
     def _replay(self, is_live: bool) -> tuple[Position, Position]:
         """Return the position to verify at, and the journal's end."""
@@ -133,10 +130,8 @@ class _Verifier:
         for seq, record in reader.entries():
             if pinned is None or seq <= pinned.seq:
                 self._fresh.apply([record])
-        if reader.torn_tail:
-            self._unfinished(
-                f"the journal's last {len(reader.torn_tail)} bytes are torn or damaged"
-            )
+        if torn := len(reader.torn_tail):
+            self._unfinished(f"the journal's last {torn} bytes are torn or damaged")
         if reader.open_transaction:
             self._unfinished("a transaction is unfinished")
         if claimed := self._fresh.documents.counts().get("claimed"):
@@ -162,13 +157,11 @@ class _Verifier:
         except DigestDamaged as damage:
             self._problems.append(Problem(str(damage), (digest_file(name),)))
             with contextlib.suppress(sqlite3.Error):  # so that the other pages can be checked
-                indexed = TermIndex(self._stored).indexed(name) if self._stored else None
-                return indexed.published if indexed else None
+                return self._stored.documents.digest(name) if self._stored else None
             return None
         assert published is not None
-        self._check_page(
-            SOURCE.page(name), source_page(published, self._fresh.documents.condition(name))
-        )
+        source = source_page(published, self._fresh.documents.condition(name))
+        self._check_page(SOURCE.page(name), source)
         if shows_ignored_picture(self._layout, self._ignore_files, published):
             text = f"{page_file(SOURCE.page(name))} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
@@ -199,11 +192,9 @@ class _Verifier:
         for page, generated in renderer.index(published):
             self._check_page(page, generated)
         registry = read_registry(self._read(OPENKB_REGISTRY))
-        copies = self._fresh.documents.copies()
-        keeps = self._ownership.is_unaccounted
-        if registry is None or registry != dict(
-            updated_registry(registry, published, copies, keeps)
-        ):
+        copies, keeps = self._fresh.documents.copies(), self._ownership.is_unaccounted
+        expected = updated_registry(registry or {}, published, copies, keeps)
+        if registry is None or registry != dict(expected):
             text = f"{OPENKB_REGISTRY} disagrees with the journal; {REBUILD}"
             self._problems.append(Problem(text, (OPENKB_REGISTRY,)))
 
@@ -218,9 +209,8 @@ class _Verifier:
         fault = self._ownership.fault(page, found, generated)
         # Another release's pages are rendered again by the next command that ingests.
         is_other_release = self._fresh.style.renderer != RENDERER_VERSION
-        if fault and not (
-            is_other_release and generated and found.parts and None not in found.parts
-        ):
+        is_unedited = found.parts and None not in found.parts
+        if fault and not (is_other_release and generated and is_unedited):
             self._problems.append(Problem(fault.text, (file,)))
         if generated is not None and kind_of(page) is not SOURCE:
             self._check_links(page, found)

@@ -31,11 +31,6 @@ def is_gone(layout: Layout, path: bytes) -> bool:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
-def is_taken(layout: Layout, path: bytes) -> bool:
-    """Say whether anything lies there, be it a file or not."""
-    return os.path.exists(layout.absolute(path))
-
-
 def can_read(absolute: bytes) -> bool:
     try:
         with open(absolute, "rb", opener=lambda n, how: os.open(n, how | os.O_NONBLOCK)) as file:
@@ -65,13 +60,9 @@ def is_as_recorded(
         return False
     if document.settled == "duplicate":
         original = catalog.documents.publisher(document.hash or b"")
-        is_orphaned = original is not None and original.state == "missing"
-        return not (
-            original
-            and is_orphaned
-            and is_gone(layout, original.path)
-            and catalog.documents.copy_of(original.name or "") != document.path
-        )
+        if original is None or original.state != "missing" or not is_gone(layout, original.path):
+            return True
+        return catalog.documents.copy_of(original.name or "") == document.path
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
     files = map(layout.absolute, catalog.documents.inputs_of(document.name))

@@ -164,9 +164,8 @@ class FolderScan:
                     yield entry.path
 
     def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
-        if self._is_ignored(path, name, rules, is_folder=False) or (
-            is_link and self.is_output(path)
-        ):
+        is_ignored = self._is_ignored(path, name, rules, is_folder=False)
+        if is_ignored or (is_link and self.is_output(path)):
             return
         key = self._layout.key(path)
         if is_link and os.path.isdir(path):

@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from openkbd.catalog import snapshot
 from openkbd.errors import Blocked, Interrupted, UsageError
 from openkbd.kb.faults import Unusable, translate_errors
@@ -55,7 +57,7 @@ def run_daemon(
         contextlib.suppress(Interrupted),
         _wait_for_lock(layout, stop) as lock,
     ):
-        daemon = _Daemon(lock, folders, settings, notifier, listener)
+        daemon = _Daemon(lock, folders, settings, notifier, listener, Backoff())
         while not stop.requested:
             lock.renew()
             try:
@@ -71,49 +73,41 @@ def run_daemon(
     log.info("stopped")
 
 
-class _Daemon:
-    def __init__(
-        self,
-        lock: OwnerLock,
-        folders: list[str],
-        settings: Settings,
-        notifier: Notifier,
-        listener: Listener,
-    ) -> None:
-        self._lock = lock
-        self._folders = folders
-        self._settings = settings
-        self._notifier = notifier
-        self._listener = listener
-        self.backoff = Backoff()
+class _Daemon(Struct):
+    lock: OwnerLock
+    folders: list[str]
+    settings: Settings
+    notifier: Notifier
+    listener: Listener
+    backoff: Backoff
 
     def serve(self, owner: Owner) -> None:
         """Return when stopped, or when recovery has to run again or a link leads elsewhere."""
         essentials = [str(owner.layout.path(part)) for part in _MADE_BY_RECOVERY]
-        links, roots = _links(self._folders), _roots(owner.layout, self._folders, owner.stop)
+        links, roots = _links(self.folders), _roots(owner.layout, self.folders, owner.stop)
         upkeep = Upkeep(owner)
 
         def listen(event: Event) -> None:
-            self._listener(event)
+            self.listener(event)
             upkeep.note_work()
             if isinstance(event, Settled) and event.lines:
                 self.backoff = Backoff()
 
         owner.subscribe(listen)
-        with owner.serving(), contextlib.closing(Watcher(owner, roots, self._settings)) as watcher:
+        with owner.serving(), contextlib.closing(Watcher(owner, roots, self.settings)) as watcher:
             watcher.follow_links(links)
             watcher.turn()
             log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
             log.info("the wiki is in %s", owner.layout.path(WIKI))
-            self._notifier.send("READY=1")
+            self.notifier.send("READY=1")
             while not owner.stop.requested:
-                self._lock.renew()
+                self.lock.renew()
                 if not all(map(os.path.exists, essentials)):
                     return
-                if not _links(self._folders).items() <= links.items():
+                if not _links(self.folders).items() <= links.items():
                     return
                 wait = min(watcher.turn(), owner.turn())
-                self._notifier.status(watcher.alerts.headline())
+                self.notifier.status(watcher.alerts.headline())
                 upkeep.turn()
                 owner.stop.wait(wait)
 
@@ -127,9 +121,7 @@ def _check_folders(layout: Layout, folders: Sequence[str], stop: Stop) -> None:
     for root in (os.path.realpath(os.fsencode(folder)) for folder in folders):
         if FolderScan(layout, stop).is_output(root):
             raise UsageError(f"{os.fsdecode(root)} is openkbd's own output; watch another folder")
-        if not (
-            os.path.isdir(root) or root == bytes(layout.root) or _has_held_documents(layout, root)
-        ):
+        if not (os.path.isdir(root) or _is_awaited(layout, root)):
             raise UsageError(
                 f"there is no folder {os.fsdecode(root)}; create it, or check the path"
             )
@@ -150,9 +142,9 @@ def _links(folders: Sequence[str]) -> dict[bytes, bytes]:
     return {path: real for path, real in targets.items() if path != real and os.path.isdir(real)}
 
 
-def _has_held_documents(layout: Layout, root: bytes) -> bool:
-    """Such a folder is awaited, as its volume may be mounted later."""
-    return root == bytes(layout.path(RAW)) or snapshot.read(
+def _is_awaited(layout: Layout, root: bytes) -> bool:
+    """A folder that has held documents is, as its volume may be mounted later."""
+    return root in (bytes(layout.root), bytes(layout.path(RAW))) or snapshot.read(
         layout, lambda view: any(True for _ in documents_below(layout, view.catalog, root))
     )
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import Document
 from openkbd.commit.slots import Action, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
@@ -67,20 +68,18 @@ class Departures:
         return was_kept or not self._removes
 
     def take_slots(self, arriving_sizes: set[int]) -> list[Slot]:
-        by_folder: dict[Folder, list[bytes]] = {}
+        by_folder: dict[Folder, dict[bytes, Document]] = {}
         for path in self._take(arriving_sizes):
             document, folder = self._catalog.documents.get(path), self._folder_of(path)
             if document and folder and is_gone(self._layout, path):
-                by_folder.setdefault(folder, []).append(path)
+                by_folder.setdefault(folder, {})[path] = document
         slots = []
-        for folder, paths in by_folder.items():
-            deleted = self._deleted(folder, paths) if self._removes else ()
-            for path in sorted(paths, key=path_order):
+        for folder, gone in by_folder.items():
+            deleted = self._deleted(folder, list(gone)) if self._removes else ()
+            for path in sorted(gone, key=path_order):
                 if path in deleted:
                     slots.append(Slot(path, Action.RETRACT_MISSING))
-                elif (
-                    document := self._catalog.documents.get(path)
-                ) and document.state != "missing":
+                elif gone[path].state != "missing":
                     slots.append(Slot(path, Action.MARK_MISSING))
                     self._kept.add(path)
         return slots

@@ -36,10 +36,11 @@ Difference = tuple[bytes, Stamp | None, Document | None]  # no stamp: the file h
 
 class Folder:
     def __init__(
-        self, layout: Layout, root: bytes, settings: Settings, stop: Stop, mounts: list[bytes]
+        self, layout: Layout, catalog: Catalog, root: bytes, settings: Settings, stop: Stop
     ) -> None:
         self.root = root
         self._layout = layout
+        self._catalog = catalog
         self._settings = settings
         self._stop = stop
         self._events = FolderEvents([root], stop.wake, skip=layout.output_prefixes())
@@ -54,11 +55,7 @@ class Folder:
         self._backoff = Backoff()
         # Documents that a rule now excludes, for the watcher. One that has moved has a stamp.
         self.ignored: dict[bytes, Stamp | None] = {}
-        self.mounts = Mounts(filter(self.bears_on, mounts))
-
-    @property
-    def is_available(self) -> bool:
-        return self._identity is not None
+        self.mounts = Mounts(filter(self.bears_on, catalog.mounts))
 
     @property
     def next_due(self) -> float:
@@ -83,7 +80,7 @@ class Folder:
 
     def alerts(self) -> Iterator[str]:
         root = os.fsdecode(self.root)
-        if not self.is_available:
+        if self._identity is None:
             yield f"{root} is unavailable; nothing is removed, and its return is awaited"
             return
         if self._failure:
@@ -96,24 +93,23 @@ class Folder:
             volume = os.fsdecode(prefix[:-1])
             yield f"{volume} is unavailable (not mounted); its pages are kept until it returns"
         yield from (f"{self._layout.shown(path)}: {why}" for path, why in self._unreadable.items())
-        yield from (
-            f"{self._layout.shown(path)} is {CONFLICTED}" for path in sorted(self._conflicts)
-        )
+        for path in sorted(self._conflicts):
+            yield f"{self._layout.shown(path)} is {CONFLICTED}"
 
     def scan_soon(self) -> None:
         self._next_scan = 0.0
 
-    def differences(self, catalog: Catalog) -> Iterator[Difference]:
+    def differences(self) -> Iterator[Difference]:
         """Look wherever a look is due."""
         try:
             if time.monotonic() >= self._next_check:
                 self._check_root()
             hinted = self._events.take()
             if time.monotonic() >= self._next_scan or self.root in hinted:
-                yield from self._scan(catalog)
+                yield from self._scan()
                 self._failure, self._backoff = None, Backoff()
             elif hinted:
-                yield from self._look_at(hinted, catalog)
+                yield from self._look_at(hinted)
         except FAULTS_OF_THE_BASE:
             raise
         except Exception as error:
@@ -134,9 +130,8 @@ class Folder:
         else:
             inner = {point: d for point, d in self.mounts.devices().items() if self.holds(point)}
             identity = (status.st_dev, status.st_ino, inner)
-        rules = [
-            current_stamp(self._layout, file) for file in ignore_files(self._layout, self.root)
-        ]
+        files = ignore_files(self._layout, self.root)
+        rules = [current_stamp(self._layout, file) for file in files]
         if rules != self._outer_rules:
             self._outer_rules = rules
             self.scan_soon()
@@ -150,64 +145,60 @@ class Folder:
             self._next_listen = now + (self._settings.rescan or SCAN_SECONDS)
         self.scan_soon()  # after listening has begun, so nothing falls between the two
 
-    def _scan(self, catalog: Catalog) -> Iterator[Difference]:
+    def _scan(self) -> Iterator[Difference]:
         started = time.thread_time()
-        scan = FolderScan(self._layout, self._stop, catalog)
+        scan = FolderScan(self._layout, self._stop, self._catalog)
         scan.add_folder(self.root)
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
         self._take_note(scan)
         absent: list[bytes] = []
-        _, doubtful = split_unchanged(self._layout, catalog, self.root, scan.files)
-        yield from self._compare(catalog, scan, doubtful, absent)
+        _, doubtful = split_unchanged(self._layout, self._catalog, self.root, scan.files)
+        yield from self._compare(scan, doubtful, absent)
         self.mounts.review(absent)
         self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
     def _pause(self, cost: float) -> float:
         pause = self._settings.poll or self._settings.rescan
         if self._watch_error:
-            return min(
-                pause or float("inf"), max(UNWATCHED_SCAN_SECONDS, UNWATCHED_SCAN_SPACING * cost)
-            )
+            longest = max(UNWATCHED_SCAN_SECONDS, UNWATCHED_SCAN_SPACING * cost)
+            return min(pause or longest, longest)
         return pause or max(SCAN_SECONDS, SCAN_SPACING * cost)
 
-    def _look_at(self, hinted: dict[bytes, bool], catalog: Catalog) -> Iterator[Difference]:
-        scan = FolderScan(self._layout, self._stop, catalog)
+    def _look_at(self, hinted: dict[bytes, bool]) -> Iterator[Difference]:
+        scan = FolderScan(self._layout, self._stop, self._catalog)
         known: dict[bytes, Document] = {}
-        readers = (
-            d for path in hinted for d in catalog.documents.readers_of(self._layout.key(path))
-        )
+        keys = map(self._layout.key, hinted)
+        readers = (d for key in keys for d in self._catalog.documents.readers_of(key))
         hinted = {self._layout.absolute(document.path): False for document in readers} | hinted
         for path in _outermost(filter(self.holds, hinted)):
             self._stop.check()
             scan.add_path(path, self.root)
-            if document := catalog.documents.get(self._layout.key(path)):
+            if document := self._catalog.documents.get(self._layout.key(path)):
                 known[document.path] = document
-            known |= {d.path: d for d in documents_below(self._layout, catalog, path)}
+            known |= {d.path: d for d in documents_below(self._layout, self._catalog, path)}
         self._forget(hinted)
         self._take_note(scan)
-        yield from self._compare(catalog, scan, known.values(), [])
+        yield from self._compare(scan, known.values(), [])
 
     def _compare(
-        self, catalog: Catalog, scan: FolderScan, known: Iterable[Document], absent: list[bytes]
+        self, scan: FolderScan, known: Iterable[Document], absent: list[bytes]
     ) -> Iterator[Difference]:
         """Also add to `absent` the path of each document that has pages, but no file."""
         gone = []
         for document in known:
-            stamp = scan.files.pop(document.path, None)
-            if stamp is None:
+            path, state = document.path, document.state
+            if (stamp := scan.files.pop(path, None)) is None:
                 if document.name is not None:
-                    absent.append(self._layout.absolute(document.path))
-                if document.state != "removed" and scan.excludes(document.path):
-                    self.ignored[document.path] = None
+                    absent.append(self._layout.absolute(path))
+                if state != "removed" and scan.excludes(path):
+                    self.ignored[path] = None
                 # One that is there but not listed is hidden, and was added by name.
-                elif document.state not in ("missing", "removed") and is_gone(
-                    self._layout, document.path
-                ):
+                elif state not in ("missing", "removed") and is_gone(self._layout, path):
                     gone.append(document)
-            elif document.state in ("queued", "missing", "failed") or not is_as_recorded(
-                self._layout, catalog, document, stamp
+            elif state in ("queued", "missing", "failed") or not is_as_recorded(
+                self._layout, self._catalog, document, stamp
             ):
-                yield document.path, stamp, document
+                yield path, stamp, document
         self.ignored |= scan.moved_out_of_sight(gone)
         yield from ((d.path, None, d) for d in gone if d.path not in self.ignored)
         for path, stamp in scan.files.items():

@@ -35,6 +35,7 @@ class PageWatcher:
         self._layout = owner.layout
         self._catalog = owner.catalog
         self._disk = owner.disk
+        self._ownership = owner.ownership
         self._committer = owner.committer
         folders = [bytes(self._layout.path(folder)) for folder in _FOLDERS]
         self._events = FolderEvents(folders, owner.stop.wake, recursive=False)
@@ -137,7 +138,7 @@ class PageWatcher:
         with contextlib.suppress(OSError):
             if (data := self._disk.read(file)) and written.is_latest(file, data):
                 return None
-        renderer, ownership = self._committer.renderer, self._committer.ownership
+        renderer = self._committer.renderer
         if page.partition("/")[0] != INDEX:
             generated = renderer.page(page)
         elif self._catalog.listed:
@@ -146,12 +147,11 @@ class PageWatcher:
         else:  # it is about to be written anyway
             return None
         try:
-            found = ownership.read(page, is_known=generated is not None)
+            found = self._ownership.read(page, is_known=generated is not None)
         except OSError as error:
-            return generated and Fault(
-                f"cannot read {file}: {describe(error)}; move it out of the way"
-            )
-        return ownership.fault(page, found, generated)
+            text = f"cannot read {file}: {describe(error)}; move it out of the way"
+            return generated and Fault(text)
+        return self._ownership.fault(page, found, generated)
 
     @contextlib.contextmanager
     def _failing_alone(self, files: list[str]) -> Iterator[None]:

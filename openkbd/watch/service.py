@@ -43,12 +43,8 @@ class Unit:
             lines["User"] = f"User={self._user}"
             lines["StateDirectory"] = f"ReadWritePaths={_quote_path(self._root)}"
             lines["EnvironmentFile"] = f"EnvironmentFile=-%E/openkbd/{self.name}.env"
-            paths = (
-                sys.executable,
-                self._root,
-                *self._folders,
-                *map(os.path.realpath, self._folders),
-            )
+            targets = map(os.path.realpath, self._folders)
+            paths = (sys.executable, self._root, *self._folders, *targets)
             if any(f"{path}/".startswith(_HIDDEN_BY_PRIVATE_TMP) for path in paths):
                 lines["PrivateTmp"] = "PrivateTmp=no"
         template = "openkbd.service" if self._user is None else "openkbd@.service"

@@ -14,12 +14,7 @@ from openkbd.kb.records import Linked, Mounted, Stamp
 from openkbd.kb.settings import Settings
 from openkbd.owner.owner import Owner
 from openkbd.protocol.events import Ended, Event, Settled
-from openkbd.scan.files import (
-    current_stamp,
-    is_as_recorded,
-    is_gone,
-    new_roots,
-)
+from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, new_roots
 from openkbd.watch.alerts import Alerts
 from openkbd.watch.backoff import Backoff, retry_delay
 from openkbd.watch.departures import Departures
@@ -44,7 +39,7 @@ class Watcher:
         owner.record(new_roots(layout, catalog, roots))
         owner.subscribe(self._observe)
         self._pages = PageWatcher(owner)
-        self._folders = [Folder(layout, r, settings, owner.stop, catalog.mounts) for r in roots]
+        self._folders = [Folder(layout, catalog, root, settings, owner.stop) for root in roots]
         self._arrivals = Arrivals(layout, settings.settle, self._is_open)
         self._departures = Departures(layout, catalog, settings, self._folder_of)
         self._backoff = Backoff()
@@ -57,12 +52,11 @@ class Watcher:
 
     def turn(self) -> float:
         """Look, and start what has settled. Return how long to wait before the next turn."""
-        if time.monotonic() >= self._resume_at or (
-            self._is_over_budget and self._budget.is_new_day
-        ):
+        has_budget_again = self._is_over_budget and self._budget.is_new_day
+        if time.monotonic() >= self._resume_at or has_budget_again:
             self._resume()
         for folder in self._folders:
-            for difference in folder.differences(self._catalog):
+            for difference in folder.differences():
                 self._consider(*difference)
         due = [self._resume_at, *(folder.next_due for folder in self._folders)]
         has_room = len(self._owner.runs) < max(MOST_RUNS, 2 * self._settings.jobs)
@@ -173,13 +167,11 @@ class Watcher:
         return is_as_recorded(self._layout, self._catalog, document, stamp)
 
     def _ignored_slots(self) -> list[Slot]:
-        ignored: dict[bytes, Stamp | None] = {}
+        ignored: dict[bytes, Slot] = {}
         for folder in self._folders:
-            ignored |= folder.ignored
+            ignored |= {p: Slot(p, Action.IGNORE, stamp) for p, stamp in folder.ignored.items()}
             folder.ignored.clear()
-        return [
-            Slot(path, Action.IGNORE, ignored[path]) for path in sorted(ignored, key=path_order)
-        ]
+        return [ignored[path] for path in sorted(ignored, key=path_order)]
 
     def _arriving_sizes(self) -> set[int]:
         slots = (slot for run in self._owner.runs for slot in (*run.waiting, *run.claimed))
@@ -199,17 +191,15 @@ class Watcher:
         self._owner.start_run(command, slots, options, self._budget.current(), follow)
 
     def _follow_own_run(self, event: Event) -> None:
-        if isinstance(event, Ended) and event.stop_reason == "blocked":
-            if self._resume_at == float("inf"):
+        match event:
+            case Ended("blocked", cause=cause) if self._resume_at == float("inf"):
                 delay = self._backoff.next_delay()
-                self._resume_at, self.alerts.blockage = time.monotonic() + delay, event.cause
-                log.warning(
-                    "%s; the work stays queued, and is tried again in %g s", event.cause, delay
-                )
-        elif isinstance(event, Ended) and event.stop_reason == "token_budget":
-            self._is_over_budget = True
-        elif isinstance(event, Settled) and event.lines:
-            self._backoff, self.alerts.blockage = Backoff(), None
+                self._resume_at, self.alerts.blockage = time.monotonic() + delay, cause
+                log.warning("%s; the work stays queued, and is tried again in %g s", cause, delay)
+            case Ended("token_budget"):
+                self._is_over_budget = True
+            case Settled(lines) if lines:
+                self._backoff, self.alerts.blockage = Backoff(), None
 
     def _folder_of(self, path: bytes) -> Folder | None:
         absolute = self._layout.absolute(path)
