@@ -10,7 +10,18 @@ from openkbd.catalog.documents import PublishedEntry
 from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.commit.ownership import Ownership
-from openkbd.kb import layout
+from openkbd.kb.layout import (
+    CONCEPT,
+    DOCUMENT_KINDS,
+    ENTITY,
+    PAGE_FOLDERS,
+    SOURCE,
+    SUMMARY,
+    WIKI,
+    PageKind,
+    kind_of,
+    page_file,
+)
 from openkbd.kb.stored import read_published
 from openkbd.text.terms import term_key
 from openkbd.wiki.block import Generated, Page
@@ -32,7 +43,7 @@ class Renderer:
 
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
-        kind = layout.kind_of(page)
+        kind = kind_of(page)
         return _RENDERERS[kind](self, kind, page.partition("/")[2]) if kind else None
 
     def shared_term(self, shared_term: SharedTerm, overview: Overview | None) -> Generated:
@@ -47,17 +58,17 @@ class Renderer:
         """Return every page that should exist, but for the index."""
         pages = {shared_term.page for shared_term in self._term_index.shared_terms()}
         names = self._term_index.names()
-        return pages | {kind.page(name) for name in names for kind in layout.DOCUMENT_KINDS}
+        return pages | {kind.page(name) for name in names for kind in DOCUMENT_KINDS}
 
     def former_pages(self, current: Set[str]) -> set[str]:
         """Return the other pages that exist at a path where we once wrote one."""
         found = {
             f"{folder}/{file[:-3]}"
-            for folder in layout.PAGE_FOLDERS
+            for folder in PAGE_FOLDERS
             for file in self._files_in(folder)
             if file.endswith(".md") and file.isprintable()
         }
-        return {p for p in found - current if self._catalog.written.has_file(layout.page_file(p))}
+        return {p for p in found - current if self._catalog.written.has_file(page_file(p))}
 
     def in_turn(self, pages: Iterable[str]) -> Iterator[str]:
         """Yield them, and keep memory flat while they are rendered."""
@@ -89,20 +100,20 @@ class Renderer:
                 if (shorter := without_lines(body, ours)) != body:
                     yield name, Generated(shorter)
 
-    def _source(self, _: layout.PageKind, name: str) -> Generated | None:
+    def _source(self, _: PageKind, name: str) -> Generated | None:
         if self._term_index.indexed(name) is None:
             return None
         published = read_published(self._disk, name)
         return source_page(published, self._catalog.documents.condition(name))
 
-    def _summary(self, _: layout.PageKind, name: str) -> Generated | None:
+    def _summary(self, _: PageKind, name: str) -> Generated | None:
         if (indexed := self._term_index.indexed(name)) is None:
             return None
         published, condition = indexed.published, self._catalog.documents.condition(name)
         citers = self._catalog.references.citers(name, published.path) if published.origin else []
         return summary_page(indexed, self._term_index.shared_term, citers, condition)
 
-    def _term(self, kind: layout.PageKind, name: str) -> Generated | None:
+    def _term(self, kind: PageKind, name: str) -> Generated | None:
         shared_term = self._term_index.shared_term(term_key(name))
         if shared_term is None or shared_term.page != kind.page(name):
             return None
@@ -111,12 +122,12 @@ class Renderer:
     def _index_parts(self) -> set[str]:
         files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))
         parts = (f"{INDEX}/{file[:-3]}" for file in files)
-        return {part for part in parts if self._catalog.written.has_file(layout.page_file(part))}
+        return {part for part in parts if self._catalog.written.has_file(page_file(part))}
 
     def _is_foreign(self, page: str) -> bool:
         """What people left of one of our pages is not, or its line would outlive its document."""
         found = self._read(page)
-        was_ours = self._catalog.written.has_file(layout.page_file(page))
+        was_ours = self._catalog.written.has_file(page_file(page))
         return found.is_guest or not (found.data is None or found.has_block or was_ours)
 
     def _read(self, page: str) -> Page:
@@ -126,13 +137,13 @@ class Renderer:
 
     def _files_in(self, folder: str) -> list[str]:
         with contextlib.suppress(NotADirectoryError):
-            return self._disk.names(f"{layout.WIKI}/{folder}")
+            return self._disk.names(f"{WIKI}/{folder}")
         return []
 
 
 _RENDERERS = {
-    layout.SOURCE: Renderer._source,
-    layout.SUMMARY: Renderer._summary,
-    layout.CONCEPT: Renderer._term,
-    layout.ENTITY: Renderer._term,
+    SOURCE: Renderer._source,
+    SUMMARY: Renderer._summary,
+    CONCEPT: Renderer._term,
+    ENTITY: Renderer._term,
 }

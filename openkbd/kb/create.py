@@ -5,22 +5,30 @@ from importlib import resources
 
 from journal import Store
 from journal.disk import make_folders_for, save
-from openkbd.kb import layout, privacy
+from openkbd.kb import privacy
+from openkbd.kb.layout import (
+    OPENKB_CONFIG,
+    OPENKB_LOCK,
+    OPENKB_REGISTRY,
+    SETTINGS,
+    STAGING,
+    page_file,
+)
 
 
 def create(store: Store) -> None:
     """Add whatever a knowledge base lacks, keeping the files that are there."""
     templates = resources.files(__package__) / "templates"
     files = {
-        layout.SETTINGS: (templates / "openkbd.toml").read_bytes(),
-        layout.page_file("AGENTS"): (templates / "AGENTS.md").read_bytes(),
-        layout.page_file("log"): b"# Operations Log\n\n",
-        layout.OPENKB_CONFIG: b"language: en\n",
-        layout.OPENKB_REGISTRY: b"{}\n",
-        layout.OPENKB_LOCK: b"",
+        SETTINGS: (templates / "openkbd.toml").read_bytes(),
+        page_file("AGENTS"): (templates / "AGENTS.md").read_bytes(),
+        page_file("log"): b"# Operations Log\n\n",
+        OPENKB_CONFIG: b"language: en\n",
+        OPENKB_REGISTRY: b"{}\n",
+        OPENKB_LOCK: b"",
         privacy.GITIGNORE: privacy.missing_git_rules(b""),
     }
-    scratch = f"{layout.STAGING}/new"
+    scratch = f"{STAGING}/new"
     make_folders_for(store.disk, [*files, scratch])
     for path, data in files.items():
         if store.disk.size(path) is None:

@@ -10,8 +10,16 @@ from msgspec.structs import replace
 from journal import Disk
 from openkbd.catalog.indexed import IndexedDigest, Vocabulary
 from openkbd.catalog.overviews import Overview
-from openkbd.kb import layout
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
+from openkbd.kb.layout import (
+    OPENKB_REGISTRY,
+    RAW,
+    SOURCE,
+    SUMMARY,
+    image_file,
+    image_folder,
+    page_file,
+)
 from openkbd.kb.records import Origin, PageSettings
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text
 from openkbd.openkb.registry import OURS, read_registry
@@ -36,19 +44,19 @@ class Pages:
         self._linked: set[str] = set()  # the pages of terms
         self._registered: dict[str, tuple[bytes, bytes]] = {}  # the path and the hash, by name
         with contextlib.suppress(OSError):
-            for key, entry in (read_registry(disk.read(layout.OPENKB_REGISTRY)) or {}).items():
+            for key, entry in (read_registry(disk.read(OPENKB_REGISTRY)) or {}).items():
                 if OURS in entry and _HASH.fullmatch(key) and (path := entry.get("path")):
                     identity = (str(path).encode(errors="replace"), bytes.fromhex(key))
                     self._registered[str(entry.get("doc_name"))] = identity
 
     def read(self, page: str) -> Page:
         with contextlib.suppress(OSError):
-            return Page(self._disk.read(layout.page_file(page)), our_keys(page))
+            return Page(self._disk.read(page_file(page)), our_keys(page))
         return Page(None)
 
     def is_document(self, name: str) -> bool:
         """A person's copy of a source page has neither a summary nor an entry that names it."""
-        source, summary = layout.SOURCE.page(name), layout.SUMMARY.page(name)
+        source, summary = SOURCE.page(name), SUMMARY.page(name)
         return self.read(source).has_block and (
             name in self._registered or f"Full text: [[{source}]]" in self.read(summary).body
         )
@@ -56,9 +64,9 @@ class Pages:
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
         """`identity` is its path and hash, if anything but the wiki remembers them."""
         text, images = self._source(name)
-        unknown = (f"{layout.RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
+        unknown = (f"{RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)
-        page = self.read(layout.SUMMARY.page(name))
+        page = self.read(SUMMARY.page(name))
         summary = readback.read_summary(page.body)
         if not _is_about(summary, text):
             summary = readback.Summary()
@@ -96,14 +104,14 @@ class Pages:
 
         def relink(found: re.Match[str]) -> str:
             with contextlib.suppress(OSError):
-                if (data := self._disk.read(layout.image_file(name, found[1]))) is not None:
+                if (data := self._disk.read(image_file(name, found[1]))) is not None:
                     images[found[1]] = hashlib.sha256(data).digest()
                     return IMAGE_SCHEME + found[1]
             return found[0]
 
-        text = readback.read_source(self.read(layout.SOURCE.page(name)).body)
+        text = readback.read_source(self.read(SOURCE.page(name)).body)
         text = text.encode(errors="replace").decode().replace("\r\n", "\n")
-        return re.sub(rf"{re.escape(layout.image_folder(name))}/([\w.-]+)", relink, text), images
+        return re.sub(rf"{re.escape(image_folder(name))}/([\w.-]+)", relink, text), images
 
     def _as_written(self, name: str, summary: readback.Summary, page: Page) -> Digest:
         """A model's prose was paid for, and no compiler would write it again."""
