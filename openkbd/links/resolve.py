@@ -26,7 +26,8 @@ def candidates(link: Link, origin: str) -> tuple[str, ...]:
     """Return the pages that a link may mean, best first. It leads to the first that exists."""
     target, folder = link.target.partition("#")[0], origin.rpartition("/")[0]
     if not link.is_wikilink:
-        return _by_address(beside(origin, unquote(target.partition("?")[0])))
+        path = unquote(target.partition("?")[0])
+        return _by_address(beside(origin, path)) if path else (origin,)
     return _by_name(name, folder) if (name := target.strip().removesuffix(".md")) else (origin,)
 
 
@@ -59,4 +60,4 @@ def _by_name(name: str, folder: str) -> tuple[str, ...]:
     pages = [name, beside(f"{folder}/" if folder else "", name)]
     if "/" not in name:
         pages += [source_page(f"{name}.md"), *(f"{terms}/{slug(name)}" for terms in TERM_FOLDERS)]
-    return tuple(pages)
+    return tuple(dict.fromkeys(pages))

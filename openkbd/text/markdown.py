@@ -91,9 +91,9 @@ def links(markdown: str) -> list[Link]:
 
 def generated_links(markdown: str) -> list[Link]:
     """Generated text has only wikilinks, and so many that parsing each would slow indexing."""
-    found = (
-        find_outside_code(WIKILINK, markdown) if "`" in markdown else WIKILINK.finditer(markdown)
-    )
+    is_fenced = "```" in markdown or "~~~" in markdown
+    may_be_code = is_fenced or any("`" in text and "[[" in text for text in markdown.split("\n\n"))
+    found = find_outside_code(WIKILINK, markdown) if may_be_code else WIKILINK.finditer(markdown)
     return [Link(target, True) for target in dict.fromkeys([link["target"] for link in found])]
 
 
@@ -154,7 +154,7 @@ def replace_outside_code(
 def _link(tag: str, about: dict[str, Any]) -> Link | None:
     target, kind = about["dest_url"], about["link_type"]
     if type(kind) is dict:  # in a table, the bar before a wikilink's label has a backslash
-        return Link(target.removesuffix("\\").strip(), True)
+        return None if "\n" in target else Link(target.removesuffix("\\").strip(), True)
     return None if tag == "Image" or kind == "Email" or _ELSEWHERE.match(target) else Link(target)
 
 

@@ -1,5 +1,7 @@
 """Where a link leads, and that backlinks say the same."""
 
+import os
+
 import pytest
 
 from openkbd.commands.read import backlinks, view_page
@@ -18,6 +20,7 @@ CASES = [
     ("sources/f", "[it](guide/Next%20steps.html?x)", "sources/Next-steps"),
     ("sources/g", "[it](tide.png)", None),
     ("notes/h", "[it](Next%20steps.html) [[nowhere]] [[a\tb]]", None),
+    ("j", "[[salt\npan]]", None),
     ("i", "`[[tide]]`\n\n~~~\n[[tide]]\n~~~\n\n    [[tide]]\n\n<!-- [[tide]] -->", None),
 ]
 
@@ -43,3 +46,19 @@ def test_backlinks_agree_with_where_links_open_as_pages_come_and_go(kb):
     assert linking("sources/tide") == {"notes/a.md", "b.md"}
     view = view_page(layout, "notes/a", 1, size=100, most_backlinks=0)
     assert list(view.linked) == ["sources/tide"]
+
+
+def test_a_link_without_a_path_stays_on_its_page():
+    (link,) = links("[it](?sort=name)")
+    assert resolve(link, "sources/a", lambda page: True) == "sources/a"
+
+
+def test_a_link_to_a_file_without_a_name_does_not_cost_the_index(kb):
+    kb.run("init")
+    layout = Layout(kb.root)
+    write(kb.wiki, {"a.md": "[it](.md)"})
+    backlinks(layout, "a", limit=1)
+    with open(kb.state / "search.db") as index:
+        write(kb.wiki, {"a.md": "[it](.md), edited"})
+        backlinks(layout, "a", limit=1)
+        assert os.fstat(index.fileno()).st_nlink == 1

@@ -182,3 +182,8 @@ def test_every_document_is_placed_once_and_alike_in_every_process():
 
 if __name__ == "__main__":
     print(json.dumps([[name, one.scores] for name, one in place(collection()).items()]))
+
+
+def test_a_link_to_a_section_is_none_to_the_document_named_after_the_folder():
+    placed = place({"a.md": {"links": ("#Ebb",)}, "docs.md": {}})
+    assert next(iter(placed)) == "a.md"

@@ -46,3 +46,10 @@ def test_parts_lose_nothing_and_leave_no_heading_alone():
     found = list(parts(re.findall("(?s).{1,70}", text), 200))
     assert "".join(found) == text
     assert all(100 < len(part) <= 200 for part in found[:-1])
+
+
+@pytest.mark.parametrize(
+    "code", ["`[[a]]`", "`x\n[[a]]`", "~~~\n[[a]]\n~~~", "```\n\n[[a]]\n\n```"]
+)
+def test_code_in_a_generated_block_holds_no_links(code):
+    assert markdown.generated_links(f"{code}\n\n[[b]]") == [Link("b", True)]

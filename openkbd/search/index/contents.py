@@ -148,7 +148,7 @@ def _link_rows(page: str, links: list[markdown.Link]) -> Iterator[str]:
     for link in set(links):
         rivals = ""
         for meant in candidates(link, page):
-            if RATHER not in meant and "\n" not in meant:
+            if meant and RATHER not in meant and "\n" not in meant:
                 yield meant + rivals
                 rivals += RATHER + meant
 
