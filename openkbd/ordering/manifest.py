@@ -1,4 +1,4 @@
-"""Manifest order: as a person listed the files, one path a line."""
+"""Reading an order file, in which a person listed the files, one path a line."""
 
 import os
 import re
@@ -6,27 +6,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from openkbd.errors import UsageError
-from openkbd.ordering.model import OrderInput, Placement
 
 _LINE_END = re.compile(r"\r*\n|[\r\x85\u2028]")
 _COMMENT = re.compile(r"\s#")
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
-
-
-def order(inputs: Sequence[OrderInput], listed: Sequence[bytes]) -> list[Placement]:
-    """A listed file may be no input, as when it is unchanged. Unlisted inputs go last."""
-    entries = {path: entry for entry, path in enumerate(listed, 1)}
-    placements: list[Placement] = []
-    for document in sorted(inputs, key=lambda one: entries.get(one.source_path, len(listed) + 1)):
-        if entry := entries.get(document.source_path):
-            tie_break = "manifest" if placements else None
-            placements.append(Placement(document.input_index, {"entry": entry}, [], tie_break))
-        else:
-            tie_break = "path" if placements[-1:] and placements[-1].unavailable else "unavailable"
-            placements.append(
-                Placement(document.input_index, {}, ["entry"], tie_break if placements else None)
-            )
-    return placements
 
 
 def read_manifest(

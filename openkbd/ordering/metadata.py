@@ -2,13 +2,29 @@
 
 import os
 
+from msgspec.structs import asdict
+
 from openkbd.kb.names import name_candidates
-from openkbd.ordering import cost
 from openkbd.ordering.model import OrderInput
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.survey import OrderingFacts
 
 _SURVEYED = ("title", "headings", "links", "timestamp", "embedding", "entities")
+_WHY_ABSENT = {
+    "title": "the document has no title",
+    "timestamp": "the document states no date",
+    "embedding": "the document has no terms",
+}
+# Microseconds of one core to convert and digest: for a file, and for each of its bytes.
+# The bytes of PDFs, office files, mail and notebooks are largely fonts and pictures.
+_TEXT_RATE = (1000, 1.4)
+_RATES = {
+    "html": (1000, 1.1),
+    "mail": (3000, 0.5),
+    "notebook": (1000, 0.2),
+    "office": (4000, 0.15),
+    "pdf": (5000, 0.35),
+}
 
 
 def describe(
@@ -22,13 +38,16 @@ def describe(
 ) -> OrderInput:
     """`error` says why a survey that was wanted could not be made."""
     format = format_of(os.fsdecode(source_path))
-    errors = {}
+    cost, errors = None, {}
     if size is None:
         errors["estimated_cost"] = "the file's size could not be read"
     elif format is None:
         errors["estimated_cost"] = "the format is not supported"
-    if survey is not None:
-        errors |= _absent(survey)
+    else:
+        cost = _estimate(format, size)
+    facts = asdict(survey) if survey else {}
+    if facts:
+        errors |= {field: reason for field, reason in _WHY_ABSENT.items() if not facts[field]}
     elif error is not None:
         errors |= dict.fromkeys(_SURVEYED if file_hash else ("file_hash", *_SURVEYED), error)
     return OrderInput(
@@ -36,24 +55,15 @@ def describe(
         source_path=source_path,
         file_hash=file_hash.hex() if file_hash else None,
         doc_name_candidate=next(name_candidates(source_path)),
-        title=survey.title if survey else None,
-        headings=survey.headings if survey else None,
-        links=survey.links if survey else None,
-        timestamp=survey.timestamp if survey else None,
-        estimated_cost=None if size is None or format is None else cost.estimate(format, size),
-        embedding=survey.embedding if survey else None,
-        entities=survey.entities if survey else None,
+        estimated_cost=cost,
         metadata_errors=errors,
-        terms=survey.terms if survey else None,
         format=format,
         size=size,
+        **facts,
     )
 
 
-def _absent(survey: OrderingFacts) -> dict[str, str]:
-    fields = {
-        "title": (survey.title, "the document has no title"),
-        "timestamp": (survey.timestamp, "the document states no date"),
-        "embedding": (survey.embedding, "the document has no terms"),
-    }
-    return {field: reason for field, (value, reason) in fields.items() if not value}
+def _estimate(format: str, size: int) -> float:
+    """Return the seconds that a file is likely to take. Only their ratios matter."""
+    each_file, each_byte = _RATES.get(format, _TEXT_RATE)
+    return round((each_file + each_byte * size) / 1e6, 8)

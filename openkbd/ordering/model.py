@@ -10,17 +10,17 @@ class OrderInput(Struct, frozen=True):
     source_path: bytes  # absolute
     file_hash: str | None
     doc_name_candidate: str
-    title: str | None
-    headings: tuple[str, ...] | None
-    links: tuple[str, ...] | None
-    timestamp: str | None
     estimated_cost: float | None  # seconds of one core
-    embedding: dict[str, float] | None
-    entities: tuple[str, ...] | None
     metadata_errors: dict[str, str]  # why a field that was wanted could not be had
+    format: str | None
+    size: int | None  # bytes
+    title: str | None = None
+    headings: tuple[str, ...] | None = None
+    links: tuple[str, ...] | None = None
+    timestamp: str | None = None
+    embedding: dict[str, float] | None = None
+    entities: tuple[str, ...] | None = None
     terms: tuple[str, ...] | None = None  # the keys of what it could give a page to
-    format: str | None = None
-    size: int | None = None  # bytes
 
 
 class Placement(Struct, frozen=True):

@@ -39,7 +39,6 @@ class Series:
         folders = [os.path.dirname(document.source_path) for document in documents]
         top = os.path.join(os.path.commonpath(folders), b"") if folders else b""
         self.positions = [_position(document, top) for document in documents]
-        self.waits = [position is not None for position in self.positions]
         self._members: dict[tuple[tuple[str, ...], tuple[int, ...]], list[int]] = defaultdict(list)
         for index, position in enumerate(self.positions):
             if position:
@@ -47,9 +46,10 @@ class Series:
         self._ahead: dict[tuple[str, ...], list[tuple[int, ...]]] = defaultdict(list)  # last first
         for series, numbers in sorted(self._members, reverse=True):
             self._ahead[series].append(numbers)
-        for series, ahead in self._ahead.items():
-            for index in self._members[series, ahead[-1]]:
-                self.waits[index] = False
+        self.waits = [
+            bool(position and position.numbers != self._ahead[position.series][-1])
+            for position in self.positions
+        ]
         self._begun: set[tuple[tuple[str, ...], tuple[int, ...]]] = set()
 
     def decides(self, one: int, other: int) -> bool:
