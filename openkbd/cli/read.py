@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -71,14 +72,14 @@ def search(
 def serve(context: Context, port: int, open_browser: bool) -> None:
     """Show the wiki and the status in a browser, until stopped. It changes no page."""
     from openkbd.cli.messages import Messages
-    from openkbd.serve.server import Addresses, serve
+    from openkbd.serve.server import serve
 
-    def on_ready(addresses: Addresses) -> None:
+    def on_ready(address: str, make_single_use: Callable[[], str]) -> None:
         context.signals.on_first(sys.exit)
-        show(addresses.with_token)
+        show(address)
         say("Open that address in a browser, and keep it to yourself. Ctrl-C stops the server.")
         if open_browser:
-            click.launch(addresses.make_single_use())
+            click.launch(make_single_use())
 
     Messages()
     serve(context.layout(), port, on_ready)

@@ -3,17 +3,19 @@
 import hmac
 import os
 import secrets
+import socket
+import sys
 import time
 from urllib.parse import quote, unquote_plus
 
 from flask import Response, render_template, request
 
-from openkbd.serve.peer import can_tell_users, user_at
-
 _COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow
 _TICKET_SECONDS = 120
 _SECRET_FIELDS = ("token", "ticket")
 _REFUSAL_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_CONNECTIONS = "/proc/net/tcp"
+_TRIES = 3  # a row can be missed while other connections come and go
 
 
 class Admission:
@@ -54,7 +56,7 @@ class Admission:
         return any(_same(cookie, expected) for cookie in sent)
 
     def _takes_ticket(self) -> bool:
-        if can_tell_users() and self._user() != os.geteuid():
+        if _can_tell_users() and self._user() != os.geteuid():
             return False
         shown = request.args.get("ticket", "")
         matching = [ticket for ticket in list(self._tickets) if _same(shown, ticket)]
@@ -76,11 +78,26 @@ class Admission:
         return self._signed(f"cookie of {self._user()}")
 
     def _user(self) -> int | None:
+        """Return which user of this machine is at the other end. Only Linux tells."""
         client = request.environ["REMOTE_ADDR"], int(request.environ["REMOTE_PORT"])
-        return user_at(client, self._address)
+        ends = f": {_as_listed(*client)} {_as_listed(*self._address)} "
+        for _ in range(_TRIES if _can_tell_users() else 0):
+            with open(_CONNECTIONS) as rows:
+                for fields in (row.split() for row in rows if ends in row):
+                    if fields[9] != "0":  # a closed socket has no inode, and is listed as root's
+                        return int(fields[7])
+        return None
 
     def _signed(self, text: str) -> str:
         return hmac.new(self._token.encode(), text.encode(), "sha256").hexdigest()
+
+
+def _can_tell_users() -> bool:
+    return os.access(_CONNECTIONS, os.R_OK)
+
+
+def _as_listed(host: str, port: int) -> str:
+    return f"{int.from_bytes(socket.inet_aton(host), sys.byteorder):08X}:{port:04X}"
 
 
 def _same(shown: str, secret: str) -> bool:

@@ -6,9 +6,9 @@ from werkzeug.exceptions import HTTPException, SecurityError
 from openkbd.commands.read import Unreadable
 from openkbd.errors import OpenkbdError
 from openkbd.kb.layout import Layout
-from openkbd.serve import activity, reading
+from openkbd.serve import views
 from openkbd.serve.admission import Admission
-from openkbd.serve.links import document_name, kind_label, page_url
+from openkbd.serve.links import document_name, history_url, kind_label, page_url
 
 # Any other name could be a stranger's, pointed at this machine to read the wiki from their site.
 HOSTS = ["127.0.0.1", "localhost"]
@@ -31,12 +31,12 @@ def create_app(layout: Layout, admission: Admission) -> Flask:
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(base_name=layout.root.name, lists=reading.LISTS)
+    app.jinja_env.globals.update(base_name=layout.root.name, lists=views.LISTS)
     app.jinja_env.filters.update(url=page_url, kind=kind_label, document=document_name)
-    app.jinja_env.filters.update(number="{:,}".format, history_url=activity.history_url)
+    app.jinja_env.filters.update(number="{:,}".format, history_url=history_url)
     app.before_request(admission.check)
-    app.register_blueprint(reading.views(layout))
-    app.register_blueprint(activity.views(layout))
+    views.add_wiki_views(app, layout)
+    views.add_work_views(app, layout)
 
     @app.after_request
     def add_headers(response: Response) -> Response:

@@ -1,5 +1,6 @@
 """Where a page's links and images lead in the browser."""
 
+import os
 import re
 from urllib.parse import quote, unquote
 
@@ -15,6 +16,10 @@ def page_url(page: str) -> str:
 
 def file_url(file: str) -> str:
     return f"/wiki/{quote(file)}"
+
+
+def history_url(path: str) -> str:
+    return f"/history?path={quote(os.fsencode(path))}"
 
 
 def kind_label(page: str) -> str:

@@ -20,7 +20,6 @@ class Neighbour(NamedTuple):
     title: str
     label: str  # as much of the title as fits
     y: int
-    is_linked: bool  # from the page
     links_back: bool
 
 
@@ -31,9 +30,8 @@ class Picture(NamedTuple):
 
 
 def picture(view: PageView) -> Picture:
-    linked = view.linked
     linking = {entry.page.removesuffix(".md"): entry.title for entry in view.backlinks.pages}
-    titles = linked | linking
+    titles = view.linked | linking
     by_kind: dict[str, list[str]] = {}
     for other in titles:
         by_kind.setdefault(kind_label(other), []).append(other)
@@ -42,15 +40,8 @@ def picture(view: PageView) -> Picture:
     chosen = set(itertools.islice(turns, MOST_NEIGHBOURS))
     shown = [other for kind in sorted(by_kind) for other in by_kind[kind] if other in chosen]
     neighbours = [
-        Neighbour(
-            other,
-            titles[other],
-            _fitted(titles[other]),
-            _ROW * row + _ROW // 2,
-            other in linked,
-            other in linking,
-        )
-        for row, other in enumerate(shown)
+        Neighbour(page, titles[page], _fitted(titles[page]), y, page in linking)
+        for page, y in zip(shown, itertools.count(_ROW // 2, _ROW))
     ]
     return Picture(_ROW * len(shown), neighbours, len(titles) - len(shown))
 

@@ -3,7 +3,6 @@
 import logging
 import socket
 from collections.abc import Callable
-from typing import NamedTuple
 
 from waitress.server import create_server
 
@@ -17,13 +16,11 @@ from openkbd.serve.token import load_token
 _LOOPBACK = "127.0.0.1"
 
 
-class Addresses(NamedTuple):
-    with_token: str
-    make_single_use: Callable[[], str]  # for a browser's command line
+def serve(layout: Layout, port: int, on_ready: Callable[[str, Callable[[], str]], None]) -> None:
+    """Answer until the process ends. Port 0 is any free one.
 
-
-def serve(layout: Layout, port: int, on_ready: Callable[[Addresses], None]) -> None:
-    """Answer until the process ends. `on_ready` is told the address. Port 0 is any free one."""
+    `on_ready` is given the address, and a maker of single-use ones for a browser's command line.
+    """
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
@@ -41,7 +38,5 @@ def serve(layout: Layout, port: int, on_ready: Callable[[Addresses], None]) -> N
             max_request_body_size=1,
         )
         front = f"http://{_LOOPBACK}:{port}/"
-        on_ready(
-            Addresses(f"{front}?token={token}", lambda: f"{front}?ticket={admission.new_ticket()}")
-        )
+        on_ready(f"{front}?token={token}", lambda: f"{front}?ticket={admission.new_ticket()}")
         server.run()

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from openkbd.serve.reading import PART_SIZE
+from openkbd.serve.views import PART_SIZE
 from tests.harness import note, tree, write
 from tests.readonly import unprivileged
 from tests.samples import png

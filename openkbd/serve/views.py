@@ -1,24 +1,30 @@
-"""The views of the wiki: pages, their images, lists of pages, and search."""
+"""What each address shows: the wiki, and the work on it."""
 
+import os
 import posixpath
-from urllib.parse import quote
+import time
+from urllib.parse import parse_qs, quote
 
-from flask import Blueprint, abort, redirect, render_template, request, send_file
+from flask import Flask, abort, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from openkbd.commands import read
+from openkbd.commands.status import STATES
 from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, Layout
+from openkbd.kb.records import State
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.links.resolve import image_type, resolve
 from openkbd.search.browse import Entries
-from openkbd.serve import article, paging
+from openkbd.serve import article
 from openkbd.serve.links import page_url
 from openkbd.serve.neighbours import picture
 from openkbd.text.markdown import Link
 from openkbd.wiki.index import INDEX
 
 PART_SIZE = 300_000  # characters, which take about half a second to render
+ROWS = 200
 RESULTS = 20
+SHOWN_OF_QUEUE = 10
 SHOWN_BACKLINKS = 12
 _KNOWN_BACKLINKS = 200  # to the picture
 LISTS = {f"/pages/{SUMMARY.folder}": "Documents"} | {
@@ -28,18 +34,18 @@ LISTS = {f"/pages/{SUMMARY.folder}": "Documents"} | {
 _IMAGE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def views(layout: Layout) -> Blueprint:
-    blueprint, wiki_files = Blueprint("reading", __name__), WikiFiles(layout)
+def add_wiki_views(app: Flask, layout: Layout) -> None:
+    wiki_files = WikiFiles(layout)
 
-    @blueprint.get("/")
+    @app.get("/")
     def front() -> ResponseReturnValue:
         return redirect(page_url(INDEX) if wiki_files.has(INDEX) else "/status")
 
-    @blueprint.get("/wiki/<path:file>")
+    @app.get("/wiki/<path:file>")
     def wiki(file: str) -> ResponseReturnValue:
         page = file.removesuffix(".md")
         bounds = {"size": PART_SIZE, "most_backlinks": _KNOWN_BACKLINKS}
-        if page != file and (view := read.view_page(layout, page, paging.wanted_part(), **bounds)):
+        if page != file and (view := read.view_page(layout, page, _wanted_part(), **bounds)):
             return _show_page(wiki_files, page, view)
         if (kind := image_type(file)) and (path := wiki_files.file(file)):
             try:
@@ -53,31 +59,54 @@ def views(layout: Layout) -> Blueprint:
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 
-    @blueprint.get("/pages/<path:folder>")
+    @app.get("/pages/<path:folder>")
     def pages(folder: str) -> str:
-        found = read.list_pages(layout, folder, limit=paging.ROWS, offset=paging.offset())
-        return _show_list(LISTS.get(request.path, folder), found)
+        found = read.list_pages(layout, folder, limit=ROWS, offset=_offset())
+        return _show_rows("list.html", found, title=LISTS.get(request.path, folder))
 
-    @blueprint.get("/backlinks/<path:page>")
+    @app.get("/backlinks/<path:page>")
     def backlinks(page: str) -> str:
         if not wiki_files.has(page):
             abort(404)
-        found = read.backlinks(layout, page, limit=paging.ROWS, offset=paging.offset())
-        return _show_list(f"Links to {page}", found)
+        found = read.backlinks(layout, page, limit=ROWS, offset=_offset())
+        return _show_rows("list.html", found, title=f"Links to {page}")
 
-    @blueprint.get("/search")
+    @app.get("/search")
     def results() -> str:
-        query, part = request.args.get("q", ""), paging.wanted_part()
+        query, part = request.args.get("q", ""), _wanted_part()
         found = read.search(layout, query, limit=part * RESULTS + 1)
         return render_template(
             "search.html",
             query=query,
             warnings=found.warnings,
             hits=found.hits[(part - 1) * RESULTS : part * RESULTS],
-            paging=paging.Paging(part, -(-len(found.hits) // RESULTS)),
+            part=part,
+            parts=-(-len(found.hits) // RESULTS),
         )
 
-    return blueprint
+
+def add_work_views(app: Flask, layout: Layout) -> None:
+    @app.get("/status")
+    def overview() -> str:
+        found = read.activity(layout, limit=SHOWN_OF_QUEUE)
+        return render_template("status.html", status=found.status, queue=found.queue)
+
+    @app.get(f"/documents/<any({', '.join(STATES)}):state>")
+    def documents(state: State) -> str:
+        found = read.documents_in(layout, state, limit=ROWS, offset=_offset())
+        return _show_rows("documents.html", found, state=state)
+
+    @app.get("/history")
+    def story() -> str:
+        # Flask would replace the bytes of a path that is not UTF-8.
+        fields = parse_qs(request.query_string.decode("latin-1"), errors="surrogateescape")
+        found = read.story(
+            layout, request.args.get("name"), os.fsencode(fields.get("path", [""])[0])
+        )
+        if found is None:
+            abort(404, "No document has that name or path.")
+        times = {run: time.strftime("%F %T", time.localtime(at)) for run, at in found.times.items()}
+        return render_template("history.html", document=found, times=times)
 
 
 def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
@@ -93,11 +122,17 @@ def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
         has_heading=body.lstrip().startswith("<h1"),
         picture=None if is_index else picture(view),
         shown_backlinks=SHOWN_BACKLINKS,
-        paging=paging.Paging(view.part, view.parts),
     )
 
 
-def _show_list(title: str, found: Entries) -> str:
-    return render_template(
-        "list.html", title=title, found=found, paging=paging.of_rows(found.total)
-    )
+def _wanted_part() -> int:
+    return min(max(1, request.args.get("part", 1, type=int)), 10**9)
+
+
+def _offset() -> int:
+    return (_wanted_part() - 1) * ROWS
+
+
+def _show_rows(template: str, found: Entries | read.Documents, **values: str) -> str:
+    parts = -(-found.total // ROWS)
+    return render_template(template, found=found, part=_wanted_part(), parts=parts, **values)
