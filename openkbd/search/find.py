@@ -58,11 +58,11 @@ def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:
                 continue
             documents.add(name)
         (text,) = db.execute("SELECT text FROM texts WHERE id = ?", (number,)).fetchone()
-        shown = snippet(text, query.phrases)
-        if kind is SUMMARY and not shown.highlights:  # only its title matched
+        shown, highlights = snippet(text, query.phrases)
+        if kind is SUMMARY and not highlights:  # only its title matched
             page, title, text = _start_of(db, SOURCE.page(name)) or (page, title, text)
-            shown = snippet(text, query.phrases)
-        yield Hit(f"{page}.md", title, *shown)
+            shown, highlights = snippet(text, query.phrases)
+        yield Hit(f"{page}.md", title, shown, highlights)
 
 
 def _page_of(db: sqlite3.Connection, text: int) -> tuple[str, str] | None:

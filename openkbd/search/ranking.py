@@ -15,6 +15,7 @@ TITLE_WEIGHT = 5.0  # a word of the title counts as this many of the text
 # BM25 soon stops rewarding repeats, so weight alone would not lift a title above a keen text.
 ALL_IN_TITLE, IS_TITLE = 1.5, 2.0
 _SCORE = f"bm25(words, {TITLE_WEIGHT}, 1, 0)"  # negative: the lower, the better
+_NEWEST = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
 
 
 def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
@@ -26,10 +27,7 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     in_title = " ".join(f'"{IN_TITLE}{term}"' for term in tokens)
 
     def newest(expression: str) -> set[int]:
-        select = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC"
-        return {
-            page for (page,) in db.execute(f"{select} LIMIT ?", (expression, FIRST_PIECE, most))
-        }
+        return {page for (page,) in db.execute(_NEWEST, (expression, FIRST_PIECE, most))}
 
     def lifted(score: float, page: int, named: set[int], titled: set[int]) -> float:
         return score * (ALL_IN_TITLE if page in titled else 1) * (IS_TITLE if page in named else 1)

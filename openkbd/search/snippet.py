@@ -1,7 +1,6 @@
 """The few words of a page that best show why it matched."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from openkbd.search.query import Phrase
 from openkbd.search.words import WORD, folded, term_of, tokens
@@ -14,12 +13,8 @@ _BLOCK = 1500
 _BLOCKS_READ = 30
 
 
-class Snippet(NamedTuple):
-    text: str
-    highlights: list[Span]
-
-
-def snippet(text: str, phrases: Sequence[Phrase]) -> Snippet:
+def snippet(text: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
+    """Return the words, and the slices of them to highlight."""
     start = _best_block(text, phrases)
     block = " ".join(text[start : start + _BLOCK + WIDTH].split())
     matches = sorted(_matches(block, phrases))
@@ -41,7 +36,7 @@ def snippet(text: str, phrases: Sequence[Phrase]) -> Snippet:
     shift = len(before) - left
     spans = [(a + shift, min(b, right) + shift) for (a, b), _ in matches if left <= a < right]
     shown = before + block[left:right] + after
-    return Snippet(shown, _merged(spans, shown))
+    return shown, _merged(spans, shown)
 
 
 def _best_block(text: str, phrases: Sequence[Phrase]) -> int:

@@ -26,10 +26,6 @@ class _Entry(NamedTuple):
     page: str
     line: str
 
-    @property
-    def label(self) -> str:
-        return self.page.partition("/")[2]
-
 
 def index_pages(
     documents: Iterable[tuple[str, str]],
@@ -104,8 +100,8 @@ def _their_lines(
 def _parts(title: str, entries: Iterator[_Entry]) -> Iterator[tuple[str, str, list[_Entry]]]:
     """Yield each part's page, the span that it covers, and its entries."""
     for number, part in enumerate(iter(lambda: list(itertools.islice(entries, PART_SIZE)), []), 1):
-        span = f"{title} from {part[0].label} to {part[-1].label}"
-        yield f"{INDEX}/{title.lower()}-{number:03d}", span, part
+        first, last = (entry.page.partition("/")[2] for entry in (part[0], part[-1]))
+        yield f"{INDEX}/{title.lower()}-{number:03d}", f"{title} from {first} to {last}", part
 
 
 def _entry(page: str, kind: str, description: str) -> _Entry:

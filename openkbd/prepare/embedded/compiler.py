@@ -1,7 +1,7 @@
 """The steps from a document to its digest."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec import Struct
@@ -21,13 +21,7 @@ from openkbd.prepare.embedded.phrases import (
 )
 from openkbd.prepare.embedded.ranking import concept_score, entity_score, is_recurring_word
 from openkbd.prepare.embedded.summary import summarise
-from openkbd.prepare.embedded.weight import (
-    TermWeight,
-    assess,
-    concept_deserves_page,
-    entity_deserves_page,
-    page_quota,
-)
+from openkbd.prepare.embedded.weight import TermWeight, assess, deserves_page, page_quota
 from openkbd.text.terms import term_key
 
 MIN_CONCEPTS = 12
@@ -40,7 +34,7 @@ MAX_ALIASES = 5
 class _Choice(Struct, frozen=True):
     candidate: Candidate
     assessed: TermWeight
-    deserves_page: bool
+    has_page: bool
 
 
 def compile_digest(converted: Converted) -> Digest:
@@ -48,11 +42,11 @@ def compile_digest(converted: Converted) -> Digest:
     document = read_document(converted)
     phrases, names = _candidates(document)
     taken: set[str] = set()
-    entities = list(_choose(document, names, entity_deserves_page, taken))
-    concepts = list(_choose(document, phrases, concept_deserves_page, taken))
+    entities = list(_choose(document, names, taken))
+    concepts = list(_choose(document, phrases, taken))
 
     scores = list(map(readability, document.sentences))
-    main = [choice for choice in concepts + entities if choice.deserves_page] or concepts[:5]
+    main = [choice for choice in concepts + entities if choice.has_page] or concepts[:5]
     description, summary = summarise(
         document,
         [(choice.candidate, choice.assessed.weight) for choice in main],
@@ -94,12 +88,7 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
     return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=entity_score)
 
 
-def _choose(
-    document: Document,
-    candidates: list[Candidate],
-    deserves_page: Callable[[Document, Candidate, TermWeight], bool],
-    taken: set[str],
-) -> Iterator[_Choice]:
+def _choose(document: Document, candidates: list[Candidate], taken: set[str]) -> Iterator[_Choice]:
     quota = page_quota(document)
     for candidate in candidates:
         key = term_key(candidate.name)
@@ -113,12 +102,11 @@ def _choose(
 
 def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
     candidate, assessed = choice.candidate, choice.assessed
-    has_page = choice.deserves_page
     return Term(
         candidate.name,
         assessed.weight,
-        choose_quotes(document, candidate, assessed.definition, scores) if has_page else (),
+        choose_quotes(document, candidate, assessed.definition, scores) if choice.has_page else (),
         candidate.type,
         tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
-        incidental=not has_page,
+        incidental=not choice.has_page,
     )

@@ -19,18 +19,14 @@ def group_names(document: Document, mentions: list[Mention]) -> dict[str, Candid
     entities: dict[str, Candidate] = {}
     for mention in mentions:
         words = document.sentences[mention.sentence].words[mention.start : mention.end]
-        key = key_of(words)
-        entity = entities.get(key)
-        if entity is None:
-            entity = entities[key] = Candidate(words)
-        entity.mentions.append(mention)
+        entities.setdefault(key_of(words), Candidate(words)).mentions.append(mention)
     for entity in entities.values():
         entity.name = _usual_spelling(document, entity)
         entity.type = _type(document, entity)
     _merge_variants(entities)
     _merge_people(document, entities)
     for entity in entities.values():
-        if entity.type == "person":
+        if entity.type == "person" and document.language.code == "en":
             _set_aside_eponyms(document, entity)
     return entities
 
@@ -181,5 +177,5 @@ def _set_aside_eponyms(document: Document, person: Candidate) -> None:
         following = document.sentences[mention.sentence].tags[mention.end : mention.end + 1]
         is_eponym = mention.end - mention.start == 1 and following in ("N", "X", "s")
         (eponyms if is_eponym else own).append(mention)
-    if own and document.language.code == "en":
+    if own:
         person.mentions, person.nested = own, eponyms

@@ -19,10 +19,8 @@ def concept_score(document: Document, phrase: Candidate) -> float:
     uses = len(phrase.mentions) + len(phrase.nested) * (0.1 if is_single else 0.5)
     first = min(phrase.mentions[:1] + phrase.nested[:1]).sentence
     score = math.pow(uses, 0.8) * (1 + 3 / (1 + first / 5)) * _LENGTH_FACTORS[min(length, 4)]
-    for mention in phrase.mentions[:2]:
-        if is_stressed(document.sentences[mention.sentence], mention):
-            score *= 2
-            break
+    if any(is_stressed(document.sentences[m.sentence], m) for m in phrase.mentions[:2]):
+        score *= 2
     if is_vague(phrase):
         return score * (0.2 if is_single else 0.6)
     if phrase.words[0].listed and all(word.listed for word in phrase.words):

@@ -48,7 +48,8 @@ def summarise(
     shortlist = heapq.nlargest(_SHORTLIST, whole, key=merit)
     # A long text with no title, such as a speech or a letter, seldom opens with its point.
     leads = whole[:6] if document.title or len(whole) < _SHORTLIST else shortlist
-    lead = max(leads, key=lambda n: merit(n) * (1 if _fits(sentences[n].text) else 0.6))
+    fitting = {n for n in leads if len(sentences[n].text) <= MAX_DESCRIPTION_CHARS}
+    lead = max(leads, key=lambda n: merit(n) * (1 if n in fitting else 0.6))
     length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
     chosen = [lead]
     while True:
@@ -87,10 +88,6 @@ def _about_table(header: str) -> str:
         return "A table with no column names."
     *others, last = header.split(CELL_BREAK)
     return f"A table with the columns {', '.join(others)} and {last}." if others else header
-
-
-def _fits(text: str) -> bool:
-    return len(text) <= MAX_DESCRIPTION_CHARS
 
 
 def _describe(text: str) -> str:

@@ -59,9 +59,12 @@ def page_quota(document: Document) -> int:
     return min(40, 9 + round(1.7 * math.sqrt(document.chars / 1000)))
 
 
-def concept_deserves_page(document: Document, phrase: Candidate, assessed: TermWeight) -> bool:
-    if _is_notation(phrase, assessed):
-        return False
+def deserves_page(document: Document, term: Candidate, assessed: TermWeight) -> bool:
+    is_subject = _entity_is_subject if term.type else _concept_is_subject
+    return not _is_notation(term, assessed) and is_subject(document, term, assessed)
+
+
+def _concept_is_subject(document: Document, phrase: Candidate, assessed: TermWeight) -> bool:
     is_introduced = bool(phrase.aliases) or (assessed.stressed and assessed.definition is not None)
     if len(phrase.words) == 1:
         is_taken_up = is_introduced and assessed.all_uses > 1
@@ -109,9 +112,7 @@ def _word_is_subject(document: Document, phrase: Candidate, assessed: TermWeight
     return assessed.in_prose and uses >= needed
 
 
-def entity_deserves_page(document: Document, entity: Candidate, assessed: TermWeight) -> bool:
-    if _is_notation(entity, assessed):
-        return False
+def _entity_is_subject(document: Document, entity: Candidate, assessed: TermWeight) -> bool:
     if is_description(entity):
         return assessed.in_title and assessed.uses > 2
     is_short = document.chars < SHORT_CHARS

@@ -8,7 +8,7 @@ import sys
 
 from openkbd.kb.layout import Layout
 from openkbd.search.index.access import catch_up
-from openkbd.search.index.budget import memory_limit
+from openkbd.search.index.effort import memory_limit
 
 # A longer pause would save work on summaries that gain links, but leave more to a search.
 PAUSE_SECONDS = 4.0

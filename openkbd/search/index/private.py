@@ -27,7 +27,7 @@ def drop_private_index(layout: Layout) -> None:
 
 
 @contextlib.contextmanager
-def private_index(layout: Layout, start: Tables | None = None) -> Iterator[Tables]:
+def private_index(layout: Layout, start: Tables | None) -> Iterator[Tables]:
     """A new one is a copy of `start`, or else empty. An error in using it discards it."""
     with _lock:
         try:
