@@ -108,6 +108,7 @@ class History:
         self.files = {}  # path: the number of its text
         self.rule = None
         self.targets = set()  # of any `remove`
+        self.unserved = set()  # of a killed one
         self.documents = {}  # path: its row in the catalog
         self.memory = Memory()
         self.backup = None
@@ -176,6 +177,8 @@ class History:
             for path, number in before.items():
                 if number not in {None, *self.shown().values(), *waiting}:
                     self.memory.removed.setdefault(number, set()).add(path)
+        else:
+            self.unserved |= targets
 
     def resume(self):
         self.edit_files()
@@ -464,7 +467,9 @@ class History:
             document, number = self.documents[path], self.files[path]
             assert NUMBERS[document.hash] == number
             if document.state == "removed":
-                assert number in self.memory.maybe_removed, f"{path} was never removed"
+                is_late = path in self.unserved  # it takes whatever the file holds by then
+                assert number in self.memory.maybe_removed or is_late, f"{path} was never removed"
+                self.memory.maybe_removed.add(number)
                 continue
             # A killed command's request may have left it queued, for a look at its pictures.
             assert document.settled in ("committed", "duplicate")

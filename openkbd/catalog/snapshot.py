@@ -40,7 +40,8 @@ def open_store(layout: Layout) -> Store:
 def is_blank(layout: Layout) -> bool:
     """Say whether openkbd has yet to set this base up, as opposed to having lost its journal."""
     store = open_store(layout)
-    return not (store.exists() or store.disk.names(DIGESTS) or layout.has_generated_pages())
+    has_state = store.exists() or store.disk.names(DIGESTS) or layout.path(CATALOG).exists()
+    return not (has_state or layout.has_generated_pages())
 
 
 def make_state_folder(layout: Layout, *, salvaging: bool = False) -> None:

@@ -354,12 +354,14 @@ class Decisions:
         """
         assert seen.hash is not None
         is_published = before is not None and before.name is not None
-        removed = [] if is_published else [d.path for d in self._documents.removed(seen.hash)]
-        if seen.path in removed:
+        removed = [] if is_published else self._documents.removed(seen.hash)
+        if any(document.path == seen.path for document in removed):
             return seen.path
         if holder is not None and self._is_gone(holder.path):
             return None
-        if moved := next(filter(self._is_gone, removed), None):
+        if holder is not None:  # it may be a new copy of that one, which has a time of its own
+            removed = [d for d in removed if seen.stamp and d.modified == seen.stamp[1]]
+        if moved := next((d.path for d in removed if self._is_gone(d.path)), None):
             return moved
         paths = [] if holder else self._documents.kept_out(seen.hash)
         # One that came back with an edit may also undo that edit.

@@ -131,3 +131,13 @@ def test_the_summary_of_an_earlier_version_lends_no_title(kb, docs):
     shutil.rmtree(kb.state)
     kb.run("recover", "--salvage")
     assert kb.page("summaries/a") == current
+
+
+def test_a_base_with_only_removed_documents_remembers_them_without_its_journal(kb, docs):
+    kb.run("add", write(docs, {"a.md": note(0)}))
+    kb.run("remove", "a")
+    shutil.rmtree(kb.state / "journal")
+    assert "--salvage" in kb.run("add", docs, expect=3).stderr
+    kb.run("recover", "--salvage")
+    kb.run("add", docs)
+    assert kb.states() == {"a.md": "removed"}
