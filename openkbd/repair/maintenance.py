@@ -70,14 +70,15 @@ def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
 
 def _salvage(layout: Layout, *, rollback: bool) -> RecoveryReport:
     """History is given up only if ordinary recovery is not enough."""
-    store = snapshot.open_store(layout)
+    store, report = snapshot.open_store(layout), RecoveryReport()
     with contextlib.suppress(NeedsAttention, JournalDamaged):
         report = _recover(layout, rollback=rollback)
         report.rescued += (str(layout.path(file)) for file in set_strays_aside(store))
         if not needs_salvage(layout, store):
             return report
-    salvaged = salvage(layout, store)
+    salvaged, rescued = salvage(layout, store), report.rescued
     report = _recover(layout, rollback=False)
+    report.rescued[:0] = rescued
     report.salvaged = salvaged.documents
     report.requeued = report.queued
     if salvaged.folder:

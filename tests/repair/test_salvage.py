@@ -141,3 +141,13 @@ def test_a_base_with_only_removed_documents_remembers_them_without_its_journal(k
     kb.run("recover", "--salvage")
     kb.run("add", docs)
     assert kb.states() == {"a.md": "removed"}
+
+
+def test_all_that_a_salvage_sets_aside_is_named(filled):
+    first, second, _ = sorted((filled.state / "digests").glob("*.digest"))
+    shutil.copy(first, first.with_stem("a copy"))
+    second.unlink()
+    said = filled.run("recover", "--salvage").stdout
+    folders = [folder.name for folder in (filled.state / "rescued").glob("salvage-*")]
+    assert len(folders) == 2
+    assert all(folder in said for folder in folders)
