@@ -1,9 +1,16 @@
 import pytest
 
+from openkbd.kb.settings import usable_cores
 from tests.harness import Base, Processes
 from tests.model_server import KEY, ModelServer
 
 pytest_plugins = ["tests.wikis"]
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since many tests wait for a daemon."""
+    return usable_cores() + 2
 
 
 @pytest.fixture

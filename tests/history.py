@@ -489,6 +489,8 @@ class History:
             assert blamed or self.is_about_state(problem), problem
         if self.has_lost_digests() or None in self.shown().values() or self.awaits_its_original():
             return
+        if self.is_out_of_step and any("chart.png is missing" in p for p in self.problems):
+            return  # a restored digest shows a picture that is gone, as no fresh build can
         published = ((self.documents[path], number) for path, number in self.shown().items())
         fresh = fresh_build(tuple((d.name, number, self.chart_of(d)) for d, number in published))
         pages, self.fresh = files_in(self.wiki), fresh

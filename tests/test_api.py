@@ -64,7 +64,8 @@ def test_bad_arguments_raise_and_change_nothing(kb, docs):
 def test_ctrl_c_stops_the_run_cleanly_and_reaches_the_caller(kb, docs, processes, tmp_path):
     slow = SlowFile(write_notes(docs, 2) / "scan.pdf", tmp_path / "tools")
     program = (
-        "import openkbd, sys\n"
+        "import openkbd, signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job ignores it
         "try: openkbd.open(sys.argv[1], create=True).add(sys.argv[2])\n"
         "except KeyboardInterrupt: sys.exit(7)"
     )
