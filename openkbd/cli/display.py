@@ -65,7 +65,7 @@ class Display:
         else:
             show(_summary(report, done))
             if _is_crawl(report):
-                show(census_line(report.residual, report.blocked_by_bound))
+                show(frontier_counts_line(report.residual, report.blocked_by_bound))
             if report.counts["added"] and report.run is not None:
                 wiki = short_path(str(self._layout.path(page_file("index"))), self._here)
                 say(f"The wiki starts at {wiki}")
@@ -100,7 +100,7 @@ class Display:
         return text
 
 
-def census_line(residual: dict[str, int], blocked_by_bound: dict[str, int]) -> str:
+def frontier_counts_line(residual: dict[str, int], blocked_by_bound: dict[str, int]) -> str:
     states = ", ".join(f"{number:,} {state}" for state, number in residual.items() if number)
     held = [f"{n:,} by --{bound.replace('_', '-')}" for bound, n in blocked_by_bound.items() if n]
     return f"References: {states or 'none'}." + (f" Held back: {', '.join(held)}." if held else "")

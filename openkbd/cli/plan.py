@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from openkbd.cli.display import census_line
+from openkbd.cli.display import frontier_counts_line
 from openkbd.cli.output import short_path, table
 from openkbd.commands.preview import Plan, PlannedDocument
 from openkbd.crawl.preview import CrawlPlan
@@ -60,4 +60,4 @@ def frontier_lines(plan: CrawlPlan) -> Iterator[str]:
     if rows:
         yield from table([("DEMAND", "DEPTH", "STATE", "URL"), *rows])
     held = Counter(e.blocked_by for e in plan.frontier if e.blocked_by)
-    yield f"{census_line(plan.residual, held)} Nothing was fetched."
+    yield f"{frontier_counts_line(plan.residual, held)} Nothing was fetched."

@@ -1,12 +1,7 @@
 """The front page and OpenKB's registry, which a large collection does not write at each commit."""
 
-import logging
-
 from openkbd.catalog.catalog import Catalog
 from openkbd.collection.job import Job
-from openkbd.errors import Blocked
-
-log = logging.getLogger(__name__)
 
 
 class Index(Job):
@@ -19,8 +14,5 @@ class Index(Job):
         self._committer.drop_caches()
 
     def publish(self) -> bool:
-        try:
-            self._committer.write_index()
-        except Blocked as failure:
-            log.warning("the index is out of date: %s", failure)
+        self._committer.write_index()
         return True

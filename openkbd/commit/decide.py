@@ -25,7 +25,7 @@ from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
 from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, DocumentOutcome
-from openkbd.scan.files import content_of, current_stamp, ignore_files_of, is_gone
+from openkbd.scan.files import content_of, current_stamp, exists, ignore_files_of, is_gone
 
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
@@ -442,7 +442,7 @@ class Decisions:
 
     def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
         """Something that is no file, and never was a document, is refused with that reason."""
-        return not (before and before.name) and os.path.exists(self._layout.absolute(path))
+        return not (before and before.name) and exists(self._layout, path)
 
     def _is_excluded(self, path: bytes) -> bool:
         try:

@@ -55,7 +55,9 @@ class Crawler:
         self._fetcher: Fetcher | None = None
         self._templates: dict[str, str] = {}
         self._typed = set(urls)  # now or in an earlier run
-        self._owed = [] if self._is_crawl else urls  # `add` has no census, so each needs a line
+        self._owed = (
+            [] if self._is_crawl else urls
+        )  # `add` counts no frontier, so each needs a line
 
     def step(self) -> bool:
         run, fetcher = self._run, self._fetcher or self._begin()
@@ -75,7 +77,7 @@ class Crawler:
         if self._fetcher is not None:
             self._fetcher.cancel()
 
-    def census(self, reason: StopReason) -> FrontierCounts | None:
+    def counts(self, reason: StopReason) -> FrontierCounts | None:
         """Only a frontier that drained proves that a bound is what kept a reference back."""
         if not self._is_crawl:
             return None

@@ -19,7 +19,7 @@ class Feeder(Protocol):
     def cancel(self) -> None:
         """Stop, and leave nothing in staging. It does not touch the journal."""
 
-    def census(self, reason: StopReason) -> FrontierCounts | None: ...
+    def counts(self, reason: StopReason) -> FrontierCounts | None: ...
 
 
 MakeFeeder = Callable[[Ledger, ActiveRun, list[str], Stop], Feeder]  # given the URLs asked for

@@ -3,12 +3,11 @@
 import contextlib
 import itertools
 import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 
 from openkbd.catalog.advice import unmatched_settings
 from openkbd.collection.deferred import due_model_jobs
-from openkbd.collection.job import ModelJob, PayingRun
+from openkbd.collection.job import PayingRun
 from openkbd.commit.committer import CommitFailed, Committer, Effects
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
@@ -45,7 +44,7 @@ class Scheduler:
         self._claims = Claims(ledger, executor, stop)
         self._admission = Admission(ledger, self._claims, stop)
         self._stop = stop
-        self._jobs: dict[ActiveRun, deque[ModelJob]] = {}  # of the runs that are finishing
+        self._jobs: dict[ActiveRun, Iterator[bool]] = {}  # of the runs that are finishing
         self._make_feeder = make_feeder
         self._feeders: dict[ActiveRun, Feeder] = {}  # they take turns, oldest first
         self.runs: list[ActiveRun] = []
@@ -116,8 +115,8 @@ class Scheduler:
         self._ledger.flush()
         if notices := self._committer.take_notices():
             run.listener(Settled([], run.queued, notices))
-        census = feeder.census(reason) if feeder else None
-        run.listener(Ended(reason, run.queued, cause, run.models.tokens, census))
+        counts = feeder.counts(reason) if feeder else None
+        run.listener(Ended(reason, run.queued, cause, run.models.tokens, counts))
 
     def hand_over(self, run: ActiveRun) -> None:
         """Stop working on a run without ending it."""
@@ -168,14 +167,11 @@ class Scheduler:
                 self._committer.render_all(self._ledger.catalog.style)
             if run.kind.checks_settings:
                 self._committer.notify(unmatched_settings(self._ledger.catalog))
-            self._jobs[run] = deque(self._model_jobs(run))
-        jobs = self._jobs[run]
-        while jobs and jobs[0].step():
-            if jobs.popleft().is_over_budget:
-                run.stop_reason = "token_budget"
-        return not jobs
+            self._jobs[run] = self._model_jobs(run)
+        return next(self._jobs[run], True)
 
-    def _model_jobs(self, run: ActiveRun) -> Iterator[ModelJob]:
+    def _model_jobs(self, run: ActiveRun) -> Iterator[bool]:
+        """Yield False whenever one has to wait."""
         name = run.options.model or run.models.latest
         if name is None and run.kind.resumes:
             name = self._ledger.catalog.runs.model_of_stopped(before=run.number)
@@ -183,8 +179,12 @@ class Scheduler:
             return
         model, budget = run.models.get(name), run.models.budget
         paying = PayingRun(model, budget, run.models.take_spending, run.listener, run.queued)
-        for job in due_model_jobs(self._ledger.catalog):
-            yield job(self._ledger, self._committer, self._stop, paying)
+        for kind in due_model_jobs(self._ledger.catalog):
+            job = kind(self._ledger, self._committer, self._stop, paying)
+            while not job.step():
+                yield False
+            if job.is_over_budget:
+                run.stop_reason = "token_budget"
 
     def _commit_group(self, run: ActiveRun, group: list[Slot]) -> Effects:
         effects = self._committer.commit(run.number, group, readmits=run.kind.readmits)

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from journal import RealDisk, Record
 from openkbd.catalog import projection, snapshot
-from openkbd.collection.deferred import local_jobs
+from openkbd.collection.deferred import LocalJobs
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
@@ -69,6 +69,7 @@ class Owner:
         self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, stop)
         self._inbox = Inbox(ledger, self.committer, self._scheduler, stop)
         self._indexer = Indexer(ledger)
+        self._deferred = LocalJobs(ledger, self.committer, stop)
         self._progress = ProgressWriter(self.layout, self._scheduler)
 
     @classmethod
@@ -132,7 +133,9 @@ class Owner:
                 wait = self.turn()
                 self.stop.wait(0 if builder.is_done else wait)
         self.stop.check()
-        self.run_deferred()
+        while not self.run_deferred():
+            self.stop.wait(1)
+            self.stop.check()
         self._indexer.wait(self.stop)
 
     def turn(self) -> float:
@@ -186,16 +189,13 @@ class Owner:
     def show_in_status(self, watching: Progress) -> None:
         self._progress.watching = watching
 
-    def run_deferred(self) -> None:
-        """Do what was put off until the queue drained."""
+    def run_deferred(self) -> bool:
+        """Give a turn to what was put off until the queue drained. Return True once all is done."""
         self._indexer.finish()
-        for kind in local_jobs():
-            job = kind(self._ledger, self.committer, self.stop)
-            while kind.is_due(self.catalog) and not job.step():
-                self.stop.wait(1)
-                self.stop.check()
+        is_done = self._deferred.step()
         self.log_notices()
         self.drop_caches()
+        return is_done
 
     def drop_caches(self) -> None:
         self.committer.drop_caches()

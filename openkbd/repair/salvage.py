@@ -145,7 +145,7 @@ def _lost_documents(
 ) -> dict[str, Document | None]:
     """Return, by name, those that only their pages can bring back."""
     pages, ownership, lost = Pages(disk), Ownership(disk, memory.catalog), {}
-    files = disk.names(f"{WIKI}/sources")
+    files = disk.names(f"{WIKI}/{SOURCE.folder}")
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
         source, known = pages.read(SOURCE.page(name)), memory.catalog.documents.named(name)
         if known is not None and known.name == name:

@@ -23,6 +23,10 @@ def current_stamp(layout: Layout, path: bytes) -> Stamp | None:
     return stamp_of(status) if stat.S_ISREG(status.st_mode) else None
 
 
+def exists(layout: Layout, path: bytes) -> bool:
+    return os.path.exists(layout.absolute(path))
+
+
 def is_gone(layout: Layout, path: bytes) -> bool:
     """A file that cannot be looked at is not gone. One that a folder has replaced is."""
     try:

@@ -49,7 +49,7 @@ class ModelJobTimer:
         """Say whether to run the jobs that need a model now. What fails gets a later turn."""
         if time.monotonic() < self.next_due:
             return False
-        if not due_model_jobs(self._catalog):
+        if not any(due_model_jobs(self._catalog)):
             self.next_due, self._retry_seconds = _NEVER, FIRST_RETRY_SECONDS
             return False
         self.next_due = time.monotonic() + self._retry_seconds

@@ -39,7 +39,7 @@ class Upkeep:
         self._quiet_at = self._overdue_at = _NEVER
         self._jobs_wait = not may_run
         if may_run:
-            self._owner.run_deferred()
+            self._jobs_wait = not self._owner.run_deferred()
             self._jobs_allowed = now + JOB_SPACING * (time.monotonic() - now)
         self._give_back_memory()
 

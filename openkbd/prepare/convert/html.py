@@ -16,6 +16,7 @@ from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.syntax import escape_tags, letters
 from openkbd.text.decoding import decode
+from openkbd.text.markdown import blocks
 
 _FURNITURE = """nav svg button select dialog noscript [role=navigation] [role=search]
     a.headerlink a.hash-link a[class*=skip]"""
@@ -29,7 +30,6 @@ _PUBLISHED = ", ".join(
 )
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=[\s"']*+(?!utf-?16|unicode|ucs)([\w-]+)""")
-_HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
 _HEAD = 200_000  # characters
 
@@ -130,6 +130,6 @@ def _length(markdown: str) -> int:
 
 def _without_site(title: str, markdown: str) -> str:
     """Take the site's name out of a title, where a heading shows which part that is."""
-    headings = [_LINK.sub(r"\1", heading) for heading in _HEADING.findall(markdown, 0, _HEAD)]
+    headings = [block.text for block in blocks(markdown[:_HEAD]) if block.level in (1, 2)]
     shared = [text for text in headings if text.strip() in title and 3 * len(text) > len(title)]
     return max(shared, key=len, default=title)

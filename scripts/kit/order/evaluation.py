@@ -85,7 +85,7 @@ class Evaluation:
                     len({run.wiki_hash for run in runs}),
                 ]
             )
-        columns = ["first commit", "total", "gate blocked", "peak staging", "orders", "wikis"]
+        columns = ["first commit", "total", "waited for order", "peak staging", "orders", "wikis"]
         print_table(title, ["order", *columns], rows)
         return trials
 

@@ -118,7 +118,16 @@ class Base:
     def require_logged_once(self, outcomes):
         log = (self.wiki / "log.md").read_text().replace("\\", "")
         expected = [(_LOGGED_AS[o[0]], os.path.basename(o[1])) for o in effective(outcomes)]
-        require_same("log.md and the journal", _LOG_ENTRY.findall(log), expected)
+        # Removing a duplicate changes no page, so it is logged only along with what does.
+        names, optional = {}, set()
+        for outcome, path, name, *_ in outcomes:
+            if outcome == "removed" and names.get(path) is None:
+                optional.add(("remove", os.path.basename(path)))
+            names[path] = name
+        sides = (_LOG_ENTRY.findall(log), expected)
+        require_same(
+            "log.md and the journal", *([e for e in s if e not in optional] for s in sides)
+        )
 
     def require_whole_wiki(self):
         """Read the wiki as a person would, without recovering first."""
