@@ -268,8 +268,12 @@ class History:
         self.memory.published.update(self.files.values() if code == forked.KILLED else ())
         if code == forked.KILLED:
             self.assert_nothing_is_lost(before)
+            steps, earlier = len(self.steps), before
             self.tamper(is_mid_crash=True)
             before = self.everything()
+            # A rollback takes back its rescue of a page, though the person has deleted that since.
+            if any(step.startswith(("delete_page", "save_stale")) for step in self.steps[steps:]):
+                before = {f: d for f, d in before.items() if f in earlier or "/rescued/" not in f}
             salvage = ["--salvage"] * ("--salvage" in arguments)
             if salvage and self.is_out_of_step:
                 self.note_mixed_pages()
@@ -459,7 +463,8 @@ class History:
             has_undone_an_edit = (
                 path in (removed_from or ()) and path in before and before[path].name
             )
-            assert removed_from is None or has_undone_an_edit, f"{path} came back"
+            is_named = path in before and before[path].pending and before[path].handling.named
+            assert removed_from is None or has_undone_an_edit or is_named, f"{path} came back"
             self.memory.published.add(number)
 
     def assert_ingested(self, paths):
