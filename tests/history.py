@@ -15,8 +15,7 @@ from random import Random
 from journal import RealDisk
 from openkbd.catalog import snapshot
 from openkbd.kb.layout import Layout
-from openkbd.kb.stored import read_published
-from openkbd.repair.from_pages import FROM_PAGES
+from openkbd.kb.stored import FROM_PAGES, read_published
 from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
@@ -113,6 +112,7 @@ class History:
         self.memory = Memory()
         self.backup = None
         self.remarks = 0
+        self.given_up = set()  # remarks that were rescued, and then deleted with the state
         self.older_pages = []  # as editors still have them open
         self.annotated = set()  # pages that are no longer byte for byte ours
         self.spoiled = set()  # pages that `verify` may complain of
@@ -197,7 +197,8 @@ class History:
         """The daemon mends the stale pages whose blocks are intact."""
         (self.root / "inbox").mkdir(exist_ok=True)
         if self.command("watch", self.root / "inbox") and not self.is_out_of_step:
-            spoilt = [p.split()[0] for p in self.problems if p.startswith("wiki/")]
+            of_pages = (p for p in self.problems if not self.is_about_state(p))
+            spoilt = [p.split()[0] for p in of_pages if p.startswith("wiki/")]
             for file in (file for file in spoilt if (self.root / file).exists()):
                 page = Page((self.root / file).read_bytes(), our_keys(file[5:-3]))
                 is_intact = page.has_block and None not in page.parts
@@ -232,9 +233,11 @@ class History:
         """A backup of the state alone, which is older than the wiki."""
         self.note("restore")
         files, memory = self.backup
-        shutil.rmtree(self.state)
+        self.delete_state("")
         write(self.state, files)
         self.memory, self.is_out_of_step = copy.deepcopy(memory), True
+        for number in self.shown().values():  # named back since, so a salvage keeps its pages
+            self.memory.removed.pop(number, None)
         self.give_up_on_stripped_pages()
         self.look()
         self.command(*self.random.choice([["rebuild"], ["recover"], ["add", self.root / "raw"]]))
@@ -250,7 +253,7 @@ class History:
             self.command("recover", may_crash=False)
             assert self.documents == before
             return
-        shutil.rmtree(self.state / lost)
+        self.delete_state(lost)
         pages = files_in(self.wiki)
         if any(people.MARKER.search(pages[page]) for page in pages if page.startswith("sources/")):
             assert forked.run("--kb-dir", self.root, "add", self.root / "raw")[0] == 3
@@ -259,6 +262,13 @@ class History:
             self.memory, self.is_out_of_step, self.documents = Memory(), True, {}
             self.give_up_on_stripped_pages()
         self.command("recover", "--salvage")
+
+    def delete_state(self, part):
+        if not part:
+            self.given_up.update(
+                THEIRS.findall(b"".join(files_in(self.state / "rescued").values()))
+            )
+        shutil.rmtree(self.state / part)
 
     def command(self, *arguments, may_crash=True):
         """Run it, recover if it is killed, and check the result. Say whether it finished."""
@@ -277,6 +287,7 @@ class History:
             salvage = ["--salvage"] * ("--salvage" in arguments)
             if salvage and self.is_out_of_step:
                 self.note_mixed_pages()
+                self.give_up_on_stripped_pages()
             for _ in range(self.random.choice([0, 0, 1, 2])):
                 self.attempt("recover", *salvage, *self.flags(), die_at=self.random.randint(1, 30))
             report = json.loads(succeed(self.root, "recover", "--json", *salvage, *self.flags()))
@@ -429,7 +440,7 @@ class History:
         # Until recovery, what a transaction has displaced waits in staging.
         staged = files_in(self.state / "staging")
         everywhere = b"".join([*after.values(), *staged.values()])
-        remarks = set(THEIRS.findall(everywhere))
+        remarks = set(THEIRS.findall(everywhere)) | self.given_up
         in_wiki = b"".join(data for file, data in after.items() if file.startswith("wiki/"))
         for file, data in before.items():
             page = file.removeprefix("wiki/")
@@ -539,8 +550,12 @@ class History:
             self.own |= stripped | {"index.md"}
 
     def note_mixed_pages(self):
-        """If its two pages are not of one version, nothing says all that is current."""
+        """If its two pages and its entry are not of one version, nothing says what is current."""
         pages = files_in(self.wiki)
+        for key, entry in json.loads((self.root / ".openkb/hashes.json").read_bytes()).items():
+            source = pages.get(f"sources/{entry['doc_name']}.md", b"")
+            if texts_in(source) - {NUMBERS.get(bytes.fromhex(key))}:
+                self.mixed.add(entry["doc_name"])
         for page in (page for page in pages if page.startswith("sources/")):
             if texts_in(pages[page]) != texts_in(pages.get(f"summaries/{page[8:]}", b"")):
                 self.mixed.add(page[8:-3])

@@ -18,7 +18,7 @@ from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import is_in_raw
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.records import Outcome, Reference, State, Verdict
-from openkbd.kb.stored import Published
+from openkbd.kb.stored import FROM_PAGES, Published
 from openkbd.llm.model import ModelFailed
 from openkbd.openkb.documents import OpenkbDocument
 from openkbd.prepare.convert import format_of
@@ -165,6 +165,8 @@ class Decisions:
                 self._record(replace(_showing(version, seen, "skipped"), reason=UNCHANGED), version)
             else:
                 self._keep(before, seen, "committed", UNCHANGED)
+                if holder.name and holder.settled == "missing":
+                    self._redo_if_unsure(self.versions.current(holder.name), seen)
         elif not self._is_asked_for(slot, before) and (
             removed := self._removed_at(seen, before, holder)
         ):
@@ -298,6 +300,9 @@ class Decisions:
             self._replace(before, outcome)
         elif before is not None and before.run == self._run:  # under an owner that died
             self.lines.append(DocumentOutcome(path, "removed"))
+        elif before is None and (found := content_of(self._layout, path)):
+            # Forgotten since the request, as ignored. It must stay out when the rule goes.
+            self._record(Outcome(self._run, path, "removed", "removed", hash=found[0]))
         else:
             self.lines.append(DocumentOutcome(path, "skipped", None, "it is not in the wiki"))
 
@@ -421,10 +426,9 @@ class Decisions:
             self.versions.publish(version)
             is_news = not outcome.moved_from and outcome.outcome != "skipped"
             warnings = version.published.content.warnings if is_news else ()
-            if version.published.content.format != (format_of(os.fsdecode(outcome.path)) or ""):
-                # The same bytes read differently under this extension.
-                self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp, redo=True))
-            elif outcome.inputs == UNSEEN and (outcome.moved_from or outcome.reason == TOOK_OVER):
+            is_redone = outcome.state == "committed" and self._redo_if_unsure(version, outcome)
+            has_moved = outcome.moved_from or outcome.reason == TOOK_OVER
+            if not is_redone and has_moved and outcome.inputs == UNSEEN:
                 self.follow_ups.append(Slot(outcome.path, stamp=outcome.stamp))  # for its pictures
         elif outcome.name is not None:
             had_warning = self._documents.condition(outcome.name)
@@ -436,6 +440,13 @@ class Decisions:
         self.lines.append(
             DocumentOutcome(outcome.path, outcome.outcome, name, outcome.reason, warnings)
         )
+
+    def _redo_if_unsure(self, version: Version, seen: Outcome) -> bool:
+        """A salvage only guesses a page's hash, and bytes read differently by their extension."""
+        content, format = version.published.content, format_of(os.fsdecode(seen.path)) or ""
+        if is_unsure := content.converter == FROM_PAGES or content.format != format:
+            self.follow_ups.append(Slot(seen.path, stamp=seen.stamp, redo=True))
+        return is_unsure
 
     def _is_gone(self, path: bytes) -> bool:
         return path not in self.downloads and is_gone(self._layout, path)

@@ -13,6 +13,7 @@ from openkbd.kb.layout import digest_file
 from openkbd.kb.records import Origin, Rank
 
 FORMAT_VERSION = 1
+FROM_PAGES = 0  # the converter of a salvaged text. No release has it, so the text is never current.
 _IMPLAUSIBLE_VERSION = 256  # no checksum covers the version, so such a one is decay
 _MAGIC = b"OKBDDGST"
 _HEADER = struct.Struct("<8sII")  # magic, version, CRC-32 of the rest

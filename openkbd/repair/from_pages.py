@@ -21,7 +21,7 @@ from openkbd.kb.layout import (
     page_file,
 )
 from openkbd.kb.records import Origin, PageSettings
-from openkbd.kb.stored import Content, Published, pack_digest, pack_text
+from openkbd.kb.stored import FROM_PAGES, Content, Published, pack_digest, pack_text
 from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.convert.syntax import letters
@@ -31,8 +31,6 @@ from openkbd.wiki import front_matter, readback
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import our_keys
 
-# No release has this converter, so `rebuild` converts the original again if there is one.
-FROM_PAGES = 0
 _UNKNOWN_MODEL = f"{MODEL_PREFIX}0/0/NAME"
 _HASH = re.compile(r"[0-9a-f]{64}")
 

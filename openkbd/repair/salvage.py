@@ -37,9 +37,9 @@ from openkbd.kb.layout import (
     page_file,
 )
 from openkbd.kb.records import Outcome
-from openkbd.kb.stored import DigestDamaged, Published, read_published
+from openkbd.kb.stored import FROM_PAGES, DigestDamaged, Published, read_published
 from openkbd.protocol.events import GONE
-from openkbd.repair.from_pages import FROM_PAGES, Pages
+from openkbd.repair.from_pages import Pages
 from openkbd.scan.files import is_gone
 
 _WORKSHOP = f"{STATE}/salvage"

@@ -181,3 +181,14 @@ def test_a_killed_removal_is_served_before_the_add_that_came_after_it(kb, docs):
     assert any((kb.state / "requests").iterdir())
     assert kb.json("add", file)["counts"]["added"] == 1
     assert kb.states() == {"a.md": "committed"}
+
+
+def test_a_removal_holds_though_a_killed_rebuild_forgets_the_document_first(kb, docs):
+    kb.run("add", write(docs, {"a.md": note(0), "b.md": note(1)}))
+    rules = write(docs, {".openkbdignore": "a.md"}) / ".openkbdignore"
+    as_the_owner = injecting("openat", "signal=KILL", kb.root / ".openkb/ingest.lock")
+    traced(kb, as_the_owner, "rebuild").wait(-signal.SIGKILL)
+    kb.run("remove", docs / "a.md")
+    rules.unlink()
+    kb.run("add", docs)
+    assert kb.states() == {"a.md": "removed", "b.md": "committed"}

@@ -151,3 +151,16 @@ def test_all_that_a_salvage_sets_aside_is_named(filled):
     folders = [folder.name for folder in (filled.state / "rescued").glob("salvage-*")]
     assert len(folders) == 2
     assert all(folder in said for folder in folders)
+
+
+@pytest.mark.parametrize("returns_as", ["a.md", "moved.md"])
+def test_a_salvaged_page_gives_way_to_its_original_when_that_returns(kb, docs, returns_as):
+    kb.run("add", write(docs, {"a.md": note(0)}))
+    older = (registry := kb.root / ".openkb/hashes.json").read_bytes()
+    kb.run("add", write(docs, {"a.md": note(1)}))
+    registry.write_bytes(older)  # so the salvage takes the page for the first version's
+    (docs / "a.md").unlink()
+    shutil.rmtree(kb.state)
+    kb.run("recover", "--salvage")
+    kb.run("add", write(docs, {returns_as: note(0)}))
+    assert note(0).strip() in kb.page("sources/a")
