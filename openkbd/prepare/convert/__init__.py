@@ -14,7 +14,7 @@ from openkbd.text.decoding import NotText, decode
 __all__ = ["CONVERTER_VERSION", "MAX_FILE_BYTES", "ConversionError", "convert", "format_of"]
 
 # Raise it whenever the same bytes would convert differently.
-CONVERTER_VERSION = 5
+CONVERTER_VERSION = 6
 
 # A format is a module of this package with `read(data, draft) -> str`, imported on first use.
 _EXTENSIONS = {

@@ -18,7 +18,7 @@ _OPENING = 600  # characters
 _MAY_EMBED = re.compile(
     rf"""[!<](?: (?<=!)\[(?![^\[\]\\]*+\]\({IMAGE_SCHEME})
               | (?:(?<=<)(?<!\\<)|(?<=\\\\<))
-                (?!https?:|mailto:|!--\ page\ \d+\ -->\n|br>\ *\S)[A-Za-z/!?] )""",
+                (?!https?:|mailto:|!--\ page\ \d+\ -->\n|br>\ *\S|/?su[bp]>)[A-Za-z/!?] )""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W_]")

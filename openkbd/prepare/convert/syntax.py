@@ -12,7 +12,7 @@ _INLINE_MARKUP = re.compile(
     re.VERBOSE,
 )
 _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *$))", re.MULTILINE)
-_TAG = re.compile(r"\\[<\\]|\]\(<|(?P<tag><)(?!br>|https?:|mailto:)(?=[A-Za-z/!?])")
+_TAG = re.compile(r"\\[<\\]|\]\(<|(?P<tag><)(?!br>|/?su[bp]>|https?:|mailto:)(?=[A-Za-z/!?])")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _URL_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in " \n()<>"}
 _BACKTICKS = re.compile(r"`+")
