@@ -89,6 +89,17 @@ def test_it_goes_on_where_it_was(old, lost):
     assert_whole(old)
 
 
+def test_status_counts_what_a_rebuild_would_read_better(old):
+    readable = [d for d in old.json("list") if d["name"] and d["state"] in ("committed", "queued")]
+    assert old.json("status")["outdated"] == len(readable) > 0
+    old.run("recover")
+    assert f"{len(readable)} would gain" in old.run("status").stdout
+    lost = old.page("sources/lost")
+    old.run("rebuild", expect=None)
+    assert old.json("status")["outdated"] == 0
+    assert old.page("sources/lost").endswith(lost[-100:])
+
+
 def test_all_that_it_generated_can_be_taken_back(old):
     old.run("remove", old.raw)
     left = b"".join(filter(None, old.pages().values()))

@@ -8,7 +8,6 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.kb import records
-from openkbd.kb.digest import Metadata
 from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import PLAIN, DocumentOptions, Outcome, Rank, Stamp, State, Verdict
 from openkbd.kb.stored import Published
@@ -200,8 +199,13 @@ class Documents:
         row = self._db.execute("SELECT published FROM digests WHERE name = ?", (name,)).fetchone()
         return _decode_published(row[0]) if row else None
 
-    def metadata(self, name: str) -> Metadata | None:
-        return published.content if (published := self.digest(name)) else None
+    def first_warnings(self) -> dict[str, str]:
+        """Return one warning of each document that has any, by name."""
+        return dict(self._db.execute("SELECT name, warning FROM digests WHERE warning IS NOT NULL"))
+
+    def converted_before(self, converter: int) -> set[str]:
+        query = "SELECT name FROM digests WHERE converter < ?"
+        return {name for (name,) in self._db.execute(query, (converter,))}
 
     def copies(self) -> dict[str, bytes]:
         """Return the keys of the copies in raw/, by the name of their document."""

@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 8
+SCHEMA_VERSION = 9
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -28,7 +28,11 @@ CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
-CREATE TABLE digests (name TEXT UNIQUE, description TEXT, copy BLOB, published BLOB);
+CREATE TABLE digests (
+    name TEXT UNIQUE, description TEXT, copy BLOB, converter INTEGER, warning TEXT, published BLOB
+);
+CREATE INDEX converters ON digests (converter, name);
+CREATE INDEX warned ON digests (name, warning) WHERE warning IS NOT NULL;
 CREATE INDEX copies ON digests (name, copy) WHERE copy IS NOT NULL;
 CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE INDEX inputs_by_file ON inputs (file);

@@ -159,11 +159,13 @@ class TermIndex:
     def _insert(self, published: Published) -> IndexedDigest:
         encoded = msgspec.msgpack.encode(published.without_text())
         indexed = self._indexed_of(encoded)
-        row = (indexed.name, indexed.description, published.copy, encoded)
-        self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?)", row)
+        content = published.content
+        warning = content.warnings[0] if content.warnings else None
+        row = (indexed.name, indexed.description, published.copy, content.converter, warning)
+        self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (*row, encoded))
         self._index_terms(indexed)
         self._references.cite(indexed.name, indexed.references)
-        if inputs := published.content.inputs:
+        if inputs := content.inputs:
             rows = ((indexed.name, file) for file in input_files(published.path, inputs))
             self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
         return indexed

@@ -47,6 +47,8 @@ def as_text(fields: dict[str, Any]) -> str:
             words.append(time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(value)))
         elif name == "files":
             words.append(f"{len(value)} files")
+        elif name == "warnings":
+            words += (f"warning: {warning}" for warning in value)
         elif value and name not in _DETAILS:
             words.append(str(value) if name in ("path", "outcome") else f"{name}={value}")
     return f"{fields['seq']:>7}  {fields['type']:<10} {'  '.join(words)}".rstrip()

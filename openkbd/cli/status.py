@@ -31,20 +31,36 @@ def status(context: Context) -> None:
 
 @commands.with_json(name="list")
 @click.option("--state", type=click.Choice(_STATES), help="Only documents in this state.")
-def list_(context: Context, state: Any) -> None:
+@click.option("--skipped", is_flag=True, help="The files that were left out, and why.")
+def list_(context: Context, state: Any, *, skipped: bool) -> None:
     """List every document."""
     from openkbd.commands.status import list_documents
 
+    if skipped:
+        if state:
+            raise UsageError("a skipped file has no state; leave out --state or --skipped")
+        _list_skipped(context)
+        return
     documents, here = list_documents(context.layout(), state), os.getcwd()
     if context.as_json:
         show_json(documents)
     elif documents:
-        rows = [
-            (d.state, d.name or "-", short_path(d.path, here), d.reason or "") for d in documents
-        ]
-        show(*table([("STATE", "NAME", "PATH", ""), *rows]))
+        rows = [("STATE", "NAME", "PATH", "")]
+        for d in documents:
+            notes = filter(None, [d.reason, *(f"warning: {warning}" for warning in d.warnings)])
+            rows.append((d.state, d.name or "-", short_path(d.path, here), "; ".join(notes)))
+        show(*table(rows))
     else:
         say("No documents.")
+
+
+def _list_skipped(context: Context) -> None:
+    from openkbd.commands.skipped import list_skipped
+
+    files, here = list_skipped(context.layout()), os.getcwd()
+    context.show(files, table((short_path(file.path, here), file.reason) for file in files))
+    if not (files or context.as_json):
+        say("No file was left out.")
 
 
 @commands.with_json()
@@ -95,7 +111,7 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     rows += (("Watching", folder) for folder in found.watching)
     rows += [("Documents", counts or "none"), ("Pages", f"{found.pages:,} concepts and entities")]
     if found.unsupported:
-        rows.append(("Left out", f"{found.unsupported:,} unsupported"))
+        rows.append(("Left out", f"{found.unsupported:,}; `openkbd list --skipped` names them"))
     if found.settling:
         rows.append(("Waiting", f"{found.settling:,} still being written, or due for another try"))
     rows += (("Preparing", short_path(path, here)) for path in found.preparing[:8])
@@ -105,6 +121,9 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failures)
     if found.failures:
         rows.append(("", "`openkbd list --state failed` shows all; `openkbd retry` tries again"))
+    rows += (("Warning", f"{short_path(w.path, here)}: {w.reason}") for w in found.warnings)
+    if found.warnings:
+        rows.append(("", f"{found.warned:,} with warnings; `openkbd list` shows all"))
     if (used := found.tokens).calls:
         tokens = f"{used.prompt:,} in and {used.reply:,} out in {used.calls:,} calls"
         rows.append(("Tokens", f"{tokens}; {used.today:,} today"))

@@ -160,7 +160,10 @@ def _add_request(call: Call, typed: Sequence[PathLike], order_file: PathLike | N
         from openkbd.ingest.manifest import listed_inputs
 
         options = replace(options, order="manifest")
-        listed = listed_inputs(call.layout, os.fspath(order_file), paths, call.stop)
+        file = os.fspath(order_file)
+        listed = listed_inputs(
+            call.layout, file, paths, call.stop, ocr_pictures=options.ocr_pictures
+        )
     return Request("add", list(map(call.layout.key, paths)), options, listed, urls)
 
 

@@ -1,5 +1,6 @@
 """The state of a knowledge base, as `status`, `list` and `log` show it."""
 
+import heapq
 import itertools
 import os
 import typing
@@ -16,12 +17,21 @@ from openkbd.catalog.documents import Document
 from openkbd.errors import UsageError
 from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
-from openkbd.kb.layout import RESCUED, STAGING, TERM_FOLDERS, WIKI, Layout, is_marked, page_file
+from openkbd.kb.layout import (
+    RESCUED,
+    STAGING,
+    TERM_FOLDERS,
+    WIKI,
+    Layout,
+    is_marked,
+    page_file,
+)
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
 from openkbd.kb.records import Outcome, State, today
-from openkbd.kb.stored import DigestDamaged, read_published
+from openkbd.kb.stored import Content, DigestDamaged, read_published
 from openkbd.openkb.documents import OpenkbRegistry
+from openkbd.prepare.convert import CONVERTER_VERSION
 
 STATES: tuple[State, ...] = typing.get_args(State)
 SHOWN_FAILURES = 5
@@ -59,6 +69,9 @@ class Status(Struct, frozen=True):
     tokens: Tokens
     overviews_due: int
     failed_overviews: list[Failure]  # the first few
+    warned: int  # documents that were read in part, or with doubt
+    warnings: list[Failure]  # the first few
+    outdated: int  # documents that `rebuild` would read better
 
 
 class DocumentInfo(Metadata, frozen=True, omit_defaults=False):
@@ -67,6 +80,7 @@ class DocumentInfo(Metadata, frozen=True, omit_defaults=False):
     state: State
     hash: str | None
     reason: str | None
+    warnings: tuple[str, ...]
 
 
 def status(layout: Layout) -> Status:
@@ -142,6 +156,9 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
     rate = progress.per_second if progress.remaining else None
     due = catalog.due_overviews()
     broken = [Failure(str(layout.path(page_file(p))), error) for _, p, error in due if error]
+    warned, outdated = _doubtful(layout, catalog)
+    first_warned = map(catalog.documents.named, heapq.nsmallest(SHOWN_FAILURES, warned))
+    advice = _advice(layout, catalog, counts, outdated, is_idle=owner is None)
     return Status(
         path=str(layout.root),
         owner=owner.pid if owner else None,
@@ -156,11 +173,31 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         watching=[layout.shown(path) for path in progress.folders],
         unsupported=progress.unsupported,
         failures=[Failure(layout.shown(d.path), d.reason or "") for d in failed],
-        alerts=progress.alerts + _advice(layout, catalog, counts, is_idle=owner is None),
+        alerts=progress.alerts + advice,
         tokens=Tokens(*catalog.runs.spent(), sum(catalog.runs.spent(today())[1:])),
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
+        warned=len(warned),
+        warnings=[
+            Failure(layout.shown(d.path), warned[d.name]) for d in first_warned if d and d.name
+        ],
+        outdated=outdated,
     )
+
+
+def _doubtful(layout: Layout, catalog: Catalog) -> tuple[dict[str, str], int]:
+    """Return a warning by name, and how many with an original an older release converted."""
+    documents = catalog.documents
+    if catalog.position is not None:
+        warned, older = documents.first_warnings(), documents.converted_before(CONVERTER_VERSION)
+    else:  # as in a base that no command has written to since an upgrade
+        warned, older = {}, set()
+        for name in documents.names():
+            if content := _content(layout, catalog, name):
+                warned |= dict(zip([name], content.warnings, strict=False))
+                older |= {name} if content.converter < CONVERTER_VERSION else set()
+    stuck = [*documents.in_state("missing"), *documents.in_state("failed")] if older else []
+    return warned, len(older - {document.name for document in stuck})
 
 
 def _term_pages(layout: Layout, catalog: Catalog) -> int:
@@ -172,13 +209,17 @@ def _term_pages(layout: Layout, catalog: Catalog) -> int:
 
 
 def _advice(
-    layout: Layout, catalog: Catalog, counts: dict[State, int], *, is_idle: bool
+    layout: Layout, catalog: Catalog, counts: dict[State, int], outdated: int, *, is_idle: bool
 ) -> list[str]:
     advice = []
     if counts["missing"]:
         advice.append(
             f"{counts['missing']:,} missing: the files are gone or unavailable, and their pages "
             "are kept; `openkbd remove --missing` confirms that they are gone for good"
+        )
+    if outdated:
+        advice.append(
+            f"{outdated:,} would gain from this release: `openkbd rebuild` reads them again"
         )
     if is_idle and (waiting := counts["queued"] + counts["claimed"]):
         advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
@@ -194,23 +235,25 @@ def _advice(
 
 
 def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
-    content = document.hash or document.published
+    content = _content(layout, catalog, document.name) if document.name else None
+    content_hash = document.hash or document.published
     has_no_reason = document.pending or document.state == "committed"
     return DocumentInfo(
         layout.shown(document.path),
         document.name,
         document.state,
-        content.hex() if content else None,
+        content_hash.hex() if content_hash else None,
         None if has_no_reason else catalog.documents.reason(document),
-        **(_metadata(layout, catalog, document.name) if document.name else Metadata()).metadata(),
+        content.warnings if content else (),
+        **(content or Metadata()).metadata(),
     )
 
 
-def _metadata(layout: Layout, catalog: Catalog, name: str) -> Metadata:
+def _content(layout: Layout, catalog: Catalog, name: str) -> Content | None:
     """A reader's own catalog comes from the journal, which holds no digests."""
     try:
         return (
-            catalog.documents.metadata(name) or read_published(RealDisk(layout.root), name).content
-        )
+            catalog.documents.digest(name) or read_published(RealDisk(layout.root), name)
+        ).content
     except DigestDamaged:
-        return Metadata()
+        return None

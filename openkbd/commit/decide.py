@@ -421,11 +421,10 @@ class Decisions:
     def _record(
         self, outcome: Outcome, version: Version | None = None, former_name: str | None = None
     ) -> None:
-        warnings: tuple[str, ...] = ()
         if version is not None:
             self.versions.publish(version)
-            is_news = not outcome.moved_from and outcome.outcome != "skipped"
-            warnings = version.published.content.warnings if is_news else ()
+            if not outcome.moved_from and outcome.outcome != "skipped":
+                outcome = replace(outcome, warnings=version.published.content.warnings)
             is_redone = outcome.state == "committed" and self._redo_if_unsure(version, outcome)
             has_moved = outcome.moved_from or outcome.reason == TOOK_OVER
             if not is_redone and has_moved and outcome.inputs == UNSEEN:
@@ -438,7 +437,7 @@ class Decisions:
         self.outcomes.append(outcome)
         name = outcome.name or former_name
         self.lines.append(
-            DocumentOutcome(outcome.path, outcome.outcome, name, outcome.reason, warnings)
+            DocumentOutcome(outcome.path, outcome.outcome, name, outcome.reason, outcome.warnings)
         )
 
     def _redo_if_unsure(self, version: Version, seen: Outcome) -> bool:

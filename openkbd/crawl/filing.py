@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from openkbd.crawl.guard import Refused
 from openkbd.crawl.http import Response
 from openkbd.kb.layout import WEB
-from openkbd.prepare.convert import format_of
+from openkbd.prepare.convert import format_of, is_photo
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
@@ -47,11 +47,13 @@ def _extension(file_name: str, response: Response) -> str:
     """The type decides. Where it is vague or unknown, the content or the name does."""
     media_type = response.headers.get_content_type()
     typed = _EXTENSIONS.get(media_type) or _BUILT_IN_TYPES.guess_extension(media_type) or ""
+    if is_photo(typed):
+        raise Refused("it is a picture; save it, and add the file to have it read by OCR")
     is_vague = not format_of(typed) or "Content-Type" not in response.headers
     if is_vague and response.body.startswith(b"%PDF-"):
         return ".pdf"
     file_name = response.headers.get_filename() or file_name
-    own = format_of(file_name)
+    own = None if is_photo(file_name) else format_of(file_name)
     if own and (is_vague or (own in _TEXTS and media_type in _TEXTS_SERVED_AS)):
         return f".{file_name.rpartition('.')[2].lower()}"
     if not format_of(typed):

@@ -63,7 +63,9 @@ def discover(
     ignored: dict[bytes, Slot] = {}
     lost: dict[bytes, Document] = {}
     folders = [path for path in map(layout.absolute, paths) if os.path.isdir(path)]
-    scan = FolderScan(layout, stop, catalog, set(folders))
+    scan = FolderScan(
+        layout, stop, catalog, set(folders), ocr_pictures=request.options.ocr_pictures
+    )
     for folder in folders:
         scan.add_folder(folder)
     for folder in folders:

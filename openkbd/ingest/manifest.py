@@ -13,10 +13,12 @@ from openkbd.text.decoding import NotText, decode
 MAX_MANIFEST_BYTES = 64 * 2**20
 
 
-def listed_inputs(layout: Layout, file: str, paths: list[bytes], stop: Stop) -> list[bytes]:
+def listed_inputs(
+    layout: Layout, file: str, paths: list[bytes], stop: Stop, *, ocr_pictures: bool
+) -> list[bytes]:
     """Return the keys of the documents at `paths`, which are absolute, in the file's order."""
     folders = {path for path in paths if os.path.isdir(path)}
-    scan = FolderScan(layout, stop, roots=folders)
+    scan = FolderScan(layout, stop, roots=folders, ocr_pictures=ocr_pictures)
     for folder in folders:
         scan.add_folder(folder)
     inputs = {*map(layout.absolute, scan.files), *(set(paths) - folders)}

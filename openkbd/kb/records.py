@@ -23,7 +23,7 @@ Rank = tuple[int, int]  # the run and position that put a document in reading or
 
 LARGEST = 2**63 - 1  # of the numbers that the journal and the catalog can hold
 # Raise it whenever the same digests would render differently.
-RENDERER_VERSION = 2
+RENDERER_VERSION = 3
 UNPLACED = -1  # the position in a rank, until all that it is ordered against has been read
 
 _FINE_TICK_NS = 20_000_000
@@ -86,6 +86,7 @@ class RunOptions(Struct, frozen=True):
     model_concurrency: int = 5
     copy: bool = False
     crawl: CrawlOptions | None = None
+    ocr_pictures: bool = False
 
 
 class DocumentOptions(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -155,6 +156,7 @@ class Outcome(Record, frozen=True):
     passing: bool = False  # a failure that the same bytes may not meet again
     moved_from: bytes | None = None
     inputs: int | None = None  # one stamp for the pictures that the published version reads
+    warnings: tuple[str, ...] = ()  # of the version that it publishes, for the document's history
 
 
 class Styled(Record, frozen=True):

@@ -43,6 +43,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     timeout: Seconds = RunOptions().timeout
     memory_limit_mb: Annotated[int, Meta(ge=64, le=2**40)] = 4096
     order: Order = RunOptions().order
+    ocr_pictures: bool = RunOptions().ocr_pictures
     cluster: str | None = None
     cluster_patience: Seconds = 15.0
 
@@ -99,6 +100,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             compiler=self.model if self.model and self.has_model else EMBEDDED,
             model=self.model,
             model_concurrency=self.model_concurrency,
+            ocr_pictures=self.ocr_pictures,
         )
 
     @property

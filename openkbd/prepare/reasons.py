@@ -5,7 +5,8 @@ import signal
 
 OUT_OF_MEMORY = "it needs more memory than a worker may use; raise memory_limit_mb, or split it"
 UNREADABLE = "cannot read the file"
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+PHOTO = "a picture; to read its text by OCR, name it to `openkbd add`, or set ocr_pictures = true"
+_PICTURES = (".gif", ".svg", ".webp")
 
 
 def unsupported(path: bytes) -> str:

@@ -10,13 +10,14 @@ from openkbd.catalog.documents import Document
 from openkbd.errors import describe
 from openkbd.kb.layout import OUTPUT, SETTINGS, STATE, Layout
 from openkbd.kb.records import Stamp, stamp_of
-from openkbd.prepare.convert import format_of
+from openkbd.prepare.convert import format_of, is_photo
 from openkbd.prepare.ignore import IGNORED, Rules, is_conflicted_copy
-from openkbd.prepare.reasons import unsupported
+from openkbd.prepare.reasons import PHOTO, unsupported
 from openkbd.scan.files import content_of, ignore_files_of
 from openkbd.stop import Stop
 
 CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
+HIDDEN = "hidden, or a program's own; name it to `openkbd add` if you want it"
 
 _STATE = os.fsencode(STATE)
 _OUTPUT = set(map(os.fsencode, OUTPUT))
@@ -31,12 +32,17 @@ class FolderScan:
         stop: Stop,
         catalog: Catalog | None = None,
         roots: Container[bytes] = (),
+        *,
+        ocr_pictures: bool = False,
     ) -> None:
         self._layout = layout
+        self._catalog = catalog
+        self._ocr_pictures = ocr_pictures
         self._stop = stop
         self._output = layout.output_prefixes()
         self._ignore_files = ignore_files_of(layout, catalog, roots)
         self._excluded: list[bytes] = []  # by a person's rule
+        self._hidden: list[bytes] = []  # by a built-in pattern, and perhaps documents
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
         self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
@@ -65,6 +71,14 @@ class FolderScan:
         except OSError as error:
             self.bad_rules.add(str(error))
             return False
+
+    def left_out(self) -> dict[bytes, str]:
+        """Return what was found and not taken, with the reason. A folder stands for its own."""
+        hidden = {
+            self._layout.key(path): HIDDEN for path in self._hidden if not self.is_output(path)
+        }
+        excluded = dict.fromkeys(map(self._layout.key, self._excluded), IGNORED)
+        return hidden | excluded | self.passed_over | self.unreadable
 
     def moved_out_of_sight(self, gone: Iterable[Document]) -> dict[bytes, Stamp]:
         """Return those whose files have moved to an ignored place, with their new stamps."""
@@ -118,6 +132,8 @@ class FolderScan:
         is_ignored = rules.ignores(path, name, is_folder=is_folder)
         if is_ignored and rules.verdict(path, is_folder=is_folder):
             self._excluded.append(path)
+        elif is_ignored and (is_folder or format_of(name.decode("latin-1"))):
+            self._hidden.append(path)
         return is_ignored
 
     def _enters(self, folder: bytes, name: bytes, rules: Rules) -> bool:
@@ -184,10 +200,19 @@ class FolderScan:
                 elif not isinstance(error, FileNotFoundError):
                     self.unreadable[key] = f"cannot read the file: {describe(error)}"
                 return
-            if stat.S_ISREG(status.st_mode):
-                self.files[key] = stamp_of(status)
-            else:
+            if not stat.S_ISREG(status.st_mode):
                 self.passed_over[key] = "not a regular file"
+            elif is_photo(name.decode("latin-1")) and not self._wants_photo(key, stamp_of(status)):
+                self.passed_over[key] = PHOTO
+            else:
+                self.files[key] = stamp_of(status)
+
+    def _wants_photo(self, key: bytes, stamp: Stamp) -> bool:
+        """One that a person once named is followed like any document, also when it moves."""
+        if self._ocr_pictures or self._catalog is None:
+            return self._ocr_pictures
+        documents = self._catalog.documents
+        return bool(documents.get(key) or documents.stamped_like(stamp))
 
 
 def _is_output_folder(folder: bytes) -> bool:

@@ -147,7 +147,7 @@ class Folder:
 
     def _scan(self) -> Iterator[Difference]:
         started = time.thread_time()
-        scan = FolderScan(self._layout, self._stop, self._catalog)
+        scan = self._new_scan()
         scan.add_folder(self.root)
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
         self._take_note(scan)
@@ -157,6 +157,10 @@ class Folder:
         self.mounts.review(absent)
         self._next_scan = time.monotonic() + self._pause(time.thread_time() - started)
 
+    def _new_scan(self) -> FolderScan:
+        reads = self._settings.ocr_pictures
+        return FolderScan(self._layout, self._stop, self._catalog, ocr_pictures=reads)
+
     def _pause(self, cost: float) -> float:
         pause = self._settings.poll or self._settings.rescan
         if self._watch_error:
@@ -165,7 +169,7 @@ class Folder:
         return pause or max(SCAN_SECONDS, SCAN_SPACING * cost)
 
     def _look_at(self, hinted: dict[bytes, bool]) -> Iterator[Difference]:
-        scan = FolderScan(self._layout, self._stop, self._catalog)
+        scan = self._new_scan()
         known: dict[bytes, Document] = {}
         keys = map(self._layout.key, hinted)
         readers = (d for key in keys for d in self._catalog.documents.readers_of(key))

@@ -25,6 +25,7 @@ from openkbd.wiki.escape import link, linked, prose
 MOST_RELATED = 8
 MOST_CITERS = 12
 EVIDENCE_HEADING = "## Related Documents"
+WARNINGS_HEADING = "Warnings"
 
 # What the pages of a document say while its file is not known to agree with them.
 WARNINGS = {
@@ -99,7 +100,7 @@ def summary_page(
         ),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
-        *_section("Not read", map(prose, indexed.published.content.warnings)),
+        *_section(WARNINGS_HEADING, map(prose, indexed.published.content.warnings)),
         f"Full text: [[{SOURCE.page(indexed.name)}]]",
     ]
     fields = (

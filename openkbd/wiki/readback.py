@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from openkbd.catalog.overviews import Paragraph
 from openkbd.kb.digest import Quote
-from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS
+from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS, WARNINGS_HEADING
 
 _LINK = re.compile(r"\[\[([^\[\]|]+)\|([^\[\]]*)\]\]")
 _ESCAPED = re.compile(r"(?<![\\`])(`[^`]+`)|\\([!-/:-@\[-`{-~])|(&lt;)")
@@ -49,7 +49,7 @@ def read_summary(body: str) -> Summary:
         tuple(map(_quote, _items(sections, "Key points"))),
         tuple(map(_term, _items(sections, "Related Concepts"))),
         tuple(map(_term, _items(sections, "Entities"))),
-        tuple(map(_text, _items(sections, "Not read"))),
+        tuple(map(_text, _items(sections, WARNINGS_HEADING))),
         fetched[1] if fetched else None,
     )
 

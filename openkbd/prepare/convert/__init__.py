@@ -11,7 +11,14 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
 from openkbd.text.decoding import NotText, decode
 
-__all__ = ["CONVERTER_VERSION", "MAX_FILE_BYTES", "ConversionError", "convert", "format_of"]
+__all__ = [
+    "CONVERTER_VERSION",
+    "MAX_FILE_BYTES",
+    "ConversionError",
+    "convert",
+    "format_of",
+    "is_photo",
+]
 
 # Raise it whenever the same bytes would convert differently.
 CONVERTER_VERSION = 6
@@ -27,9 +34,10 @@ _EXTENSIONS = {
     "mail": "eml mht mhtml",
     "notebook": "ipynb",
     "pdf": "pdf",
+    "picture": "png jpg jpeg tif tiff",
     "office": "doc docx docm dotx rtf odt ppt pps pptx pptm ppsx odp xls xlsx xlsm xlsb ods epub",
 }
-_DECLARE_THEIR_OWN = ("pdf", "office", "mail")  # encodings
+_DECLARE_THEIR_OWN = ("pdf", "picture", "office", "mail")  # encodings
 _FORMATS = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
 
 
@@ -37,6 +45,11 @@ def format_of(file_name: str) -> str | None:
     """Return the format that the name's extension stands for, or None if it is unsupported."""
     _, dot, extension = file_name.rpartition(".")
     return _FORMATS.get(extension.lower()) if dot else None
+
+
+def is_photo(file_name: str) -> bool:
+    """Most such pictures hold no text, and OCR is slow, so they are read only on request."""
+    return file_name.lower().endswith((".png", ".jpg", ".jpeg"))
 
 
 def convert(

@@ -1,0 +1,32 @@
+"""`list --skipped`: what the folders that were added or watched hold besides documents."""
+
+import os
+
+from msgspec import Struct
+
+from openkbd.catalog import snapshot
+from openkbd.kb.layout import RAW, Layout
+from openkbd.kb.names import path_order
+from openkbd.kb.settings import load_settings
+from openkbd.scan.walk import FolderScan
+from openkbd.stop import Stop
+
+
+class Skipped(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+def list_skipped(layout: Layout) -> list[Skipped]:
+    """It looks through the folders now, so that nothing needs storing or can be out of date."""
+
+    def question(view: snapshot.Snapshot) -> list[Skipped]:
+        catalog, reads = view.catalog, load_settings(layout).ocr_pictures
+        scan = FolderScan(layout, Stop(), catalog, ocr_pictures=reads)
+        for root in {os.fsencode(f"{RAW}/"), *catalog.roots()}:
+            scan.add_folder(os.path.normpath(layout.absolute(root)))
+        left_out = scan.left_out()
+        paths = (path for path in left_out if catalog.documents.get(path) is None)
+        return [Skipped(layout.shown(p), left_out[p]) for p in sorted(paths, key=path_order)]
+
+    return snapshot.read(layout, question)
