@@ -10,7 +10,7 @@ from openkbd.text.markdown import find_outside_code
 _CLUES = ("://", "10.", "rXiv", "rxiv", "RXIV", "RFC", "www.")
 # No bare address holds these marks of prose, in any script.
 _ENDS = r"""\s<>"`|\[\]{}\\«»،؛؟।—…‹›\u2018-\u201f\u3000-\u303f\uff01-\uff1f"""
-_ADDRESS = rf"""(?: [^{_ENDS},;&~]++ | \\[_~*&\#]
+_ADDRESS = rf"""(?: [^{_ENDS},;&~]++ | \\[_~*&\#$%=]
                   | [,;](?!https?://) | &(?!(?:quot|lt|gt|nbsp);) | ~(?!~) )"""
 _FOUND = re.compile(
     rf"""(?=[!<\[\]hHwW1aAR])(?:

@@ -25,14 +25,15 @@ def read(data: bytes, draft: Draft) -> str:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = max(_DELIMITERS, key=lambda delimiter: _regularity(text[:_SAMPLE], delimiter))
-    text = escape(text)
     # Two passes, because a large file's cells take many times its size if they are all kept.
     try:
         filled = filled_columns(_rows(text, delimiter, strict=True))
     except csv.Error:
         draft.warnings.append("a quotation mark is out of place, so some cells may run together")
         filled = filled_columns(_rows(text, delimiter))
-    return table(_rows(text, delimiter), filled)
+    # A row at once is quicker than each cell, and clean text holds no such separator.
+    rows = (escape("\x1f".join(row)).split("\x1f") for row in _rows(text, delimiter))
+    return table(rows, filled)
 
 
 def _rows(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:

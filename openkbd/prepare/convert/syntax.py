@@ -12,14 +12,37 @@ _INLINE_MARKUP = re.compile(
     re.VERBOSE,
 )
 _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *$))", re.MULTILINE)
-_TAG = re.compile(r"\\[<\\]|\]\(<|(?P<tag><)(?!br>|/?su[bp]>|https?:|mailto:)(?=[A-Za-z/!?])")
+# What Obsidian adds to Markdown. It reads none of it in an address.
+_OBSIDIAN = r"""
+      (?<=\\)[!-~] | (?<=:)//[^\s<>|]*+
+    | (?P<mark>
+        (?<=%)(?=%)                                               # hides what follows
+      | (?<=\#)(?<![^\s*_~|>]\#)(?=\d*+[^\s!-,.:-@\[-^`{-~\u2000-\u206f])  # a tag; 12 is none
+      | (?<=\^)(?:(?<!\S\^)(?=[A-Za-z0-9-]++[ \t]*+(?!.))|(?=\[))  # a block's id, a footnote
+      | (?<=\$)(?:(?=[^\s$][^$\n]*+(?<!\ )\$(?!\d))|(?=\$)) )      # opens a formula
+    | (?P<closing>(?<=\$)(?<![ \t]\$)(?!\d))
+    | (?P<highlight>(?<==)(?<!==)=++(?=\S))
+"""
+_IN_TEXT = re.compile(rf"[\\:%#^$=](?:{_OBSIDIAN})", re.VERBOSE)
+_IN_MARKDOWN = re.compile(
+    rf"""[\\:%#^$=<\[\]](?: {_OBSIDIAN}
+       | (?<=\])\((?:<[^<>\n]*+>|[^\s()<]*+)
+       | (?<=\[)\[(?P<label>[^\[\]\\\n]*+)\](?=\]\()
+       | (?P<opening> (?<=\[)(?=\[)
+                    | (?<=<)(?!br>|/?su[bp]>|https?:|mailto:)(?=[A-Za-z/!?]) ) )""",
+    re.VERBOSE,
+)
+_ANY_MARKUP = re.compile(r"[*`\[\]\\<~&_%#^$=]")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _URL_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in " \n()<>"}
 _BACKTICKS = re.compile(r"`+")
 
 
 def escape(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    """Escape a run of text, whatever may come to stand beside it."""
+    if not _ANY_MARKUP.search(text):
+        return text
+    return _IN_TEXT.sub(_escaped, _INLINE_MARKUP.sub(r"\\\g<0>", text))
 
 
 def escape_line_starts(text: str) -> str:
@@ -28,10 +51,11 @@ def escape_line_starts(text: str) -> str:
 
 
 def escape_tags(markdown: str) -> str:
-    """Mend a library's Markdown, in which text that looks like HTML would act as HTML."""
-    if "<" not in markdown:
-        return markdown
-    return replace_outside_code(_TAG, lambda match: "\\<" if match["tag"] else match[0], markdown)
+    """Mend a library's Markdown, in which text could act as HTML or as Obsidian's syntax.
+
+    It takes a formula for text too, so put those in afterwards.
+    """
+    return replace_outside_code(_IN_MARKDOWN, _escaped_in_paragraph, markdown)
 
 
 def one_line(text: str) -> str:
@@ -60,6 +84,26 @@ def letters(text: str) -> str:
 
 def paragraphs(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    match found.lastgroup:
+        case None:
+            return found[0]
+        case "highlight":
+            return "\\=" * (len(found[0]) - 1) + "="
+        case "label":
+            return f"[\\[{_IN_MARKDOWN.sub(_escaped, found['label'])}\\]"
+    return "\\" + found[0]
+
+
+def _escaped_in_paragraph(found: re.Match[str]) -> str:
+    """With the whole paragraph in view, its first dollar sign is known to close nothing."""
+    if found.lastgroup == "closing":
+        earlier = found.string.rfind("$", 0, found.start())
+        if earlier < 0 or found.string.find("\n\n", earlier, found.start()) >= 0:
+            return found[0]
+    return _escaped(found)
 
 
 def _longest_backticks(text: str) -> int:
