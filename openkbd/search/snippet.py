@@ -7,6 +7,7 @@ from openkbd.search.words import WORD, folded, term_of, tokens
 
 Span = tuple[int, int]
 
+STRIKE = "\ufdd0"  # in the index, on each side of struck text; no character, so no page has it
 WIDTH = 200  # characters
 _LEAD = 50  # before the first match
 _BLOCK = 1500
@@ -17,6 +18,7 @@ def snippet(text: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
     """Return the words, and the slices of them to highlight."""
     start = _best_block(text, phrases)
     block = " ".join(text[start : start + _BLOCK + WIDTH].split())
+    block = STRIKE * (text.count(STRIKE, 0, start) % 2) + block
     matches = sorted(_matches(block, phrases))
 
     def variety(first: int) -> int:
@@ -33,9 +35,13 @@ def snippet(text: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
         right = max(block.rfind(" ", right - _LEAD, right + 1), 0) or right
     before = "…" if left or start else ""
     after = "…" if right < len(block) or start + _BLOCK + WIDTH < len(text) else ""
+    before += STRIKE * (block.count(STRIKE, 0, left) % 2)
+    after = STRIKE * (block.count(STRIKE, 0, right) % 2) + after
     shift = len(before) - left
     spans = [(a + shift, min(b, right) + shift) for (a, b), _ in matches if left <= a < right]
     shown = before + block[left:right] + after
+    spans = [(a + shown.count(STRIKE, 0, a), b + shown.count(STRIKE, 0, b)) for a, b in spans]
+    shown = shown.replace(STRIKE, "~~")
     return shown, _merged(spans, shown)
 
 

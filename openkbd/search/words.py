@@ -13,7 +13,7 @@ import Stemmer  # type: ignore[import-not-found]
 from openkbd.text.marks import normalize
 
 # Whatever can change a text's terms. An index that another edition made is thrown away.
-EDITION = f"1 unicode-{unicodedata.unidata_version} snowball-{Stemmer.version()}"
+EDITION = f"2 unicode-{unicodedata.unidata_version} snowball-{Stemmer.version()}"
 
 HAN = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9d"
@@ -23,10 +23,14 @@ _SPACELESS = (
 )
 _IGNORED = "\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d"
 _MARKS = f"{_IGNORED}\u0900-\u0963\u0966-\u0df3"  # Indic vowels are no letters to `re`
+# A raised number is a word of its own, since it is a power or a footnote's mark, except in a unit.
+_RAISED = "⁰¹²³⁴-⁹ⁿ"
 WORD = re.compile(
     rf"""( [{_SPACELESS}][\u3099\u309a\uff9e\uff9f]?
          | [a-zA-Z](?:\+\+|\#(?![a-zA-Z0-9]))
-         | (?:[^\W_{_SPACELESS}]|[{_MARKS}])++
+         | (?:[kcdm]?m|ft|[a-zA-Z])[²³](?![{_RAISED}])[A-Z]?(?![a-z])
+         | [{_RAISED}]++ | [0-9]++(?=[₀-₉])
+         | (?:[^\W_{_SPACELESS}{_RAISED}]|[{_MARKS}])++
          )(?:['’][sS]\b)?""",
     re.VERBOSE,
 )

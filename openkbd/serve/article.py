@@ -16,11 +16,13 @@ from markupsafe import Markup
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.links.resolve import image_type, resolve
 from openkbd.serve.links import anchor, find_image, page_url
-from openkbd.text.markdown import WIKILINK, Link, opening_title
+from openkbd.text.markdown import WIKILINK, Link, formulas_on_one_line, opening_title
+from openkbd.text.runs import FORMULA, effect_of, tick_of
 
 # A document's ids get it, so that none can pass for one of the page around it.
 _ID_PREFIX = "s-"
 _RELATIVE_SECTION = re.compile(r"(?!/)[^:#]*#")
+_MEANINGFUL = re.compile(r"<(?:(input)|span)\s[^<>]*+>", re.IGNORECASE)
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
@@ -40,19 +42,28 @@ def render(markdown: str, page: str, wiki_files: WikiFiles, titles: Mapping[str,
             return value.replace("#", f"#{_ID_PREFIX}", 1)
         return value
 
-    unsafe = _MARKDOWN.render(markdown, {"page": page, "files": wiki_files, "titles": titles})
+    known = {"page": page, "files": wiki_files, "titles": titles}
+    unsafe = _MARKDOWN.render(formulas_on_one_line(markdown), known)
+    unsafe = _MEANINGFUL.sub(_without_style, unsafe)
     return Markup(
         nh3.clean(
             unsafe,
             tags=_TAGS,
             attributes=_ATTRIBUTES,
             attribute_filter=vet,
-            allowed_classes={"span": {"missing"}},
+            allowed_classes={"span": {"missing", "sup", "sub", "s"}},
             filter_style_properties={"text-align"},
             url_schemes={"http", "https", "mailto"},
             id_prefix=_ID_PREFIX,
         )
     )
+
+
+def _without_style(tag: re.Match[str]) -> str:
+    """Inputs and styles are not let through, but what they say is."""
+    if tag[1]:
+        return tick_of(tag[0])
+    return f'<span class="{effect}">' if (effect := effect_of("span", tag[0])) else tag[0]
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
@@ -82,6 +93,16 @@ def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: b
     state.push("wikilink_close", tag, -1)
 
 
+def _formula(state: StateInline, silent: bool) -> bool:
+    """It is shown as its LaTeX, in which no sign is Markdown's."""
+    if not (formula := FORMULA.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("code_inline", "code", 0).content = formula[0].strip("$ ")
+    state.pos = formula.end()
+    return True
+
+
 def _name_headings(state: StateCore) -> None:
     for token, text in zip(state.tokens, state.tokens[1:], strict=False):
         if token.type == "heading_open":
@@ -99,5 +120,6 @@ def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: A
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
+_MARKDOWN.inline.ruler.before("link", "formula", _formula)
 _MARKDOWN.core.ruler.push("name_headings", _name_headings)
 _MARKDOWN.add_render_rule("image", _image)

@@ -9,19 +9,44 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from openkbd.text.parts import parts
-
-# What a run of text is in, as bits. Arithmetic on an enum would cost more than parsing does.
-STRESS, LINK, SHORTCUT, IMAGE, CODE, TAG, FOOTNOTE = (1 << bit for bit in range(7))
-Run = tuple[str, int]
+from openkbd.text.runs import (
+    CODE,
+    FOOTNOTE,
+    FORMULA,
+    IMAGE,
+    LINK,
+    MATH,
+    NOTATING_TAG,
+    SHORTCUT,
+    STRESS,
+    STRUCK,
+    TAG,
+    TICKED,
+    UNTICKED,
+    Run,
+    apply_tags,
+)
 
 WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|\\\n]+)(?:\\?\|(?P<label>[^\[\]\n]*))?\]\]")
 
-_INLINE = {"Emphasis": STRESS, "Strong": STRESS, "Link": LINK, "Image": IMAGE, "Strikethrough": 0}
+_INLINE = {
+    "Emphasis": STRESS,
+    "Strong": STRESS,
+    "Link": LINK,
+    "Image": IMAGE,
+    "Strikethrough": STRUCK,
+    "Subscript": 0,  # which is how the parser tells ~one tilde~
+}
+_DOLLARS = {"InlineMath": "$", "DisplayMath": "$$"}
+_DOLLAR = re.compile(rf"\\[$\\] | {FORMULA.pattern} | \$", re.VERBOSE)
+_OTHER_CURRENCY = "\U0001ecb0"  # stands in for a dollar sign that the parser must not pair
+_FORMULA_BLOCK = re.compile(r"\$(?<![^\n]\$)\$(?:[^$\n]|\n(?!\n))*+\$\$")
+_STRIKE_ALONE = re.compile(r"[\s\u200b]*<(/?)(?:s|del|strike)>\s*", re.IGNORECASE)
 _NO_DETAILS: dict[str, Any] = {}
 _PIECE = 1_000_000  # characters parsed at once, since the parser's tree is many times their size
 _FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(?:[\w\"'].*\n(?:.*\n)*?)?---[ \t\r]*(?:\n|\Z)")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:(?! )|//|#|$")
-_TAG = re.compile(r"<!--[^<>]*+(?<=--)>|</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+|/)?>")
+_TAG = re.compile(r"(<!--[^<>]*+(?<=--)>|</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+|/)?>)")
 _ENDLESS_REFERENCE = re.compile(r"&(?=#[0-9]{100})")  # Python refuses to read so long a number
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -41,18 +66,47 @@ class Block(NamedTuple):
 
     @property
     def text(self) -> str:
-        """What a reader sees."""
-        text = "".join([" " if marks & TAG else text for text, marks in self.runs])
+        """What a reader takes it to say, so without what is struck out."""
+        return self._shown([run for run in self.runs if not run[1] & STRUCK])
+
+    def text_with_struck(self, mark: str) -> str:
+        """All that a reader sees, with `mark` on each side of what is struck out."""
+        runs, was_struck = [], 0
+        for run in self.runs:
+            if run[1] & STRUCK != was_struck:
+                runs.append((mark, 0))
+                was_struck ^= STRUCK
+            runs.append(run)
+        return self._shown([*runs, (mark, 0)] if was_struck else runs)
+
+    def _shown(self, runs: list[Run]) -> str:
+        text = "".join([" " if marks & TAG else text for text, marks in runs])
         if self.kind == "HtmlBlock":
-            text = html.unescape(_ENDLESS_REFERENCE.sub("&amp;", _TAG.sub(" ", text)))
+            text = _unescaped(_TAG.sub(" ", text))
         return " ".join(text.split()) if self.level else text.strip()
 
 
 def blocks(markdown: str) -> Iterator[Block]:
     """Yield each block that holds text, with no regard to the lists and quotations around it."""
+    markdown = _encodable(markdown)
+    if "$" in markdown and FORMULA.search(markdown := formulas_on_one_line(markdown)):
+        markdown = _DOLLAR.sub(lambda m: _OTHER_CURRENCY if m[0] == "$" else m[0], markdown)
+        found = _blocks(_parser("MATH").events(markdown))
+        found = map(_with_dollars, found) if _OTHER_CURRENCY in markdown else found
+    else:
+        found = _blocks(_parser().events(markdown))
+    return _with_tags(found) if "<" in markdown and NOTATING_TAG.search(markdown) else found
+
+
+def formulas_on_one_line(markdown: str) -> str:
+    """Or a parser would take a formula's line that starts with a minus for a list."""
+    return replace_outside_code(_FORMULA_BLOCK, lambda m: m[0].replace("\n", " "), markdown)
+
+
+def _blocks(events: Iterable[Any]) -> Iterator[Block]:
     block, marks = Block("", 0, [], []), 0
     outer: list[int] = []
-    for event in _parser().events(_encodable(markdown)):
+    for event in events:
         if type(event) is str:
             block.runs.append(("\n", marks))
             continue
@@ -67,6 +121,8 @@ def blocks(markdown: str) -> Iterator[Block]:
                 outer.append(marks)
                 marks |= FOOTNOTE if tag == "FootnoteDefinition" else _INLINE.get(tag, 0)
             if tag in _INLINE:
+                if tag == "Subscript":
+                    block.runs.append(("~", marks))
                 if about and (link := _link(tag, about)):
                     block.links.append(link)
                 if about and about["link_type"] == "Shortcut":
@@ -83,6 +139,38 @@ def blocks(markdown: str) -> Iterator[Block]:
                 block = Block(tag if name == "Start" else "", level, [], [])
         elif name == "Code" or name == "InlineHtml":
             block.runs.append((value, marks | (CODE if name == "Code" else TAG)))
+        elif name in _DOLLARS:
+            block.runs.append((_DOLLARS[name] + value + _DOLLARS[name], marks | MATH))
+        elif name == "TaskListMarker":
+            block.runs.append((f"{TICKED if value else UNTICKED} ", marks))
+
+
+def _with_dollars(block: Block) -> Block:
+    block.runs[:] = [(text.replace(_OTHER_CURRENCY, "$"), marks) for text, marks in block.runs]
+    block.links[:] = [Link(to.replace(_OTHER_CURRENCY, "$"), kind) for to, kind in block.links]
+    return block
+
+
+def _with_tags(found: Iterable[Block]) -> Iterator[Block]:
+    is_struck = False  # by tags that stand alone, around whole blocks
+    for block in found:
+        text = "".join([text for text, _ in block.runs])
+        if block.kind != "CodeBlock" and NOTATING_TAG.search(text):
+            if alone := _STRIKE_ALONE.fullmatch(text):
+                is_struck = not alone[1]
+            elif block.kind == "HtmlBlock":
+                split = enumerate(_TAG.split(text))
+                runs = [(part, TAG) if at % 2 else (_unescaped(part), 0) for at, part in split]
+                block = block._replace(kind="Paragraph", runs=runs)
+            is_struck &= "</del>" not in text and "</s>" not in text
+            block.runs[:] = apply_tags(block.runs)
+        if is_struck:
+            block.runs[:] = [(text, marks | STRUCK * (text != "\n")) for text, marks in block.runs]
+        yield block
+
+
+def _unescaped(text: str) -> str:
+    return html.unescape(_ENDLESS_REFERENCE.sub("&amp;", text))
 
 
 def links(markdown: str) -> list[Link]:
@@ -190,8 +278,8 @@ def _encodable(text: str) -> str:
 
 
 @functools.cache
-def _parser() -> Any:
+def _parser(*more: str) -> Any:
     from pyromark import Markdown, Options  # a search of a current index needs none
 
-    names = ("TABLES", "FOOTNOTES", "STRIKETHROUGH", "TASKLISTS", "WIKILINKS")
+    names = ("TABLES", "FOOTNOTES", "STRIKETHROUGH", "SUBSCRIPT", "TASKLISTS", "WIKILINKS", *more)
     return Markdown(options=Options(sum(Options[f"ENABLE_{name}"] for name in names)))

@@ -4,6 +4,8 @@ import functools
 import json
 import re
 
+from openkbd.text.runs import FORMULA
+
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+"
 )
@@ -13,9 +15,11 @@ _MARKUP = re.compile(
       | [\\`*\[\]|<]
       | (?<![^\W_])_ | _(?![^\W_])
       | (?<!\S)\#(?=\w|\#*$)
-      | &(?=\#?\w+;) | %(?=%) | =(?==) | ~(?=~) | \$(?![\d\s])""",
+      | &(?=\#?\w+;) | %(?=%) | =(?==) | ~(?=~) | \$(?![\d\s]) | \$(?<=\S\$)(?!\d)
+      | \$(?=[^`$]*+`\$) | \^(?<!\S\^)(?=[a-z0-9-]+$)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_UNSAFE = re.compile(r"%%|\]\(|!\[")  # in a formula, for a viewer that knows of none
 # Most sentences need no escape, and this is the quickest way to tell.
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9 ,.;:!?'\"()/@+’‘“”—–-]*(?<! )")
 _BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=-]))")
@@ -29,7 +33,10 @@ def one_line(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Return Markdown that shows as `text`, even at the start of a line."""
+    """Return Markdown that shows as `text`, even at the start of a line.
+
+    What stands in backticks is code, or a formula if it has the dollar signs of one.
+    """
     if _PLAIN.fullmatch(text):
         return text
     return _BLOCK_START.sub(r"\g<0>\\", _MARKUP.sub(_escape, one_line(text)), count=1)
@@ -70,4 +77,7 @@ def field(value: object) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    return match["code"] or ("&lt;" if match[0] == "<" else "\\" + match[0])
+    if code := match["code"]:
+        is_formula = FORMULA.fullmatch(code, 1, len(code) - 1) and not _UNSAFE.search(code)
+        return code[1:-1].replace("<", "\\lt ") if is_formula else code
+    return "&lt;" if match[0] == "<" else "\\" + match[0]

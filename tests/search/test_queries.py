@@ -24,6 +24,10 @@ DOCUMENTS = {
     "hindi.md": "# नदी\n\nयह किताब नदी के बारे में है।\n",
     "book.md": f"# Ferries\n\n{FILLER * 900}A walrus slept. {FILLER * 900}The walrus ate kelp.\n",
     "escapes.md": "# Odd \u202etitle\n\nA narwhal \x1b[31m in <b>red</b> &amp; **blue**.\n",
+    "lamp.html": "<p>The lamp<sup>2</sup> burns 10<sup>5</sup> or 10<sup>k</sup> hours on 7 m² of "
+    "H<sub>2</sub>O, on <s>Mondays</s> Tuesdays, for <math><msqrt>81</msqrt></math> keepers.",
+    "crate.txt": "The crate holds 2*3*4 metres of __cord__, as x[[1]] says.",
+    "void.md": f"The ~~{'old void rules and ' * 120}eel traps {'were void too ' * 30}here~~ end.",
     "tide-1.md": note(0),
     "tide-2.md": note(12),
 }
@@ -175,3 +179,22 @@ def test_snippets_are_sentences_not_the_lists_and_labels_of_generated_pages(kb):
 def test_a_snippet_keeps_code_as_it_is_and_drops_emphasis(library):
     (hit,) = hits(library, "otter")
     assert hit.snippet == "A Vec<Otter> grows. calls[0](badger) || __init__"
+
+
+def test_snippets_and_summaries_say_what_the_document_says(library):
+    lamp = "The lamp² burns 10⁵ or 10^(k) hours on 7 m² of H₂O, on {}Tuesdays, "
+    lamp += "for $\\sqrt{{81}}$ keepers."
+    for query, words in {"lamp": "lamp", "H2O": "H₂O", "m2": "m²", "10⁵": "10⁵"}.items():
+        (hit,) = [hit for hit in hits(library, query) if hit.page == "sources/lamp.md"]
+        assert (hit.snippet, highlighted(hit)) == (lamp.format("~~Mondays~~ "), [words])
+    assert hits(library, "105") == hits(library, "10k") == hits(library, "234") == []
+    assert f"\n- {lamp.format('')}\n" in library.page("summaries/lamp")
+    assert hits(library, "crate")[0].snippet == DOCUMENTS["crate.txt"]
+    assert r"- The crate holds 2\*3\*4 metres of \_\_cord\_\_, as x\[\[1\]\] says." in library.page(
+        "summaries/crate"
+    )
+
+
+def test_a_snippet_from_within_struck_text_is_marked(library):
+    (hit,) = hits(library, "traps")
+    assert (hit.snippet[:3], hit.snippet[-3:], highlighted(hit)) == ("…~~", "~~…", ["traps"])

@@ -34,6 +34,15 @@ See [[Tidal Power]], [[tide-1#Notes on tidal power|the first]], [[nowhere]] and 
 
 ## The end
 """
+SIGNS = """10<sup>n</sup> V<sub>max</sub> ~~old~~
+<span style="text-decoration: line-through">gone</span>
+<input type="checkbox" checked> for $5 or $6, $a*b*c \\{x\\}$
+
+$$
+a
+- b
+$$
+"""
 
 
 @pytest.fixture(scope="package")
@@ -51,5 +60,5 @@ def site(tmp_path_factory):
         }
         kb.run("add", write(kb.raw, documents), expect=1)
         own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}
-        write(kb.wiki / "explorations", own)
+        write(kb.wiki / "explorations", own | {"signs.md": SIGNS})
         yield Site(kb)

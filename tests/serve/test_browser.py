@@ -41,6 +41,17 @@ def test_a_reader_searches_and_follows_links_neighbours_and_backlinks(browser, s
     assert browser.heard("Log.entryAdded") == []
 
 
+def test_raised_struck_and_ticked_text_and_formulas_show(browser, site):
+    browser.open(f"{site.address}/wiki/explorations/signs.md")
+    looks = browser.value(
+        """[...document.querySelectorAll('article p :not(code)')].map(e => getComputedStyle(e))
+        .map(style => style.verticalAlign + ' ' + style.textDecorationLine)"""
+    )
+    assert looks == ["super none", "sub none", *["baseline line-through"] * 2]
+    assert "☒ for $5 or $6" in browser.texts("article p")[0]
+    assert browser.texts("article code") == [r"a*b*c \{x\}", "a - b"]
+
+
 def test_images_load(browser, site):
     for page in ("sources/Ørsted-潮", "explorations/idea"):
         browser.open(f"{site.address}/wiki/{page}.md")

@@ -25,6 +25,9 @@ def awkward_texts():
         ("# not a heading", r"\# not a heading"),
         ("1. not a list", r"1\. not a list"),
         ("a #tag and %%hidden%%", r"a \#tag and \%%hidden\%%"),
+        ("$5, or US$ 6 ^id", r"$5, or US\$ 6 \^id"),
+        (r"$5 if `$x_1<\pi$`, not $y$", r"\$5 if $x_1\lt \pi$, not \$y\$"),
+        ("`$a %% b$`", "`$a %% b$`"),
         ("Press #", r"Press \#"),  # or a heading would lose it
     ],
 )

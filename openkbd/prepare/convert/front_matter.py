@@ -5,9 +5,11 @@ from contextlib import suppress
 from datetime import date
 
 from openkbd.prepare.convert.draft import Draft
-from openkbd.prepare.convert.syntax import fence
+from openkbd.prepare.convert.syntax import fence, one_line
+from openkbd.text.markdown import opening_title
 
 _BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,65536}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
+_MAY_BE_MARKUP = re.compile(r"[*_`~\[\\&]|</")
 _FIELD = re.compile(r"^[\w-]+ *[:=]", re.MULTILINE)
 
 
@@ -27,6 +29,8 @@ def absorb(text: str, draft: Draft) -> str:
         return f"{source}\n{body}"
     values = {key.lower(): str(v) for key, v in fields.items() if isinstance(v, str | date)}
     draft.title = values.get("title", "")
+    if _MAY_BE_MARKUP.search(draft.title):
+        draft.title = opening_title(f"# {one_line(draft.title)} #")
     with suppress(ValueError):  # other spellings, such as 01/02/2024, can be read two ways
         draft.metadata["date"] = date.fromisoformat(values.get("date", "")[:10]).isoformat()
     return f"{fence(source, language)}\n\n{body}"

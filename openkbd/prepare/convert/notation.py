@@ -5,11 +5,16 @@ Each function takes and returns Markdown, except that a formula is given in LaTe
 
 import re
 
-TICKED, UNTICKED = "☒", "☐"
+from openkbd.text.runs import LOWERED, RAISED, SIGNS, TICKED, UNTICKED
 
-_PLAIN = "0123456789+-\u2212\u2013=()"
-_RAISED = str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
-_LOWERED = str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
+__all__ = ["TICKED", "UNTICKED", "formula", "lowered", "raised", "struck", "tick"]
+
+_RAISED, _LOWERED = str.maketrans(SIGNS, RAISED), str.maketrans(SIGNS, LOWERED)
+_COMMENT = re.compile(r"(\\.)|%.*+\n|(%.*+)")
+_INNER_FORMULA = re.compile(r"(?<!\\)\$([^$]*+)\$")
+# Spaces mean nothing in a formula, and keep any viewer from finding a tag or a link in it.
+_NEEDS_SPACE = re.compile(r"<(?=[A-Za-z/!?])|[\[!](?=\[)|\](?=\()")
+_STRAY = re.compile(r"(\\.)|[$%]|\\$")
 _SAME_ON_THE_LINE = re.compile(r"[®™©†‡°\u2032\u2033]+")
 
 
@@ -31,13 +36,16 @@ def tick(is_ticked: bool) -> str:
 
 def formula(latex: str, *, is_block: bool = False) -> str:
     marks = "$$" if is_block else "$"
-    return f"{marks}{' '.join(latex.split())}{marks}" if latex.strip() else ""
+    latex = _INNER_FORMULA.sub(r"\\(\1\\)", _COMMENT.sub(lambda m: m[1] or m[2] or " ", latex))
+    latex = " ".join(_NEEDS_SPACE.sub(r"\g<0> ", latex).split())
+    latex = _STRAY.sub(lambda m: m[1] or ("\\," if m[0] == "\\" else "\\" + m[0]), latex)
+    return latex and marks + latex + marks
 
 
 def _shifted(markdown: str, characters: dict[int, int], tag: str) -> str:
     """Unicode has its own digits and signs, which need no markup wherever they are quoted."""
     text = markdown.strip()
-    if all(character in _PLAIN for character in text):
+    if all(character in SIGNS for character in text):
         return markdown.translate(characters)
     if _SAME_ON_THE_LINE.fullmatch(text):
         return markdown

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.blocks import Kind, read_blocks
-from openkbd.prepare.embedded.inline import to_plain
+from openkbd.prepare.embedded.inline import finish, visible
 from openkbd.prepare.embedded.languages import detect
 from openkbd.prepare.embedded.title import (
     MAX_TITLE_CHARS,
+    NOTE_MARK,
     STOP,
     Passage,
     find_title,
@@ -35,6 +36,7 @@ _SALUTATION = re.compile(
     r"(?:(?:Mr\.|Madam|Dear) [A-Z]\w+|Ladies and [Gg]entlemen)"
     r"(?:(?:,| and) (?:Mrs?\.|[^:.!?]){3,300})?: (?=[A-Z])"
 )
+_OPENING_MARK = re.compile(rf"{NOTE_MARK}(?: |$)")
 
 
 class Sentence(Struct, frozen=True, gc=False):
@@ -58,7 +60,7 @@ class Document(Struct, frozen=True):
 def read_document(converted: Converted) -> Document:
     passages = list(_passages(converted.markdown))
     passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
-    stated = to_plain(converted.title[:1000]).text
+    stated = finish(visible(converted.title[:1000])).text
     title = stated if stated and not is_generic(stated) else find_title(passages)
     if title:
         body = [passage for passage in passages if passage.text != title]
@@ -118,7 +120,7 @@ def _sentences(passage: Passage, language: Language) -> Iterator[Sentence]:
             and len(text) <= MAX_QUOTE_CHARS
             and not text[0].islower()
             and text[0] not in ",;:.)]*"
-            and bool(STOP.search(text[-4:]))
+            and bool(STOP.search(text[-16:]))
         )
         start = passage.text.find(text, end)
         end = start + len(text)
@@ -135,7 +137,7 @@ def _is_boilerplate(text: str) -> bool:
 
 def _split(text: str, code: str) -> Iterator[str]:
     pending = ""
-    for part in sentencex.segment(code, text):
+    for part in _segments(text, code):
         pending += part
         if pending.count("`") % 2 == 0:  # else the stop was inside inline code
             if pending.strip():
@@ -143,3 +145,12 @@ def _split(text: str, code: str) -> Iterator[str]:
             pending = ""
     if pending:
         yield pending.replace("`", "").strip()
+
+
+def _segments(text: str, code: str) -> list[str]:
+    """A footnote's mark belongs to the sentence before it."""
+    found: list[str] = sentencex.segment(code, text)
+    for at in range(1, len(found)):
+        if mark := _OPENING_MARK.match(found[at]):
+            found[at - 1 : at + 1] = found[at - 1] + mark[0], found[at][mark.end() :]
+    return found

@@ -1,24 +1,40 @@
-"""A block's runs as plain text. Code keeps single backticks."""
+"""A block's runs as plain text. Code and formulas stand in backticks, and struck text goes."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from openkbd.text import markdown
-from openkbd.text.markdown import CODE, FOOTNOTE, IMAGE, LINK, SHORTCUT, STRESS, TAG, Run
+from openkbd.text.runs import (
+    CITATION,
+    CODE,
+    FOOTNOTE,
+    FORMULA,
+    IMAGE,
+    LINK,
+    MATH,
+    SHORTCUT,
+    STRESS,
+    STRUCK,
+    TAG,
+    Run,
+)
 
 _INVISIBLE = re.compile(  # first a terminal's escape
     r"\x1b\[[\d;]{0,30}[A-Za-z]"
     r"|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
 )
 # Citation numbers, a transcript's stage directions, and markup that the parser took for text.
+# Brackets that touch a name are an index, and those after a word such as "is" are a value.
+_VALUE_FOLLOWS = "".join(rf"(?<!{word}\ )" for word in ("[=∈]", r"\bis", "list", "range", "array", "interval", "vector"))
 _LEFT_OVER = re.compile(
-    r"""(?=[\[({*`])(?:
-        \[(?:\^[^\]]{1,40}+|\d{1,3}(?:[,–-]\ ?\d{1,3}){0,9})\]
+    rf"""(?=[\[({{*`])(?:
+        (?<=\S)\[\^[\w-]{{1,40}}+\]
+      | (?<![\w\[\]]){_VALUE_FOLLOWS}(?:\[[1-9]\d{{0,2}}(?:[,–-]\ ?\d{{1,3}}){{0,9}}\])++(?!\])
       | [\[(](?i:applause|laughter|laughs|inaudible|crosstalk)\.?[\])]
-      | \[([^\[\]]{1,500}+)\]\[[^\[\]]{0,100}+\] | \*\*([^*]{1,400}+)\*\*
-      | \{\#[\w-]{1,100}\} | (?<!\S)`++(?!\S) )""",
+      | (?<![\w\[\]])\[([^\[\]]{{2,500}}+)\]\[[^\[\]]{{0,100}}+\]
+      | (?<!\d)\*\*([^*]{{1,400}}+)\*\*(?![a-z\d])
+      | \{{\#[\w-]{{1,100}}\}} | (?<!\S)`++(?!\S) )""",
     re.VERBOSE,
 )
 _GAP = re.compile(r"</?(?:br|p|div|li|td|th|tr|h\d)\b", re.IGNORECASE)
@@ -32,12 +48,6 @@ class Plain(NamedTuple):
     stressed: list[tuple[int, int]]  # the spans that were in italics or bold
 
 
-def to_plain(source: str) -> Plain:
-    """Read one line of Markdown, such as a title. The "x" keeps it from being a list, say."""
-    runs = [run for block in markdown.blocks(f"x {source}") for run in block.runs]
-    return finish(" ".join(text for text, _ in lines(runs))[1:])
-
-
 def lines(runs: Iterable[Run]) -> Iterator[tuple[str, int]]:
     """Yield each line or cell, and how many of its characters are in links."""
     line: list[str] = []
@@ -47,13 +57,15 @@ def lines(runs: Iterable[Run]) -> Iterator[tuple[str, int]]:
             yield "".join(line).strip(), linked
             line, linked = [], 0
             continue
-        if marks & (IMAGE | FOOTNOTE) or (marks & SHORTCUT and text.isdigit()):
+        if marks & (IMAGE | FOOTNOTE | STRUCK | CITATION) or (marks & SHORTCUT and text.isdigit()):
             continue
         text = visible(text)
         if marks & TAG:
             text = " " if _GAP.match(text) else text if _TYPE.fullmatch(text) else ""
-        elif marks & CODE:
-            text = f"`{code}`" if (code := text.replace("`", "").strip()) else ""
+        elif marks & (CODE | MATH):
+            text = text.replace("`", "").strip()
+            if text and (marks & MATH or not FORMULA.fullmatch(text)):  # or it would become one
+                text = f"`{text}`"
         else:
             text = _LEFT_OVER.sub(lambda found: found[1] or found[2] or "", text).replace("`", "'")
         linked += len(text) if marks & LINK else 0

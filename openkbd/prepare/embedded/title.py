@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.words import ENGLISH
+from openkbd.text.runs import RAISED
 
 MAX_TITLE_CHARS = 150
-STOP = re.compile(r"[.!?。！？؟।][\"'”’»)」]*$")
+NOTE_MARK = rf"(?:[{RAISED}][{RAISED},]{{0,9}}+|\^\([^()]{{1,9}}\))"
+STOP = re.compile(rf"[.!?。！？؟।][\"'”’»)」]*{NOTE_MARK}?$")
 
 _DIVISION = r"(?:chapter|part|page|slide|section|sheet|feuil|hoja|tabelle)"
 _NUMBERING = re.compile(rf"(?:{_DIVISION} ?(?:\d+|[ivxl]+|one)?\b|[a-z]{{1,3}}\.(?= ))?[\d\W]*")

@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from openkbd.text.runs import RAISED
+
 FUNCTION_TAGS = "DPTMBOFL"
 
 
@@ -34,12 +36,15 @@ class Language(Struct, frozen=True):
     capitalises_nouns: bool = False
 
 
-# `\w` lacks the combining marks of Hebrew, Arabic and the Indic scripts.
-_LETTERS = r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
+# `\w` lacks the combining marks of Hebrew, Arabic and the Indic scripts. It has raised digits,
+# which are no part of a word.
+_LETTERS = (
+    rf"(?:[^\W{RAISED}]++|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
+)
 TOKEN = re.compile(
-    rf"""\ ?+(
+    rf"""\ ?+(?:`(?=\$[^`]+\$`))?(  # a formula is no code, which could be part of a term
         et\ al\b | [A-Za-z]++(?=[ ,]) | ,
-      | `[^`]+`
+      | (?<=`)\$[^`]+\$` | `[^`]+`
       | (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@[\w.-]+
       | [\w.-]{{1,64}}+(?:/[\w-]{{1,64}}+){{1,9}}\.[a-z]+
       | (?:[A-Za-z]\.){{2,}} | [JS]r\. | (?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Gen|Sen|Gov|Rev)\.(?=\ \w)

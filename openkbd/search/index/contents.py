@@ -14,6 +14,7 @@ from openkbd.kb.layout import SOURCE, SUMMARY, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.links.resolve import candidates
 from openkbd.search.index.tables import RATHER, Body, Content
+from openkbd.search.snippet import STRIKE
 from openkbd.search.words import tokens
 from openkbd.text import markdown
 from openkbd.wiki.index import INDEX
@@ -119,11 +120,12 @@ def _bodies(page: str, body: Body, pieces: Iterator[str]) -> Iterator[Body]:
     yield body
     for piece in pieces:
         overlap = ((body.text or "")[-_OVERLAP:].split(maxsplit=1) or [""])[-1]
+        overlap = STRIKE * (overlap.count(STRIKE) % 2) + overlap
         yield (body := _body(f"{overlap} ", *_parse(page, piece)))
 
 
 def _body(overlap: str, blocks: list[markdown.Block], links: set[str]) -> Body:
-    text = overlap + "\n\n".join(filter(None, [block.text for block in blocks]))
+    text = overlap + "\n\n".join(filter(None, [block.text_with_struck(STRIKE) for block in blocks]))
     return Body(text, tokens(text), links)
 
 

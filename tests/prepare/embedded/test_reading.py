@@ -2,7 +2,11 @@ import pytest
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded import compile_digest
-from openkbd.prepare.embedded.inline import to_plain
+from openkbd.prepare.embedded.blocks import read_blocks
+
+
+def to_plain(markdown):
+    return next(read_blocks(markdown)).plain
 
 
 @pytest.mark.parametrize(
@@ -15,6 +19,22 @@ from openkbd.prepare.embedded.inline import to_plain
         ("It is so. [Laughter] Yes. (Applause.)", "It is so. Yes."),
         ("See [[page|the page]] or [this][ref].", "See the page or this."),
         ("A \x1b[31mred\x07 ` tick", "A red tick"),
+        ("10<sup>5</sup>, 2<sup>n+1</sup>, H<sub>2</sub>O", "10⁵, 2ⁿ⁺¹, H₂O"),
+        ("e<sup>*x*</sup>, V<sub>max</sub>, 1<sup>st</sup>", "e^(x), V_(max), 1st"),
+        ('4<span style="vertical-align: super">2</span> tides<sup>[a]</sup>', "4² tides"),
+        ("On ~~Monday~~ <del>or *Friday*</del> <s>now</s> Tuesday.", "On Tuesday."),
+        ("<del>\n\nMonday\n\n</del>\n\nTuesday", "Tuesday"),
+        ("Type <s> for ~5 to 6~ km", "Type for ~5 to 6~ km"),
+        ("- [x] Pay <input type=checkbox> Book", "☒ Pay ☐ Book"),
+        (r"So $a*b*c \{x_1\} [1]$ holds", r"So `$a*b*c \{x_1\} [1]$` holds"),
+        ("$$\na\n- b\n$$", "`$$ a - b $$`"),
+        ("**$5** or **$6** for $x$ in `$Id$`", "$5 or $6 for `$x$` in $Id$"),
+        (
+            r"x\[[1]], a[i][j], b[2], [0, 1] and y = [3]",
+            "x[[1]], a[i][j], b[2], [0, 1] and y = [3]",
+        ),
+        ("Match [^a-z] in the array [1, 2]", "Match [^a-z] in the array [1, 2]"),
+        (r"2\*\*3 + 4\*\*5", "2**3 + 4**5"),
     ],
 )
 def test_markup_is_removed(markdown, text):
@@ -52,6 +72,31 @@ def test_title(digest, markdown, title):
 
 def test_a_title_from_metadata_wins():
     assert compile_digest(Converted("# Site name\n\nText.", title="Tides")).title == "Tides"
+
+
+def test_a_title_from_metadata_is_no_markdown():
+    title = "__init__ and 2*3*4"
+    assert compile_digest(Converted("Text.", title=title)).title == title
+
+
+def test_a_footnotes_mark_ends_its_sentence_and_is_no_part_of_a_term(digest):
+    text = "The tidal turbine¹ turns all day.² The tidal turbine rests at night.<sup>a</sup>"
+    result = digest(text)
+    assert [quote.text for quote in result.summary] == [
+        "The tidal turbine¹ turns all day.²",
+        "The tidal turbine rests at night.^(a)",
+    ]
+    assert result.concepts[0].name == "tidal turbine"
+
+
+def test_a_formula_is_quoted_whole_and_is_no_part_of_a_term(digest):
+    result = digest("The $x! Y$ axis is long here. The $x! Y$ axis is wide there.")
+    assert result.description == "The $x! Y$ axis is long here."
+    assert not any("$" in term.name for term in result.concepts + result.entities)
+
+
+def test_text_that_is_all_struck_is_not_quoted(digest):
+    assert "Monday" not in str(digest("~~We open on Monday.~~"))
 
 
 def test_a_title_from_metadata_must_say_something():
