@@ -9,7 +9,7 @@ from openkbd.kb.records import Origin
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
-from openkbd.text.decoding import NotText, decode
+from openkbd.text.decoding import NotText
 
 __all__ = [
     "CONVERTER_VERSION",
@@ -28,6 +28,7 @@ _EXTENSIONS = {
     "markdown": "md markdown mdown mkd mdx qmd rmd",
     "text": "txt text",
     "rst": "rst",
+    "subtitles": "vtt srt",
     "json": "json jsonl ndjson",
     "csv": "csv tsv",
     "html": "html htm xhtml",
@@ -72,7 +73,7 @@ def convert(
     draft.images.is_ignored = is_ignored
     try:
         if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
-            data = decode(data, origin.charset).encode("utf-8-sig")  # the mark outranks a <meta>
+            data = draft.decode(data, origin.charset).encode("utf-8-sig")  # it outranks a <meta>
         return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
     except NotText as error:
         raise ConversionError(str(error)) from None

@@ -36,7 +36,12 @@ def declarations(block: Any) -> dict[str, Value]:
     return values
 
 
-@functools.lru_cache(4)  # the chapters of a book share theirs
+@functools.lru_cache(256)  # most elements repeat a few
+def inline(style: str) -> dict[str, Value]:
+    return declarations(style)
+
+
+@functools.lru_cache(16)  # each is read twice, and the chapters of a book share theirs
 def rules(sheet: str, media: str) -> tuple[Rule, ...]:
     parsed = tinycss2.parse_stylesheet(sheet, skip_comments=True)
     return tuple(_rules(parsed, media.strip().lower() not in _ALWAYS))

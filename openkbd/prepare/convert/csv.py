@@ -9,7 +9,6 @@ from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES
 from openkbd.prepare.convert.syntax import escape
 from openkbd.prepare.convert.tables import filled_columns, table
-from openkbd.text.decoding import decode
 
 _DELIMITERS = "\t;,|"  # a tie goes to the first, since commas also occur in numbers and prose
 _DECLARED = re.compile(r'"?sep=([^\n"])"?\n', re.IGNORECASE)  # Excel's convention
@@ -20,7 +19,7 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def read(data: bytes, draft: Draft) -> str:
-    text = decode(data)
+    text = draft.decode(data)
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:

@@ -9,6 +9,7 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.syntax import letters, one_line
 from openkbd.text.characters import clean
+from openkbd.text.decoding import decode
 from openkbd.text.shorten import shorten
 
 _MAX_WARNINGS = 50
@@ -31,6 +32,9 @@ class Draft:
         self.metadata: dict[str, Any] = {}  # fields of Metadata
         self.warnings: list[str] = []
         self.images = Images(folder, self.warnings.append, url)
+
+    def decode(self, data: bytes, declared: str = "") -> str:
+        return decode(data, declared, self.warnings.append)
 
     def suggest_title(self, title: str, markdown: str) -> None:
         """Believe metadata only if the opening says the same: it often comes from a template."""

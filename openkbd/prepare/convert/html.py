@@ -1,5 +1,6 @@
 """Web pages, without their menus and buttons."""
 
+import html
 import re
 from contextlib import suppress
 from datetime import date
@@ -8,13 +9,22 @@ import html_to_markdown
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from openkbd.kb.urls import normal_url
-from openkbd.prepare.convert import nesting
+from openkbd.prepare.convert import (
+    forms,
+    formulas,
+    layout_tables,
+    nesting,
+    numbering,
+    standins,
+    styles,
+)
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.hidden import web
 from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
-from openkbd.prepare.convert.syntax import escape_tags, letters
+from openkbd.prepare.convert.standins import Standins
+from openkbd.prepare.convert.syntax import SWALLOWED, escape_signs, escape_tags, letters
 from openkbd.text.decoding import decode
 from openkbd.text.markdown import blocks
 
@@ -31,26 +41,43 @@ _PUBLISHED = ", ".join(
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=[\s"']*+(?!utf-?16|unicode|ucs)([\w-]+)""")
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
+_SWALLOWED = re.compile(SWALLOWED.format(more=""), re.VERBOSE)
+# Code, or a text in which something may need an escape. The parser has escaped any "<" in text.
+_TEXT = re.compile(
+    r"""<(?P<code>pre|code|kbd|samp|tt|script|style|xmp)\b.*?(?:</(?P=code)(?=>)|\Z)
+      | <(?P<end>/(?:nobr|big|\w++[-:][\w-]++)>)\s++(?=<)  # the library drops this space
+      | >(?P<text>(?:[^<_`~\\&\]^$!]++|&(?:nbsp|lt|gt);|!(?!<))*+[^<]++)""",
+    re.VERBOSE | re.DOTALL,
+)
+# What would make a picture of the link after it, or a link of a bracket.
+_JOINING = re.compile(r"(?:!|(\]))(?:</?(?:span|font|u|small)\b[^<>]*+>){0,9}+(?(1)\(|<a )")
 _HEAD = 200_000  # characters
 
 
 def read(data: bytes, draft: Draft) -> str:
-    tree = nesting.parse(page := decode(data))
-    if (charset := _charset(page, tree)) and (declared := decode(data, charset)) != page:
+    doubts: list[str] = []
+    tree = nesting.parse(page := decode(data, warn=doubts.append))
+    if not (charset := _charset(page, tree)):
+        draft.warnings += doubts
+    elif (declared := draft.decode(data, charset)) != page:
         tree = nesting.parse(declared)  # the guess was wrong, so start again
     _read_head(tree, draft)
-    page = _as_shown(tree, draft, _SITE if draft.url else "")
+    converter = _Converter(draft)
+    converter.prepare(tree, _SITE if draft.url else "")
     if draft.url:
-        markdown = _article(page, tree, draft)
+        markdown = _article(tree, converter)
     else:
+        page = tree.html or ""
         del tree  # it takes several times the page's size
-        markdown = _convert(page, draft)
+        markdown = converter.convert(page)
     draft.title = _without_site(draft.title, markdown)
     return markdown
 
 
 def to_markdown(page: str, draft: Draft) -> str:
-    return _convert(_as_shown(nesting.parse(page), draft), draft)
+    converter = _Converter(draft)
+    converter.prepare(tree := nesting.parse(page))
+    return converter.convert(tree.html or "")
 
 
 def _charset(page: str, tree: LexborHTMLParser) -> str:
@@ -72,50 +99,88 @@ def _read_head(tree: LexborHTMLParser, draft: Draft) -> None:
             draft.metadata["date"] = date.fromisoformat(published[:10]).isoformat()
 
 
-def _as_shown(tree: LexborHTMLParser, draft: Draft, unwanted: str = "") -> str:
-    """Return the page without what it hides, and nested no deeper than is cheap to convert."""
-    web.strip(tree, f"{_FURNITURE} {unwanted}".split(), draft.warnings)
-    if nesting.flatten(tree):
-        draft.warnings.append(FLATTENED)
-    # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
-    for link in reversed(tree.css("a[href^='#']")):
-        if letters(link.text()) or link.css_first("img, code"):
+class _Converter:
+    """The library knows little of what a page means, so that is put in before and after it."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._standins = Standins()
+        self._latex: re.Pattern[str] | None = None
+
+    def prepare(self, tree: LexborHTMLParser, unwanted: str = "") -> None:
+        """Leave what the page shows, nested no deeper than is cheap to convert."""
+        warnings = self._draft.warnings
+        # These two come first, since a page hides a formula's source and a box that it restyles.
+        formulas.take(tree, self._standins, warnings)
+        forms.show_ticks(tree)
+        self._latex = formulas.delimiters(tree)
+        web.strip(tree, f"{_FURNITURE} {unwanted}".split(), warnings)
+        forms.show_values(tree)
+        if any(letters(text.text()) for text in tree.css("svg text")):
+            warnings.append("the text in drawings was left out")
+        # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
+        for link in reversed(tree.css("a[href^='#']")):
+            if letters(link.text()) or link.css_first("img, code"):
+                del link.attrs["href"]
+            else:
+                link.decompose()
+        for link in tree.css(f":is({styles.CODE}) a[href]"):  # its marks would become code too
             del link.attrs["href"]
-        else:
-            link.decompose()
-    return tree.html or ""
+        styles.mark(tree)
+        numbering.label(tree)
+        layout_tables.unwrap(tree)
+        if nesting.flatten(tree):
+            warnings.append(FLATTENED)
+
+    def convert(self, page: str, without: str = "") -> str:
+        options = html_to_markdown.ConversionOptions(
+            extract_metadata=False,
+            compact_tables=True,
+            br_in_tables=True,
+            escape_asterisks=True,
+            highlight_style="bold",
+            # The library's own clean-up would also drop forms and the header that holds the title.
+            preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+            exclude_selectors=f"{_FURNITURE} {without}".split(),
+            base_url=self._draft.url,
+        )
+        try:
+            result = html_to_markdown.convert(_TEXT.sub(self._escaped, page), options)
+        except html_to_markdown.ConversionError:
+            raise ConversionError("the page could not be read as HTML; save it again") from None
+        self._draft.warnings += [warning.message for warning in result.warnings]
+        markdown = escape_tags((result.content or "").replace(standins.BACKSLASH, "\\"))
+        return self._standins.restore(with_images(markdown, self._draft))
+
+    def _escaped(self, found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        if found["end"]:
+            return f"<{found['end']} "
+        text = html.unescape(found["text"])
+        if self._latex:
+            text = self._latex.sub(lambda latex: formulas.keep(latex, self._standins), text)
+        text = _SWALLOWED.sub(lambda signs: escape_signs(signs[0], standins.BACKSLASH), text)
+        text = text.replace("\\", standins.BACKSLASH)  # which the library would double
+        if self._latex or self._standins:  # a price would pair with a formula's sign
+            text = text.replace("$", f"{standins.BACKSLASH}$")
+        if _JOINING.match(found.string, found.end() - 1):
+            text = text[:-1] + standins.BACKSLASH + text[-1]
+        return ">" + html.escape(text, quote=False)
 
 
-def _convert(page: str, draft: Draft, without: str = "") -> str:
-    options = html_to_markdown.ConversionOptions(
-        extract_metadata=False,
-        compact_tables=True,
-        escape_asterisks=True,
-        # The library's own clean-up would also drop forms and the header that holds the title.
-        preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
-        exclude_selectors=f"{_FURNITURE} {without}".split(),
-        base_url=draft.url,
-    )
-    try:
-        result = html_to_markdown.convert(page, options)
-    except html_to_markdown.ConversionError:
-        raise ConversionError("the page could not be read as HTML; save it again") from None
-    draft.warnings += [warning.message for warning in result.warnings]
-    return with_images(escape_tags(result.content or ""), draft)
-
-
-def _article(page: str, tree: LexborHTMLParser, draft: Draft) -> str:
+def _article(tree: LexborHTMLParser, converter: _Converter) -> str:
     """Convert what the page marks as its content. Its marks may be wrong, so text has a say."""
     main = _only(tree, "main, [role=main i]")
-    if main and letters(markdown := _convert(main.html or "", draft, _SITE)):
+    if main and letters(markdown := converter.convert(main.html or "", _SITE)):
         return markdown  # with its asides, which are its notes
-    rest = _convert(page, draft, f"{_SITE} aside")
+    rest = converter.convert(page := tree.html or "", f"{_SITE} aside")
     if article := _only(tree, "article"):
-        markdown = _convert(article.html or "", draft, _SITE)
+        markdown = converter.convert(article.html or "", _SITE)
         # One that is short and untitled is a teaser for another page.
         if article.css_first("h1") or 3 * _length(markdown) > _length(rest):
             return markdown
-    return rest if letters(rest) else _convert(page, draft)
+    return rest if letters(rest) else converter.convert(page)
 
 
 def _only(tree: LexborHTMLParser, selector: str) -> LexborNode | None:

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.limits import MAX_JSON_DEPTH
-from openkbd.prepare.convert.syntax import escape, fence, one_line
+from openkbd.prepare.convert.syntax import escape, escape_line_starts, fence, one_line
 from openkbd.text.characters import clean
-from openkbd.text.decoding import decode
 
 _NEXT_VALUE = re.compile(r"\S")
 # Numbers stay as written. Objects are tuples of pairs, so that a repeated key loses nothing.
@@ -22,7 +21,7 @@ class _TooDeep(Exception):
 
 
 def read(data: bytes, draft: Draft) -> str:
-    text = decode(data)
+    text = draft.decode(data)
     values, position = [], 0
     try:
         while start := _NEXT_VALUE.search(text, position):
@@ -41,23 +40,32 @@ def _outline(value: object, indent: str) -> Iterator[str]:
     if len(indent) >= 2 * MAX_JSON_DEPTH:
         raise _TooDeep
     if isinstance(value, tuple):
-        members = ((f"- {_scalar(key)}:", member) for key, member in value)
+        members = ((f"- {_opening(key)}:", member) for key, member in value)
     elif isinstance(value, list):
         members = (("-", member) for member in value)
     else:
-        yield _scalar(value)
+        yield _opening(value)
         return
     for label, member in members:
-        if not isinstance(member, tuple | list):
-            yield f"{indent}{label} {_scalar(member)}".rstrip()
+        if not (member and isinstance(member, tuple | list)):
+            shown = _opening(member) if label == "-" else _scalar(member)
+            yield f"{indent}{label} {shown}".rstrip()
         elif label != "-":
             yield indent + label
             yield from _outline(member, indent + "  ")
-        elif member:  # an item has no label, so its first member shares its line
+        else:  # an item has no label, so its first member shares its line
             lines = _outline(member, indent + "  ")
             yield f"{indent}- {next(lines, '').lstrip()}"
             yield from lines
 
 
 def _scalar(value: object) -> str:
-    return escape(one_line(clean(value))) if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str):
+        return escape(one_line(clean(value)))
+    return "{}" if value == () else json.dumps(value)
+
+
+def _opening(value: object) -> str:
+    """A scalar that starts its line."""
+    text = _scalar(value)
+    return text if text[:1].isalpha() else escape_line_starts(text)

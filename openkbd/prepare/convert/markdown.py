@@ -5,7 +5,6 @@ import re
 
 from openkbd.prepare.convert import front_matter
 from openkbd.prepare.convert.draft import Draft
-from openkbd.text.decoding import decode
 from openkbd.text.markdown import definitions, replace_outside_code
 
 # More lenient than the parser: people write spaces in an image's path, and their editors allow it.
@@ -29,7 +28,7 @@ _IMAGE_START = re.compile(r"!\[|<img\s", re.IGNORECASE)
 
 
 def read(data: bytes, draft: Draft) -> str:
-    return with_images(front_matter.absorb(decode(data), draft), draft)
+    return with_images(front_matter.absorb(draft.decode(data), draft), draft)
 
 
 def with_images(markdown: str, draft: Draft) -> str:

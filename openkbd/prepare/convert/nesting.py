@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_HTML_DEPTH, MAX_INDENTS, MAX_UNCLOSED_STYLES
@@ -55,10 +55,15 @@ def flatten(tree: LexborHTMLParser) -> bool:
     for node in too_deep:
         if (parent := node.parent) and parent.tag in _CONTAINERS and parent.mem_id not in marked:
             parent.unwrap()
-        node.insert_before(tree.create_node("p"))
-        node.insert_after(tree.create_node("p"))
-        node.unwrap(delete_empty=True)
+        as_block(node, tree)
     return bool(too_deep)
+
+
+def as_block(node: LexborNode, tree: LexborHTMLParser) -> None:
+    """Take an element away, and keep what it holds apart from its neighbours."""
+    node.insert_before(tree.create_node("p"))
+    node.insert_after(tree.create_node("p"))
+    node.unwrap(delete_empty=True)
 
 
 def _with_end_tag(tag: re.Match[str]) -> str:

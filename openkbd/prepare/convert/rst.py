@@ -15,7 +15,6 @@ from docutils.writers.html5_polyglot import HTMLTranslator, Writer
 
 from openkbd.prepare.convert import html, limits, text
 from openkbd.prepare.convert.draft import Draft
-from openkbd.text.decoding import decode
 
 _SETTINGS = frontend.get_default_settings(Parser, Reader, Writer)  # which reads no docutils.conf
 vars(_SETTINGS).update(
@@ -35,7 +34,8 @@ _CONTENTS_ENTRY = 50  # characters that take as long to read
 # Only these are left to docutils, so no other can read a file or the clock, or change a setting.
 _DIRECTIVES = "image figure table list-table replace unicode contents parsed-literal"
 _ROLES = "emphasis strong literal sub subscript sup superscript"
-_CODE = "code code-block sourcecode math raw doctest toctree"
+_STRUCK = "del strike strikeout strikethrough"
+_CODE = "code code-block sourcecode raw doctest toctree"
 _PROSE = "ref doc term abbr dfn guilabel menuselection"
 _SERIES = {
     "pep": "https://peps.python.org/pep-{:04}/",
@@ -52,7 +52,7 @@ class _TooLong(Exception):
 
 
 def read(data: bytes, draft: Draft) -> str:
-    source = decode(data)
+    source = draft.decode(data)
     try:
         page = _as_html(source, draft)
     except Exception as error:  # docutils has no error of its own for what it cannot handle
@@ -85,20 +85,25 @@ def _parse(source: str, warnings: list[str]) -> nodes.document:
     docutils has no hook for unknown names, so its two look-ups are replaced, as in Sphinx.
     """
     including = {"include", "literalinclude", *_FROM_A_FILE.findall(source)}
+    own = {"csv-table": _Table, "math": _Math, "role": _Role, "default-role": _Role}
 
     def directive(name: str, *context: Any) -> Any:
         if name.lower() in including:
             warnings.append("included files were left out")
-        if name.lower() == "csv-table":
-            return _Table, []
+        if name.lower() in own:
+            return own[name.lower()], []
         if name.lower() in _DIRECTIVES.split():
             return usual[0](name, *context)
         return _Code if name.lower() in _CODE.split() else _Labelled, []
 
     def role(name: str, *context: Any) -> Any:
-        return usual[1](name, *context) if name in _ROLES.split() else (_role, [])
+        name = document["roles"].get(name.lower(), name.lower())
+        if name in _ROLES.split():
+            return usual[1](name, *context)
+        return lambda _, *used: _role(name, *used), []
 
     document = utils.new_document("", _SETTINGS)
+    document["roles"] = {}  # what each that the document defines stands for
     with _LOCK:
         usual: tuple[Any, Any] = directives.directive, roles.role
         directives.directive, roles.role = directive, role  # type: ignore[assignment]
@@ -143,7 +148,11 @@ def _generated_length(document: nodes.document) -> int:
 
 
 def _role(name: str, source: str, text: str, *_: object) -> tuple[list[nodes.Node], list[Any]]:
-    text, name = utils.unescape(text, restore_backslashes=name == "math"), name.lower()
+    text = utils.unescape(text, restore_backslashes=name == "math")
+    if name == "math":
+        return [nodes.math(source, text)], []
+    if name in _STRUCK.split():
+        return [nodes.inline(source, text, is_struck=True)], []
     title, target = titled.groups() if (titled := _TITLED.fullmatch(text)) else ("", text)
     number, mark, anchor = target.partition("#")
     if name in _SERIES and number.isdecimal():
@@ -176,12 +185,32 @@ class _Labelled(Directive):
         return [body]
 
 
+class _Role(_Labelled):
+    """docutils would define it for all later documents too."""
+
+    def run(self) -> list[nodes.Node]:
+        first = self.block_text.partition("\n")[0].partition("::")[2].lower()
+        name, _, base = (part.strip(" )") for part in first.partition("("))
+        if self.name.lower() == "default-role":
+            name, base = "", name
+        looks = set(self.options.get("class", name).split())
+        is_struck = not looks.isdisjoint(_STRUCK.split())
+        self.state.document["roles"][name] = "del" if is_struck else base
+        return []
+
+
+class _Math(_Labelled):
+    def run(self) -> list[nodes.Node]:
+        formulas = "\n".join(self.content).split("\n\n")
+        return [nodes.math_block(latex, latex) for latex in formulas if latex.strip()]
+
+
 class _Code(_Labelled):
     def run(self) -> list[nodes.Node]:
         if isinstance(self.state, states.SubstitutionDef):  # raw markup, such as a line break
             return [nodes.Text(" ")]
         first, lines = self.block_text.partition("\n")[0].partition("::")[2].strip(), self.content
-        is_language = re.fullmatch(r"[\w+#-]+", first) and len(lines) > 1 and self.name != "math"
+        is_language = re.fullmatch(r"[\w+#-]+", first) and len(lines) > 1
         code = "\n".join(lines[1:] if is_language else lines).strip("\n")
         return [nodes.literal_block(code, code, language=first if is_language else "")]
 
@@ -199,6 +228,26 @@ class _Translator(HTMLTranslator):
     def visit_literal_block(self, node: nodes.Element) -> None:
         language = f' class="language-{node["language"]}"' if node.get("language") else ""
         self._write(f"<pre><code{language}>{escape(node.astext())}</code></pre>")
+
+    def visit_math(self, node: nodes.Element) -> None:
+        self._write(f'<script type="math/tex">{node.astext().replace("</", "< /")}</script>')
+
+    def visit_math_block(self, node: nodes.Element) -> None:
+        latex = node.astext().replace("</", "< /")
+        if (
+            re.search(r"\\\\|(?<!\\)&", latex) and "\\begin" not in latex
+        ):  # lines, which docutils aligns
+            latex = f"\\begin{{aligned}}{latex}\\end{{aligned}}"
+        self._write(f'<p><script type="math/tex; mode=display">{latex}</script></p>')
+
+    def visit_inline(self, node: nodes.inline) -> None:
+        if node.get("is_struck"):
+            self._write(f"<del>{escape(node.astext())}</del>")
+        super().visit_inline(node)
+
+    def visit_enumerated_list(self, node: nodes.Element) -> None:
+        style = re.sub("^(lower|upper)", r"\1-", node.get("enumtype", ""))
+        self.body.append(f'<ol start="{node.get("start", 1)}" style="list-style-type: {style}">')
 
     def visit_paragraph(self, node: nodes.Element) -> None:
         """A list of plain items stays tight."""

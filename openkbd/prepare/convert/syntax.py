@@ -27,12 +27,20 @@ _IN_TEXT = re.compile(rf"[\\:%#^$=](?:{_OBSIDIAN})", re.VERBOSE)
 _IN_MARKDOWN = re.compile(
     rf"""[\\:%#^$=<\[\]](?: {_OBSIDIAN}
        | (?<=\])\((?:<[^<>\n]*+>|[^\s()<]*+)
-       | (?<=\[)\[(?P<label>[^\[\]\\\n]*+)\](?=\]\()
+       | (?<=\[)\[(?P<label>[^\[\]\\\n]*+)\](?=(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+\]\()
        | (?P<opening> (?<=\[)(?=\[)
-                    | (?<=<)(?!br>|/?su[bp]>|https?:|mailto:)(?=[A-Za-z/!?]) ) )""",
+                    | (?<=<)(?!br>|/?su[bp]>|https?:|mailto:)(?=[A-Za-z/!?\ufdd0-\ufdef]) ) )""",
     re.VERBOSE,
 )
+# Signs of prose that Markdown takes for its own, less the asterisk. Most brackets are harmless.
+# `more` may go on from a "<", "[" or "*". One class comes first, since that is quick to scan for.
+SWALLOWED = r"""[_`~\\&(:^<\[*](?:
+      (?<=_)(?<!\w_)_*+(?=\S)\w*+
+    | (?<=`)`*+ | (?<=~)~++ | (?<=\\)(?![^\W_]|\ ) | (?<=&)(?=\#?\w+;)
+    | (?<=\]\()(?!https?://) | (?<=\]:)(?=\s*+\S++(?:[ \t]*+(?!.)|\s++["'(]))
+    | (?<=\[\^) {more} )"""
 _ANY_MARKUP = re.compile(r"[*`\[\]\\<~&_%#^$=]")
+_NO_LETTER = re.compile(r"[\W_]")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _URL_ESCAPES = {ord(mark): f"%{ord(mark):02X}" for mark in " \n()<>"}
 _BACKTICKS = re.compile(r"`+")
@@ -56,6 +64,10 @@ def escape_tags(markdown: str) -> str:
     It takes a formula for text too, so put those in afterwards.
     """
     return replace_outside_code(_IN_MARKDOWN, _escaped_in_paragraph, markdown)
+
+
+def escape_signs(text: str, backslash: str = "\\") -> str:
+    return _NO_LETTER.sub(lambda sign: backslash + sign[0], text)
 
 
 def one_line(text: str) -> str:

@@ -26,7 +26,9 @@ _INVISIBLE = re.compile(  # first a terminal's escape
 )
 # Citation numbers, a transcript's stage directions, and markup that the parser took for text.
 # Brackets that touch a name are an index, and those after a word such as "is" are a value.
-_VALUE_FOLLOWS = "".join(rf"(?<!{word}\ )" for word in ("[=∈]", r"\bis", "list", "range", "array", "interval", "vector"))
+_VALUE_FOLLOWS = "".join(
+    rf"(?<!{word}\ )" for word in ("[=∈]", r"\bis", "list", "range", "array", "interval", "vector")
+)
 _LEFT_OVER = re.compile(
     rf"""(?=[\[({{*`])(?:
         (?<=\S)\[\^[\w-]{{1,40}}+\]

@@ -94,3 +94,29 @@ def test_a_notebook_in_format_3_is_read():
 def test_a_damaged_notebook_is_refused(data):
     with pytest.raises(ConversionError, match="notebook is damaged"):
         convert(data, "notebook")
+
+
+def test_json_strings_stay_text_and_empty_members_stay():
+    data = b'{"# a": ["1. b", "> c", "#d", [], {}], "e": []}'
+    assert convert(data, "json").markdown.split("\n") == [
+        *(r"- \# a:", r"  - 1\. b", r"  - \> c", r"  - \#d", "  - []", "  - {}", "- e: []", "")
+    ]
+
+
+def test_a_notebook_keeps_its_formulas_and_its_text_stays_text():
+    source = 'Run %%time, <b style="color: #f00">x[[1]]</b>, $ a*b $, $c==d$ and `#e`'
+    outputs = [
+        {"data": {"text/latex": r"\(\frac{1}{2}\)", "text/plain": "1/2"}},
+        {"data": {"a/b": 1}},
+    ]
+    cells = [
+        {"cell_type": "markdown", "source": source + "\n\n\\begin{align}\nx\n- y\n\\end{align}"},
+        {"cell_type": "code", "source": "", "outputs": outputs},
+    ]
+    result = convert(json.dumps({"cells": cells}).encode(), "notebook")
+    assert result.markdown.split("\n\n") == [
+        r'Run \%%time, <b style="color: #f00">x\[[1]]</b>, $a*b$, $c==d$ and `#e`',
+        r"$$\begin{align} x - y \end{align}$$",
+        "$\\frac{1}{2}$\n",
+    ]
+    assert result.warnings == ("an output that only Jupyter can show was left out",)

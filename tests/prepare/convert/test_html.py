@@ -84,3 +84,23 @@ def test_the_images_of_a_saved_page_are_taken_in(tmp_path):
     result = convert(page, "html", folder=tmp_path)
     assert result.markdown == "Here ![Map](openkbd-image:map-1.png)\n"
     assert result.images == {"map-1.png": png()}
+
+
+@pytest.mark.parametrize(
+    ("page", "markdown"),
+    [
+        ("Look!<a href=u>Here</a> a[0]<span>(b)</span>", r"Look\![Here](u) a[0\](b)"),
+        ("<pre>See <a href=u>RFC 20</a></pre>", "```\nSee RFC 20\n```"),
+        ("<nobr>1</nobr>\n<ix:n>2</ix:n>\n<ix:n>3</ix:n>", "1 2 3"),
+        ('5<b style="display:block">6</b>7', "5 **6** 7"),
+        ('<div style="display:flex"><span>1</span><span>2</span></div>', "1 2"),
+        ("<table><tr><th>10<br>200<th>b</table>", "| 10<br>200 | b |\n| --- | --- |"),
+        (
+            "<table><tr><td><h1>Bill</h1><table><tr><th>a<th>b</table><td>Side"
+            "<tr><td>Total<td><td>5</table>",
+            "# Bill\n\n| a | b |\n| --- | --- |\n\nSide\n\nTotal | 5",
+        ),
+    ],
+)
+def test_neighbours_do_not_run_together(page, markdown):
+    assert convert(page.encode(), "html").markdown == markdown + "\n"

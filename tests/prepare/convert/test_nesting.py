@@ -10,6 +10,7 @@ from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import ConversionError, convert
 from openkbd.prepare.convert.limits import FLATTENED, MAX_INDENTS
 from openkbd.text.marks import MAX_MARKS, normalize
+from openkbd.text.runs import FORMULA
 from openkbd.text.terms import slug
 from tests.harness import outcomes, write
 from tests.samples import epub
@@ -35,6 +36,10 @@ def test_a_long_run_of_marks_is_divided_and_loses_none(marks):
 def test_real_writing_is_normalised_as_ever():
     text = "Vie\u0302\u0323t שָׁלוֹם नमस्ते བོད་སྐད ｶﾞ " + "─" * 80 + "\u093e" * 80
     assert normalize("NFKC", text) == unicodedata.normalize("NFKC", text)
+
+
+def test_an_escaped_dollar_sign_starts_no_search_for_a_formulas_end():
+    assert FORMULA.search(r"\$a$") is None
 
 
 def test_a_host_of_endless_marks_is_no_address():

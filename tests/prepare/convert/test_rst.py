@@ -38,7 +38,17 @@ from tests.samples import png
         ("A :knot:bend:`sheet`.", "A `sheet`."),
         (".. class:: Rope\n   :noindex:\n\n   It is *long*.", "**Class:** Rope\n\nIt is *long*."),
         (".. code-block:: c\n\n   a;\n     b;", "```c\na;\n  b;\n```"),
-        (".. math:: a^2", "```\na^2\n```"),
+        (".. math:: a^2", "$$a^2$$"),
+        (
+            ".. math::\n\n   a \\\\\n   b\n\n   c",
+            "$$\\begin{aligned}a \\\\ b\\end{aligned}$$\n\n$$c$$",
+        ),
+        (r"If :math:`\pi*r*2`, pay $5", r"If $\pi*r*2$, pay \$5"),
+        (".. default-role:: math\n\n`x_1`", "$x_1$"),
+        (r"10\ :sup:`5` H\ :sub:`2`\ O x\ :superscript:`n`", "10⁵ H₂O x<sup>n</sup>"),
+        (".. role:: up(sup)\n.. role:: old\n   :class: strike\n\n:old:`9` 6\\ :up:`2`", "~~9~~ 6²"),
+        ("(b) x\n(c) y", "-  b. x\n-  c. y"),
+        ("#tag and x[[1]]", r"\#tag and x\[[1]]"),
         (".. raw:: html\n\n   <b>a</b>", "```html\n<b>a</b>\n```"),
         ("+---+\n| a  |\n+---+", "```\n+---+\n| a  |\n+---+\n```"),
     ],
@@ -96,7 +106,7 @@ def test_the_date_of_conversion_is_not_written():
 )
 def test_what_is_too_long_is_shown_as_plain_text(source):
     result = convert(source.encode(), "rst")
-    assert result.markdown == source + "\n"
+    assert result.markdown.replace("\\", "") == source + "\n"
     assert "too long" in result.warnings[0]
 
 

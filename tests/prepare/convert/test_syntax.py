@@ -32,6 +32,7 @@ def test_only_what_would_act_is_escaped(escaping):
     [
         ("x[[1]] and a^[b]", r"x\[[1]] and a\^[b]"),
         ("[[1]](a.html) [[b](b.html)]", r"[\[1\]](a.html) \[[b](b.html)]"),
+        ("[[list] Re: a](a.html)", r"[\[list\] Re: a](a.html)"),
         ("**#tag** [a](b%%c==d)", r"**\#tag** [a](b%%c==d)"),
         ("Price ($)\n\nCost ($)", "Price ($)\n\nCost ($)"),
         ("`#a %%` \\#b\n\n```\n[[c]]\n```", "`#a %%` \\#b\n\n```\n[[c]]\n```"),

@@ -1,26 +1,19 @@
 """What a web page or an e-mail hides, by an attribute or by its styles."""
 
-import contextlib
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from openkbd.prepare.convert import css
-from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert import cascade, css
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.limits import MAX_CSS_RULES
 from openkbd.prepare.convert.syntax import letters
 
 _HIDING = {"display": ("none",), "visibility": ("hidden", "collapse")}
-_MAY_MATTER = re.compile(r"display|visibility|opacity|font-size|overflow|\\", re.IGNORECASE)
+_MAY_HIDE = re.compile(r"display|visibility|\\", re.IGNORECASE)
+_MAY_SHRINK = re.compile(r"opacity|font-size|overflow|\\", re.IGNORECASE)
 _ZERO = re.compile(r"(?:0+\.?0*|\.0+)(?:[a-z]+|%)?")
 _NO_CONTENT = ("head", "script", "style", "template")
-_INLINE = (1 << 30, 0, 0)
-
-# Whether it is important, how specific it is, its place in the sheets, and whether it hides.
-_Claim = tuple[bool, css.Specificity, int, bool]
 
 
 def strip(
@@ -55,57 +48,24 @@ def strip(
 
 def _hidden(tree: LexborHTMLParser, linked: Iterable[str]) -> dict[int, str]:
     """Return the property that hides each hidden element."""
-    claims: defaultdict[tuple[int, str], list[_Claim]] = defaultdict(list)
-
-    def claim(node: int, values: dict[str, css.Value], weight: css.Specificity, place: int) -> None:
-        for name in _HIDING.keys() & values.keys():
-            text, is_important = values[name]
-            claims[node, name].append((is_important, weight, place, text in _HIDING[name]))
-
-    for place, rule in enumerate(_rules(tree, linked)):
-        with contextlib.suppress(SelectolaxError):  # a browser skips such a selector too
-            for node in tree.css(rule.selector):
-                claim(node.mem_id, rule.values, rule.specificity, place)
     hidden = {node.mem_id: "display" for node in tree.css("[hidden]")}
     has_scripts = tree.css_first("script") is not None
     for node in tree.css("[style]"):
-        if _MAY_MATTER.search(style := node.attributes.get("style") or ""):
-            claim(node.mem_id, values := css.declarations(style), _INLINE, 0)
-            if _is_invisible(node, {k: value.text for k, value in values.items()}, has_scripts):
+        if _MAY_SHRINK.search(style := node.attributes.get("style") or ""):
+            values = {name: value.text for name, value in css.inline(style).items()}
+            if _is_invisible(node, values, has_scripts):
                 hidden.setdefault(node.mem_id, "visibility")
-    for (key, name), made in claims.items():
-        if max(made)[-1] and hidden.get(key) != "display":
-            hidden[key] = name
+    for node, name in cascade.effects(tree, _read, _MAY_HIDE, linked):
+        if hidden.get(node.mem_id) != "display":
+            hidden[node.mem_id] = name
     if tree.body:  # a page that hides all of itself does so only until it has loaded
         hidden.pop(tree.body.mem_id, None)
     return hidden
 
 
-def _rules(tree: LexborHTMLParser, linked: Iterable[str]) -> list[css.Rule]:
-    """What is hidden only on some screens, or shown on some, counts as shown."""
-    unused = {node.mem_id for node in tree.css("noscript style")}
-    sheets = [(sheet, "") for sheet in linked] + [
-        (sheet, node.attributes.get("media") or "")
-        for node in tree.css("style")
-        if node.mem_id not in unused and _MAY_MATTER.search(sheet := node.text())
-    ]
-    rules = []
-    for sheet, media in sheets:
-        for rule in css.rules(sheet, media):
-            values = {name: rule.values[name] for name in _HIDING.keys() & rule.values.keys()}
-            if rule.is_conditional:
-                values = {name: v for name, v in values.items() if v.text not in _HIDING[name]}
-            if values:
-                rules.append(rule._replace(values=values))
-    if not any(v.text in _HIDING[name] for rule in rules for name, v in rule.values.items()):
-        return []
-    written = (node.attributes for node in tree.css("[class], [id]"))
-    names = {name for a in written for name in f"{a.get('class')} {a.get('id')}".lower().split()}
-    rules = [rule for rule in rules if rule.names <= names]
-    if len(rules) > MAX_CSS_RULES:
-        cause = f"over {MAX_CSS_RULES:,} rules that show or hide its parts"
-        raise ConversionError(f"the page has {cause}; save a simpler copy")
-    return rules
+def _read(values: dict[str, css.Value]) -> dict[str, css.Value]:
+    found = ((name, values[name]) for name in _HIDING if name in values)
+    return {name: v._replace(text=name * (v.text in _HIDING[name])) for name, v in found}
 
 
 def _is_invisible(node: LexborNode, style: dict[str, str], has_scripts: bool) -> bool:
