@@ -20,11 +20,14 @@ from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
 from tests import forked, people
+from tests.containers import zipped
 from tests.harness import BODIES, TOPICS, note, write
 from tests.samples import png
 
 # Few of each, so that names collide, contents repeat, and terms gain and lose their pages.
-PATHS = [f"raw/{folder}/{stem}.md" for folder in "ab" for stem in ("log", "mill", "tide", "weir")]
+STEMS = ("log", "mill", "tide", "weir")
+# Beside raw/a, each history has one of these. Containers must behave as folders do.
+SECOND_FOLDERS = ("raw/b", "raw/b.zip!", "raw/b", "raw/b.zip!/in.zip!")
 TEXTS = [note(number, TOPICS[number % 3], BODIES[number % 4]).encode() for number in range(8)]
 TEXTS[0] += b"\n![A chart](chart.png)\n"
 NUMBERS = {hashlib.sha256(text).digest(): number for number, text in enumerate(TEXTS)}
@@ -32,6 +35,7 @@ CHARTS = (png(3), png(5))
 # What each ignore file excludes.
 RULES = {
     ("raw", "a/"): r"raw/a/.*",
+    ("raw", "b.zip"): r"raw/b\.zip!/.*",
     ("raw", "*.md\n!tide.md\n!log.md"): r".*/(mill|weir)\.md",
     ("raw/b", "/log.md"): r"raw/b/log\.md",
     (".", "tide*"): r".*/tide\.md",
@@ -56,6 +60,15 @@ def files_in(folder):
             with open(path := f"{parent}/{name}", "rb") as file:
                 found[path.removeprefix(f"{folder}/")] = file.read()
     return found
+
+
+def packed(members, archive):
+    """Return the zip at this path, given the bytes of all members by their paths."""
+    names = sorted({path.removeprefix(f"{archive}!/").partition("!/")[0] for path in members})
+    paths = {name: f"{archive}!/{name}" for name in names}
+    return zipped(
+        {name: members.get(path) or packed(members, path) for name, path in paths.items()}
+    )
 
 
 def texts_in(data):
@@ -104,6 +117,10 @@ class History:
         self.kb = Layout(self.root)
         self.steps = []  # to show with a failure
         self.seen = Counter()
+        folders = ("raw/a", SECOND_FOLDERS[seed % len(SECOND_FOLDERS)])
+        self.paths = [f"{folder}/{stem}.md" for folder in folders for stem in STEMS]
+        self.packed = {}  # the bytes of each member, by path
+        self.archives = {}  # path: its row in the catalog
         self.files = {}  # path: the number of its text
         self.rule = None
         self.targets = set()  # of any `remove`
@@ -121,8 +138,9 @@ class History:
         self.is_out_of_step = False  # since a restore, until a salvage and a rebuild
 
     def run(self, length):
-        self.files = {self.random.choice(PATHS): self.random.randrange(8) for _ in range(5)}
-        write(self.root, {path: TEXTS[number] for path, number in self.files.items()})
+        self.files = {self.random.choice(self.paths): self.random.randrange(8) for _ in range(5)}
+        for path, number in self.files.items():
+            self.save(path, TEXTS[number])
         succeed(self.root, "add", self.root / "raw")
         self.look()
         self.memory.published.update(self.files.values())
@@ -166,12 +184,16 @@ class History:
         self.edit_files()
         if not (targets := {self.pick(self.documents) for _ in range(2)} - {None}):
             return
+        named = targets
+        if (archive := self.pick(self.archives)) and self.random.random() < 0.3:
+            named = {archive}
+            targets = {path for path in self.documents if path.startswith(f"{archive}!/")}
         self.targets |= targets
         before = {path: NUMBERS.get(self.documents[path].published) for path in targets}
         for path in targets:
             texts = (self.files.get(path), before[path], NUMBERS.get(self.documents[path].hash))
             self.memory.maybe_removed.update(texts)
-        if self.command("remove", *(self.root / target for target in sorted(targets))):
+        if self.command("remove", *(self.root / target for target in sorted(named))):
             assert not any(self.documents[path].name for path in targets & self.documents.keys())
             waiting = {self.files.get(path) for path, d in self.documents.items() if d.pending}
             for path, number in before.items():
@@ -215,7 +237,7 @@ class History:
             return
         committed = [p for p, d in self.documents.items() if d.state == "committed"]
         paths = self.random.sample(committed, min(len(committed), self.random.randint(2, 3)))
-        free = [path for path in PATHS if path not in self.files and not self.is_ignored(path)]
+        free = [path for path in self.paths if path not in self.files and not self.is_ignored(path)]
         free = [path for path in free if path not in self.documents]
         if len(paths) < 2:
             return
@@ -225,7 +247,9 @@ class History:
             self.move(source, target)
         if end == "raw/spare":
             self.move(end, paths[-1])
-        if self.command("add", self.root / "raw"):
+        # Only a file's time tells a swap from two edits, and packing it changes that.
+        is_untold = end == "raw/spare" and sorted("!/" in path for path in paths) == [False, True]
+        if self.command("add", self.root / "raw") and not is_untold:
             shown = {number: self.documents[path].name for path, number in self.shown().items()}
             assert names.items() <= shown.items()
 
@@ -323,10 +347,10 @@ class History:
     def edit_files(self):
         for _ in range(self.random.randint(0, 3)):
             kind = self.random.choice(["write"] * 3 + ["move", "copy", "delete", "chart", "ignore"])
-            source, target = self.pick(self.files), self.random.choice(PATHS)
+            source, target = self.pick(self.files), self.random.choice(self.paths)
             if kind == "chart":
                 self.note(kind, target)
-                write((self.root / target).parent, {"chart.png": self.random.choice(CHARTS)})
+                self.save(f"{os.path.dirname(target)}/chart.png", self.random.choice(CHARTS))
             elif kind == "ignore":
                 self.change_rule()
             elif kind == "write" or source is None or kind == "copy":
@@ -335,19 +359,38 @@ class History:
                 )
                 self.note("write", target, number)
                 self.files[target] = number
-                write(self.root, {target: TEXTS[number]})
+                self.save(target, TEXTS[number])
             elif kind == "move":
                 self.move(source, target)
             else:
                 self.note(kind, source)
-                (self.root / source).unlink()
+                self.save(source, None)
                 del self.files[source]
 
     def move(self, source, target):
         self.note("move", source, target)
-        (self.root / target).parent.mkdir(exist_ok=True)
-        (self.root / source).replace(self.root / target)
+        if "!/" in source + target:
+            self.save(source, None)
+            self.save(target, TEXTS[self.files[source]])
+        else:
+            (self.root / target).parent.mkdir(exist_ok=True)
+            (self.root / source).replace(self.root / target)
         self.files[target] = self.files.pop(source)
+
+    def save(self, path, data):
+        """Write a file or a member. With no data, delete it."""
+        if "!/" in path:
+            self.packed = {p: d for p, d in (self.packed | {path: data}).items() if d}
+            path = path.partition("!/")[0]
+            data = packed(self.packed, path) if self.packed else None
+        if data:
+            write(self.root, {path: data})
+        else:
+            (self.root / path).unlink()
+
+    def read(self, path):
+        file = self.root / path
+        return file.read_bytes() if file.exists() else self.packed.get(path)
 
     def change_rule(self):
         if self.rule:
@@ -419,7 +462,8 @@ class History:
 
     def look(self):
         rows = snapshot.read(self.kb, lambda view: list(view.catalog.documents))
-        self.documents = {row.path.decode(): row for row in rows}
+        self.documents = {row.path.decode(): row for row in rows if not row.path.endswith(b".zip")}
+        self.archives = {row.path.decode(): row for row in rows if row.path.endswith(b".zip")}
 
     def shown(self):
         """Return the text of each document that has pages, by path."""
@@ -456,6 +500,7 @@ class History:
         originals = {
             f"raw/{p}": d for p, d in files_in(self.root / "raw").items() if p[-3:] == ".md"
         }
+        originals |= {path: data for path, data in self.packed.items() if path[-3:] == ".md"}
         assert originals == {path: TEXTS[number] for path, number in self.files.items()}
         return after
 
@@ -479,7 +524,10 @@ class History:
             self.memory.published.add(number)
 
     def assert_ingested(self, paths):
+        shut = tuple(f"{path}!/" for path, row in self.archives.items() if row.settled == "removed")
         for path in (path for path in paths if not self.is_ignored(path)):
+            if path.startswith(shut) and path not in self.shown():
+                continue
             document, number = self.documents[path], self.files[path]
             assert NUMBERS[document.hash] == number
             if document.state == "removed":
@@ -491,8 +539,7 @@ class History:
             assert document.settled in ("committed", "duplicate")
             assert number in self.shown().values()
             if number == 0 and document.state == "committed" and not self.is_out_of_step:
-                chart = (self.root / path).with_name("chart.png")
-                assert self.chart_of(document) == (chart.read_bytes() if chart.exists() else None)
+                assert self.chart_of(document) == self.read(f"{os.path.dirname(path)}/chart.png")
 
     def assert_wiki_is_fresh(self):
         """Each file is that of a fresh build, or `verify` names it and a person is to blame."""

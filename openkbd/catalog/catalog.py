@@ -13,6 +13,7 @@ import msgspec
 from journal import Intent, Position, Record
 from journal.records import Ending
 from openkbd.catalog.documents import Documents
+from openkbd.catalog.members import Members
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
 from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
@@ -29,6 +30,7 @@ class Catalog:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
         self.documents = Documents(connection)
+        self.members = Members(connection)
         self.runs = Runs(connection)
         self.references = References(connection)
         self.written = Written(connection)
@@ -141,6 +143,11 @@ class Catalog:
                 case records.Outcome():
                     if self.documents.settle(record):
                         self._set("listed", False)
+                    for path in (record.moved_from, None if record.state else record.path):
+                        if path and self.documents.get(path) is None:
+                            self.members.forget(path)
+                case records.Unpacked():
+                    self.members.apply(record)
                 case records.Run() | records.RunEnded() | records.Spent():
                     self.runs.apply(record)
                 case records.Styled(style):

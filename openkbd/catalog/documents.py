@@ -120,7 +120,8 @@ class Documents:
         """Yield only the key, the name if nothing is left to do, the run and the stamp of each."""
         where, *values = _starting_with(prefix)
         return self._db.execute(
-            f"""SELECT path, iif(state = 'committed' AND NOT redo AND inputs IS NULL, name, NULL),
+            f"""SELECT path, iif(state = 'committed' AND NOT redo AND inputs IS NULL
+                                 AND path NOT IN (SELECT path FROM containers), name, NULL),
                        run, size, modified, changed FROM documents WHERE {where}""",
             values,
         )
@@ -132,6 +133,10 @@ class Documents:
     def publisher(self, content: bytes) -> Document | None:
         """Return the document that has these bytes in the wiki."""
         return next(self._where("published = ?", content), None)
+
+    def archive(self, content: bytes) -> Document | None:
+        """Return an unpacked archive with these bytes."""
+        return next(self._where("hash = ? AND settled = 'unpacked'", content), None)
 
     def reason(self, document: Document) -> str | None:
         """A duplicate's original may have moved, or handed over, since its outcome was recorded."""
@@ -231,7 +236,8 @@ class Documents:
         return int(self._db.execute(query, (run,)).fetchone()[0])
 
     def counts(self) -> dict[State, int]:
-        return dict(self._db.execute("SELECT state, count(*) FROM documents GROUP BY state"))
+        query = "SELECT state, count(*) FROM documents WHERE state != 'unpacked' GROUP BY state"
+        return dict(self._db.execute(query))
 
     # Following the journal.
 
@@ -275,10 +281,11 @@ class Documents:
         if outcome.outcome == "removed" and outcome.hash is not None:
             contents = {outcome.hash, before.published if before and not outcome.reason else None}
             # Removing a duplicate says nothing against bytes that stay in the wiki.
-            rows = [(c, outcome.path) for c in contents if c and not self.publisher(c)]
+            left = (c for c in contents if c and not (self.publisher(c) or self.archive(c)))
+            rows = [(content, outcome.path) for content in left]
             self._db.executemany("REPLACE INTO kept_out VALUES (?, ?)", rows)
-        elif outcome.outcome in ("added", "updated"):
-            execute("DELETE FROM kept_out WHERE hash = ?", (outcome.published,))
+        elif outcome.outcome in ("added", "updated") or outcome.state == "unpacked":
+            execute("DELETE FROM kept_out WHERE hash = ?", (outcome.published or outcome.hash,))
         shown = (before.published, before.rank) if before else (None, None)
         is_relisted = outcome.outcome in ("updated", "moved")
         is_relisted |= shown != (outcome.published, outcome.rank)

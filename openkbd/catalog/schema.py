@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 9
+SCHEMA_VERSION = 10
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -20,10 +20,17 @@ CREATE INDEX by_content ON documents (published) WHERE published IS NOT NULL;
 CREATE INDEX by_stamp ON documents (modified, size) WHERE published IS NOT NULL;
 CREATE INDEX duplicates ON documents (hash) WHERE settled = 'duplicate';
 CREATE INDEX removed ON documents (hash) WHERE settled = 'removed';
+CREATE INDEX archives ON documents (hash) WHERE settled = 'unpacked';
 CREATE TABLE kept_out (hash BLOB, path BLOB, PRIMARY KEY (hash, path)) WITHOUT ROWID;
 CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash BLOB);
 CREATE INDEX former_paths ON former_names (path);
 CREATE INDEX former_contents ON former_names (hash);
+CREATE TABLE containers (
+    path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, changed INTEGER
+) WITHOUT ROWID;
+CREATE TABLE members (
+    container BLOB, name BLOB, member BLOB, PRIMARY KEY (container, name)
+) WITHOUT ROWID;
 CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;

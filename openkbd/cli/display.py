@@ -10,6 +10,7 @@ from openkbd.cli.output import OutputFailed, duration, say, short_path, show, sh
 from openkbd.kb.layout import Layout, page_file
 from openkbd.protocol.events import (
     UNCHANGED,
+    UNPACKED,
     DocumentOutcome,
     Ended,
     Event,
@@ -43,9 +44,10 @@ class Display:
                 self._runs += 1
                 self._total += event.total
             case Settled():
-                self._done += len(event.lines)
+                lines = [line for line in event.lines if line.reason != UNPACKED]
+                self._done, self._total = self._done + len(lines), self._total + event.found
                 with contextlib.suppress(OutputFailed):  # a full log file must not stop the work
-                    self._show_lines(event.lines)
+                    self._show_lines(lines)
                 for notice in event.notices:
                     logging.getLogger("openkbd").warning("%s", notice)
             case Writing():

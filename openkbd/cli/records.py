@@ -8,7 +8,7 @@ import msgspec
 from journal import Intent
 from journal.reader import Entry
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Mounted, Wrote
+from openkbd.kb.records import Mounted, Unpacked, Wrote
 
 _PATHS = ("path", "moved_from", "target")
 _DETAILS = (
@@ -34,6 +34,8 @@ def as_object(entry: Entry, layout: Layout) -> dict[str, Any]:
         fields = {"files": [file for file, _ in record.files]}
     elif isinstance(record, Mounted):
         fields = {"points": [layout.shown(point) for point in record.points]}
+    elif isinstance(record, Unpacked):
+        fields |= {"members": len(record.members), "gone": len(record.gone)}
     for name, value in fields.items():
         if isinstance(value, bytes):
             fields[name] = layout.shown(value) if name in _PATHS else value.hex()

@@ -8,7 +8,7 @@ import click
 from openkbd.cli.context import Context
 from openkbd.cli.options import Commands, model_options
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
-from openkbd.errors import OpenkbdError, UsageError
+from openkbd.errors import UsageError
 
 if TYPE_CHECKING:
     from openkbd.commands.inspect import Inspection
@@ -79,11 +79,16 @@ def log(context: Context, path: str | None) -> None:
             show(as_text(fields))
 
 
+class _FileOrMember(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return value if "!/" in value else super().convert(value, param, ctx)
+
+
 @commands.with_json(*model_options)
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+@click.argument("files", nargs=-1, required=True, type=_FileOrMember(exists=True, dir_okay=False))
 def inspect(context: Context, /, files: tuple[str, ...], **flags: Any) -> int:
     """Show what would be extracted from files. It needs no knowledge base."""
-    from openkbd.commands.inspect import inspector
+    from openkbd.commands.inspect import Failure, inspector
 
     try:
         layout = context.layout()
@@ -91,13 +96,12 @@ def inspect(context: Context, /, files: tuple[str, ...], **flags: Any) -> int:
         layout = None
     inspect, failed = inspector(layout, **flags), False
     for path in map(os.path.abspath, files):
-        try:
-            found = inspect(path)
-        except OpenkbdError as error:
-            failed = True
-            say(f"error: {path}: {error}")
-        else:
-            context.show(found, _inspection_lines(found))
+        for found in inspect(path):
+            if isinstance(found, Failure):
+                failed = True
+                say(f"error: {found.path}: {found.reason}")
+            else:
+                context.show(found, _inspection_lines(found))
     return int(failed)
 
 

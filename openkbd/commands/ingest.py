@@ -21,10 +21,12 @@ from openkbd.kb.urls import typed_urls
 from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.owner.advice import mention_openkb
 from openkbd.owner.client import submit
+from openkbd.prepare.containers import is_archive, is_supported
 from openkbd.protocol.events import LEFT, Listener, Settled
 from openkbd.protocol.report import ReportBuilder, RunReport
 from openkbd.protocol.requests import Request
 from openkbd.scan.files import documents_below, is_gone
+from openkbd.scan.members import documents_in, split
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 from openkbd.workers.executor import open_executor
@@ -105,7 +107,8 @@ def remove(call: Call, targets: Sequence[PathLike], *, missing: bool = False) ->
         lost = catalog.documents.in_state("missing") if missing else []
         # A volume may have come back since it was last scanned.
         gone.update(
-            {d.path for d in lost if is_gone(call.layout, d.path)} - {d.path for d in found}
+            {d.path for d in lost if is_gone(call.layout, catalog, d.path)}
+            - {d.path for d in found}
         )
         return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
@@ -170,7 +173,8 @@ def _add_request(call: Call, typed: Sequence[PathLike], order_file: PathLike | N
 def _input(layout: Layout, scan: FolderScan, typed: PathLike) -> bytes:
     path, (folder, name) = layout.locate(typed), os.path.split(os.path.abspath(typed))
     try:
-        os.lstat(typed)
+        file, names = split(layout, path)
+        os.lstat(layout.absolute(file) if names and is_supported(path) else typed)
     except OSError as error:
         raise UsageError(f"cannot add {typed}: {describe(error)}; check the path") from None
     if scan.is_output(path):
@@ -184,7 +188,7 @@ def _input(layout: Layout, scan: FolderScan, typed: PathLike) -> bytes:
 def _keys(layout: Layout, choose: Callable[[Catalog], list[Document]]) -> list[bytes]:
     documents = snapshot.read(layout, lambda view: choose(view.catalog))
     # Duplicates go first, or they would take over from an original that goes with them.
-    documents.sort(key=lambda d: (d.settled != "duplicate", path_order(d.path)))
+    documents.sort(key=lambda d: (d.settled != "duplicate", is_archive(d.path), path_order(d.path)))
     return list(dict.fromkeys(document.path for document in documents))
 
 
@@ -192,8 +196,12 @@ def _find(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:
     """A target is a document's path or name, or a folder."""
     path, typed = layout.locate(target), os.fspath(target)
     if document := catalog.documents.get(layout.key(path)) or catalog.documents.named(typed):
-        return [document]
-    if typed and (below := list(documents_below(layout, catalog, path))):
+        return [document, *documents_in(layout, catalog, document.path)]
+    below = [
+        *documents_below(layout, catalog, path),
+        *documents_in(layout, catalog, layout.key(path)),
+    ]
+    if typed and below:
         return below
     close = catalog.documents.named(next(name_candidates(os.fsencode(typed))))
     advice = f"did you mean {close.name}?" if close else "see `openkbd list`"

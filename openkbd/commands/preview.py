@@ -9,16 +9,21 @@ from msgspec import Struct
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.commit.adoption import adoption_slots
+from openkbd.commit.listings import Opened
 from openkbd.commit.slots import Action, Slot
 from openkbd.ingest.arrange import inputs_of, place
 from openkbd.ingest.bounds import Bounds
-from openkbd.ingest.discover import discover
+from openkbd.ingest.discover import discover, member_slots
+from openkbd.ingest.waves import unopened
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import Order, StopReason
 from openkbd.openkb.documents import OpenkbRegistry
+from openkbd.ordering.model import Placement
+from openkbd.prepare.containers import is_container
 from openkbd.prepare.job import Executor, Job, Result
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.protocol.requests import Request
+from openkbd.scan.members import located
 from openkbd.stop import Stop
 from openkbd.threads import Threads
 
@@ -41,6 +46,41 @@ class Plan(Struct, frozen=True):
     documents: list[PlannedDocument]
 
 
+class _Reader:
+    """Reads documents in workers. What it lists goes into a private copy of the catalog."""
+
+    def __init__(
+        self, layout: Layout, catalog: Catalog, request: Request, executor: Executor, stop: Stop
+    ) -> None:
+        self._layout, self._catalog, self._is_copy = layout, catalog, False
+        self._options, self._executor, self._stop = request.options, executor, stop
+        self.run = catalog.runs.next_number()
+
+    def start(self, slot: Slot, **how: Any) -> None:
+        job = Job(self._layout.absolute(slot.path), None, self._options.timeout, **how)
+        slot.future = self._executor.submit(located(job, self._layout, self._catalog), lane=0)
+
+    def members(self, containers: list[Slot]) -> dict[Slot, list[Slot]]:
+        """Return the slots in each. An archive that cannot be listed gets its failure instead."""
+        for slot in containers:
+            if slot.future is None:
+                self.start(slot, stop_after="listing")
+        _await_slots(containers, self._stop)
+        found = {}
+        for slot in containers:
+            assert slot.result is not None
+            members, stamp = slot.result.members, slot.result.stamp
+            if members is not None and stamp and (members or slot.is_archive):
+                if not self._is_copy:
+                    self._catalog, self._is_copy = self._catalog.copy(), True
+                self._catalog.apply([self._catalog.members.difference(slot.path, stamp, members)])
+                where = (self._layout, self._catalog, self._stop)
+                found[slot] = member_slots(Opened(slot), self.run, self._options, *where)
+            elif slot.is_archive:
+                slot.line = DocumentOutcome(slot.path, "failed", None, slot.result.error)
+        return found
+
+
 def preview(
     layout: Layout, request: Request, executor: Executor, stop: Stop, estimate: Callable[[int], int]
 ) -> Plan:
@@ -50,23 +90,38 @@ def preview(
     counts_tokens = options.token_budget is not None or options.model not in (None, "none")
 
     def plan(catalog: Catalog) -> Plan:
-        slots = inputs_of(
-            discover(request, catalog.runs.next_number(), layout, catalog, stop), request
-        )
+        reader = _Reader(layout, catalog, request, executor, stop)
+        slots = discover(request, reader.run, layout, catalog, stop)
+        while archives := unopened(inputs_of(slots, request)):
+            members = reader.members(archives)
+            slots = [member for slot in slots for member in members.get(slot, [slot])]
+        slots = inputs_of(slots, request)
         for slot in slots:
             if (is_quality and slot.unchanged) or (not slot.line and (is_quality or counts_tokens)):
-                job = Job(layout.absolute(slot.path), None, options.timeout, survey=is_quality)
-                slot.future = executor.submit(job, lane=0)
-        _await((slot.future for slot in slots if slot.future), stop)
-        for slot in slots:
-            slot.is_prepared()
+                reader.start(slot, survey=is_quality)
+        _await_slots(slots, stop)
         placing = Threads(1).submit(lambda: place(layout, options.order, slots, request.listed))
         _await([placing], stop)
+        wave, placements = placing.result()
+        slots = list(wave)
+        while containers := [slot for slot in wave if slot.is_queued and is_container(slot.path)]:
+            members = reader.members(containers)
+            slots = [slot for slot in slots if not (slot.is_archive and slot in members)]
+            known = {slot.path for slot in slots}
+            attached = (slot for found in members.values() for slot in found)
+            slots += (
+                wave := [s for s in inputs_of(list(attached), request) if s.path not in known]
+            )
+            for slot in wave if counts_tokens else ():
+                if slot.is_queued:
+                    reader.start(slot)
+            _await_slots(wave, stop)
+        placements += (Placement(n, {}, [], "attached") for n in range(len(placements), len(slots)))
 
         bounds = Bounds(catalog, options)
         bound: StopReason | None = None
         documents = []
-        for rank, (slot, found) in enumerate(zip(*placing.result(), strict=True), 1):
+        for rank, (slot, found) in enumerate(zip(slots, placements, strict=True), 1):
             slot.result = slot.result or Result()
             slot.unchanged |= bounds.is_unchanged(slot)
             tokens = estimate(slot.result.tokens) if slot.result.tokens else 0
@@ -113,6 +168,12 @@ def _action(slot: Slot, bound: StopReason | None) -> str:
     if slot.may_cost and bound:
         return "queue"
     return "fail" if slot.line or (slot.result and slot.result.error) else "ingest"
+
+
+def _await_slots(slots: list[Slot], stop: Stop) -> None:
+    _await((slot.future for slot in slots if slot.future), stop)
+    for slot in slots:
+        slot.is_prepared()
 
 
 def _await(futures: Iterable[Future[Any]], stop: Stop) -> None:

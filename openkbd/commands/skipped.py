@@ -8,6 +8,8 @@ from openkbd.catalog import snapshot
 from openkbd.kb.layout import RAW, Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.settings import load_settings
+from openkbd.scan.files import current_stamp
+from openkbd.scan.members import is_member
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 
@@ -25,6 +27,9 @@ def list_skipped(layout: Layout) -> list[Skipped]:
         scan = FolderScan(layout, Stop(), catalog, ocr_pictures=reads)
         for root in {os.fsencode(f"{RAW}/"), *catalog.roots()}:
             scan.add_folder(os.path.normpath(layout.absolute(root)))
+        for path in catalog.members.containers():
+            if path not in scan.files and not is_member(layout, path):  # it was added by name
+                scan.add_container(path, current_stamp(layout, catalog, path))
         left_out = scan.left_out()
         paths = (path for path in left_out if catalog.documents.get(path) is None)
         return [Skipped(layout.shown(p), left_out[p]) for p in sorted(paths, key=path_order)]

@@ -28,12 +28,12 @@ from openkbd.kb.layout import (
 )
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
-from openkbd.kb.records import Outcome, State, today
+from openkbd.kb.records import DocumentState, Outcome, State, today
 from openkbd.kb.stored import Content, DigestDamaged, read_published
 from openkbd.openkb.documents import OpenkbRegistry
 from openkbd.prepare.convert import CONVERTER_VERSION
 
-STATES: tuple[State, ...] = typing.get_args(State)
+STATES: tuple[State, ...] = typing.get_args(DocumentState)
 SHOWN_FAILURES = 5
 
 
@@ -89,7 +89,8 @@ def status(layout: Layout) -> Status:
 
 def list_documents(layout: Layout, state: State | None = None) -> list[DocumentInfo]:
     def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
-        found = view.catalog.documents.in_state(state) if state else view.catalog.documents
+        documents = view.catalog.documents
+        found = documents.in_state(state) if state else (d for d in documents if d.state in STATES)
         return [
             _info(layout, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))
         ]

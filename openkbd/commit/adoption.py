@@ -8,7 +8,7 @@ from openkbd.kb.records import DocumentOptions
 from openkbd.openkb.documents import OpenkbDocument, OpenkbRegistry
 from openkbd.openkb.registry import read_registry
 from openkbd.protocol.events import DocumentOutcome
-from openkbd.scan.files import current_stamp
+from openkbd.scan.files import file_stamp
 
 UNUSABLE = "its entry in .openkb/hashes.json has no usable name or hash; add the file itself"
 
@@ -30,7 +30,10 @@ def adoption_slots(layout: Layout, catalog: Catalog) -> list[Slot]:
 def adoption_slot(layout: Layout, adopted: OpenkbDocument) -> Slot:
     path = adopted.home(layout)
     return Slot(
-        path, stamp=current_stamp(layout, path), redo=True, handling=DocumentOptions(adopt=True)
+        path,
+        stamp=file_stamp(layout.absolute(path)),
+        redo=True,
+        handling=DocumentOptions(adopt=True),
     )
 
 

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,6 +14,7 @@ from openkbd.catalog.overviews import Overview, overviewed_terms
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.decide import Decisions
 from openkbd.commit.ledger import Ledger
+from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
 from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
@@ -38,7 +39,7 @@ from openkbd.kb.stored import DigestDamaged
 from openkbd.openkb.lock import openkb_lock
 from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.protocol.events import DocumentOutcome
-from openkbd.scan.files import current_stamp
+from openkbd.scan.files import file_stamp
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
@@ -58,6 +59,7 @@ class Effects(Struct):
     lines: list[DocumentOutcome]
     notices: list[str]
     follow_ups: list[Slot] = []  # work that the commit has added to the run
+    members: dict[bytes, list[Slot]] = {}  # likewise, by their container
 
 
 class Committer:
@@ -68,8 +70,18 @@ class Committer:
         self._notices: list[str] = []
         self.drop_caches()
 
-    def commit(self, run: int, group: list[Slot], *, readmits: bool) -> Effects:
-        """Commit the group in one transaction, as far as the first slot that is not prepared."""
+    def commit(
+        self,
+        run: int,
+        group: list[Slot],
+        find_members: Callable[[Opened], list[Slot]],
+        *,
+        readmits: bool,
+    ) -> Effects:
+        """Commit the group in one transaction, as far as the first slot that is not prepared.
+
+        That transaction also queues the members of its containers, so no crash can lose them.
+        """
         decisions = Decisions(self._ledger, run, readmits=readmits)
         decided = 0
         with self._transaction() as writer:
@@ -80,6 +92,13 @@ class Committer:
             follow_ups = decisions.follow_ups
             queued = (slot for slot in follow_ups if slot.is_queued)
             self._ledger.note([Queued(run, s.path, 0, s.redo, s.handling) for s in queued])
+            members = {}
+            for opened in decisions.opened:
+                members[opened.slot.path] = found = find_members(opened)
+                position, queued = opened.position, (slot for slot in found if slot.is_queued)
+                self._ledger.note(
+                    [Queued(run, s.path, position, s.redo, s.handling) for s in queued]
+                )
             downloads = [s for s in decisions.downloads.values() if s.result and s.result.hash]
             for slot in downloads:
                 assert slot.download is not None
@@ -88,7 +107,7 @@ class Committer:
                 writer.file(document.path.decode(), None)
             if decisions.versions.changes or decisions.references or decisions.restated:
                 self._write_changes(writer, decisions)
-        stamps = {slot.path: current_stamp(self._ledger.layout, slot.path) for slot in downloads}
+        stamps = {s.path: file_stamp(self._ledger.layout.absolute(s.path)) for s in downloads}
         self._ledger.note([Stamped(path, stamp) for path, stamp in stamps.items() if stamp])
         self.rewrite_stale_pages()
         if decisions.ignored:
@@ -98,7 +117,7 @@ class Committer:
             )
         if None in decisions.versions.changes.values():
             self._name_strays()
-        return Effects(decided, decisions.lines, self.take_notices(), follow_ups)
+        return Effects(decided, decisions.lines, self.take_notices(), follow_ups, members)
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
         """Publish those, by term, whose evidence is still current. Return how many."""

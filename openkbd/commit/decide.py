@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from openkbd.catalog.documents import Document, duplicate_of
 from openkbd.commit.adoption import adoption_slot
 from openkbd.commit.ledger import Ledger
+from openkbd.commit.listings import Opened, list_again, record_listing
 from openkbd.commit.naming import choose_name, place_for_copy
 from openkbd.commit.slots import Action, Move, Slot
 from openkbd.commit.versions import PendingVersions, Version
@@ -21,11 +22,13 @@ from openkbd.kb.records import Outcome, Reference, State, Verdict
 from openkbd.kb.stored import FROM_PAGES, Published
 from openkbd.llm.model import ModelFailed
 from openkbd.openkb.documents import OpenkbDocument
+from openkbd.prepare.containers import is_container
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
-from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, DocumentOutcome
+from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, UNPACKED, DocumentOutcome
 from openkbd.scan.files import content_of, current_stamp, exists, ignore_files_of, is_gone
+from openkbd.scan.members import documents_in, last_listed
 
 NEEDS_MODEL = (
     "a model wrote its pages, which stay as they are; "
@@ -33,6 +36,7 @@ NEEDS_MODEL = (
 )
 HOLDS_REMOVED = "it now has the bytes of a removed document; add the file by name to take those"
 IS_BACK = "it had been removed, and is back because it was named"
+NO_MEMBERS = "it holds no files"
 TOOK_OVER = "it took over from the document that it duplicated"
 
 
@@ -40,6 +44,7 @@ class Decisions:
     def __init__(self, ledger: Ledger, run: int, *, readmits: bool) -> None:
         self._ledger = ledger
         self._layout = ledger.layout
+        self._catalog = ledger.catalog
         self._documents = ledger.catalog.documents
         self._run = run
         self._readmits = readmits  # whether a download brings back what was removed
@@ -48,6 +53,7 @@ class Decisions:
         self.lines: list[DocumentOutcome] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
+        self.opened: list[Opened] = []
         self.downloads: dict[bytes, Slot] = {}
         self.replaced: list[Document] = []  # earlier downloads, whose files go
         self.references: list[Reference] = []
@@ -59,17 +65,46 @@ class Decisions:
         """Return False, having done nothing, if the slot has to be prepared again."""
         if slot.download is not None and slot.line is None:
             self.downloads[slot.path] = slot
-        first = len(self.lines)
+        first, earlier = len(self.lines), len(self.outcomes)
+        opened = self._as_opened(slot)
         if slot.replaces is not None and slot.path in self.downloads:
             self._take_over(slot, slot.replaces)
         if not self._decide(slot):
             self.downloads.pop(slot.path, None)
             return False
+        self._follow_containers(opened, self.outcomes[earlier:])
         if slot.references:
             line = self.lines[first] = replace(self.lines[first], url=slot.references[0].url)
             self.references += (_after(line, reference) for reference in slot.references)
             self._ledger.note(self.references[-len(slot.references) :])
         return True
+
+    def _as_opened(self, slot: Slot) -> Opened | None:
+        """Ask before its outcome, which ends its place in the queue, and any removal."""
+        if not (slot.is_queued and slot.result and slot.result.members is not None):
+            return None
+        before, content = self._documents.get(slot.path), slot.result.hash or b""
+        is_back = slot.handling.named and (
+            (before and before.settled == "removed") or self._documents.kept_out(content)
+        )
+        return Opened(slot, (before and before.position) or 0, bool(is_back))
+
+    def _follow_containers(self, opened: Opened | None, outcomes: list[Outcome]) -> None:
+        unread = [o.path for o in outcomes if o.moved_from or o.reason == TOOK_OVER]
+        if opened and (document := self._documents.get(path := opened.slot.path)):
+            unread = [other for other in unread if other != path]
+            holder = self._documents.publisher(document.hash or b"")
+            if opened.slot.download:  # it was read in staging
+                assert opened.slot.result is not None
+                has_members = opened.slot.result.members or self._catalog.members.listed_at(path)
+                unread += [path] * bool(has_members)
+            elif holder and self.versions.copy_of(holder.name or "") == path:
+                pass  # its members would outlive the original's
+            elif record_listing(self._ledger, opened.slot):
+                self.opened.append(opened)
+        for path in filter(is_container, unread):
+            if (document := self._documents.get(path)) and document.name:
+                self.follow_ups.append(list_again(self._ledger, path))
 
     def _take_over(self, slot: Slot, path: bytes) -> None:
         """Move an earlier download's document to this one's path, where it is then updated."""
@@ -105,6 +140,11 @@ class Decisions:
             self.lines.append(DocumentOutcome(slot.path, "failed", name, slot.result.error))
         elif slot.action is Action.REMOVE:
             self._remove(slot.path, before)
+            members = documents_in(self._layout, self._catalog, slot.path)
+            # They were listed since the request was made.
+            self.follow_ups += (
+                Slot(d.path, Action.REMOVE) for d in members if d.state != "removed"
+            )
         elif slot.action is Action.MOVE:
             self._move_together(slot.moves)
         elif slot.action is Action.IGNORE:
@@ -150,11 +190,15 @@ class Decisions:
             self._publish(slot, seen, before)
         elif result.is_adopted and result.staged and self._is_unclaimed(slot, seen):
             self._adopt(slot, replace(seen, stamp=result.stamp), before)
-        elif self._is_gone(slot.path) and not self._is_other_kind(slot.path, before):
+        elif result.has_left or (
+            self._is_gone(slot.path) and not self._is_other_kind(slot.path, before)
+        ):
             self._lose(slot.path, before, retract=False)
         elif result.error is not None or result.hash is None:
             failure = replace(seen, outcome="failed", passing=result.passing)
             self._keep(before, failure, "failed", result.error)
+        elif slot.is_archive:
+            self._unpack(slot, replace(seen, rank=None), before)
         elif (holder := self._documents.publisher(result.hash)) and holder.path == slot.path:
             if slot.redo and result.staged:
                 self._publish(slot, seen, before)
@@ -185,6 +229,18 @@ class Decisions:
             reason = duplicate_of(holder.path)
             self._replace(before, replace(seen, state="duplicate", reason=reason, inputs=None))
         return True
+
+    def _unpack(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
+        assert slot.result is not None
+        twin = self._documents.archive(seen.hash or b"")
+        if not self._is_asked_for(slot, before) and (
+            removed := self._removed_at(seen, before, twin)
+        ):
+            origin = None if removed == slot.path else removed
+            self._record(replace(seen, state="removed", reason=STAYS_REMOVED, moved_from=origin))
+        else:
+            reason = UNPACKED if slot.result.members else NO_MEMBERS
+            self._replace(before, replace(seen, state="unpacked", reason=reason))
 
     def _publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
         assert slot.output is not None
@@ -293,14 +349,16 @@ class Decisions:
 
     def _remove(self, path: bytes, before: Document | None) -> None:
         if before is not None and before.state != "removed":
-            content, stamp = before.hash, current_stamp(self._layout, path)
+            content, stamp = before.hash, current_stamp(self._layout, self._catalog, path)
             if stamp != before.stamp:  # what it holds now stays out too
-                content, stamp = content_of(self._layout, path) or (content, None)
+                content, stamp = content_of(self._layout, self._catalog, path) or (content, None)
+            if content is None and (way := last_listed(self._layout, self._catalog, path)):
+                content = way[-1].hash or None
             outcome = Outcome(self._run, path, "removed", "removed", hash=content, stamp=stamp)
             self._replace(before, outcome)
         elif before is not None and before.run == self._run:  # under an owner that died
             self.lines.append(DocumentOutcome(path, "removed"))
-        elif before is None and (found := content_of(self._layout, path)):
+        elif before is None and (found := content_of(self._layout, self._catalog, path)):
             # Forgotten since the request, as ignored. It must stay out when the rule goes.
             self._record(Outcome(self._run, path, "removed", "removed", hash=found[0]))
         else:
@@ -341,7 +399,7 @@ class Decisions:
         own_copy = self.versions.copy_of(lost.name or "")
         copies = {document.path for document in self._documents.duplicates(lost.published or b"")}
         for path in sorted(copies - {own_copy}, key=path_order):
-            found = not self._is_excluded(path) and content_of(self._layout, path)
+            found = not self._is_excluded(path) and content_of(self._layout, self._catalog, path)
             if found and found[0] == lost.published:
                 return Outcome(self._run, path, "moved", None, stamp=found[1])
         return None
@@ -448,7 +506,7 @@ class Decisions:
         return is_unsure
 
     def _is_gone(self, path: bytes) -> bool:
-        return path not in self.downloads and is_gone(self._layout, path)
+        return path not in self.downloads and is_gone(self._layout, self._catalog, path)
 
     def _is_other_kind(self, path: bytes, before: Document | None) -> bool:
         """Something that is no file, and never was a document, is refused with that reason."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.records import PLAIN, UNPLACED, DocumentOptions, Reference, Stamp
+from openkbd.prepare.containers import is_archive
 from openkbd.prepare.job import Result
 from openkbd.protocol.events import DocumentOutcome
 
@@ -55,14 +56,20 @@ class Slot(Struct, eq=False):
         return self.line is None and self.action is Action.INGEST
 
     @property
+    def is_archive(self) -> bool:
+        """If so, it has no pages, no cost and no place in an order. Its members have those."""
+        return is_archive(self.path)
+
+    @property
     def is_unplaced(self) -> bool:
         """Whether its place in the order depends on what it and its neighbours hold."""
-        return self.handling.rank is not None and self.handling.rank[1] == UNPLACED
+        rank = self.handling.rank
+        return rank is not None and rank[1] == UNPLACED and not self.is_archive
 
     @property
     def may_cost(self) -> bool:
         """Whether it may count against a bound."""
-        return self.is_queued and not self.unchanged
+        return self.is_queued and not (self.unchanged or self.is_archive)
 
     @property
     def model(self) -> str | None:

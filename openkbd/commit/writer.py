@@ -94,7 +94,9 @@ class PageWriter:
             self.file(version.published.copy.decode(), version.original, like=STATE)
         images = version.images if version else {}
         inputs = input_files(new.path, new.content.inputs) if new else ()
-        lacks_inputs = old_images and any(is_gone(self._ledger.layout, file) for file in inputs)
+        lacks_inputs = old_images and any(
+            is_gone(self._ledger.layout, self._ledger.catalog, file) for file in inputs
+        )
         for image in sorted(images.keys() | old_images.keys()):
             old = self._disk.read(file := image_file(name, image))
             # One that was taken over from OpenKB is proved by its digest, which the journal proves.

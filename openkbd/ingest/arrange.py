@@ -1,16 +1,16 @@
 """Putting a run's slots in the order that it asked for. The modes are in `openkbd.ordering`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
 from openkbd import ordering
 from openkbd.commit.slots import Action, Slot
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.records import UNPLACED, Order
 from openkbd.ordering.model import OrderInput, Placement
-from openkbd.protocol.events import DocumentOutcome
+from openkbd.protocol.events import UNPACKED, DocumentOutcome
 from openkbd.protocol.requests import Request
 
 NOT_LISTED = "it is not in the order file"
@@ -39,16 +39,26 @@ def arrange(layout: Layout, request: Request, run: int, slots: list[Slot]) -> li
     return inputs + others
 
 
+def rearrange(layout: Layout, order: Order, slots: list[Slot]) -> list[Slot]:
+    """Likewise, once members have joined them, each with the rank of its container."""
+    if order != "cost" and not any(slot.is_unplaced for slot in slots):
+        return slots
+    inputs = [slot for slot in slots if slot.is_queued]
+    placed = place(layout, order, inputs)[0] if order == "cost" else inputs
+    return placed + [slot for slot in slots if not slot.is_queued]
+
+
 def inputs_of(slots: list[Slot], request: Request) -> list[Slot]:
     """Return the slots that are documents, having set aside those that a manifest leaves out."""
     files = [s for s in slots if s.action is Action.INGEST and (s.stamp or s.line is None)]
+    files = [slot for slot in files if not (slot.line and slot.line.reason == UNPACKED)]
     if request.options.order != "manifest":
         return files
     listed = set(request.listed)
     for slot in files:
-        if slot.path not in listed:
+        if _entry(slot.path, listed) is None:
             slot.line = DocumentOutcome(slot.path, "skipped", None, NOT_LISTED)
-    return [slot for slot in files if slot.path in listed]
+    return [slot for slot in files if _entry(slot.path, listed)]
 
 
 def place(
@@ -56,7 +66,12 @@ def place(
 ) -> tuple[list[Slot], list[Placement]]:
     slots = sorted(slots, key=lambda slot: path_order(slot.path))
     inputs = [_describe(layout, index, slot) for index, slot in enumerate(slots)]
-    placements = ordering.order(order, inputs, [layout.absolute(path) for path in listed])
+    entries: dict[bytes, list[bytes]] = {path: [path] for path in listed}
+    for slot in slots if listed else ():
+        if slot.path not in entries and (container := _entry(slot.path, entries)):
+            entries[container].append(slot.path)
+    paths = [layout.absolute(path) for paths in entries.values() for path in paths]
+    placements = ordering.order(order, inputs, paths)
     return [slots[placement.input_index] for placement in placements], placements
 
 
@@ -66,6 +81,13 @@ def give_ranks(placed: list[Slot]) -> None:
         slot.handling = replace(slot.handling, rank=(slot.handling.rank[0], position))
         if slot.result is not None:
             slot.result = replace(slot.result, survey=None)
+
+
+def _entry(path: bytes, listed: Container[bytes]) -> bytes | None:
+    """In an order file, a container stands for its members."""
+    while path and path not in listed:
+        path = path.rpartition(INSIDE)[0]
+    return path or None
 
 
 def _position(slot: Slot, run: int) -> int:

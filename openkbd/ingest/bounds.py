@@ -22,6 +22,8 @@ class Bounds:
         """Count a prepared slot, or return the bound that it does not fit."""
         if not (self._is_bounded or slot.model) or not slot.is_queued or self.is_unchanged(slot):
             return None
+        if slot.is_archive:
+            return None
         if not self.documents_left:
             return "max_docs"
         assert slot.result is not None

@@ -16,6 +16,7 @@ from openkbd.kb.records import Claimed, Origin, Released, Stamp
 from openkbd.prepare.job import Executor, Job, OpenkbText, Result
 from openkbd.protocol.events import GONE, DocumentOutcome
 from openkbd.scan.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
+from openkbd.scan.members import is_member, last_listed, located
 from openkbd.stop import Stop
 
 JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
@@ -85,7 +86,9 @@ class Claims:
             recheck=recheck,
             ignoring=(bytes(self._ledger.layout.root), self._ignore_files.root_of(path)),
         )
-        slot.future = self._executor.submit(job, lane=run.number)
+        slot.future = self._executor.submit(
+            located(job, self._ledger.layout, self._ledger.catalog), lane=run.number
+        )
         slot.future.add_done_callback(self._stop.wake)
 
     def finish(self, slots: Iterable[Slot]) -> None:
@@ -143,9 +146,13 @@ class Claims:
         self, run: ActiveRun, slot: Slot, document: Document | None
     ) -> DocumentOutcome | None:
         """Return the slot's outcome, if another run's has left it nothing to do."""
-        stamp = current_stamp(self._ledger.layout, slot.path)
+        layout, catalog = self._ledger.layout, self._ledger.catalog
+        stamp = current_stamp(layout, catalog, slot.path)
         if document is None:
-            return None if stamp else DocumentOutcome(slot.path, "skipped", None, GONE)
+            is_there = stamp or (
+                is_member(layout, slot.path) and not is_gone(layout, catalog, slot.path)
+            )
+            return None if is_there else DocumentOutcome(slot.path, "skipped", None, GONE)
         if document.state == "removed" and document.run > run.number:
             return DocumentOutcome(slot.path, "skipped", None, "superseded by a later removal")
         slot.redo |= document.state == "removed" and slot.handling.named
@@ -159,12 +166,14 @@ class Claims:
         self, slot: Slot, document: Document | None, *, is_rechecked: bool
     ) -> tuple[bytes, str] | None:
         """A document that is redone need not be converted again, and its file may be gone."""
-        layout, disk = self._ledger.layout, self._ledger.disk
+        layout, catalog, disk = self._ledger.layout, self._ledger.catalog, self._ledger.disk
         is_wanted = slot.redo or is_rechecked or (slot.unchanged and slot.is_unplaced)
         if not is_wanted or document is None or document.name is None:
             return None
         published = self._ledger.catalog.documents.digest(document.name)
-        is_usable = is_gone(layout, slot.path) or (published and has_its_images(disk, published))
+        is_usable = is_gone(layout, catalog, slot.path) or (
+            published and has_its_images(disk, published)
+        )
         return (bytes(layout.root), document.name) if is_usable else None
 
     def _origin(self, document: Document | None) -> Origin | None:
@@ -184,6 +193,8 @@ class Claims:
         if slot.redo:
             return []
         known = self._ledger.catalog.documents.likely_origins(slot.stamp) if slot.stamp else []
+        for member in last_listed(self._ledger.layout, self._ledger.catalog, slot.path)[-1:]:
+            known = [member.hash] if self._ledger.catalog.documents.publisher(member.hash) else []
         if document is not None and document.published is not None:
             known.append(document.published)
         elif document is not None and document.hash is not None and document.settled != "failed":
@@ -193,7 +204,7 @@ class Claims:
     def _needs_no_reading(self, document: Document, slot: Slot) -> bool:
         """As when a volume returns, or a document is only given a new rank."""
         is_published = document.hash == document.published and document.settled in _PUBLISHED
-        is_plain = is_published and not (slot.redo or slot.is_unplaced)
+        is_plain = is_published and slot.stamp is not None and not (slot.redo or slot.is_unplaced)
         return is_plain and self._is_as_recorded(document, slot.stamp)
 
     def _is_as_recorded(self, document: Document, stamp: Stamp | None) -> bool:

@@ -6,7 +6,7 @@ A file that simply went from one free path to another is matched when it is comm
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import basename, dirname, join, lexists
+from os.path import basename, dirname, join
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
@@ -14,7 +14,8 @@ from openkbd.commit.slots import Action, Move, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.records import Stamp
-from openkbd.scan.files import content_of, current_stamp, documents_below, is_gone
+from openkbd.scan.files import content_of, current_stamp, documents_below, has_folder, is_gone
+from openkbd.scan.members import split
 from openkbd.stop import Stop
 
 
@@ -43,11 +44,21 @@ def relinked(layout: Layout, catalog: Catalog, old: bytes, new: bytes) -> list[S
             continue
         path = layout.key(new + layout.absolute(document.path).removeprefix(old))
         there = catalog.documents.get(path)
-        if document.published and not (there and there.name) and current_stamp(layout, path):
+        file = split(layout, path)[0]  # a member is looked for once its container has been listed
+        if (
+            document.published
+            and not (there and there.name)
+            and current_stamp(layout, catalog, file)
+        ):
             moves.append(Move(document.path, path, document.published, None))
         elif document.state not in ("missing", "removed"):
             left.append(Slot(document.path, Action.LEAVE))
     return [Slot(new, Action.MOVE, moves=tuple(moves))] * bool(moves) + left
+
+
+def _is_new(document: Document | None) -> bool:
+    """A member is queued before it can be matched."""
+    return document is None or document.settled is None
 
 
 class _Scan:
@@ -125,9 +136,9 @@ class _Scan:
         for other in self._catalog.documents.stamped_like(stamp):
             if other.path in self._files:
                 continue
-            if (current := current_stamp(self._layout, other.path)) is None:
+            if (current := current_stamp(self._layout, self._catalog, other.path)) is None:
                 is_namesake = basename(other.path) == basename(path)
-                if own is None and (is_namesake or other.path not in self._renamed):
+                if _is_new(own) and (is_namesake or other.path not in self._renamed):
                     self._renamed[other.path] = path
             elif current != other.stamp:
                 self._files[other.path] = current
@@ -142,7 +153,7 @@ class _Scan:
         if origin is None or (own and content in (own.hash, own.published)):
             return None
         move = Move(origin.path, path, content, stamp)
-        if is_gone(self._layout, origin.path):
+        if is_gone(self._layout, self._catalog, origin.path):
             return True, move
         there = self._content(origin.path) if origin.path in self._changed else None
         # Renaming keeps a file's time.
@@ -150,23 +161,24 @@ class _Scan:
 
     def _folder_moves(self) -> Iterator[tuple[bytes, bytes]]:
         absolute = self._layout.absolute
+        is_there = functools.partial(has_folder, self._layout, self._catalog)
         pairs = {
             (dirname(absolute(origin)), dirname(absolute(path)))
             for origin, path in self._renamed.items()
             if basename(origin) == basename(path)
         }
         for old, new in pairs:
-            while basename(old) == basename(new) and not lexists(dirname(old)):
+            while basename(old) == basename(new) and not is_there(dirname(old)):
                 old, new = dirname(old), dirname(new)
-            if not lexists(old):
+            if not is_there(old):
                 yield old, new
 
     def _is_new_version(self, path: bytes) -> bool:
-        if path not in self._files or self._catalog.documents.get(path):
+        if path not in self._files or not _is_new(self._catalog.documents.get(path)):
             return False
         found = self._content(path)
         return found is not None and self._catalog.documents.publisher(found[0]) is None
 
     def _read(self, path: bytes) -> tuple[bytes, Stamp] | None:
         self._stop.check()
-        return content_of(self._layout, path)
+        return content_of(self._layout, self._catalog, path)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 
 from journal import Disk
+from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.ledger import Ledger
 from openkbd.kb.digest import EMBEDDED, NO_MODEL
@@ -36,16 +37,20 @@ def outdated_documents(ledger: Ledger, model: str | None, stop: Stop) -> Iterato
                 (indexed.digest.compiler != compiler and (model or not indexed.digest.model))
                 or content.converter != CONVERTER_VERSION
                 or content.warnings
-                or shows_ignored_picture(ledger.layout, ignore_files, indexed.published)
+                or shows_ignored_picture(
+                    ledger.layout, ledger.catalog, ignore_files, indexed.published
+                )
                 or not has_its_images(ledger.disk, indexed.published)
             ):
                 yield indexed.published.path
 
 
-def shows_ignored_picture(layout: Layout, ignore_files: IgnoreFiles, published: Published) -> bool:
+def shows_ignored_picture(
+    layout: Layout, catalog: Catalog, ignore_files: IgnoreFiles, published: Published
+) -> bool:
     files = input_files(layout.absolute(published.path), published.content.inputs)
     hidden = (file for file in files if ignore_files.hides(os.path.realpath(file)))
-    contents = (content_of(layout, file) for file in hidden)
+    contents = (content_of(layout, catalog, file) for file in hidden)
     return any(found and found[0] in published.content.images.values() for found in contents)
 
 

@@ -50,7 +50,7 @@ def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot
 
 def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     return [
-        discover.slot_for(ledger.layout, document)
+        discover.slot_for(ledger.layout, ledger.catalog, document)
         if document.pending or document.run != run
         else Slot(document.path, line=discover.recorded_outcome(document))
         for document in filter(None, map(ledger.catalog.documents.get, request.paths))
@@ -58,7 +58,8 @@ def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]
 
 
 def _resume(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
-    return discover.resume_slots(ledger.layout, ledger.catalog.documents.in_state("queued"))
+    queued = ledger.catalog.documents.in_state("queued")
+    return discover.resume_slots(ledger.layout, ledger.catalog, queued)
 
 
 def _adopt(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
@@ -71,7 +72,7 @@ def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slo
         raise UsageError(bad_rules[0])
     outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
     return [Slot(path, Action.IGNORE) for path in ignored] + [
-        Slot(path, stamp=current_stamp(ledger.layout, path), redo=True)
+        Slot(path, stamp=current_stamp(ledger.layout, ledger.catalog, path), redo=True)
         for path in sorted(outdated, key=path_order)
     ]
 

@@ -10,15 +10,19 @@ from openkbd.collection.deferred import due_model_jobs
 from openkbd.collection.job import PayingRun
 from openkbd.commit.committer import CommitFailed, Committer, Effects
 from openkbd.commit.ledger import Ledger
+from openkbd.commit.listings import Opened
 from openkbd.commit.slots import Action, Slot
 from openkbd.errors import Blocked
 from openkbd.ingest.admission import Admission
+from openkbd.ingest.arrange import rearrange
 from openkbd.ingest.bounds import Bounds
 from openkbd.ingest.claims import Claims
+from openkbd.ingest.discover import member_slots
 from openkbd.ingest.feeder import Feeder, MakeFeeder, release_references
 from openkbd.ingest.models import Models
 from openkbd.ingest.moves import match_moves
 from openkbd.ingest.run import ActiveRun
+from openkbd.ingest.waves import unopened
 from openkbd.kb.digest import NO_MODEL
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.records import Run, RunEnded, StopReason
@@ -66,10 +70,15 @@ class Scheduler:
         if record.run == self._ledger.catalog.runs.next_number():
             self._ledger.note([record])
         with self._guarded(run):
-            moved, discovered = self._move_first(run, discovered)
+            try:
+                moved, discovered = self._move_first(run, discovered)
+            except Blocked:
+                self._ledger.note(run.accept(discovered))  # for a later run, to match them again
+                raise
             # In a folder that has been added before, this is often all of them.
             known = [s.line for s in itertools.takewhile(Slot.is_known, discovered) if s.line]
-            self._ledger.note(run.enqueue(discovered[len(known) :]))
+            self._ledger.note(run.accept(slots := discovered[len(known) :]))
+            run.waiting += run.waves.release(slots, is_busy=bool(run.waiting))
             if run.options.crawl:
                 self._feeders[run] = self._make_feeder(self._ledger, run, list(urls), self._stop)
             queued = run.queued
@@ -80,6 +89,8 @@ class Scheduler:
 
     def _move_first(self, run: ActiveRun, slots: list[Slot]) -> tuple[Effects, list[Slot]]:
         """Paths that trade documents must do so before any is taken for an edit."""
+        if unopened(slots):  # their members may be among those
+            return Effects(0, [], []), slots
         moves, rest = match_moves(self._ledger.layout, self._ledger.catalog, slots, self._stop)
         if not moves:
             return Effects(0, [], []), rest
@@ -87,9 +98,21 @@ class Scheduler:
             return self._commit_group(run, [Slot(b"", Action.MOVE, moves=tuple(moves))]), rest
         except CommitFailed:  # each file then meets the cause by itself
             return Effects(0, [], []), slots
-        except Blocked:
-            self._ledger.note(run.enqueue(slots))  # for a later run, which matches them again
-            raise
+
+    def _next_wave(self, run: ActiveRun) -> None:
+        slots = run.waves.take_all()
+        if run.stop_reason != "drained":  # at a bound, so what may cost stays queued
+            slots = [slot for slot in slots if not slot.is_queued]
+        queued = sum(slot.is_queued for slot in slots)
+        moved, slots = self._move_first(run, slots)
+        run.queued -= queued - sum(slot.is_queued for slot in slots)
+        if moved.lines:
+            run.listener(Settled(moved.lines, run.queued, moved.notices))
+        if not unopened(slots):
+            slots = rearrange(self._ledger.layout, run.options.order, slots)
+            if run.options.order == "cost":  # or `resume` would not know their places
+                self._ledger.note(run.records(slots))
+        run.waiting += run.waves.release(slots, is_busy=bool(run.waiting))
 
     def step(self) -> float:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""
@@ -97,6 +120,8 @@ class Scheduler:
         for run in list(self.runs):
             group: list[Slot] = []
             with self._guarded(run):
+                if run.waves and run.is_between_waves:
+                    self._next_wave(run)
                 is_fed = self._feed(run)
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
                 self._admission.admit(run)
@@ -187,8 +212,24 @@ class Scheduler:
                 run.stop_reason = "token_budget"
 
     def _commit_group(self, run: ActiveRun, group: list[Slot]) -> Effects:
-        effects = self._committer.commit(run.number, group, readmits=run.kind.readmits)
+        layout, catalog, taken = self._ledger.layout, self._ledger.catalog, set[bytes]()
+
+        def find_members(opened: Opened) -> list[Slot]:
+            slots = member_slots(opened, run.number, run.options, layout, catalog, self._stop)
+            if run.kind.is_unattended:  # the daemon reports only what happens
+                slots = [slot for slot in slots if slot.line is None]
+            slots = [s for s in slots if not (s.is_queued and s.path in run.members)]
+            slots = [s for s in slots if s.path not in taken]  # with a container around this one
+            taken.update(slot.path for slot in slots)
+            return slots
+
+        effects = self._committer.commit(
+            run.number, group, find_members, readmits=run.kind.readmits
+        )
         run.enqueue(effects.follow_ups)
+        for container, members in effects.members.items():
+            run.accept(members)
+            run.waves.add_members(container, members)
         return effects
 
     def _commit(self, run: ActiveRun, group: list[Slot]) -> None:
@@ -212,7 +253,8 @@ class Scheduler:
         self.settled += settled
         run.in_flight.forget(done)
         self._claims.finish(done)
-        run.listener(Settled(effects.lines, run.queued, effects.notices))
+        found = sum(map(len, effects.members.values()))
+        run.listener(Settled(effects.lines, run.queued, effects.notices, found))
         if len(done) < len(group):
             self._retry(run, group[len(done)])
 

@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable
 
-from openkbd.kb.records import stamp_of, trusted
+from openkbd.kb.records import Stamp, stamp_of, trusted
 
 UNSEEN = 0  # in place of a stamp: the files must be looked at again
 
@@ -15,14 +15,20 @@ def input_files(document: bytes, inputs: Iterable[str]) -> set[bytes]:
 
 
 def inputs_stamp(
-    files: Iterable[bytes], is_ignored: Callable[[bytes], bool], *, read_since_ns: int | None = None
+    files: Iterable[bytes],
+    is_ignored: Callable[[bytes], bool],
+    *,
+    read_since_ns: int | None = None,
+    stamp_of_member: Callable[[bytes], Stamp | None] | None = None,
 ) -> int:
     """Return a number that changes when one of the files changes, comes, goes or is ignored."""
     stamps = []
     for file in files:
         try:
-            stamp = stamp_of(os.stat(file))
+            stamp = stamp_of_member(file) if stamp_of_member else stamp_of(os.stat(file))
         except OSError:
+            stamp = None
+        if stamp is None:
             continue
         if read_since_ns is not None and trusted(stamp, read_since_ns) != stamp:
             return UNSEEN

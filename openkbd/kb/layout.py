@@ -34,6 +34,7 @@ SEARCH_INDEX = f"{STATE}/search.db"
 SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki
+INSIDE = b"!/"  # in a path, between a container and its member
 
 
 class PageKind(NamedTuple):

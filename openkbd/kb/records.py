@@ -13,7 +13,10 @@ from msgspec import Struct
 from journal import Record
 from openkbd.defaults import MAX_DEPTH, MIN_DEMAND, PER_HOST_CAP
 
-State = Literal["queued", "claimed", "committed", "duplicate", "failed", "missing", "removed"]
+DocumentState = Literal[
+    "queued", "claimed", "committed", "duplicate", "failed", "missing", "removed"
+]
+State = DocumentState | Literal["unpacked"]  # an archive, which its members now stand for
 Verdict = Literal["added", "updated", "moved", "skipped", "failed", "removed"]
 StopReason = Literal["drained", "max_docs", "token_budget", "interrupted", "blocked"]
 ReferenceState = Literal["queued", "claimed", "fetched", "failed", "refused"]
@@ -25,6 +28,7 @@ LARGEST = 2**63 - 1  # of the numbers that the journal and the catalog can hold
 # Raise it whenever the same digests would render differently.
 RENDERER_VERSION = 3
 UNPLACED = -1  # the position in a rank, until all that it is ordered against has been read
+OUT_OF_DATE: Stamp = (-1, 0, 0)  # no file has it
 
 _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
@@ -101,6 +105,32 @@ class DocumentOptions(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 PLAIN = DocumentOptions()
+
+
+class Member(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """A file in a container. Its name is only ever part of a key, never a path on disk."""
+
+    name: bytes
+    size: int
+    hash: bytes = b""  # SHA-256; empty if it was not read
+    offset: int = 0  # of its packed bytes
+    length: int = 0  # of its packed bytes
+    weight: int = 0  # the bytes of the outermost file that it accounts for
+    method: int = 0  # of compression
+    mark: int = 0  # a zip's checksum and time for it
+    error: str | None = None  # why it cannot be read
+    is_link: bool = False
+
+    @property
+    def stamp(self) -> Stamp:
+        """As with a file's, the first two parts outlast a move."""
+        content = int.from_bytes(self.hash[:7])
+        return self.size, self.mark or content, content
+
+    @property
+    def entry_stamp(self) -> Stamp:
+        """What a zip's directory alone says of it."""
+        return self.size, self.mark, 0
 
 
 class Run(Record, frozen=True):
@@ -273,6 +303,15 @@ class Linked(Record, frozen=True):
     target: bytes
 
 
+class Unpacked(Record, frozen=True):
+    """With this stamp, a container holds what it was last said to hold, but for these changes."""
+
+    path: bytes
+    stamp: Stamp
+    members: list[Member] = []  # new, changed or shifted
+    gone: list[bytes] = []
+
+
 AnyRecord = (
     Run
     | RunEnded
@@ -296,4 +335,5 @@ AnyRecord = (
     | Mounted
     | Root
     | Linked
+    | Unpacked
 )

@@ -1,34 +1,33 @@
 """Preparing one document: read it once, convert those bytes, digest them."""
 
+import contextlib
 import hashlib
 import os
-import stat
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from journal import RealDisk
-from openkbd.errors import OpenkbdError, describe
+from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
 from openkbd.kb.digest import Converted, Digest, estimate_tokens
 from openkbd.kb.inputs import input_files, inputs_stamp
-from openkbd.kb.records import Stamp, stamp_of, trusted
+from openkbd.kb.records import Member, stamp_of
 from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
 from openkbd.kb.urls import reference_of
-from openkbd.prepare.convert import (
-    CONVERTER_VERSION,
-    MAX_FILE_BYTES,
-    ConversionError,
-    convert,
-    format_of,
-)
+from openkbd.prepare.containers import is_archive
+from openkbd.prepare.containers.pictures import PackedPictures
+from openkbd.prepare.containers.reader import Absent
+from openkbd.prepare.convert import CONVERTER_VERSION, ConversionError, convert, format_of
 from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.references import references
+from openkbd.prepare.source import Source
 from openkbd.prepare.survey import survey
 from openkbd.text.decoding import NotText
 
@@ -37,7 +36,11 @@ def prepare(job: Job) -> Result:
     """Carry out a job. Whatever is wrong with the document becomes the result's error."""
     reading = _Reading(job)
     try:
-        if (converted := reading.text()) is None:
+        with reading.opened:
+            converted = reading.text()
+        if job.stop_after == "extracting" and job.output and reading.data is not None:
+            return write_prepared(job.output, reading.data, reading.result)
+        if converted is None:
             return reading.result
         if job.is_remote and converted.lacks_images:
             return Result(needs_neighbours=True)
@@ -60,10 +63,19 @@ def prepare(job: Job) -> Result:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a native converter is no Exception
-        reason, passing = _explain(error)
-        return Result(reading.result.hash, reading.result.stamp, error=reason, passing=passing)
+        if isinstance(error, OSError) and is_disk_full(error):  # as a member was unpacked
+            return Result(error=DISK_FULL, blocked=True)
+        (reason, passing), read = _explain(error), reading.result
+        failure = Result(read.hash, read.stamp, error=reason, passing=passing, members=read.members)
+        return replace(failure, has_left=isinstance(error, Absent))
     staged = replace(result, staged=True, is_from_store=reading.content is not None)
     return write_prepared(job.output, output, staged)
+
+
+class Inspected(NamedTuple):
+    digest: Digest | None  # an archive has none
+    members: list[Member]
+    error: str | None = None
 
 
 class _Reading:
@@ -74,7 +86,9 @@ class _Reading:
         self.result = Result()
         self.data: bytes | None = None  # the bytes that `result.hash` is of, if they are at hand
         self.content: Content | None = None  # the published content, if the text comes from that
+        self.opened = contextlib.ExitStack()
         self._stored: Published | None = None
+        self._pictures: PackedPictures | None = None
         self._began = time.time_ns()
         base, root = job.ignoring or (None, None)
         self._is_ignored = (
@@ -82,14 +96,17 @@ class _Reading:
         )
 
     def text(self) -> Converted | None:
-        """Return None if the bytes are known."""
+        """Return None if the bytes are known, or no text is wanted of them."""
         job, openkb_text = self._job, self._job.openkb_text
         if job.stored:
             self._stored = read_published(RealDisk(os.fsdecode(job.stored[0])), job.stored[1])
         stored = self._stored
         is_adopted = openkb_text is not None and openkb_text.is_wanted_anyway
-        if not (stored or is_adopted) or os.path.exists(job.path):
-            self._read_file()
+        if not (stored or is_adopted) or os.path.exists(job.file or job.path):
+            with contextlib.suppress(*[Absent] * bool(stored)):
+                self._read_file()
+        if job.stop_after or is_archive(job.path):
+            return None
         if openkb_text and (is_adopted or openkb_text.hash == self.result.hash):
             from openkbd.prepare.openkb_text import read_openkb_text
 
@@ -107,47 +124,47 @@ class _Reading:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
         if job.origin is not None or job.is_remote:  # it has no neighbours here
             return convert(self.data, _format(job.path), origin=job.origin)
-        return _convert(job.path, self.data, self._is_ignored)
+        if self._pictures is None:
+            return _convert(job.path, self.data, self._is_ignored)
+        converted = convert(self.data, _format(job.path), attached=self._pictures)
+        return replace(converted, inputs=self._pictures.inputs())
 
     def note_inputs(self, converted: Converted) -> None:
         if converted.inputs:
             files = input_files(self._job.path, converted.inputs)
-            stamp = inputs_stamp(files, self._is_ignored, read_since_ns=self._began)
+            packed = None if self._pictures is None else self._pictures.stamp_of
+            stamp = inputs_stamp(
+                files, self._is_ignored, read_since_ns=self._began, stamp_of_member=packed
+            )
             self.result = replace(self.result, inputs=stamp)
         if self.result.hash == self._job.recheck and self.content is None:
             old = self._stored and replace(self._stored.content, packed_digest=b"")
             self.result = replace(self.result, has_new_inputs=old != _content(self._job, converted))
 
     def _read_file(self) -> None:
-        self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
-        self.data, stamp = read_document(self._job.path)
-        self.result = Result(hashlib.sha256(self.data).digest(), stamp)
+        if self._job.file is None:
+            self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
+        source = Source(self._job, self.opened)
+        self.data, content = source.read()
+        self.result = Result(content, source.stamp)
+        if self._job.stop_after != "extracting":
+            self.result = replace(self.result, members=source.members(self.data))
+        self._pictures = source.pictures(self._is_ignored)
 
 
-def inspect(path: str, compiler: Callable[[Converted], Digest] = compile_digest) -> Digest:
+def inspect(job: Job, compiler: Callable[[Converted], Digest] = compile_digest) -> Inspected:
     """Digest a file in this process, incidental terms included."""
+    reading = _Reading(job)
     try:
-        data, _ = read_document(os.fsencode(path))
-        digest = compiler(_convert(os.fsencode(path), data))
+        with reading.opened:
+            converted = reading.text()
+        digest = compiler(converted) if converted else None
     except OpenkbdError:
         raise
     except Exception as error:
-        raise OpenkbdError(_explain(error)[0]) from error
-    return replace(digest, title=digest.title or Path(path).stem)
-
-
-def read_document(path: bytes) -> tuple[bytes, Stamp]:
-    """Return a file's bytes, with a stamp from before the read, so a later write shows."""
-    _format(path)
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise ConversionError("it is not a regular file")
-        if status.st_size > MAX_FILE_BYTES:
-            limit = MAX_FILE_BYTES // 10**6
-            raise ConversionError(f"the file is over the limit of {limit} MB; split it")
-        stamp = trusted(stamp_of(status))
-        return file.read(), stamp
+        return Inspected(None, reading.result.members or [], _explain(error)[0])
+    digest = digest and replace(digest, title=digest.title or Path(os.fsdecode(job.path)).stem)
+    return Inspected(digest, reading.result.members or [])
 
 
 def _never(_path: bytes) -> bool:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from openkbd.errors import describe
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import INSIDE, Layout
+from openkbd.prepare.containers import is_container
 
 IGNORE_FILE = b".openkbdignore"
 IGNORED = "an .openkbdignore file excludes it"
@@ -154,6 +155,9 @@ class IgnoreFiles:
     def _is_shut_out(self, folder: bytes, outside: Rules) -> bool:
         if self._own and self._holds_base(folder):
             outside = outside.without(self._own[1])
+        file = (folder + b"/").removesuffix(INSIDE)  # a container takes its members along
+        if is_container(file) and outside.verdict(file, is_folder=False):
+            return not os.path.isdir(folder) or bool(outside.verdict(folder, is_folder=True))
         return folder != b"/" and bool(outside.verdict(folder, is_folder=True))
 
     def _holds_base(self, folder: bytes) -> bool:

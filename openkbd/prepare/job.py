@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Future
-from typing import Protocol
+from typing import Literal, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from openkbd.errors import DISK_FULL, describe, is_disk_full
-from openkbd.kb.records import Origin, Stamp
+from openkbd.kb.records import Member, Origin, Stamp
 from openkbd.kb.stored import Content
 from openkbd.prepare.survey import OrderingFacts
 
@@ -36,6 +36,9 @@ class Job(Struct, frozen=True):
     is_remote: bool = False  # the file is a copy, far from its neighbours
     ignoring: tuple[bytes, bytes | None] | None = None  # a base and a root, for the ignore files
     recheck: bytes | None = None  # a known hash, of a document whose pictures may have changed
+    file: bytes | None = None  # the outermost container, if `path` is a member's
+    way: list[Member] = []  # from there to the member, as last listed
+    stop_after: Literal["listing", "extracting"] | None = None  # the latter writes its own bytes
 
 
 class Result(Struct, frozen=True):
@@ -54,6 +57,8 @@ class Result(Struct, frozen=True):
     survey: OrderingFacts | None = None
     inputs: int | None = None  # the stamp of the other files that it read
     has_new_inputs: bool = False  # its own bytes are known, yet it converts differently now
+    members: list[Member] | None = None  # of a container, even if its own text has failed
+    has_left: bool = False  # it is a member that its container no longer holds
 
 
 class Prepared(Struct, frozen=True):

@@ -3,6 +3,9 @@
 import os
 import signal
 
+from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
+
+TOO_LARGE = f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it"
 OUT_OF_MEMORY = "it needs more memory than a worker may use; raise memory_limit_mb, or split it"
 UNREADABLE = "cannot read the file"
 PHOTO = "a picture; to read its text by OCR, name it to `openkbd add`, or set ocr_pictures = true"

@@ -32,6 +32,7 @@ class Settled(Struct, frozen=True, tag=True):
     lines: list[DocumentOutcome]
     queued: int
     notices: list[str] = []
+    found: int = 0  # members of containers, by which the run's total grows
 
 
 class Writing(Struct, frozen=True, tag=True):
@@ -68,6 +69,7 @@ Event = Started | Settled | Writing | Ended | Refused
 Listener = Callable[[Event], None]
 
 UNCHANGED = "unchanged"
+UNPACKED = "unpacked"  # no report shows such a line, since the members have their own
 GONE = "the file is gone"
 LEFT = "the watched link now leads to a folder that lacks it; its pages are kept"
 STAYS_REMOVED = "it was removed, and has not changed since; add the file by name to bring it back"

@@ -61,7 +61,7 @@ class ReportBuilder:
                 self.run, self._queued = event.run, event.queued
             case events.Settled():
                 news = [line for line in event.lines if self._is_news(line)]
-                event = events.Settled(news, event.queued, event.notices)
+                event = msgspec.structs.replace(event, lines=news)
                 self._queued = event.queued
                 self._notices += event.notices
             case events.Writing():
@@ -99,6 +99,8 @@ class ReportBuilder:
 
     def _is_news(self, line: events.DocumentOutcome) -> bool:
         """A document has one line. It may get a second, as when a duplicate takes over."""
+        if line.reason == events.UNPACKED:
+            return False
         key = line.path or line.url
         if earlier := self._lines.get(key):
             if line.outcome in ("skipped", earlier.outcome):

@@ -149,7 +149,7 @@ def _lost_documents(
     for name in sorted({f[:-3] for f in files if f.endswith(".md") and f.isprintable()} - salvaged):
         source, known = pages.read(SOURCE.page(name)), memory.catalog.documents.named(name)
         if known is not None and known.name == name:
-            is_unreadable = known.settled == "failed" or is_gone(layout, known.path)
+            is_unreadable = known.settled == "failed" or is_gone(layout, memory.catalog, known.path)
             is_lost = source.has_block and is_unreadable
         else:
             is_retracted = memory.is_whole and ownership.owns_block(SOURCE.page(name), source)
@@ -204,7 +204,9 @@ def _sort_digests(layout: Layout, disk: Disk, memory: _Memory) -> tuple[list[Pub
             unusable.append(name)
     sound: list[Published] = []
     taken: set[bytes] = set()
-    for published in sorted(readable, key=lambda p: (is_gone(layout, p.path), p.name)):
+    for published in sorted(
+        readable, key=lambda p: (is_gone(layout, memory.catalog, p.path), p.name)
+    ):
         if published.path in taken or published.hash in taken:
             unusable.append(published.name)
         else:
@@ -240,17 +242,22 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     for content, path in old.documents.all_kept_out():
         new.append(Outcome(run, path, "removed", None, hash=content))
     new += map(records.Root, old.roots())
+    for path in old.members.containers():  # a listing holds for as long as its stamp does
+        if stamp := old.members.listed_at(path):
+            new.append(records.Unpacked(path, stamp, list(old.members.of(path))))
     new += (records.FormerName(*former) for former in old.documents.all_former_names())
-    new += (_published(layout, run, p, known.get(p.path)) for p in sound)
+    new += (_published(run, p, known.get(p.path), is_gone(layout, old, p.path)) for p in sound)
 
     published = {p.path for p in sound}
     contents = {p.hash for p in sound}
     from_pages = (p.path for p in sound if p.content.converter == FROM_PAGES)
-    waiting = {path: True for path in from_pages if not is_gone(layout, path)}  # whether to redo it
+    waiting = {
+        path: True for path in from_pages if not is_gone(layout, old, path)
+    }  # whether to redo it
     for path, document in known.items():
         state = document.state
         has_original = state == "duplicate" and document.hash in contents
-        stands = state in ("removed", "failed") or has_original
+        stands = state in ("removed", "failed", "unpacked") or has_original
         if path not in published and stands and document.name is None:
             verdict: records.Verdict = "failed" if state == "failed" else "skipped"
             seen = (document.hash, document.stamp, None, bool(document.passing))
@@ -261,11 +268,11 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     return [*new, records.RunEnded(run, "interrupted" if waiting else "drained", len(waiting))]
 
 
-def _published(layout: Layout, run: int, new: Published, old: Document | None) -> Outcome:
+def _published(run: int, new: Published, old: Document | None, is_lost: bool) -> Outcome:
     """With no stamp, each file is hashed again when next seen, and converted only if it changed."""
     outcome = Outcome(run, new.path, "added", "committed", None, new.name, new.hash, new.hash)
     outcome = replace(outcome, rank=new.rank, inputs=UNSEEN if new.content.inputs else None)
-    if is_gone(layout, new.path):
+    if is_lost:
         return replace(outcome, state="missing", reason=f"{GONE}; its pages are kept")
     if old is not None and old.published == new.hash and old.settled in ("failed", "missing"):
         return replace(outcome, state=old.settled, reason=old.reason, hash=old.hash)

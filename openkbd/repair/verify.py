@@ -160,7 +160,7 @@ class _Verifier:
         assert published is not None
         source = source_page(published, self._fresh.documents.condition(name))
         self._check_page(SOURCE.page(name), source)
-        if shows_ignored_picture(self._layout, self._ignore_files, published):
+        if shows_ignored_picture(self._layout, self._fresh, self._ignore_files, published):
             text = f"{page_file(SOURCE.page(name))} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
         for image, content in published.content.images.items():

@@ -9,15 +9,23 @@ from collections.abc import Container, Iterable, Iterator
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.kb.inputs import inputs_stamp
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.records import Root, Stamp, stamp_of, trusted
+from openkbd.prepare.containers import is_container
 from openkbd.prepare.convert import MAX_FILE_BYTES
 from openkbd.prepare.ignore import IgnoreFiles
+from openkbd.scan.members import Sighting, is_listed, is_member, look_up, split
 
 
-def current_stamp(layout: Layout, path: bytes) -> Stamp | None:
+def current_stamp(layout: Layout, catalog: Catalog, path: bytes) -> Stamp | None:
+    if found := _sighting(layout, catalog, path):
+        return found.member.stamp if found.member else None
+    return file_stamp(layout.absolute(path))
+
+
+def file_stamp(absolute: bytes) -> Stamp | None:
     try:
-        status = os.stat(layout.absolute(path))
+        status = os.stat(absolute)
     except OSError:
         return None
     return stamp_of(status) if stat.S_ISREG(status.st_mode) else None
@@ -27,12 +35,32 @@ def exists(layout: Layout, path: bytes) -> bool:
     return os.path.exists(layout.absolute(path))
 
 
-def is_gone(layout: Layout, path: bytes) -> bool:
+def is_gone(layout: Layout, catalog: Catalog, path: bytes) -> bool:
     """A file that cannot be looked at is not gone. One that a folder has replaced is."""
+    file, names = split(layout, path)
     try:
-        return not stat.S_ISREG(os.stat(layout.absolute(path)).st_mode)
+        status = os.stat(layout.absolute(file))
     except OSError as error:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+    is_file = stat.S_ISREG(status.st_mode)
+    return not is_file or look_up(catalog, file, stamp_of(status), names).is_gone
+
+
+def has_folder(layout: Layout, catalog: Catalog, folder: bytes) -> bool:
+    """Say whether anything is at this absolute path, which may lie in a container."""
+    file, names = split(layout, folder + b"/")
+    if not names:
+        return os.path.lexists(folder)
+    container, inner = INSIDE.join([file, *names[:-1]]), names[-1].rstrip(b"/")
+    if inner and is_listed(catalog, container, current_stamp(layout, catalog, container)):
+        return catalog.members.has_folder(container, inner)
+    return not is_gone(layout, catalog, container)
+
+
+def _sighting(layout: Layout, catalog: Catalog, path: bytes) -> Sighting | None:
+    """Return None if the path is no member's."""
+    file, names = split(layout, path)
+    return look_up(catalog, file, file_stamp(layout.absolute(file)), names) if names else None
 
 
 def can_read(absolute: bytes) -> bool:
@@ -44,13 +72,20 @@ def can_read(absolute: bytes) -> bool:
     return True
 
 
-def content_of(layout: Layout, path: bytes) -> tuple[bytes, Stamp] | None:
+def content_of(layout: Layout, catalog: Catalog, path: bytes) -> tuple[bytes, Stamp] | None:
     """Return a file's hash, with a stamp from before the read."""
-    if (stamp := current_stamp(layout, path)) is None or stamp[0] > MAX_FILE_BYTES:
+    if found := _sighting(layout, catalog, path):
+        member = found.member
+        return (member.hash, member.stamp) if member and member.hash else None
+    return file_content(layout.absolute(path))
+
+
+def file_content(absolute: bytes) -> tuple[bytes, Stamp] | None:
+    if (stamp := file_stamp(absolute)) is None or stamp[0] > MAX_FILE_BYTES:
         return None
     stamp = trusted(stamp)
     try:
-        with open(layout.absolute(path), "rb") as file:
+        with open(absolute, "rb") as file:
             return hashlib.file_digest(file, "sha256").digest(), stamp
     except OSError:
         return None
@@ -62,15 +97,27 @@ def is_as_recorded(
     """Say whether nothing has changed that the document's last outcome rests on."""
     if document.stamp != stamp:
         return False
+    lists_members = is_container(document.path) and document.settled not in ("failed", "removed")
+    if lists_members and catalog.members.listed_at(document.path) not in (None, stamp):
+        return False
     if document.settled == "duplicate":
         original = catalog.documents.publisher(document.hash or b"")
-        if original is None or original.state != "missing" or not is_gone(layout, original.path):
+        if not (original and original.state == "missing"):
+            return True
+        if not is_gone(layout, catalog, original.path):
             return True
         return catalog.documents.copy_of(original.name or "") == document.path
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
     files = map(layout.absolute, catalog.documents.inputs_of(document.name))
-    return document.inputs == inputs_stamp(files, ignore_files_of(layout, catalog).hides)
+
+    def entry_stamp(path: bytes) -> Stamp | None:
+        found = _sighting(layout, catalog, path)
+        return found.member.entry_stamp if found and found.member else None
+
+    hides = ignore_files_of(layout, catalog).hides
+    packed = entry_stamp if is_member(layout, document.path) else None
+    return document.inputs == inputs_stamp(files, hides, stamp_of_member=packed)
 
 
 def ignore_files_of(

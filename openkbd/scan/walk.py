@@ -3,17 +3,19 @@
 import contextlib
 import os
 import stat
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.errors import describe
-from openkbd.kb.layout import OUTPUT, SETTINGS, STATE, Layout
-from openkbd.kb.records import Stamp, stamp_of
-from openkbd.prepare.convert import format_of, is_photo
+from openkbd.kb.layout import INSIDE, OUTPUT, SETTINGS, STATE, Layout
+from openkbd.kb.records import Member, Stamp, stamp_of
+from openkbd.prepare.containers import is_container, is_supported
+from openkbd.prepare.convert import is_photo
 from openkbd.prepare.ignore import IGNORED, Rules, is_conflicted_copy
 from openkbd.prepare.reasons import PHOTO, unsupported
-from openkbd.scan.files import content_of, ignore_files_of
+from openkbd.scan.files import file_content, ignore_files_of
+from openkbd.scan.members import inside_of, split
 from openkbd.stop import Stop
 
 CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
@@ -43,6 +45,7 @@ class FolderScan:
         self._ignore_files = ignore_files_of(layout, catalog, roots)
         self._excluded: list[bytes] = []  # by a person's rule
         self._hidden: list[bytes] = []  # by a built-in pattern, and perhaps documents
+        self._excluded_members: dict[bytes, Stamp] = {}  # by hash
         self.files: dict[bytes, Stamp] = {}
         self.passed_over: dict[bytes, str] = {}  # not documents, with the reason
         self.unreadable: dict[bytes, str] = {}  # folders whose content is unknown
@@ -51,6 +54,33 @@ class FolderScan:
     def add_folder(self, root: bytes) -> None:
         if self.admits(root, is_folder=True):
             self._walk(root, None)
+
+    def add_container(self, key: bytes, stamp: Stamp | None) -> None:
+        """Add its members, unless it has changed since they were listed. It is not opened."""
+        if stamp and self._catalog and self._catalog.members.listed_at(key) == stamp:
+            self.add_members(key)
+
+    def add_members(self, key: bytes) -> None:
+        """Add them as they were last listed. Nothing new comes out of a removed container."""
+        assert self._catalog is not None
+        documents, inside = self._catalog.documents, inside_of(self._layout, key)
+        try:
+            rules = self._ignore_files.rules_in(inside)
+        except OSError as error:
+            self.unreadable[self._layout.key(inside)] = _cannot_list(error)
+            return
+        if rules is None:
+            self._excluded.append(inside)
+            return
+        is_removed = bool((container := documents.get(key)) and container.settled == "removed")
+        is_shadowed = os.path.isdir(inside)
+        for member in self._catalog.members.of(key):
+            self._stop.check()
+            path = key + INSIDE + member.name
+            if is_removed and not ((known := documents.get(path)) and known.name):
+                continue
+            if not is_shadowed or split(self._layout, path)[0] == split(self._layout, key)[0]:
+                self._add_member(path, member, inside, rules)
 
     def admits(self, named: bytes, *, is_folder: bool) -> bool:
         """Say whether the ignore files let in what a person named. If not, note why."""
@@ -80,9 +110,9 @@ class FolderScan:
         excluded = dict.fromkeys(map(self._layout.key, self._excluded), IGNORED)
         return hidden | excluded | self.passed_over | self.unreadable
 
-    def moved_out_of_sight(self, gone: Iterable[Document]) -> dict[bytes, Stamp]:
+    def moved_out_of_sight(self, gone: Collection[Document]) -> dict[bytes, Stamp]:
         """Return those whose files have moved to an ignored place, with their new stamps."""
-        wanted = {(d.size, d.modified): d for d in gone if d.published}
+        wanted = {(d.size, d.modified): d for d in gone if d.published or d.settled == "unpacked"}
         found, pending = {}, list(set(self._excluded)) if wanted else []
         while pending:
             self._stop.check()
@@ -90,9 +120,15 @@ class FolderScan:
                 if stat.S_ISDIR((status := os.lstat(path := pending.pop())).st_mode):
                     pending += (os.path.join(path, name) for name in os.listdir(path))
                 elif document := wanted.get(stamp_of(status)[:2]):
-                    read = content_of(self._layout, path)
-                    if read and read[0] == document.published:
+                    if document.published is None:  # an archive may be too large to read here
+                        found[document.path] = stamp_of(status)
+                    elif (read := file_content(path)) and read[0] == document.published:
                         found[document.path] = read[1]
+        for document in gone if found or self._excluded_members else ():
+            file, names = split(self._layout, document.path)
+            stamp = self._excluded_members.get(document.published or b"?")
+            if stamp := stamp or (found.get(file) if names else None):
+                found[document.path] = stamp
         return found
 
     def add_path(self, path: bytes, root: bytes) -> None:
@@ -132,7 +168,7 @@ class FolderScan:
         is_ignored = rules.ignores(path, name, is_folder=is_folder)
         if is_ignored and rules.verdict(path, is_folder=is_folder):
             self._excluded.append(path)
-        elif is_ignored and (is_folder or format_of(name.decode("latin-1"))):
+        elif is_ignored and (is_folder or is_supported(path)):
             self._hidden.append(path)
         return is_ignored
 
@@ -179,6 +215,19 @@ class FolderScan:
                 elif self._enters(entry.path, entry.name, rules):
                     yield entry.path
 
+    def _add_member(self, key: bytes, member: Member, inside: bytes, rules: Rules) -> None:
+        path, parts = inside, member.name.split(b"/")
+        for count, name in enumerate(parts, 1):
+            path += b"/" + name
+            if self._is_ignored(path, name, rules, is_folder=count < len(parts)):
+                if rules.verdict(path, is_folder=count < len(parts)):
+                    self._excluded_members[member.hash] = member.stamp
+                return
+        if member.is_link:
+            self.passed_over[key] = "a link, which is not followed inside a container"
+        elif self._is_document(key, path, parts[-1]):
+            self._take(key, member.stamp)
+
     def _add_file(self, path: bytes, name: bytes, rules: Rules, *, is_link: bool) -> None:
         is_ignored = self._is_ignored(path, name, rules, is_folder=False)
         if is_ignored or (is_link and self.is_output(path)):
@@ -186,12 +235,7 @@ class FolderScan:
         key = self._layout.key(path)
         if is_link and os.path.isdir(path):
             self.passed_over[key] = "a link to a folder, which is not followed; name it to add it"
-        elif format_of(name.decode("latin-1")) is None:
-            if key != os.fsencode(SETTINGS):
-                self.passed_over[key] = unsupported(path)
-        elif is_conflicted_copy(name):
-            self.passed_over[key] = CONFLICTED
-        else:
+        elif self._is_document(key, path, name):
             try:
                 status = os.stat(path)
             except OSError as error:
@@ -200,12 +244,29 @@ class FolderScan:
                 elif not isinstance(error, FileNotFoundError):
                     self.unreadable[key] = f"cannot read the file: {describe(error)}"
                 return
-            if not stat.S_ISREG(status.st_mode):
-                self.passed_over[key] = "not a regular file"
-            elif is_photo(name.decode("latin-1")) and not self._wants_photo(key, stamp_of(status)):
-                self.passed_over[key] = PHOTO
+            if stat.S_ISREG(status.st_mode):
+                self._take(key, stamp_of(status))
             else:
-                self.files[key] = stamp_of(status)
+                self.passed_over[key] = "not a regular file"
+
+    def _is_document(self, key: bytes, path: bytes, name: bytes) -> bool:
+        """Judge by its name. If it is none, note why."""
+        if not is_supported(path):
+            if key != os.fsencode(SETTINGS):
+                self.passed_over[key] = unsupported(path)
+        elif is_conflicted_copy(name):
+            self.passed_over[key] = CONFLICTED
+        else:
+            return True
+        return False
+
+    def _take(self, key: bytes, stamp: Stamp) -> None:
+        if is_photo(key.decode("latin-1")) and not self._wants_photo(key, stamp):
+            self.passed_over[key] = PHOTO
+            return
+        self.files[key] = stamp
+        if is_container(key):
+            self.add_container(key, stamp)
 
     def _wants_photo(self, key: bytes, stamp: Stamp) -> bool:
         """One that a person once named is followed like any document, also when it moves."""

@@ -11,7 +11,9 @@ from openkbd.commit.slots import Action, Slot
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.settings import Settings
+from openkbd.prepare.containers import is_container
 from openkbd.scan.files import documents_below, is_gone
+from openkbd.scan.members import is_member, split
 from openkbd.watch.folder import Folder
 
 # An editor's save, and a move between folders, make a file vanish for a moment.
@@ -67,11 +69,11 @@ class Departures:
         self._kept.discard(path)
         return was_kept or not self._removes
 
-    def take_slots(self, arriving_sizes: set[int]) -> list[Slot]:
+    def take_slots(self, arriving: dict[bytes, int]) -> list[Slot]:
         by_folder: dict[Folder, dict[bytes, Document]] = {}
-        for path in self._take(arriving_sizes):
+        for path in self._take(arriving):
             document, folder = self._catalog.documents.get(path), self._folder_of(path)
-            if document and folder and is_gone(self._layout, path):
+            if document and folder and is_gone(self._layout, self._catalog, path):
                 by_folder.setdefault(folder, {})[path] = document
         slots = []
         for folder, gone in by_folder.items():
@@ -90,7 +92,10 @@ class Departures:
         gone = [path for path in gone if not self._layout.absolute(path).startswith(unmounted)]
         if not gone or not os.path.isdir(folder.root) or not self._is_credible(folder, gone):
             return set()
-        return set(gone) - folder.in_conflict()
+        in_conflict = folder.in_conflict()
+        return {
+            path for path in gone if in_conflict.isdisjoint((path, split(self._layout, path)[0]))
+        }
 
     def _is_credible(self, folder: Folder, gone: list[bytes]) -> bool:
         if time.monotonic() < self._in_doubt_until.get(folder, 0):
@@ -109,11 +114,12 @@ class Departures:
         )
         return False
 
-    def _take(self, arriving_sizes: set[int]) -> list[bytes]:
+    def _take(self, arriving: dict[bytes, int]) -> list[bytes]:
         """Hold back any file that one on its way in may turn out to be."""
         files, self._files = self._files, {}
         self._deadline = self.next_due = float("inf")
+        sizes, may_bring_members = set(arriving.values()), any(map(is_container, arriving))
         for path, size in files.items():
-            if size in arriving_sizes:
+            if size in sizes or (may_bring_members and is_member(self._layout, path)):
                 self.saw(path, size)
         return [path for path in files if path not in self._files]

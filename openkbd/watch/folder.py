@@ -7,17 +7,19 @@ from collections.abc import Iterable, Iterator
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
+from openkbd.prepare.containers import is_container
 from openkbd.prepare.ignore import IGNORED, ignore_files, original_of
 from openkbd.scan.files import (
-    current_stamp,
     documents_below,
+    file_stamp,
     is_as_recorded,
     is_gone,
     split_unchanged,
 )
+from openkbd.scan.members import inside_of, split
 from openkbd.scan.walk import CONFLICTED, FolderScan
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
@@ -131,7 +133,7 @@ class Folder:
             inner = {point: d for point, d in self.mounts.devices().items() if self.holds(point)}
             identity = (status.st_dev, status.st_ino, inner)
         files = ignore_files(self._layout, self.root)
-        rules = [current_stamp(self._layout, file) for file in files]
+        rules = [file_stamp(file) for file in files]
         if rules != self._outer_rules:
             self._outer_rules = rules
             self.scan_soon()
@@ -179,7 +181,8 @@ class Folder:
             scan.add_path(path, self.root)
             if document := self._catalog.documents.get(self._layout.key(path)):
                 known[document.path] = document
-            known |= {d.path: d for d in documents_below(self._layout, self._catalog, path)}
+            for folder in (path, *[inside_of(self._layout, path)] * is_container(path)):
+                known |= {d.path: d for d in documents_below(self._layout, self._catalog, folder)}
         self._forget(hinted)
         self._take_note(scan)
         yield from self._compare(scan, known.values(), [])
@@ -197,7 +200,9 @@ class Folder:
                 if state != "removed" and scan.excludes(path):
                     self.ignored[path] = None
                 # One that is there but not listed is hidden, and was added by name.
-                elif state not in ("missing", "removed") and is_gone(self._layout, path):
+                elif state not in ("missing", "removed") and is_gone(
+                    self._layout, self._catalog, path
+                ):
                     gone.append(document)
             elif state in ("queued", "missing", "failed") or not is_as_recorded(
                 self._layout, self._catalog, document, stamp
@@ -212,13 +217,15 @@ class Folder:
         self._unreadable |= scan.unreadable
         for path, reason in scan.passed_over.items():
             (self._conflicts if reason == CONFLICTED else self._unsupported)[path] = reason
-        parents = {path[: path.rfind(b"/") + 1] for path in scan.files}
+        files = (split(self._layout, path)[0] if INSIDE in path else path for path in scan.files)
+        parents = {path[: path.rfind(b"/") + 1] for path in files}
         self.mounts.look_above({os.path.dirname(self._layout.absolute(key)) for key in parents})
 
     def _forget(self, hinted: dict[bytes, bool]) -> None:
         """Drop what was noted at or below paths that have been looked at again."""
         keys = {self._layout.key(path): is_folder for path, is_folder in hinted.items()}
         folders = tuple(key + b"/" for key, is_folder in keys.items() if is_folder)
+        folders += tuple(key + INSIDE for key in keys if is_container(key))
         for notes in (self._unsupported, self._conflicts, self._unreadable):
             for key in keys:
                 notes.pop(key, None)

@@ -5,9 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from openkbd.kb.layout import Layout
 from openkbd.kb.records import Stamp, trusted
-from openkbd.scan.files import current_stamp
 
 # Taking a file too early costs only work, since the whole version then replaces it.
 EMPTY_SECONDS = 2.0  # an empty file is usually about to be written
@@ -26,8 +24,13 @@ class _Arrival(Struct):
 class Arrivals:
     """New and changed files, by key, until they have rested."""
 
-    def __init__(self, layout: Layout, settle: float, is_open: Callable[[bytes], bool]) -> None:
-        self._layout = layout
+    def __init__(
+        self,
+        stamp_of: Callable[[bytes], Stamp | None],
+        settle: float,
+        is_open: Callable[[bytes], bool],
+    ) -> None:
+        self._stamp_of = stamp_of
         self._settle = settle
         self._is_open = is_open
         self._files: dict[bytes, _Arrival] = {}
@@ -46,8 +49,8 @@ class Arrivals:
     def __len__(self) -> int:
         return len(self._files)
 
-    def sizes(self) -> set[int]:
-        return {arrival.stamp[0] for arrival in self._files.values()}
+    def sizes(self) -> dict[bytes, int]:
+        return {path: arrival.stamp[0] for path, arrival in self._files.items()}
 
     def take_settled(self) -> dict[bytes, Stamp]:
         """Return the next set. Files that arrive together are given a moment to stay together."""
@@ -67,7 +70,7 @@ class Arrivals:
         return settled
 
     def _is_complete(self, path: bytes, now: float) -> bool:
-        arrival, stamp = self._files[path], current_stamp(self._layout, path)
+        arrival, stamp = self._files[path], self._stamp_of(path)
         if stamp is None:
             del self._files[path]
             return False

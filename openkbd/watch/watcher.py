@@ -1,5 +1,6 @@
 """Turning what the folders show into runs."""
 
+import functools
 import logging
 import time
 
@@ -15,6 +16,7 @@ from openkbd.kb.settings import Settings
 from openkbd.owner.owner import Owner
 from openkbd.protocol.events import Ended, Event, Settled
 from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, new_roots
+from openkbd.scan.members import split
 from openkbd.watch.alerts import Alerts
 from openkbd.watch.backoff import Backoff, retry_delay
 from openkbd.watch.departures import Departures
@@ -40,7 +42,8 @@ class Watcher:
         owner.subscribe(self._observe)
         self._pages = PageWatcher(owner)
         self._folders = [Folder(layout, catalog, root, settings, owner.stop) for root in roots]
-        self._arrivals = Arrivals(layout, settings.settle, self._is_open)
+        self._stamp_of = functools.partial(current_stamp, layout, catalog)
+        self._arrivals = Arrivals(self._stamp_of, settings.settle, self._is_open)
         self._departures = Departures(layout, catalog, settings, self._folder_of)
         self._backoff = Backoff()
         self._resume_at = 0.0  # what an earlier owner left queued goes first
@@ -104,7 +107,7 @@ class Watcher:
             self._departures.saw(path, document.size if document else None)
             return
         if document and document.state == "failed" and document.stamp == stamp:
-            delay = retry_delay(document, self._layout.absolute(path))
+            delay = retry_delay(document, self._layout.absolute(split(self._layout, path)[0]))
             if delay is None:
                 return
         self._arrivals.saw(path, stamp, delay=delay)
@@ -116,11 +119,11 @@ class Watcher:
         is_kept = self._departures.stays_as_missing(path)
         if self._folder_of(path) is None or (document := self._catalog.documents.get(path)) is None:
             return
-        stamp = current_stamp(self._layout, path)
+        stamp = self._stamp_of(path)
         if stamp is None:
             # The committer marks a file that went meanwhile as missing, whatever the policy.
             is_decided = document.state == "removed" or (document.state == "missing" and is_kept)
-            if not is_decided and is_gone(self._layout, path):
+            if not is_decided and is_gone(self._layout, self._catalog, path):
                 self._consider(path, None, document)
         elif document.state in ("failed", "missing") or not self._is_as_recorded(document, stamp):
             self._consider(path, stamp, document)
@@ -130,7 +133,9 @@ class Watcher:
         self._model_jobs.note_change()
         if not (queued := self._catalog.documents.in_state("queued")):
             self.alerts.blockage = None
-        self._start(resume_slots(self._layout, filter(self._is_ours_to_resume, queued)))
+        self._start(
+            resume_slots(self._layout, self._catalog, filter(self._is_ours_to_resume, queued))
+        )
         for folder in self._folders:
             folder.scan_soon()
 
@@ -138,7 +143,7 @@ class Watcher:
         if self._owner.is_running(document.run):
             return False
         if self._folder_of(document.path):  # one that has gone may have moved: the scan will tell
-            return not is_gone(self._layout, document.path)
+            return not is_gone(self._layout, self._catalog, document.path)
         if self._catalog.runs.stop_reason(document.run) not in ("max_docs", "token_budget"):
             return True
         run = self._catalog.runs.get(document.run)
@@ -173,9 +178,11 @@ class Watcher:
             folder.ignored.clear()
         return [ignored[path] for path in sorted(ignored, key=path_order)]
 
-    def _arriving_sizes(self) -> set[int]:
-        slots = (slot for run in self._owner.runs for slot in (*run.waiting, *run.claimed))
-        return self._arrivals.sizes() | {slot.size for slot in slots if slot.is_queued}
+    def _arriving_sizes(self) -> dict[bytes, int]:
+        slots = (
+            slot for run in self._owner.runs for slot in (*run.waves, *run.waiting, *run.claimed)
+        )
+        return self._arrivals.sizes() | {slot.path: slot.size for slot in slots if slot.is_queued}
 
     def _start(self, slots: list[Slot]) -> None:
         if slots:

@@ -30,7 +30,7 @@ class WorkerProcess:
         self._jobs, self._replies = self._process.stdin, self._process.stdout
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
-        self._received = b""
+        self._received = bytearray()
 
     def run(self, job: Job) -> Result | None:
         try:
@@ -62,8 +62,9 @@ class WorkerProcess:
         self._replies.close()
         return self._process.wait()
 
-    def _read_line(self, timeout: float) -> bytes:
-        while b"\n" not in self._received:
+    def _read_line(self, timeout: float) -> bytearray:
+        data = bytes(self._received)
+        while b"\n" not in data:  # a container's listing is a long line
             if not self._poll.poll(timeout * 1000):
                 raise TimeoutError
             if not (data := os.read(self._replies.fileno(), 65536)):

@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.harness import SlowFile, note, outcomes, wait_for, write, write_notes
+from tests.containers import letter, mailbox, zipped
+from tests.harness import SlowFile, note, outcomes, tree, wait_for, write, write_notes
 from tests.samples import png
 from tests.slow_server import DASK_MESSAGE, WITH_STUCK_RESOLVER, SlowServer
 
@@ -65,6 +66,8 @@ def test_the_wiki_is_that_of_a_local_run_though_a_worker_is_killed(new_base, doc
     write_notes(docs, 20)
     write(docs, {"figure.png": png(), "drawn.md": note(50) + "\n![a mill](figure.png)\n"})
     write(docs, {"broken.pdf": b"%PDF-1.7 no more", "copy.MD": note(1)})
+    packed = {"shown.md": note(51) + "\n![a weir](w.png)\n", "w.png": png(1), "p.md": note(52)}
+    write(docs, {"z.mbox": mailbox([letter(1, note(53), {"in.zip": zipped(packed)})])})
     doomed, remote, local = cluster.add_worker(**slow.env), new_base("remote"), new_base("local")
 
     adding = remote.start("add", docs, "--json", *cluster.flag)
@@ -78,6 +81,7 @@ def test_the_wiki_is_that_of_a_local_run_though_a_worker_is_killed(new_base, doc
     assert report == local.json("add", docs, env=slow.env, expect=1)
     assert remote.pages() == local.pages()
     assert (remote.wiki / "sources/images/drawn/figure.png").exists()
+    assert len(tree(remote.wiki / "sources/images/shown")) == 1
     assert remote.staging() == []
     assert set(outcomes(remote.json("add", docs, expect=None)).values()) <= {"skipped", "failed"}
 

@@ -99,7 +99,7 @@ def test_workers_write_nothing_outside_staging(kb, docs, tmp_path):
 def test_a_plain_note_loads_no_library_that_it_does_not_need(processes, docs):
     """After an idle spell, the daemon's next file waits for whatever a new worker imports."""
     file = write(docs, {"a.md": f"{note(0)} Café."}) / "a.md"
-    script = f"from openkbd.prepare.document import inspect; inspect({str(file)!r})"
+    script = f"from openkbd.prepare.document import *; inspect(Job({bytes(file)!r}, None, 0))"
     imported = processes.start(sys.executable, "-X", "importtime", "-c", script).wait().stderr
     assert "msgspec" in imported
     assert not {"chardet", "yaml", "tomllib"} & set(imported.split())

@@ -33,12 +33,13 @@ _EXTENSIONS = {
     "csv": "csv tsv",
     "html": "html htm xhtml",
     "mail": "eml mht mhtml",
+    "msg": "msg",
     "notebook": "ipynb",
     "pdf": "pdf",
     "picture": "png jpg jpeg tif tiff",
     "office": "doc docx docm dotx rtf odt ppt pps pptx pptm ppsx odp xls xlsx xlsm xlsb ods epub",
 }
-_DECLARE_THEIR_OWN = ("pdf", "picture", "office", "mail")  # encodings
+_DECLARE_THEIR_OWN = ("pdf", "picture", "office", "mail", "msg")  # encodings
 _FORMATS = {ending: name for name, endings in _EXTENSIONS.items() for ending in endings.split()}
 
 
@@ -60,6 +61,7 @@ def convert(
     folder: Path | None = None,
     origin: Origin | None = None,
     is_ignored: Callable[[Path], bool] = lambda path: False,
+    attached: dict[str, bytes] | None = None,
 ) -> Converted:
     """Convert a document, or raise ConversionError.
 
@@ -71,6 +73,8 @@ def convert(
         raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
     draft = Draft(folder, origin.url if origin else None)
     draft.images.is_ignored = is_ignored
+    if attached is not None:
+        draft.images.attached = attached
     try:
         if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
             data = draft.decode(data, origin.charset).encode("utf-8-sig")  # it outranks a <meta>

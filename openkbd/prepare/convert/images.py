@@ -48,7 +48,8 @@ class Images:
     def follow(self, reference: str, alt: str = "") -> str | None:
         """Embed what a URL refers to. Return None for one on the web, which is never fetched."""
         if reference in self.attached:
-            return self.embed(self.attached[reference], alt)
+            stem = "" if ":" in reference else Path(unquote(reference)).stem
+            return self.embed(self.attached[reference], alt, stem)
         if _REMOTE.match(reference):
             return None
         try:

@@ -12,6 +12,7 @@ MAX_INDENTS = 16  # quotations and lists; deeper ones are shown at this depth
 MAX_HTML_DEPTH = 1000
 MAX_UNCLOSED_STYLES = 50  # different tags such as <font>, which HTML repeats in each paragraph
 MAX_MAIL_DEPTH = 50  # parts and forwarded messages
+MAX_MAIL_PARTS = 10_000
 MAX_JSON_DEPTH = 64  # a deeper file is shown as it is
 MAX_RST_CHARACTERS = 1_000_000  # a longer file is shown as plain text
 MAX_RST_LINES = 50_000  # likewise, since docutils copies the remaining lines for each list

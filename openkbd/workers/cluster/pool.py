@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import threading
 from concurrent.futures import CancelledError, Future
 
@@ -9,9 +10,11 @@ import msgspec
 from msgspec.structs import replace
 
 from openkbd.errors import Blocked
+from openkbd.kb.records import Stamp
+from openkbd.prepare.containers import is_archive, is_container, is_supported
 from openkbd.prepare.convert import ConversionError
-from openkbd.prepare.document import read_document
 from openkbd.prepare.job import Executor, Job, Result, write_prepared
+from openkbd.prepare.source import read_document
 from openkbd.workers.cluster.connection import Connection, WorkersDied
 from openkbd.workers.cluster.remote import Parcel, Reply
 from openkbd.workers.pool import CANCELLED, Pool
@@ -71,12 +74,16 @@ class _Courier:
 
     def _run_away(self, job: Job) -> Result | None:
         """Return None if the job must run here."""
-        if job.stored or job.openkb_text:
+        if job.stored or job.openkb_text or job.stop_after:
+            return None
+        if is_archive(job.path) or not is_supported(job.path):
             return None
         with contextlib.suppress(OSError, ConversionError):  # a local worker says what is wrong
-            data, stamp = read_document(job.path)
+            if (found := self._extract(job) if job.file else read_document(job.path)) is None:
+                return None
+            data, stamp = found
             read = Result(hashlib.sha256(data).digest(), stamp)
-            if read.hash in job.known and not job.survey:
+            if read.hash in job.known and not (job.survey or job.recheck or is_container(job.path)):
                 return read
             try:
                 reply = self._deliver(Parcel(job, data, self._memory_limit_mb))
@@ -87,6 +94,17 @@ class _Courier:
                 return write_prepared(job.output, reply.prepared, result)
             return None if result.needs_neighbours else result
         return None
+
+    def _extract(self, job: Job) -> tuple[bytes, Stamp] | None:
+        """A local worker takes a member out, so that only its own bytes travel."""
+        if job.output is None or not job.way[-1].hash:
+            return None
+        result = self._run_here(replace(job, stop_after="extracting"))
+        if result.error or result.stamp is None:
+            return None
+        data, _ = read_document(output := os.fsencode(job.output))
+        os.unlink(output)
+        return data, result.stamp
 
     def _deliver(self, parcel: Parcel) -> Reply:
         encoded = msgspec.msgpack.encode(parcel)

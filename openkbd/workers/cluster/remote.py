@@ -62,6 +62,7 @@ def _prepare(parcel: Parcel) -> Reply:
             path=bytes(document),
             output=parcel.job.output and str(output),
             is_remote=True,
+            file=None,
         )
         result = _pool(parcel.memory_limit_mb).submit(job, lane=0).result()
         if result.blocked:

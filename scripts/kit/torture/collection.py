@@ -10,6 +10,8 @@ from typing import NamedTuple
 from tests.harness import BODIES, TOPICS
 from tests.samples import png
 
+from .containers import Containers
+
 SMALLEST = 6  # files; with fewer, the daemon would take a few deletions for a lost volume
 BURST = 24  # documents; enough for a transaction that flushes with syncfs
 
@@ -56,6 +58,7 @@ class Collection:
         self._families = {}  # path: family
         self._removed = set()  # files that stay out until an `add` names them
         self._away = {}  # path: how to bring back a file that is ignored or missing for one step
+        self._containers = Containers(folder, random, self._numbers, text)
         folder.mkdir()
 
     def next_step(self):
@@ -86,6 +89,8 @@ class Collection:
             for path in newcomers[:2]:
                 self._copy(path)
                 self._collide(path)
+        if random.random() < 0.6:
+            fresh += self._containers.change(may_delete=command == "watch")
         jobs = ("--jobs", random.choice([1, 1, 2]))
         if command == "watch":
             flags = ("--settle", "0.02", "--on-delete", "remove")
@@ -111,6 +116,13 @@ class Collection:
                 return f"{path} should be {' or '.join(states)} as {content}, but is {document}"
             if path not in self._removed:
                 wanted.add(content)
+        members = {path.rpartition("/")[2]: path for path, d in listed.items() if d["name"]}
+        for name, (file, content) in self._containers.owed().items():
+            document = listed.pop(path := members.get(name, ""), None)
+            is_inside = path.startswith(f"{self.folder / file}!/")
+            if not is_inside or (document["state"], document["hash"]) != ("committed", content):
+                return f"{name} should be committed from {file} as {content}, but is {document}"
+            wanted.add(content)
         if gone := [path for path, document in listed.items() if document["state"] != "removed"]:
             return f"{gone} have no files, but are still documents"
         published = Counter(document["hash"] for document in documents if document["name"])

@@ -2,7 +2,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from openkbd.prepare.convert import convert
+from openkbd.prepare.convert import ConversionError, convert, mail
 from tests.samples import png
 
 
@@ -39,8 +39,10 @@ def test_a_forwarded_message_is_read_and_an_attachment_is_named():
     message.add_attachment(letter("First", "The original."))
     message.add_attachment(b"%PDF", "application", "pdf", filename="dues é.pdf")
     result = convert(bytes(message), "mail")
-    assert result.markdown == "# Fwd\n\nSee these.\n\n## First\n\nThe original.\n"
-    assert result.warnings[0].startswith('the attachment "dues é.pdf" was not read')
+    assert result.markdown == (
+        "# Fwd\n\n- Attachments: dues é.pdf\n\nSee these.\n\n## First\n\nThe original.\n"
+    )
+    assert not result.warnings
 
 
 @pytest.mark.parametrize(
@@ -59,3 +61,24 @@ def test_the_body_is_read_in_its_charset(parameter, encoding):
 
 def test_a_subject_in_raw_utf_8_is_read():
     assert convert("Subject: Café\n plans\n\nBody".encode(), "mail").title == "Café plans"
+
+
+def test_what_counts_as_an_attachment():
+    inner = letter("First", "The original.")
+    inner.add_attachment("Old dues", filename="old.txt")
+    message = letter("Fwd", "Plain")
+    message.add_alternative('<p>Rich <img src="cid:m@x"></p>', subtype="html")
+    message.get_payload(1).add_related(png(), "image", "png", cid="<m@x>", disposition="inline")
+    message.add_attachment(b"%PDF", "application", "pdf")
+    message.add_attachment(b"%PDF", "application", "pdf", filename="Plan", disposition="inline")
+    message.add_attachment(b"sig", "application", "pgp-signature", filename="signature.asc")
+    message.add_attachment(bytes(inner), "message", "rfc822", cte="base64")
+    names = [name for name, _ in mail.attachments(mail.parse(bytes(message)))]
+    assert names == ["attachment.pdf", "Plan.pdf", "old.txt"]
+    assert convert(bytes(message), "mail").markdown.endswith("\nThe original.\n")
+
+
+def test_too_many_parts_are_refused():
+    data = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 10_001
+    with pytest.raises(ConversionError, match="limit of 10,000 parts"):
+        convert(data, "mail")

@@ -1,0 +1,27 @@
+"""Files that hold other files. Only workers open them; this module just tells them by name.
+
+An *archive* is nothing but its members, like a folder. An e-mail or a PDF is a document as well.
+"""
+
+import os
+
+from openkbd.prepare.convert import format_of
+
+_ARCHIVES = (b".zip", b".mbox", b".mbx", b"/mbox")  # the last is how Apple Mail exports one
+_CONTAINERS = (*_ARCHIVES, b".eml", b".mht", b".mhtml", b".msg", b".pdf")
+
+
+def is_archive(path: bytes) -> bool:
+    return _ending(path).endswith(_ARCHIVES)
+
+
+def is_container(path: bytes) -> bool:
+    return _ending(path).endswith(_CONTAINERS)
+
+
+def is_supported(path: bytes) -> bool:
+    return format_of(os.fsdecode(path)) is not None or is_archive(path)
+
+
+def _ending(path: bytes) -> bytes:
+    return b"/" + path[-8:].lower()

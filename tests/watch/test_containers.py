@@ -1,0 +1,31 @@
+from tests.containers import letter, mailbox, zipped
+from tests.harness import note, wait_for, write
+from tests.watch.daemons import REMOVE, history, wait_until
+
+
+def test_the_daemon_follows_members(kb):
+    letters = [letter(n, note(n), {"plan.md": note(8)} if n == 2 else {}) for n in range(4)]
+    write(kb.raw, {"a.mbox": mailbox(letters[:3]), "b.zip": (data := zipped({"b.md": note(5)}))})
+    daemon = kb.watch("--settle", "0.05", *REMOVE)
+    wait_until(daemon, "plan.md", "added")
+
+    write(kb.raw, {"b.zip": data[:-30], "a.mbox": mailbox([letters[0], *letters[2:]])})
+    wait_until(daemon, "b.zip", "failed")
+    wait_until(daemon, "Letter-1.eml", "removed")
+    write(kb.raw, {"b.zip": zipped({"b.md": note(6)})})
+    (kb.raw / "a.mbox").rename(kb.raw / "c.mbox")
+    wait_until(daemon, "plan.md", "moved")
+    wait_until(daemon, "b.md", "updated")
+    write(kb.raw, {".openkbdignore": "b.zip"})
+    wait_for(lambda: not kb.has("sources/b"))
+    daemon.stop()
+
+    changes = [change for change in history(daemon) if change[1] != "skipped"]
+    assert [outcome for name, outcome in changes if name == "Letter-0.eml"] == ["added", "moved"]
+    assert [outcome for name, outcome in changes if name == "b.md"] == [
+        "added",
+        "updated",
+        "removed",
+    ]
+    assert len(changes) == 14
+    kb.assert_sound()
