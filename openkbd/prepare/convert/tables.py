@@ -24,6 +24,10 @@ def table(rows: Iterable[Sequence[str]], filled: Sequence[bool]) -> str:
     return paragraphs(captions)
 
 
+def grid(rows: Sequence[Sequence[str]]) -> str:
+    return table(rows, filled_columns(rows))
+
+
 def filled_columns(rows: Iterable[Sequence[str]]) -> list[bool]:
     filled: set[int] = set()
     for row in rows:

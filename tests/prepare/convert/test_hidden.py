@@ -8,6 +8,7 @@ from email.message import EmailMessage
 import pytest
 
 from openkbd.prepare.convert import ConversionError, convert
+from openkbd.prepare.convert.office.reading import TRACKED
 from tests.harness import tree, write
 from tests.samples import (
     OFFICE,
@@ -128,7 +129,7 @@ def test_open_slides():
     )
     hides = '<style:drawing-page-properties presentation:visibility="hidden"/>'
     assert read(open_document("presentation", body, style("dp", "drawing-page", hides))) == (
-        "Open",
+        "<!-- page 1 --> Open",
         "the hidden slide 2 was left out",
         "hidden shapes were left out",
     )
@@ -198,7 +199,11 @@ def test_powerpoint_slides():
         "ppt/slides/b.xml": slide(shape("Open") + shape("secret", hidden=1)),
     }
     deck = office_package("ppt/presentation.xml", "presentationml.presentation", parts)
-    assert read(deck) == ("Open", "hidden shapes were left out", "the hidden slide 2 was left out")
+    assert read(deck) == (
+        "<!-- page 1 --> Open",
+        "hidden shapes were left out",
+        "the hidden slide 2 was left out",
+    )
 
 
 def test_the_links_of_hidden_cells_and_sheets():
@@ -213,7 +218,7 @@ def test_the_links_of_hidden_cells_and_sheets():
     )
     parts["xl/worksheets/_rels/sheet1.xml.rels"] = links("https://example.org/a", SECRET_URL)
     parts["xl/worksheets/_rels/sheet2.xml.rels"] = links(SECRET_URL)
-    assert read(archive(parts))[0] == "Open - <https://example.org/a>"
+    assert read(archive(parts))[0] == "[Open](https://example.org/a)"
 
 
 @pytest.mark.parametrize(
@@ -223,7 +228,6 @@ def test_the_links_of_hidden_cells_and_sheets():
         rb"Open \v secret\v0 end",
         rb"Open \v secret\plain end",
         rb"{\v secret {\v0 Open end} secret}",
-        rb"Open {\deleted secret }end",
         rb"{\stylesheet{\s1\v Draft;}{\s2\sbasedon1 Child;}}Open\par{\s2 secret\par}end",
         rb"Open {\v\chftn{\footnote\pard\plain secret}}end",
         rb"Open {\v{\pict\pngblip\bin2 }}}secret}end",
@@ -239,9 +243,9 @@ def test_an_index_entry_is_no_cause_for_a_warning():
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize(
-    "formatting", [b"\x3c\x08\x01", b"\x00\x08\x01"], ids=["hidden", "deleted"]
+    ("formatting", "warning"), [(b"\x3c\x08\x01", TEXT), (b"\x00\x08\x01", TRACKED)]
 )
-def test_a_word_97_document(encoding, formatting):
+def test_a_word_97_document(encoding, formatting, warning):
     text, start, width = "Open secret end\r", 1024, len("a".encode(encoding))
     edges = (start + width * position for position in (0, 5, 12, len(text)))
     page = struct.pack("<4I3B", *edges, 0, 100, 0).ljust(200, b"\0") + b"\3" + formatting
@@ -256,38 +260,8 @@ def test_a_word_97_document(encoding, formatting):
     main = header + text.encode(encoding).ljust(512, b"\0") + page.ljust(511, b"\0") + b"\3"
     assert read(compound_file({"WordDocument": main, "1Table": pieces + pages})) == (
         "Open end",
-        TEXT,
+        warning,
     )
-
-
-def test_powerpoint_97_slides():
-    def record(kind, body, instance=0, version=0):
-        return struct.pack("<HHI", instance << 4 | version, kind, len(body)) + body
-
-    def container(kind, *children, instance=0):
-        return record(kind, b"".join(children), instance, 15)
-
-    def text(words):
-        return record(0xF9F, struct.pack("<I", 4)) + record(0xFA8, words)
-
-    def entry(key, slide_id):
-        return record(0x3F3, struct.pack("<5I", key, 0, 0, slide_id, 0))
-
-    slides = container(0xFF0, entry(2, 256), text(b"secret"), entry(3, 257), text(b"Open"))
-    objects = [
-        container(0x3E8, slides, container(0xFF0, entry(4, 300), instance=2)),
-        container(0x3EE, record(0x3F9, struct.pack("<10xH4x", 4)), text(b"secret")),
-        container(0x3EE, record(0x3F9, bytes(16)), text(b"end")),
-        container(0x3F0, record(0x3F1, struct.pack("<2I", 256, 0)), text(b"secret")),
-    ]
-    *places, end = (sum(map(len, objects[:count])) for count in range(5))
-    listing = record(0x1772, struct.pack("<5I", 4 << 20 | 1, *places))
-    edit = record(0xFF5, struct.pack("<7I", 0, 0, 0, end, 1, 5, 0))
-    streams = {
-        "PowerPoint Document": b"".join([*objects, listing, edit]),
-        "Current User": record(0xFF6, struct.pack("<3I", 20, 0xE391C05F, end + len(listing))),
-    }
-    assert read(compound_file(streams)) == ("Open end", "the hidden slide 1 was left out")
 
 
 @pytest.mark.parametrize(

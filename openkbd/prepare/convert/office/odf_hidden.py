@@ -1,60 +1,38 @@
 """What an `odt`, `ods` or `odp` hides: text, sections, sheets, rows, columns, slides, shapes."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert import hidden
-from openkbd.prepare.convert.hidden.parts import (
-    Parts,
-    attribute,
-    count,
-    every,
-    find,
-    name_of,
-    prune,
+from openkbd.prepare.convert.hidden import HIDDEN_TEXT
+from openkbd.prepare.convert.office.elements import attribute, count, every, find, name_of, prune
+from openkbd.prepare.convert.office.marks import Look
+from openkbd.prepare.convert.office.reading import (
+    HIDDEN_CELLS,
+    HIDDEN_SHAPES,
+    HIDDEN_SHEET,
+    HIDDEN_SLIDE,
+    TRACKED,
 )
 
-_CONTENT, _STYLES = "content.xml", "styles.xml"
-_SIGNS = (b"display=", b"visibility=", b"hidden-", b"is-hidden", b"tracked-changes")
-_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
-_FAMILIES |= {"table": "table", "page": "drawing-page"}
-_CELLS = ("table-cell", "covered-table-cell")
-_REPEATS = "number-columns-repeated"
+CELLS = ("table-cell", "covered-table-cell")
+REPEATS = "number-columns-repeated"
 
 
-def strip(parts: Parts) -> list[str]:
-    if not any(parts.mentions(name, *_SIGNS) for name in (_CONTENT, _STYLES)):
-        return []
-    content = parts.read(_CONTENT)
-    stripper = _Stripper(parts.read(_STYLES), content)
-    if (body := find(content, "body")) is not None and stripper.strip(body):
-        parts.write(_CONTENT, content)
-    return stripper.warnings
-
-
-class _Stripper:
-    def __init__(self, shared: Element, content: Element) -> None:
+class Stripper:
+    def __init__(self, shared: Element, content: Element, look: Callable[[Element], Look]) -> None:
         self.warnings: list[str] = []
-        self._styles = hidden.Styles()
-        # The automatic styles of styles.xml are for headers and masters, and reuse the names.
-        for group in (find(shared, "styles"), find(content, "automatic-styles")):
-            for style in () if group is None else every(group, "style"):
-                family, parent = attribute(style, "family"), attribute(style, "parent-style-name")
-                key = (family, attribute(style, "name"))
-                self._styles.define(key, _style_hides(style), (family, parent))
-        self._slides = {page: number for number, page in enumerate(every(content, "page"), 1)}
+        self._look = look
+        self.slides = {page: number for number, page in enumerate(every(content, "page"), 1)}
         self._is_workbook = find(content, "body", "spreadsheet") is not None
         layers = (layer for root in (shared, content) for layer in every(root, "layer"))
         self._layers = {attribute(e, "name") for e in layers if attribute(e, "display") == "none"}
 
-    def strip(self, body: Element) -> bool:
-        """Say whether anything changed."""
-        removed = prune(body, self._goes)
+    def strip(self, body: Element) -> None:
+        prune(body, self._goes)
         for table in every(body, "table"):
             self._empty_columns(table)
         self._strip_text(body, False)
-        return bool(removed or self.warnings)
 
     def _goes(self, element: Element) -> bool:
         name = name_of(element)
@@ -62,35 +40,35 @@ class _Stripper:
             self._empty_cells(list(element))  # the row stays, as a merged cell may count on it
             return False
         if name == "page" and self._style(element):
-            self.warnings.append(hidden.HIDDEN_SLIDE.format(self._slides[element]))
+            self.warnings.append(HIDDEN_SLIDE.format(self.slides[element]))
         elif name == "table" and self._style(element):
-            sheet = hidden.HIDDEN_SHEET.format(attribute(element, "name") or "")
-            self.warnings.append(sheet if self._is_workbook else hidden.HIDDEN_TEXT)
+            sheet = HIDDEN_SHEET.format(attribute(element, "name"))
+            self.warnings.append(sheet if self._is_workbook else HIDDEN_TEXT)
         elif _is_hidden_text(element):
-            self.warnings.append(hidden.HIDDEN_TEXT)
+            self.warnings.append(HIDDEN_TEXT)
         elif element.tag.startswith("draw:") and (
-            attribute(element, "display") == "none"
-            or (attribute(element, "layer") or "") in self._layers
+            attribute(element, "display") == "none" or attribute(element, "layer") in self._layers
         ):
-            self.warnings.append(hidden.HIDDEN_SHAPES)
+            self.warnings.append(HIDDEN_SHAPES)
+        elif name == "tracked-changes" and len(element):
+            self.warnings.append(TRACKED)
         else:
-            return name == "tracked-changes"  # it is never shown, but its links would be listed
+            return False
         return True
 
     def _style(self, element: Element) -> bool | None:
-        family = _FAMILIES.get(name_of(element))
-        return self._styles.hides((family, attribute(element, "style-name"))) if family else None
+        return self._look(element).get("hidden")
 
     def _strip_text(self, element: Element, is_hidden: bool) -> None:
         """A span can show its words again inside a hidden paragraph."""
-        if (own := self._style(element)) is not None:
-            is_hidden = own
+        if (hides := self._style(element)) is not None:
+            is_hidden = hides
         if is_hidden:
             pieces = [element.text, *(child.tail for child in element)]
             kept = [child for child in element if name_of(child) in ("span", "a")]
             others = (c for c in element if name_of(c) not in ("span", "a"))
             if any(piece and piece.strip() for piece in pieces) or any(map(len, others)):
-                self.warnings.append(hidden.HIDDEN_TEXT)
+                self.warnings.append(HIDDEN_TEXT)
             element[:], element.text = kept, None
             for child in kept:
                 child.tail = None
@@ -103,40 +81,29 @@ class _Stripper:
     def _empty_columns(self, table: Element) -> None:
         runs: list[range] = []  # of hidden columns
         position = 0
-        for column in _own(table, "table-column"):
-            start, position = position, position + count(column, _REPEATS, 1)
+        for column in own(table, "table-column"):
+            start, position = position, position + count(column, REPEATS, 1)
             if _is_collapsed(column):
                 adjoins = runs and runs[-1].stop == start
                 runs.append(range(runs.pop().start if adjoins else start, position))
-        for row in _own(table, "table-row") if runs else ():
+        for row in own(table, "table-row") if runs else ():
             position, cells = 0, []
-            for cell in (child for child in row if name_of(child) in _CELLS):
+            for cell in (child for child in row if name_of(child) in CELLS):
                 # A cell that repeats or spans into a column in view is seen there.
-                width = max(count(cell, _REPEATS, 1), count(cell, "number-columns-spanned", 1))
+                width = max(count(cell, REPEATS, 1), count(cell, "number-columns-spanned", 1))
                 run = bisect.bisect(runs, position, key=lambda run: run.start) - 1
                 if run >= 0 and position + width <= runs[run].stop:
                     cells.append(cell)
-                position += count(cell, _REPEATS, 1)
+                position += count(cell, REPEATS, 1)
             self._empty_cells(cells)
 
     def _empty_cells(self, cells: list[Element]) -> None:
         for cell in cells:
             layout = {key: value for key, value in cell.items() if ":number-" in key}
             if len(cell) or attribute(cell, "value-type"):
-                self.warnings.append(hidden.HIDDEN_CELLS)
+                self.warnings.append(HIDDEN_CELLS)
                 cell.clear()
                 cell.attrib.update(layout)
-
-
-def _style_hides(style: Element) -> bool | None:
-    match attribute(style, "family"):
-        case "table":
-            value = attribute(find(style, "table-properties"), "display")
-        case "drawing-page":
-            value = attribute(find(style, "drawing-page-properties"), "visibility")
-        case _:
-            value = attribute(find(style, "text-properties"), "display")
-    return None if value is None else value in ("false", "hidden", "none", "condition")
 
 
 def _is_hidden_text(element: Element) -> bool:
@@ -167,10 +134,10 @@ def _has_content(element: Element) -> bool:
     return any(element.itertext()) or any(name_of(e) == "frame" for e in element.iter())
 
 
-def _own(table: Element, name: str) -> Iterator[Element]:
+def own(table: Element, name: str) -> Iterator[Element]:
     """Yield a table's rows or columns, through their groups but not from tables in its cells."""
     for child in table:
         if name_of(child) == name:
             yield child
         elif name_of(child).endswith(("-group", "-rows", "-columns")):
-            yield from _own(child, name)
+            yield from own(child, name)
