@@ -44,7 +44,8 @@ def arrange(
     deck: Element, numbers: dict[Element, int], opening: Element, styles: Styles, reading: Reading
 ) -> None:
     declared = {
-        attribute(e, "name"): text_of(e) for e in children(deck, "header-decl", "footer-decl", "date-time-decl")
+        attribute(e, "name"): text_of(e)
+        for e in children(deck, "header-decl", "footer-decl", "date-time-decl")
     }
     seen = {""}
     for page in children(deck, "page"):

@@ -85,11 +85,14 @@ class Pictures:
     def __init__(self, drawings: Record, stream: bytes, reading: Reading) -> None:
         self._entries = dict(enumerate((e.body for e in drawings.find(_STORE).children()), 1))
         self._stream, self._images = stream, reading.images
+        self._read: dict[int, bytes] = {}
 
     def embed(self, place: int, alt: str) -> str:
         if not (entry := self._entries.get(place)):
             return ""
-        picture = record(entry, 36 + number(entry, 33, 1))
-        picture = picture if picture.kind else record(self._stream, number(entry, 28))
-        start = 17 + 16 * (picture.instance & 1)  # after one or two checksums
-        return self._images.embed(picture.body[start:] if picture.kind in _BITMAPS else b"", alt)
+        if place not in self._read:  # a logo is on every page
+            picture = record(entry, 36 + number(entry, 33, 1))
+            picture = picture if picture.kind else record(self._stream, number(entry, 28))
+            start = 17 + 16 * (picture.instance & 1)  # after one or two checksums
+            self._read[place] = picture.body[start:] if picture.kind in _BITMAPS else b""
+        return self._images.embed(self._read[place], alt)

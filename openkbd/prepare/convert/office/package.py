@@ -24,7 +24,6 @@ _LIMITS = {
     "max_entry_bytes": "one unpacked part, 128 MiB",
 }
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-_METADATA = re.compile(r"docProps/core\.xml|meta\.xml")
 
 
 def over_limit(name: str) -> ConversionError:
@@ -133,8 +132,11 @@ class Package:
             yield from (url for key, url in links.items() if key in used)
 
     def title(self) -> str:
-        roots = map(self.read, filter(_METADATA.fullmatch, self.sizes))
-        return "".join(text_of(first(root, "title")) for root in roots)
+        with suppress(*MALFORMED):
+            return text_of(
+                first(parse(self.xml("docProps/core.xml") or self.xml("meta.xml")), "title")
+            )
+        return ""
 
     def saved(self) -> bytes:
         """The changed parts are appended, so that no other is unpacked."""

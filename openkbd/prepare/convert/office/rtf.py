@@ -44,7 +44,8 @@ _NAMED = (
 _TEXT = re.compile(
     rb"(?P<text>(?:%b|%b)++)|\\[a-zA-Z]+(?:-?\d+)? ?|\\." % (_CHARACTER, _NAMED), re.DOTALL
 )
-_FONT = re.compile(rb"\\f(\d{1,10})\b([^;]*);")
+_MAX_FORMATTING = 1000  # bytes before the text of a field
+_FONT = re.compile(rb"\\f(\d{1,10})\b([^;]{0,500}+);")
 _PROPERTY = re.compile(rb"\s*\{\\sn (\w+)\}\s*\{\\sv ([^{}]*)")
 
 
@@ -217,7 +218,8 @@ class _Editor:
         source = self._data[start:result]
         if look.get("hidden") or look.get("deleted") or b"EMBED" in source[:200]:
             return b""
-        if any((piece["text"] or b"").strip() for piece in _TEXT.finditer(self._data, result, end)):
+        pieces = _TEXT.finditer(self._data, result, min(end, result + _MAX_FORMATTING))
+        if any((piece["text"] or b"").strip() for piece in pieces):
             return b""
         values = {k: int(v) for k, v in re.findall(rb"\\ff(res|defres)(\d{1,9})", source)}
         value = values.get(b"res", fields.UNSET)
