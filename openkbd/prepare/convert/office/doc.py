@@ -23,7 +23,7 @@ _NOTES = {doc_file.FOOTNOTES: (0xAA, 0xB2), doc_file.ENDNOTES: (0x20A, 0x212)}
 _COMMENTS = (0xBA, 0xC2)
 _SHAPES = {doc_file.BODY: (0x1DA, 0x25A), doc_file.HEADERS: (0x1E2, 0x26A)}
 _SECTIONS, _HEADERS, _SETTINGS, _AUTHORS, _DRAWINGS = 0xCA, 0xF2, 0x192, 0x1BA, 0x22A
-_HAS_FIRST_PAGE, _TEXT_BOX = 0x300A, 0x80
+_HAS_FIRST_PAGE, _TEXT_BOX, _IS_OBJECT = 0x300A, 0x80, 0x10
 
 _OBJECT, _FIELD_START, _FIELD_RESULT, _FIELD_END = "\x01\x13\x14\x15"
 _STRUCTURE = "\x07\x0c\x0d\x0e\x13\x14\x15"
@@ -197,7 +197,9 @@ class _Editor:
         if shape.is_hidden:
             self._reading.warn(HIDDEN_SHAPES)
             return
-        self.insert(self._reading.block(syntax.paragraphs(shape.drawn(self._pictures))))
+        is_object = number(shape.part(officeart.IDENTITY).body, 4) & _IS_OBJECT
+        drawn = [self._reading.embedded("")] if is_object else []
+        self.insert(self._reading.block(syntax.paragraphs(drawn + shape.drawn(self._pictures))))
         box, link = divmod(shape.options.get(_TEXT_BOX, 0), 1 << 16)
         if 0 < box <= len(boxes) and not link:  # linked boxes share the text of the first
             self.refer((self._reading.role(self._reading.block), *boxes[box - 1]))
