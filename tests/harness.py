@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.samples import scanned_pdf
+from tests.samples import hocr, scanned_pdf
 
 OPENKBD = str(Path(sys.executable).with_name("openkbd"))
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -231,7 +231,7 @@ class SlowFile:
                 kill -0 $PPID || exit 1
                 {shutil.which("sleep")} 0.02
             done
-            echo 'The scanned page describes how tidal power turns a mill.'
+            echo '{hocr("The scanned page describes how tidal power turns a mill.")}'
         """
         write(tools, {"tesseract": script})
         (tools / "tesseract").chmod(0o755)

@@ -34,29 +34,38 @@ def pdf_picture(width=612, height=792):
     return f"q {width} 0 0 {height} 0 0 cm /Picture Do Q "
 
 
-def pdf(drawings, *, info="", trailer="", page=""):
-    """A PDF with one page for each string of drawing operators. `page` goes in each one's entry."""
+def pdf(drawings, *, info="", trailer="", page="", catalog="", other=None, picture=None):
+    """A PDF with one page for each string of drawing operators. `page` goes in each one's entry.
+
+    `picture` is the entries and the bytes of the image that `pdf_picture` draws. `other` is
+    the entries and the Unicode map of the font /Other.
+    """
+    entries, pixels = picture or ("/Width 64 /Height 64 /Filter [/ASCIIHexDecode]", b"0z" * 2048)
 
     def stream(body, entries=""):
         return f"<< {entries} /Length {len(body)} >>\nstream\n{body}\nendstream"
 
     kids = " ".join(f"{5 + 2 * index} 0 R" for index in range(len(drawings)))
     objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Catalog /Pages 2 0 R {catalog} >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(drawings)} >>",
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
         stream(
-            "0z" * 2048,
-            "/Subtype /Image /Width 64 /Height 64 /ColorSpace /DeviceGray /BitsPerComponent 8",
+            pixels.hex(),
+            f"/Subtype /Image {entries} /ColorSpace /DeviceGray /BitsPerComponent 8",
         ),
     ]
+    font, meanings = other or ("/Subtype /Type1 /BaseFont /Helvetica-Bold", "")
+    mapped = f"/ToUnicode {5 + 2 * len(drawings)} 0 R" if meanings else ""
+    fonts = f"/Other << {font} {mapped} >>"
     for drawing in drawings:
         objects.append(
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R"
-            f" /Resources << /Font << /Font 3 0 R >> /XObject << /Picture 4 0 R >> >> {page} >>"
+            f" /Resources << /Font << /Font 3 0 R {fonts} >> /XObject << /Picture 4 0 R >> >>"
+            f" {page} >>"
         )
         objects.append(stream(drawing))
-    objects.append(f"<< {info} >>")
+    objects += [stream(meanings), f"<< {info} >>"]
     trailer += f" /Info {len(objects)} 0 R"
     out = io.StringIO()
     out.write("%PDF-1.4\n")
@@ -77,6 +86,19 @@ def text_pdf(pages: list[str]) -> bytes:
 def scanned_pdf() -> bytes:
     """One page that holds only a picture, in which real OCR finds no words."""
     return pdf([pdf_picture()])
+
+
+def hocr(*lines, confidence=95):
+    """What tesseract prints for lines of text."""
+    found = ""
+    for row, line in enumerate(lines):
+        words, left, top = "", 200, 300 + 40 * row
+        for word in line.split():
+            box = f"bbox {left} {top} {(left := left + 15 * len(word))} {top + 30}"
+            words += f'<span class="ocrx_word" title="{box}; x_wconf {confidence}">{word}</span>'
+            left += 12
+        found += f'<span title="bbox 200 {top} {left} {top + 30}">{words}</span>'
+    return f"<html>{found}</html>"
 
 
 def encrypted_pdf() -> bytes:

@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 500 * MB
 MAX_EXPANDED_BYTES = 1000 * MB  # all the parts of a ZIP-based document
 MAX_IMAGE_BYTES = 250 * MB  # all the images of a document; the rest are left out, with a warning
 MAX_PAGES = 20_000
+MAX_PIXELS = 150_000_000  # of a picture that is read by OCR
 
 # Each level repeats the marks of those around it on every line, so depth multiplies a text.
 MAX_INDENTS = 16  # quotations and lists; deeper ones are shown at this depth

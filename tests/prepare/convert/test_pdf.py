@@ -1,31 +1,14 @@
-import os
-import struct
+"""A PDF as a file, and what its words say."""
 
 import pytest
 
-from openkbd.prepare.convert import ConversionError, convert, layout
+from openkbd.prepare.convert import ConversionError, convert
 from openkbd.prepare.convert import pdf as reader
-from openkbd.prepare.convert.layout import BREAK, Hyphens
-from tests.samples import encrypted_pdf, pdf, pdf_picture, pdf_text, scanned_pdf, text_pdf
-
-PARTLY_SCANNED = pdf([pdf_text("The cover letter."), pdf_picture(), pdf_picture()])
+from tests.samples import encrypted_pdf, pdf, pdf_text, text_pdf
+from tests.typesetting import at, line_up, mapped_font, read, rule, standard_font
 
 
-@pytest.fixture
-def tesseract(tmp_path, monkeypatch):
-    """Hide any real tesseract, and return a function that installs a stand-in."""
-    monkeypatch.setenv("PATH", os.fspath(tmp_path))
-
-    def install(script):
-        languages = r'[ "$1" = --list-langs ] && printf "List:\neng\nfra\nosd\n" && exit'
-        (tmp_path / "tesseract").write_text(f"#!/bin/sh\n{languages}\n{script}\n")
-        (tmp_path / "tesseract").chmod(0o755)
-
-    return install
-
-
-def test_every_page_is_marked_across_batches(monkeypatch):
-    monkeypatch.setattr(reader, "_BATCH", 2)
+def test_every_page_is_marked():
     assert convert(text_pdf(["The café opens.", "", "It closes."]), "pdf").markdown == (
         "<!-- page 1 -->\nThe café opens.\n\n<!-- page 2 -->\n\n<!-- page 3 -->\nIt closes.\n"
     )
@@ -42,12 +25,6 @@ def test_junk_before_the_header_changes_nothing():
 
 def test_text_that_looks_like_a_page_mark_stays_text():
     assert "\\<!-- page 9" in convert(text_pdf(["<!-- page 9 -->"]), "pdf").markdown
-
-
-def test_a_figure_keeps_its_resolution():
-    result = convert(pdf([pdf_text("A small figure follows.") + pdf_picture(40, 40)]), "pdf")
-    assert "![](openkbd-image:p1_img1.png)" in result.markdown
-    assert struct.unpack(">II", result.images["p1_img1.png"][16:24]) == (64, 64)
 
 
 @pytest.mark.parametrize(("title", "believed"), [("Tide Tables", "Tide Tables"), ("untitled", "")])
@@ -74,82 +51,110 @@ def test_an_unreadable_pdf_is_refused_for_good(data, cause, monkeypatch):
     assert not refusal.value.passing
 
 
-def test_a_scan_without_tesseract_says_how_to_install_it(tesseract):
-    with pytest.raises(ConversionError, match="needs OCR; install tesseract") as refusal:
-        convert(scanned_pdf(), "pdf")
-    assert refusal.value.passing
+def test_text_that_looks_like_markup_stays_text():
+    assert read(at(72, 700, "2*3*4 #tag [[note]] <b>")) == r"2\*3\*4 \#tag \[\[note\]\] \<b>"
+    assert read(at(72, 700, "# of boats: 4")) == r"\# of boats: 4"
 
 
-def test_scanned_pages_without_tesseract_are_named(tesseract):
-    result = convert(PARTLY_SCANNED, "pdf")
-    assert "The cover letter." in result.markdown
-    assert result.warnings[0].startswith("OCR is needed for pages 2-3; install tesseract")
+def test_raised_and_lowered_text_stays_apart_from_its_number():
+    drawing = line_up(
+        "About 10", ("5", 4), " cells, 480", ("3", 4), " in H", ("2", -2), "O on the 4", ("th", 4)
+    )
+    assert read(drawing) == "About 10⁵ cells, 480³ in H₂O on the 4<sup>th</sup>"
 
 
-def test_a_scan_is_piped_to_tesseract_with_the_installed_languages(tesseract):
-    tesseract(r'read magic rest; printf "Got $magic in $4 with hy-\nphens.\n\nNext.\n"')
-    assert convert(scanned_pdf(), "pdf").markdown == (
-        "<!-- page 1 -->\nGot P5 in eng+fra with hyphens.\n\nNext.\n"
+@pytest.mark.parametrize(
+    ("font", "code", "meant"),
+    [
+        (standard_font("Symbol"), "m", "µμ"),
+        (mapped_font("SymbolMT", {"m": "\uf06d"}), "m", "μ"),
+        (mapped_font("ABCDEF+OpenSymbol", {"m": "m"}), "m", "μ"),
+        (mapped_font("Wingdings-Regular", {"x": "\uf0fe"}), "x", "☑"),
+        (mapped_font("Serif", {"x": "\ufb01"}), "x", ["fi"]),
+    ],
+    ids=["standard", "private", "disguised", "tick", "ligature"],
+)
+def test_a_symbol_reads_as_it_looks(font, code, meant):
+    text = read(
+        f"BT 72 700 Td /Font 10 Tf (50 ) Tj /Other 10 Tf ({code}) Tj /Font 10 Tf (g) Tj ET",
+        other=font,
+    )
+    assert text in [f"50 {sign}g" for sign in meant]
+
+
+def test_a_glyph_without_a_name_is_not_passed_off_as_a_digit():
+    font = mapped_font("Dingbats", {"7": "\uf037"})
+    result = convert(pdf([at(72, 700, "Call") + at(95, 700, "7", font="Other")], other=font), "pdf")
+    assert "Call \ufffd" in result.markdown
+    assert result.warnings[0].startswith("fonts on page 1 do not name some characters")
+
+
+def test_an_accent_joins_the_letter_under_it():
+    assert read("BT /Font 10 Tf 72 700 Td [(G) -110 <a8> 443 (odel)] TJ ET") == "Gödel"
+
+
+def test_arabic_is_in_reading_order_with_its_ligatures():
+    font = mapped_font("Naskh", {"a": "م", "b": "لا", "c": "س", "d": "ع", "e": "ا"})
+    drawing = (
+        at(72, 700, "2024") + at(100, 700, "aed", font="Other") + at(125, 700, "abc", font="Other")
+    )
+    assert read(drawing, other=font) == "سلام عام 2024"
+
+
+def test_struck_text_is_marked_and_underlined_text_is_not():
+    words = at(72, 700, "Pay") + at(92, 700, "200") + at(112, 700, "150 now")
+    assert read(words + rule(92, 703, 17) + rule(112, 698.5, 37)) == "Pay ~~200~~ 150 now"
+    strike = "/Annots [<< /Subtype /StrikeOut /Rect [91 697 110 710] >>]"
+    assert read(words, page=strike) == "Pay ~~200~~ 150 now"
+
+
+def test_a_bar_is_a_fraction_only_between_its_own_terms():
+    third = at(92, 704, "1", 7) + at(92, 696, "3", 7) + rule(92, 702.5, 4)
+    assert read(at(72, 700, "Add") + third + at(99, 700, "cup")) == "Add 1/3 cup"
+    above, mean = at(72, 712, "the bound holds for every one of the samples"), at(72, 700, "x")
+    text = read(above + mean + rule(72, 706.5, 5) + at(80, 700, "is their mean"))
+    assert text == "the bound holds for every one of the samples x\u0305 is their mean"
+
+
+def test_text_with_a_shadow_is_read_once():
+    assert (
+        read(
+            at(72.4, 699.6, "Total 1100") + at(200, 600, "Paid") + at(72, 700, "Total 1100")
+        ).count("1100")
+        == 1
     )
 
 
-def test_a_stamp_does_not_hide_a_scan(tesseract):
-    tesseract("echo The words of the scanned letter itself.")
-    assert "letter itself" in convert(pdf([pdf_picture() + pdf_text("Copy 7")]), "pdf").markdown
+@pytest.mark.parametrize("catalog", ["", "/AcroForm << /Fields [] >>"])
+def test_a_forms_fields_stand_by_their_labels(catalog):
+    fields = [
+        "/FT /Btn /T (a) /V /Yes /AS /Yes /Rect [72 698 82 708]",
+        "/FT /Btn /T (b) /V /Off /AS /Off /Rect [72 678 82 688]",
+        "/FT /Tx /T (c) /V (Ada Lee) /Rect [110 656 250 670]",
+        "/FT /Tx /T (d) /V (Unseen) /F 2 /Rect [300 656 400 670]",
+    ]
+    annotations = "".join(f"<< /Subtype /Widget {field} >>" for field in fields)
+    labels = at(90, 700, "Projector") + at(90, 680, "Kitchen") + at(72, 660, "Name:")
+    text = read(labels, page=f"/Annots [{annotations}]", catalog=catalog)
+    assert text == "☒ Projector\n\n☐ Kitchen\n\nName: Ada Lee"
 
 
-def test_pages_on_which_ocr_finds_nothing_are_named(tesseract):
-    tesseract("true")
-    assert convert(PARTLY_SCANNED, "pdf").warnings == ("OCR found no text on pages 2-3",)
-    with pytest.raises(ConversionError, match="OCR found no text"):
-        convert(scanned_pdf(), "pdf")
+def test_printed_boxes_show_their_ticks():
+    boxes = "72 699 9 9 re S 72 679 9 9 re S 73 704 m 76 701 l 80 707 l S "
+    assert read(boxes + at(90, 700, "Ladders") + at(90, 680, "Baskets")) == "☒ Ladders\n\n☐ Baskets"
 
 
-def test_a_crash_of_tesseract_may_pass(tesseract):
-    tesseract("exit 1")
-    with pytest.raises(ConversionError, match="tesseract failed") as refusal:
-        convert(PARTLY_SCANNED, "pdf")
-    assert refusal.value.passing
-
-
-@pytest.mark.parametrize(
-    ("laid_out", "mended"),
-    [
-        ("It is the de\n\nfacto method.", "It is the de facto method."),
-        ("## The plan\n\nis here.", "## The plan\n\nis here."),
-        ("```\na b\n\nc d\n\ne f\n```", "```\na b\n\nc d\n\ne f\n```"),
-        ("**2.1 High Water**\n\nText.", "## 2.1 High Water\n\nText."),
-        (
-            "### Springs These are the tides that follow a new\n\nmoon.",
-            "Springs These are the tides that follow a new moon.",
-        ),
-        ("## Ann Lee†, Bo Chan\n\n## al@example.org", "Ann Lee†, Bo Chan\n\nal@example.org"),
-        ("报告内容的真 实", "报告内容的真实"),
-    ],
-)
-def test_layout_is_mended(laid_out, mended):
-    assert layout.mend(laid_out, {"highwater": 2}) == mended
-
-
-def test_a_number_sign_of_the_authors_is_no_heading():
-    assert layout.mend("# of boats: 4", {}, "# of boats: 4") == "\\# of boats: 4"
-
-
-@pytest.mark.parametrize(
-    ("laid_out", "joined"),
-    [
-        ("The har- bour fills.", "The harbour fills."),
-        ("The har-\n\n---\n\nbour fills.", "The harbour fills."),
-        ("*The har-* *bour fills.*", "*The harbour fills.*"),
-        ("The har*bour fills.*", "The *harbour fills.*"),
-        ("**The har-** bour fills.", "**The harbour** fills."),
-        ("A deepwater berth.", "A deep-water berth."),
-        ("Fore- and aft.", "Fore- and aft."),
-    ],
-)
-def test_a_word_broken_at_the_end_of_a_line_is_joined(laid_out, joined):
-    page = f"har{BREAK}bour deep{BREAK}water"
-    assert Hyphens([page, "Deep-water ports"]).rejoin(laid_out, page) == joined
+def test_what_readers_added_is_kept_or_named():
+    added = (
+        "<< /Subtype /Text /T (Ada) /Contents (Leave a *gap*.) /Rect [300 700 320 720] >>"
+        "<< /Subtype /FreeText /Contents (Paid 4 May) /Rect [72 500 200 520] >>"
+        "<< /Subtype /Ink /Rect [72 300 200 320] >>"
+    )
+    result = convert(pdf([pdf_text("The fence plan.")], page=f"/Annots [{added}]"), "pdf")
+    assert result.markdown.endswith(
+        "plan.\n\n> Note by Ada: Leave a \\*gap\\*.\n\n> Note: Paid 4 May\n"
+    )
+    assert result.warnings == ("stamps or drawings that were added to page 1 were left out",)
 
 
 def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line():
@@ -157,5 +162,6 @@ def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line():
     assert "a deep-water berth in the harbour" in convert(text_pdf([text]), "pdf").markdown
 
 
-def test_a_backward_arabic_ligature_is_turned_round():
-    assert layout.reflow_unmarked("\u0627\u0623\u0644\u0645") == "\u0627\u0644\u0623\u0645"
+def test_a_range_keeps_its_hyphen_at_the_end_of_a_line():
+    text = "The harbour was dredged to its present depth in the years 1961-\n1964, and not since."
+    assert "1961-1964" in read(pdf_text(text))

@@ -31,7 +31,7 @@ def test_importing_loads_no_converter_library():
         "chardet",
         "docutils",
         "html_to_markdown",
-        "liteparse",
+        "PIL",
         "pypdfium2",
         "yaml",
     }

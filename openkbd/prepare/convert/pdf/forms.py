@@ -1,0 +1,99 @@
+"""Putting among the words what a page shows by other means: fields, ticked boxes and bullets."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from openkbd.prepare.convert import notation
+from openkbd.prepare.convert.pdf.frame import Frame
+from openkbd.prepare.convert.pdf.graphics import Graphics, Shape
+from openkbd.prepare.convert.pdf.marks import WordIndex
+from openkbd.prepare.convert.pdf.model import TICKS, Box, Word
+
+_TICK_BOX = (6, 18)  # points
+_MAX_SHAPES = 500  # small ones; a page with more is a drawing
+_ABOVE = 40  # points: how far a label may be above its field
+
+
+def with_fields(words: list[Word], fields: list[Word], index: WordIndex) -> list[Word]:
+    """A tick goes before its label, and a value after."""
+    if not fields:
+        return words
+    line_ends = {
+        word for word, then in pairwise(words) if abs(then.base - word.base) > word.size / 2
+    }
+    before: defaultdict[Word, list[Word]] = defaultdict(list)
+    after: defaultdict[Word | None, list[Word]] = defaultdict(list)
+    for field in sorted(fields, key=lambda field: (round(field.base / 4), field.left)):
+        level = index.between(field.base - 0.6 * field.size, field.base + 0.6 * field.size)
+        left = max((w for w in level if w.left < field.left), key=lambda w: w.left, default=None)
+        right = min((w for w in level if w.left >= field.left), key=lambda w: w.left, default=None)
+        is_mark = field.text in (*TICKS, "•")
+        if right and (not left or (is_mark and right.left - field.right < 3 * right.size)):
+            before[right].append(_level_with(field, right))
+            right.is_spaced = True
+        elif left:
+            after[left].append(_level_with(field, left))
+        else:
+            above = (w for w in index.between(field.base - _ABOVE, field.base) if w in line_ends)
+            label = min(
+                above,
+                key=lambda w: field.base - w.base - min(w.shared_width(field), 0),
+                default=None,
+            )
+            after[label].append(field)
+    placed = (
+        each for word in words for each in (*before.get(word, ()), word, *after.get(word, ()))
+    )
+    return [*placed, *after[None]]
+
+
+def _level_with(field: Word, word: Word) -> Word:
+    field.top, field.bottom, field.base, field.size = word.top, word.bottom, word.base, word.size
+    return field
+
+
+def drawn_marks(frame: Frame, index: WordIndex, graphics: Graphics) -> Iterator[Word]:
+    """Small squares and circles before words. They are taken out of the graphics."""
+    smallest, largest = _TICK_BOX
+    small = [shape for shape in graphics.shapes if max(shape.width, shape.height) <= largest]
+    if len(small) > _MAX_SHAPES:
+        return
+    taken: set[Shape] = set()
+    boxes: list[tuple[Shape, Word, list[Shape], bool]] = []
+    for box in sorted(small, key=lambda shape: -shape.area):
+        if box in taken or abs(box.width - box.height) > 1:
+            continue
+        row = index.between(box.y, box.bottom + 4)
+        reach = 3 if box.width >= smallest else 1.5
+        beside = (word for word in row if 0 < word.left - box.right < reach * word.size)
+        label = min(beside, key=lambda word: word.left, default=None)
+        if not label or any(word.shared_width(box) > 0 for word in row):
+            continue
+        inside = [shape for shape in small if box.holds(shape)]
+        if box.width >= smallest:
+            boxes.append((box, label, inside, _is_empty(frame, box)))
+            taken.update(inside)
+        elif not any(0 < box.left - word.right < 2 * word.size for word in row):
+            yield _mark(box, label, "•")
+    empty = {round(box.width / 3) for box, _, _, is_empty in boxes if is_empty}
+    for box, label, inside, is_empty in boxes:
+        # An icon or a chart's key is no tick.
+        is_box = box.is_rectangle or round(box.width / 3) in empty or not inside[-1].is_filled
+        if is_empty or (
+            is_box and not all(shape.is_rectangle for shape in inside) and len(inside) > 1
+        ):
+            yield _mark(box, label, notation.tick(not is_empty))
+        else:
+            taken.difference_update(inside)
+    graphics.shapes = [shape for shape in graphics.shapes if shape not in taken]
+
+
+def _is_empty(frame: Frame, box: Box) -> bool:
+    reach = 0.27 * box.width
+    middle = Box(box.x - reach, box.y - reach, box.x + reach, box.y + reach)
+    return not any(frame.render(middle, 3, is_grey=True).histogram()[:200])
+
+
+def _mark(box: Box, label: Word, text: str) -> Word:
+    return Word(box.left, label.top, box.right, label.bottom, text, label.base, label.size)

@@ -1,0 +1,191 @@
+"""Reading pictures of text with tesseract, if it is installed."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from statistics import median
+from xml.etree import ElementTree
+
+from PIL.Image import Image
+
+from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.pdf.compose import named
+from openkbd.prepare.convert.pdf.model import RECOGNISED, UNSPACED, Word
+from openkbd.prepare.embedded.languages import detect
+
+HOW_TO_INSTALL = "install tesseract (apt install tesseract-ocr, or brew install tesseract)"
+
+_PATIENCE_S = 120  # for one page
+_MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
+# By default tesseract doubts its own finding on a page with few lines, and reads it upside down.
+_ANY_WAY_UP = ("--psm", "1", "-c", "min_orientation_margin=2")
+_LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
+_DIGIT = re.compile(r"\d")
+_SURE = 80  # tesseract's confidence, of 100
+_SAMPLE = 3000  # characters that tell the language
+# Tesseract's names for languages, by their ISO code or by its name for their script.
+_DATA: dict[str, str] = dict(
+    re.findall(
+        r"(\w+):(\w+)",
+        "ar:ara bg:bul ca:cat cs:ces da:dan de:deu el:ell en:eng es:spa et:est fa:fas fi:fin "
+        "fr:fra he:heb hi:hin hr:hrv hu:hun id:ind it:ita ja:jpn ko:kor lt:lit lv:lav nl:nld "
+        "no:nor pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sv:swe tr:tur uk:ukr zh:chi_sim "
+        "Arabic:ara Cyrillic:rus Devanagari:hin Greek:ell Han:chi_sim Hangul:kor Hebrew:heb "
+        "Japanese:jpn Katakana:jpn Korean:kor Thai:tha",
+    )
+)
+
+
+class Reading:
+    """What tesseract made of one picture. Its words are upright, however the picture lies."""
+
+    def __init__(self, hocr: str, size: tuple[int, int], scale: float, noise: float) -> None:
+        self.words: list[Word] = []
+        self.has_doubtful_number = False
+        self._size, self._scale = size, scale
+        sureness, letters = 0.0, 0
+        for line in ElementTree.fromstring(hocr).iterfind(".//*[@class='ocrx_word']/.."):
+            found = list(self._line(line))
+            if found and median(confidence for _, confidence in found) >= noise:
+                self.words += (word for word, _ in found)
+                unsure = (word.text for word, confidence in found if confidence < _SURE)
+                self.has_doubtful_number |= any(map(_DIGIT.search, unsure))
+            sureness += sum(confidence * len(word.text) for word, confidence in found)
+            letters += sum(len(word.text) for word, _ in found)
+        self.confidence = sureness / letters if letters else 100
+
+    def _line(self, line: ElementTree.Element) -> Iterator[tuple[Word, float]]:
+        facts = _facts(line)
+        turns = int(facts.get("textangle", [0])[0]) // 90
+        start, top, _, bottom = self._upright(facts["bbox"], turns)
+        size = max(facts.get("x_size", [0])[0] / self._scale, 0) or max(bottom - top, 1)
+        offset = facts["baseline"][1] / self._scale if "baseline" in facts else -0.2 * size
+        slope = facts.get("baseline", [0])[0]
+        last = ""
+        for element in line:
+            if text := "".join(element.itertext()).strip():
+                facts = _facts(element)
+                left, _, right, _ = self._upright(facts["bbox"], turns)
+                base = bottom + offset + slope * (left - start)
+                is_spaced = not (UNSPACED.match(last[-1:]) and UNSPACED.match(text))
+                place = left, base - 0.75 * size, right, base + 0.2 * size
+                yield Word(*place, text, base, size, RECOGNISED, is_spaced), facts["x_wconf"][0]
+                last = text
+
+    def _upright(self, box: list[float], turns: int) -> list[float]:
+        (left, top, right, bottom), (width, height) = box, self._size
+        for _ in range(turns):
+            left, top, right, bottom = height - bottom, left, height - top, right
+            width, height = height, width
+        return [length / self._scale for length in (left, top, right, bottom)]
+
+
+def _facts(element: ElementTree.Element) -> dict[str, list[float]]:
+    facts = (fact.split() for fact in element.get("title", "").split(";"))
+    return {name: list(map(float, values)) for name, *values in facts}
+
+
+class Ocr:
+    """Reads the pages of one document, and gathers its doubts about them."""
+
+    def __init__(self) -> None:
+        self.doubted: set[int] = set()  # pages whose words may be wrong
+        self._doubtful: list[int] = []
+        self._doubtful_numbers: list[int] = []
+        self._lacking: defaultdict[str, list[int]] = defaultdict(list)
+
+    @cached_property
+    def installed(self) -> list[str]:
+        """The languages, of which there are none without tesseract."""
+        if shutil.which("tesseract") is None:
+            return []
+        return sorted(set(_LANGUAGE.findall(_tesseract("--list-langs"))) - {"osd", "equ"}) or [
+            "eng"
+        ]
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        if len(self.installed) > _MAX_LANGUAGES:
+            return ["eng"]
+        return sorted(self.installed, key=lambda language: language != "eng")
+
+    def read(self, image: Image, scale: float, number: int, *, is_extra: bool = False) -> Reading:
+        """Read page `number` from a grey picture, which has `scale` pixels to the point.
+
+        `is_extra` says that the page has its own text, so what is unclear is likely a drawing.
+        """
+        picture = b"P5 %d %d 255\n" % image.size + image.tobytes()
+        while True:
+            options = "-l", "+".join(self._languages), "--dpi", str(round(72 * scale)), *_ANY_WAY_UP
+            hocr = _tesseract("stdin", "stdout", *options, "hocr", picture=picture)
+            reading = Reading(hocr, image.size, scale, _SURE if is_extra else 0)
+            needed = "" if is_extra else _language(reading, picture)
+            if needed in self._languages or needed not in self.installed:
+                break
+            self._languages = [needed, *self._languages]
+        if needed and needed not in self.installed:
+            self._lacking[needed].append(number)
+            self.doubted.add(number)
+        elif reading.confidence < _SURE and not is_extra:
+            self._doubtful.append(number)
+            self.doubted.add(number)
+        elif reading.has_doubtful_number:
+            self._doubtful_numbers.append(number)
+        return reading
+
+    def warnings(self) -> Iterator[str]:
+        for language, numbers in self._lacking.items():
+            package = f"tesseract-ocr-{language.replace('_', '-')}"
+            yield (
+                f"OCR lacks the language of {named(numbers)}, so words may be wrong; "
+                f"install it (apt install {package}, or brew install tesseract-lang)"
+            )
+        if self._doubtful:
+            yield (
+                f"OCR has low confidence in {named(self._doubtful)}; get a sharper scan, or "
+                "install its language (such as apt install tesseract-ocr-fra, or brew install "
+                "tesseract-lang)"
+            )
+        if self._doubtful_numbers:
+            yield f"OCR is unsure of some numbers on {named(self._doubtful_numbers)}; check them"
+
+
+def _language(reading: Reading, picture: bytes) -> str:
+    """Its words tell, unless they are in a script that tesseract could not read."""
+    if reading.confidence < _SURE:
+        report = _tesseract(
+            "stdin",
+            "stdout",
+            "--psm",
+            "0",
+            "-c",
+            "min_characters_to_try=20",
+            picture=picture,
+            check=False,
+        )
+        script = re.search(r"Script: (\w+)\s+Script confidence: ([\d.]+)", report)
+        if script and script[1] in _DATA and float(script[2]) > 1:
+            return _DATA[script[1]]
+    if len(reading.words) < 10 or reading.confidence < 60:
+        return ""
+    return _DATA.get(detect(" ".join(word.text for word in reading.words)[:_SAMPLE]).code, "")
+
+
+def _tesseract(*arguments: str, picture: bytes = b"", check: bool = True) -> str:
+    try:
+        run = subprocess.run(
+            ["tesseract", *arguments],
+            input=picture,
+            capture_output=True,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # documents already run in parallel
+            timeout=_PATIENCE_S,
+            check=check,
+        )
+    except (OSError, subprocess.SubprocessError):
+        reason = "tesseract failed on a scanned page; check that it runs and has its language data"
+        raise ConversionError(reason, passing=True) from None
+    return run.stdout.decode(errors="replace")

@@ -1,0 +1,98 @@
+"""Reading a PDF's pages one by one, and noting where they say more than comes through."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pypdfium2  # type: ignore[import-untyped]
+
+from openkbd.kb.urls import normal_url
+from openkbd.prepare.convert.images import Images
+from openkbd.prepare.convert.pdf import figures, forms, layout, marks, ocr, scans
+from openkbd.prepare.convert.pdf.annotations import Annotations
+from openkbd.prepare.convert.pdf.compose import named
+from openkbd.prepare.convert.pdf.frame import Frame
+from openkbd.prepare.convert.pdf.gallery import Gallery
+from openkbd.prepare.convert.pdf.graphics import Graphics
+from openkbd.prepare.convert.pdf.lines import lines_of
+from openkbd.prepare.convert.pdf.model import RECOGNISED, Page, Word
+from openkbd.prepare.convert.pdf.words import TextLayer
+
+NEEDS_OCR = f"OCR is needed for {{}}; {ocr.HOW_TO_INSTALL}"
+BLANK = "OCR found no text on {}"
+_GUESSED = "fonts on {} do not name some characters, so symbols there may be wrong or missing"
+_FORMULAS = "formulas on {} are given as a line of text, which may lose their layout"
+_DRAWINGS = "stamps or drawings that were added to {} were left out"
+_PARAGRAPH = 300  # letters
+_OCR_SCALE = 200 / 72  # 200 dots per inch
+_MAX_OCR_SIDE = 5000  # pixels
+
+
+class Reader:
+    def __init__(self, images: Images) -> None:
+        self.doubts: defaultdict[str, list[int]] = defaultdict(list)  # pages, by warning
+        self._gallery = Gallery(images)
+        self._ocr = ocr.Ocr()
+
+    def warnings(self) -> Iterator[str]:
+        yield from self._ocr.warnings()
+        yield from (warning.format(named(numbers)) for warning, numbers in self.doubts.items())
+
+    def read(self, page: pypdfium2.PdfPage, number: int) -> Page:
+        frame = Frame(page)
+        layer, graphics, added = TextLayer(frame), Graphics(frame), Annotations(frame)
+        words = layer.words
+        if scans.hides_text(frame, layer, graphics):
+            words = self._with_ocr(frame, layer, number)
+        for warning, applies in (
+            (_GUESSED, layer.guessed and (words is layer.words or not scans.is_garbled(layer))),
+            (_FORMULAS, layer.has_formulas),
+            (_DRAWINGS, added.has_drawings),
+        ):
+            if applies:
+                self.doubts[warning].append(number)
+        lines = lines_of(_marked(frame, words, graphics, added), graphics.down)
+        placed = layout.take_ruled_tables(lines, graphics)
+        # Where OCR finds little, or doubts it, a reader needs to see the picture too.
+        least = 20 if words is layer.words else _PARAGRAPH
+        if scans.is_scan(frame, graphics, words, least) and number not in self._ocr.doubted:
+            found = list(figures.in_scan(frame, lines))
+        else:
+            found = figures.find(graphics, lines, placed, frame.whole)
+        for count, figure in enumerate(found, 1):
+            picture = self._gallery.show(frame, figure, f"p{number}_img{count}")
+            placed.append(layout.figure_block(figure, picture, lines))
+        blocks = layout.lay_out(lines, graphics.across, placed)
+        notes = sorted(added.notes, key=lambda note: note.top)
+        return Page(number, frame.whole.height, blocks + notes, [url for _, url in added.links])
+
+    def _with_ocr(self, frame: Frame, layer: TextLayer, number: int) -> list[Word]:
+        """The text layer is exact, so OCR adds only what that lacks."""
+        if not self._ocr.installed:
+            self.doubts[NEEDS_OCR].append(number)
+            return layer.words
+        scale = min(_OCR_SCALE, _MAX_OCR_SIDE / max(frame.whole.width, frame.whole.height))
+        image = frame.render(frame.whole, scale, is_grey=True)
+        is_garbled = scans.is_garbled(layer)
+        kept = [] if is_garbled else [word for word in layer.words if not word.style & RECOGNISED]
+        image = scans.without_words(image, kept, scale)
+        found = self._ocr.read(image, scale, number, is_extra=scans.length(kept) > _PARAGRAPH).words
+        if not found and not layer.words:
+            self.doubts[BLANK].append(number)
+        has_gained = found and (
+            is_garbled or scans.length(kept + found) > scans.length(layer.words)
+        )
+        return kept + found if has_gained else layer.words
+
+
+def _marked(frame: Frame, words: list[Word], graphics: Graphics, added: Annotations) -> list[Word]:
+    index = marks.WordIndex(words)
+    for box, url in added.links:
+        if address := url if url.startswith("mailto:") else normal_url(url):
+            for word in index.under(box):
+                word.url = address
+    for box in added.struck:
+        marks.strike(box, index)
+    marks.apply_rules(words, index, graphics)
+    drawn = forms.drawn_marks(frame, index, graphics)
+    fields = added.fields + [mark for mark in drawn if not any(map(mark.holds, added.fields))]
+    return forms.with_fields(words, fields, index)

@@ -1,0 +1,271 @@
+"""The words of a page's text layer, in the order in which they are drawn.
+
+A call into PDFium costs as much as ten steps of Python, so it is asked about the two ends of a
+word, and about each character only where something is odd.
+"""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from openkbd.prepare.convert.pdf.fonts import UNKNOWN, Font, font_named
+from openkbd.prepare.convert.pdf.frame import Frame, address, by_address, quarter_turns, raw
+from openkbd.prepare.convert.pdf.model import (
+    RECOGNISED,
+    RIGHT_TO_LEFT,
+    SIDEWAYS,
+    Box,
+    Word,
+    usual_size,
+)
+
+_object_at = by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+_font_of = by_address(raw.FPDFTextObj_GetFont, ctypes.c_void_p)
+_size_at = by_address(raw.FPDFText_GetFontSize, ctypes.c_double)
+_box_at = by_address(raw.FPDFText_GetLooseCharBox)
+_matrix_at = by_address(raw.FPDFText_GetMatrix)
+_code_at = by_address(raw.FPDFText_GetUnicode)
+_is_unnamed = by_address(raw.FPDFText_HasUnicodeMapError)
+_mode_of = by_address(raw.FPDFTextObj_GetTextRenderMode)
+
+_BREAK = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line end follows it
+_TOKEN = re.compile(f"[^ \t\r\n\xa0\u2002-\u200a\u3000{_BREAK}]+{_BREAK}?|{_BREAK}")
+_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff\ufb00-\ufb06]")
+_ACCENTS = dict(
+    zip(
+        "`´ˆ˜¯˘˙¨˚˝ˇ¸",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        strict=True,
+    )
+)
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+_ACCENT_REACH = 80  # characters: some programs draw a line's accents after its letters
+_LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
+_LARGE_OPERATOR = re.compile("[√∑∏∫⋃⋂⋀⋁]")
+_NO_SIZE = 2  # points: bitmap fonts state the size of their pixels
+
+
+class _Run(NamedTuple):
+    """How one text object is set."""
+
+    font: Font
+    font_id: int
+    base: float
+    size: float
+    style: int
+    is_odd: bool
+
+
+class TextLayer:
+    def __init__(self, frame: Frame) -> None:
+        self.guessed = 0  # characters that the PDF does not name
+        self.has_formulas = False
+        self._frame = frame
+        self._page = address(frame.text)
+        self._floats = (ctypes.c_float * 6)()
+        self._out = ctypes.addressof(self._floats)
+        self._fonts: dict[int, Font] = {}
+        self._runs: dict[int, _Run] = {}
+        self._unsized: defaultdict[int, list[Word]] = defaultdict(list)
+        self._unnamed: defaultdict[int, list[tuple[Word, str]]] = defaultdict(list)
+        self._text = self._characters()
+        self._mended = dict(self._accents())
+        self.words = list(self._words())
+        self._estimate_sizes()
+        self._doubt_numbered_glyphs()
+
+    def _characters(self) -> str:
+        """One for each of PDFium's indexes. Its quick call leaves control characters out."""
+        count = self._frame.text.count_chars()
+        text: str = self._frame.text.get_text_range(errors="surrogatepass")
+        if len(text) == count:
+            return text
+        return "".join(
+            _BREAK
+            if (code := _code_at(self._page, index)) == 2
+            and raw.FPDFText_IsHyphen(self._frame.text, index)
+            else chr(code if 0 <= code <= 0x10FFFF else 0)
+            for index in range(count)
+        )
+
+    def _words(self) -> Iterator[Word]:
+        page = self._page
+        for token in _TOKEN.finditer(self._text):
+            start, end = token.span()
+            drawn = _object_at(page, start)
+            if end - start == 1 or drawn == _object_at(page, end - 1):
+                yield from self._word(drawn, start, end, True)
+                continue
+            is_spaced = True
+            for drawn, same in groupby([_object_at(page, index) for index in range(start, end)]):
+                end = start + len(list(same))
+                yield from self._word(drawn, start, end, is_spaced)
+                start, is_spaced = end, False
+
+    def _word(self, drawn: int, start: int, end: int, is_spaced: bool) -> list[Word]:
+        font, font_id, base, size, style, is_odd = self._runs.get(drawn) or self._run(drawn, start)
+        box = self._box(start, end - 1)
+        left, right = box.left, box.right
+        if right - left > 1.1 * size * (end - start) and (cuts := self._cuts(drawn, start, end)):
+            return [
+                word
+                for first, last in pairwise([start, *cuts, end])
+                for word in self._word(drawn, first, last, is_spaced or first > start)
+            ]
+        text = codes = self._text[start:end]
+        guessed = self.guessed
+        if is_odd or self._mended or not (text.isascii() and text.isprintable()):
+            text = self._spelt(font, start, end)
+            if not text:
+                return []
+        if style & SIDEWAYS:
+            return [
+                Word(
+                    left,
+                    box.top,
+                    right,
+                    box.bottom,
+                    text,
+                    box.y,
+                    max(size, _NO_SIZE),
+                    style,
+                    is_spaced,
+                )
+            ]
+        if font.is_math and box.bottom - base > max(base - box.top, 0.6 * size):
+            self.has_formulas |= bool(_LARGE_OPERATOR.search(text))
+            if (middle := self._ink(start).y) > base + 0.1 * size:
+                base = middle + 0.25 * size  # large operators and brackets hang from their baseline
+        word = Word(
+            left, base - 0.75 * size, right, base + 0.2 * size, text, base, size, style, is_spaced
+        )
+        if size <= _NO_SIZE:
+            self._unsized[font_id].append(word)
+        if self.guessed > guessed:
+            self._unnamed[font_id].append((word, codes))
+        return [word]
+
+    def _cuts(self, drawn: int, start: int, end: int) -> list[int]:
+        """Wide letter spacing can carry a digit into the next cell of a table."""
+        run = self._runs[drawn]
+        if run.size <= _NO_SIZE or run.style & (RECOGNISED | SIDEWAYS):
+            return []
+        boxes = pairwise(self._box(index, index) for index in range(start, end))
+        gaps = enumerate((-box.shared_width(then) for box, then in boxes), start + 1)
+        return [index for index, gap in gaps if gap > 0.7 * run.size]
+
+    def _ink(self, index: int) -> Box:
+        return self._frame.box(*self._frame.text.get_charbox(index))
+
+    def _box(self, first: int, last: int) -> Box:
+        floats = self._floats
+        _box_at(self._page, first, self._out)
+        left, top, right, bottom = floats[:4]
+        if last != first:
+            _box_at(self._page, last, self._out)
+            x0, y1, x1, y0 = floats[:4]
+            left, right = (left if left < x0 else x0), (right if right > x1 else x1)
+            bottom, top = (bottom if bottom < y0 else y0), (top if top > y1 else y1)
+        return self._frame.box(left, bottom, right, top)
+
+    def _run(self, drawn: int, index: int) -> _Run:
+        font_id = _font_of(drawn)
+        if (font := self._fonts.get(font_id)) is None:
+            name, flags = ctypes.create_string_buffer(200), ctypes.c_int()
+            raw.FPDFText_GetFontInfo(self._frame.text, index, name, len(name), flags)
+            font = self._fonts[font_id] = font_named(name.value.decode("latin-1"), flags.value)
+        _matrix_at(self._page, index, self._out)
+        a, b, c, d, x, y = self._floats[:]
+        stated = _size_at(self._page, index)
+        size = abs(stated * (a * d - b * c)) / (math.hypot(a, b) or 1)
+        is_invisible = _mode_of(drawn) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        style = RECOGNISED if is_invisible else font.style
+        is_slanted = 0.1 * abs(a) < abs(b) < 10 * abs(a)
+        if is_slanted or quarter_turns(a * stated, b * stated) != self._frame.turns:
+            style |= SIDEWAYS
+        is_odd = font.is_math or bool(font.encoding) or _is_unnamed(self._page, index) == 1
+        run = self._runs[drawn] = _Run(
+            font, font_id, self._frame.point(x, y)[1], size, style, is_odd
+        )
+        return run
+
+    def _spelt(self, font: Font, start: int, end: int) -> str:
+        characters = []
+        for index in range(start, end):
+            character = self._text[index]
+            if character == _BREAK:
+                character = "-"
+            elif index in self._mended:
+                character = self._mended[index]
+            elif _is_unnamed(self._page, index) == 1 or character in font.disguised:
+                character = font.guess(ord(character))
+                self.guessed += not font.encoding or character == UNKNOWN
+            elif _ODD.match(character):
+                is_ligature = character >= "\ufb00"
+                character = (
+                    unicodedata.normalize("NFKC", character)
+                    if is_ligature
+                    else font.guess(ord(character))
+                )
+                self.guessed += character == UNKNOWN
+            characters.append(character)
+        if RIGHT_TO_LEFT.search(self._text, start, end):
+            return "".join(self._with_ligatures_turned(characters, start))
+        return "".join(characters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _with_ligatures_turned(self, characters: list[str], start: int) -> Iterator[str]:
+        """PDFium reverses right-to-left text, and with it the letters that share a glyph."""
+        lefts = [
+            round(self._box(index, index).left, 2)
+            for index in range(start, start + len(characters))
+        ]
+        places = list(zip(lefts, characters, strict=True))
+        if all(RIGHT_TO_LEFT.match(character) and character.isalpha() for character in characters):
+            places.sort(key=lambda place: -place[0])
+        for _, same in groupby(places, key=lambda place: place[0]):
+            glyph = "".join(character for _, character in same)
+            yield glyph if _LAM_ALEF.fullmatch(glyph) or not glyph.isalpha() else glyph[::-1]
+
+    def _accents(self) -> Iterator[tuple[int, str]]:
+        """TeX draws an accent over its letter as a character of its own."""
+        for found in _ACCENT.finditer(self._text):
+            at = found.start()
+            accent = self._ink(at)
+            for index in (at + 1, *range(at - 1, max(at - _ACCENT_REACH, -1), -1)):
+                letter = self._text[index : index + 1]
+                if letter.isalpha() and letter not in _ACCENTS:
+                    box = self._box(index, index)
+                    if box.left < accent.x < box.right and abs(accent.y - box.y) < 0.8 * box.height:
+                        yield at, ""
+                        yield index, letter.replace("ı", "i") + _ACCENTS[found[0]]
+                        break
+
+    def _estimate_sizes(self) -> None:
+        """In a fair sample of text, a letter is half an em wide."""
+        if not self._unsized:
+            return
+        for words in self._unsized.values():
+            count = sum(len(word.text) for word in words if len(word.text) > 2)
+            width = sum(word.width for word in words if len(word.text) > 2)
+            for word in words:
+                word.size = round(2.1 * width / count) if count > 15 else 0
+        usual = usual_size(word for word in self.words if word.size)
+        for words in self._unsized.values():
+            for word in words:
+                if not word.size or 0.8 < word.size / usual < 1.2:
+                    word.size = usual
+                word.top, word.bottom = word.base - 0.75 * word.size, word.base + 0.2 * word.size
+
+    def _doubt_numbered_glyphs(self) -> None:
+        """Some fonts number their glyphs from 1 as they come, so no guess at them is any good."""
+        for font_id, found in self._unnamed.items():
+            codes = "".join(codes for _, codes in found)
+            low = [code for code in codes if code < " "]
+            if not self._fonts[font_id].encoding and len(low) > 0.2 * len(codes):
+                for word, _ in found:
+                    word.text = UNKNOWN
