@@ -11,6 +11,7 @@ from openkbd.commands import ingest
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.read import search
 from openkbd.commands.results import as_json
+from openkbd.commands.show import show
 from openkbd.commands.status import status
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
@@ -99,6 +100,9 @@ class KnowledgeBase:
     def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
         _check_count("limit", limit)
         return [as_json(hit) for hit in search(self._layout, query, limit=limit).logged()]
+
+    def show(self, name_or_path: PathLike) -> Json:
+        return dict(as_json(show(self._layout, name_or_path)))
 
     def status(self) -> Json:
         return dict(as_json(status(self._layout)))

@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from openkbd.commands import read
+from openkbd.commands import show as showing
 from openkbd.commands import status as state
 from openkbd.commands.results import as_json
 from openkbd.defaults import SEARCH_LIMIT
@@ -60,6 +61,13 @@ def create_server(layout: Layout) -> MCPServer[None]:
     ) -> dict[str, Any]:
         """List pages with their titles, by path, and say how many there are in total."""
         return _answer(lambda: read.list_pages(layout, folder, limit=limit, offset=offset))
+
+    @tool
+    def show(
+        document: Annotated[str, Field(description="Its name, its page or its file's path.")],
+    ) -> dict[str, Any]:
+        """Give a document's title, date, authors and fields, what it cites, and what cites it."""
+        return _answer(lambda: showing.show(layout, document))
 
     @tool
     def status() -> dict[str, Any]:

@@ -30,6 +30,9 @@ STEMS = ("log", "mill", "tide", "weir")
 SECOND_FOLDERS = ("raw/b", "raw/b.zip!", "raw/b", "raw/b.zip!/in.zip!")
 TEXTS = [note(number, TOPICS[number % 3], BODIES[number % 4]).encode() for number in range(8)]
 TEXTS[0] += b"\n![A chart](chart.png)\n"
+for _number in (1, 2, 3):  # each cites the next by its number, wherever that lies
+    TEXTS[_number] = TEXTS[_number].replace(b"# ", b"# TR %d: " % _number, 1)
+    TEXTS[_number] += b"\nSee TR %d.\n" % (_number % 3 + 1)
 NUMBERS = {hashlib.sha256(text).digest(): number for number, text in enumerate(TEXTS)}
 CHARTS = (png(3), png(5))
 # What each ignore file excludes.

@@ -13,6 +13,7 @@ import msgspec
 from journal import Intent, Position, Record
 from journal.records import Ending
 from openkbd.catalog.documents import Documents
+from openkbd.catalog.links import Links
 from openkbd.catalog.members import Members
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
@@ -33,6 +34,7 @@ class Catalog:
         self.members = Members(connection)
         self.runs = Runs(connection)
         self.references = References(connection)
+        self.links = Links(connection)
         self.written = Written(connection)
 
     @classmethod

@@ -52,13 +52,18 @@ class IndexedDigest:
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
         self.restyled = vocabulary.listed_in(self.digest)
-        self.references = published.content.references
         self._near: dict[str, list[Mention]] = {}
 
     @property
     def fingerprint(self) -> int:
         """It changes with the document's bytes and with its digest."""
         return zlib.crc32(self.published.hash + self.published.content.packed_digest)
+
+    @property
+    def label(self) -> str:
+        """For a list of documents, in which several may have one title."""
+        date = self.published.content.date
+        return f"{self.title} ({date})" if date and date not in self.title else self.title
 
     def row(self, term: str) -> EvidenceRow:
         mention = self.mentions[term]

@@ -9,7 +9,7 @@ from journal import Disk, Intent, LogReader, UnknownPosition
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.term_index import TermIndex
 from openkbd.kb.layout import CATALOG, Layout, digest_name
-from openkbd.kb.records import Styled
+from openkbd.kb.records import Reference, Styled
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 
 _BATCH = 1000
@@ -49,12 +49,27 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
         restyled |= isinstance(record, Styled)
         if isinstance(record, Intent):
             names.update(filter(None, (digest_name(c.path) for c in record.changes)))
+        elif isinstance(record, Reference) and record.path:  # another URL may lead to it now
+            fetched = catalog.documents.get(record.path)
+            names.update([fetched.name] if fetched and fetched.name else [])
     if catalog.position is None:
         names = catalog.documents.names()
     if restyled:
         TermIndex(catalog).reindex(check)
     index_digests(catalog, sorted(names), lambda name: load(catalog, disk, name), check)
     catalog.commit(reader.settled)
+
+
+def index_all(catalog: Catalog, disk: Disk) -> None:
+    """Give a reader's own catalog what the journal does not say: terms, metadata and links."""
+
+    def load_if_there(name: str) -> Published | None:
+        with contextlib.suppress(DigestDamaged):  # an open transaction may have taken it away
+            return load(catalog, disk, name)
+        return None
+
+    names = catalog.documents.names().union(TermIndex(catalog).names())
+    index_digests(catalog, sorted(names), load_if_there, lambda: None)
 
 
 def index_digests(

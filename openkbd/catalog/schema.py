@@ -60,6 +60,12 @@ CREATE INDEX modelled ON terms (basis, sources, page) WHERE basis IS NOT NULL;
 CREATE TABLE overviews (term TEXT PRIMARY KEY, basis BLOB, error TEXT) WITHOUT ROWID;
 CREATE TABLE spending (day TEXT PRIMARY KEY, calls INTEGER, prompt INTEGER, reply INTEGER);
 CREATE TABLE citations (reference TEXT, name TEXT, PRIMARY KEY (reference, name)) WITHOUT ROWID;
+CREATE TABLE handles (
+    handle TEXT, folder TEXT, file TEXT, name TEXT, PRIMARY KEY (handle, folder, file, name)
+) WITHOUT ROWID;
+CREATE TABLE linked (name TEXT UNIQUE, label TEXT, state BLOB);
+CREATE TABLE edges (target TEXT, name TEXT, PRIMARY KEY (target, name)) WITHOUT ROWID;
+CREATE TABLE cited (name TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
 CREATE TABLE urls (url TEXT PRIMARY KEY, state TEXT, record BLOB) WITHOUT ROWID;
 CREATE INDEX claimed_urls ON urls (url) WHERE state = 'claimed';
 CREATE TABLE leads (reference TEXT, path BLOB, PRIMARY KEY (reference, path)) WITHOUT ROWID;

@@ -75,6 +75,19 @@ def read(layout: Layout, question: Callable[[Snapshot], T]) -> T:
         return question(Snapshot(catalog, owner, is_unsettled))
 
 
+def read_indexed(layout: Layout, question: Callable[[Catalog], T]) -> T:
+    """Ask what only the digests can tell. Without a current catalog, that reads them all."""
+
+    def indexed(view: Snapshot) -> T:
+        if view.is_unsettled or view.catalog.position is None:
+            from openkbd.catalog.projection import index_all
+
+            index_all(view.catalog, RealDisk(layout.root))
+        return question(view.catalog)
+
+    return read(layout, indexed)
+
+
 def stored_catalog(layout: Layout, *, is_live: bool) -> Catalog:
     """Open the catalog as of this moment. Raises sqlite3.Error if it is missing or unusable."""
     path = layout.path(CATALOG)

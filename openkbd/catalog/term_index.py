@@ -7,15 +7,17 @@ costs the same however many documents hold a term.
 import functools
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.indexed import EvidenceRow, IndexedDigest, Vocabulary, best_description
+from openkbd.catalog.links import Linkable
 from openkbd.kb.inputs import input_files
 from openkbd.kb.stored import Published
+from openkbd.links.documents import handles_of
 from openkbd.text.terms import term_key
 
 SHOWN_SOURCES = 12
@@ -43,6 +45,7 @@ class Dirty(Struct):
     """The pages whose inputs changed."""
 
     documents: set[str] = set()  # by name
+    relinked: set[str] = set()  # documents whose text links elsewhere now
     terms: set[str] = set()
     dropped_pages: set[str] = set()
     new_pages: set[str] = set()
@@ -54,6 +57,7 @@ class TermIndex:
     def __init__(self, catalog: Catalog) -> None:
         self._db = catalog.db
         self._references = catalog.references
+        self._links = catalog.links
         self._vocabulary = Vocabulary(catalog.style)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
         self._shared_terms: dict[str, SharedTerm | None] = {}
@@ -125,8 +129,11 @@ class TermIndex:
             self._store(term, self._elect(term, changed=()))
         self.forget()
 
-    def update(self, changes: Mapping[str, Published | None]) -> Dirty:
-        """Publish, replace or (given None) retract documents, by name."""
+    def update(self, changes: Mapping[str, Published | None], relink: Iterable[str] = ()) -> Dirty:
+        """Publish, replace or (given None) retract documents, by name.
+
+        Those to `relink` stay as they are, but a crawl has found that other URLs lead to them.
+        """
         self.forget()
         dirty = Dirty(documents=set(changes))
         votes: Counter[Spelling] = Counter()
@@ -137,12 +144,22 @@ class TermIndex:
             new = self._digests[name] = self._insert(published) if published else None
             if new:
                 votes.update(_spellings(new))
-            for indexed in filter(None, (old, new)):  # a fetched document says who cites it
-                dirty.documents |= self._references.fetched_names(indexed.references)
+        linkables = {name: self._linkable(name) for name in (*changes, *relink)}
+        dirty.relinked, summaries = self._links.update(linkables, self._linkable)
+        dirty.documents |= summaries
         self._tally(votes)
         for term in sorted({spelling[0] for spelling in votes}):
             self._reconsider(term, changes, dirty)
         return dirty
+
+    def _linkable(self, name: str) -> Linkable | None:
+        if (indexed := self.indexed(name)) is None:
+            return None
+        published = indexed.published
+        handles = handles_of(published, indexed.digest.title)
+        if published.origin:
+            handles.update(self._references.leading_to(published.path))
+        return Linkable(published.path, indexed.label, handles, published.content.references)
 
     def _tally(self, votes: Counter[Spelling]) -> None:
         self._db.executemany(
@@ -164,7 +181,6 @@ class TermIndex:
         row = (indexed.name, indexed.description, published.copy, content.converter, warning)
         self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (*row, encoded))
         self._index_terms(indexed)
-        self._references.cite(indexed.name, indexed.references)
         if inputs := content.inputs:
             rows = ((indexed.name, file) for file in input_files(published.path, inputs))
             self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
@@ -182,7 +198,6 @@ class TermIndex:
             self._db.execute(
                 "DELETE FROM restyled WHERE term = ? AND name = ?", (term, indexed.name)
             )
-        self._references.retract(indexed.name, indexed.references)
         self._db.executemany(
             "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?",
             _mention_rows(indexed),

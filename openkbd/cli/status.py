@@ -12,6 +12,7 @@ from openkbd.errors import UsageError
 
 if TYPE_CHECKING:
     from openkbd.commands.inspect import Inspection
+    from openkbd.commands.show import ShownDocument
     from openkbd.commands.status import Status
 
 commands = Commands()
@@ -61,6 +62,16 @@ def _list_skipped(context: Context) -> None:
     context.show(files, table((short_path(file.path, here), file.reason) for file in files))
     if not (files or context.as_json):
         say("No file was left out.")
+
+
+@commands.with_json(name="show")
+@click.argument("document")
+def show_(context: Context, document: str) -> None:
+    """Show what a document is, what it cites, and what cites it."""
+    from openkbd.commands.show import show
+
+    found = show(context.layout(), document)
+    context.show(found, [found.title, *table(_document_rows(found, context))])
 
 
 @commands.with_json()
@@ -136,6 +147,18 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
         rows.append(("Overviews", due))
     rows += (("Failed", f"{short_path(f.path, here)}: {f.reason}") for f in found.failed_overviews)
     return rows + [("Attention", alert) for alert in found.alerts]
+
+
+def _document_rows(found: "ShownDocument", context: Context) -> list[tuple[str, str]]:
+    here, page = os.getcwd(), str(context.layout().path(f"wiki/{found.page}"))
+    rows = [
+        *(("About", found.description), ("Date", found.date or "")),
+        *(("Authors", found.authors), ("Tags", found.tags)),
+        *((key.capitalize(), value) for key, value in found.properties.items()),
+        *(("File", short_path(found.path, here)), ("Page", short_path(page, here))),
+        *(("Cites", found.cites), ("Cited by", found.cited_by)),
+    ]
+    return [(key, v if isinstance(v, str) else ", ".join(v)) for key, v in rows if v]
 
 
 def _inspection_lines(found: "Inspection") -> list[str]:

@@ -229,19 +229,21 @@ class Committer:
         changes, adopted = decisions.versions.changes, decisions.versions.adopted
         for name, last_copy in decisions.last_copies.items():
             writer.rescue_document(name, last_copy)
+        old = {name: self._term_index.indexed(name) for name in changes}
+        fetched = (self._catalog.documents.get(r.path) for r in decisions.references if r.path)
+        dirty = self._term_index.update(
+            {name: version and version.published for name, version in changes.items()},
+            relink=[document.name for document in fetched if document and document.name],
+        )
         for name, version in changes.items():
-            old = self._term_index.indexed(name)
-            images = old.published.content.images if old else {}
+            images = indexed.published.content.images if (indexed := old[name]) else {}
             writer.document(name, version, images, adopted=name in adopted)
-        dirty = self._term_index.update({name: e and e.published for name, e in changes.items()})
         if self._ledger.disk.size(OVERVIEWS) is not None:
             self._drop_overviews(writer, sorted(dirty.terms))
-        cited = (cited for r in decisions.references for cited in (r.url, *r.cited_as))
-        dirty.documents |= self._catalog.references.fetched_names(cited)
         pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
         pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
         for kind in DOCUMENT_KINDS:
-            names = decisions.restated | changes.keys()
+            names = decisions.restated | dirty.relinked | changes.keys()
             # A changed document's source page has been written with its digest.
             pages.update(map(kind.page, names - changes.keys() if kind is SOURCE else names))
         twins = (f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in TERM_FOLDERS)

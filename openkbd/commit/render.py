@@ -104,14 +104,15 @@ class Renderer:
         if self._term_index.indexed(name) is None:
             return None
         published = read_published(self._disk, name)
-        return source_page(published, self._catalog.documents.condition(name))
+        return source_page(
+            published, self._catalog.links.targets(name), self._catalog.documents.condition(name)
+        )
 
     def _summary(self, _: PageKind, name: str) -> Generated | None:
         if (indexed := self._term_index.indexed(name)) is None:
             return None
-        published, condition = indexed.published, self._catalog.documents.condition(name)
-        citers = self._catalog.references.citers(name, published.path) if published.origin else []
-        return summary_page(indexed, self._term_index.shared_term, citers, condition)
+        condition = self._catalog.documents.condition(name)
+        return summary_page(indexed, self._term_index.shared_term, self._catalog.links, condition)
 
     def _term(self, kind: PageKind, name: str) -> Generated | None:
         shared_term = self._term_index.shared_term(term_key(name))

@@ -87,7 +87,9 @@ class PageWriter:
         """Write all that is a document's own, but for its summary."""
         new = version.published if version else None
         self.file(digest_file(name), new.encode() if new else None)
-        source = source_page(new, self._ledger.catalog.documents.condition(name)) if new else None
+        catalog = self._ledger.catalog
+        targets, condition = catalog.links.targets(name), catalog.documents.condition(name)
+        source = source_page(new, targets, condition) if new else None
         if not (adopted and source and self._take_over_source(SOURCE.page(name), source)):
             self.page(SOURCE.page(name), source, is_required=version is not None)
         if version and version.original is not None and version.published.copy:
@@ -142,7 +144,7 @@ class PageWriter:
 
     def rescue_document(self, name: str, version: Version) -> None:
         """Keep the text and the pictures of a document that no file holds any more."""
-        text = source_page(version.published).body.encode()
+        text = source_page(version.published, None).body.encode()
         self.rescue(page_file(SOURCE.page(name)), text, _LAST_COPY)
         for image, data in version.images.items():
             self.rescue(image_file(name, image), data, _LAST_COPY)

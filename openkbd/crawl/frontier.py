@@ -62,7 +62,7 @@ class Frontier:
 
     def _gather(self, catalog: Catalog, templates: dict[str, str]) -> None:
         entries = self._entries
-        for reference, name in catalog.references.citations():
+        for reference, name in catalog.links.on_the_web():
             if url := resolve(reference, templates):
                 entry = entries.get(url) or entries.setdefault(url, Entry(url))
                 entry.cited_by.append(name)

@@ -1,17 +1,14 @@
 """What a crawl would find, without touching the network or the knowledge base."""
 
-import contextlib
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from journal import RealDisk
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.crawl.frontier import Entry, Frontier, current_records, opening_records
-from openkbd.kb.layout import CATALOG, Layout
+from openkbd.kb.layout import Layout
 from openkbd.kb.records import CrawlOptions
-from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.kb.urls import typed_urls
 
 
@@ -25,10 +22,7 @@ def preview(
 ) -> CrawlPlan:
     seeds = typed_urls(urls)
 
-    def plan(view: snapshot.Snapshot) -> CrawlPlan:
-        catalog = view.catalog
-        if view.is_unsettled or not layout.path(CATALOG).exists():
-            _read_citations(layout, catalog)
+    def plan(catalog: Catalog) -> CrawlPlan:
         opening = opening_records(
             catalog.runs.next_number(), current_records(catalog), seeds, options
         )
@@ -38,13 +32,4 @@ def preview(
         )
         return CrawlPlan(entries, frontier.residual())
 
-    return snapshot.read(layout, plan)
-
-
-def _read_citations(layout: Layout, catalog: Catalog) -> None:
-    """A reader's own catalog comes from the journal, which does not say who cites what."""
-    disk = RealDisk(layout.root)
-    catalog.references.retract_all()
-    for name in catalog.documents.names():
-        with contextlib.suppress(DigestDamaged):  # an open transaction may have taken it away
-            catalog.references.cite(name, read_published(disk, name).content.references)
+    return snapshot.read_indexed(layout, plan)

@@ -53,7 +53,10 @@ class Digest(Struct, frozen=True, omit_defaults=True):
 class Metadata(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """What a document says about itself. Its fields are stored, and `list` shows them."""
 
-    date: str | None = None  # ISO 8601
+    date: str | None = None  # ISO 8601, as precise as it is known
+    authors: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    properties: dict[str, str | tuple[str, ...]] = {}  # its other fields, in its own order
 
     def metadata(self) -> dict[str, Any]:
         """Return these fields alone, to hand them from one subclass to the next."""

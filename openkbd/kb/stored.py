@@ -27,6 +27,22 @@ class DigestDamaged(NeedsAttention):
         super().__init__(f"{self.problem}; restore it, or run `openkbd recover --salvage`")
 
 
+class Span(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """A stretch of a document's text that becomes a link if its reference leads to a document.
+
+    Otherwise a "link" or an "embed" leaves its label, a "relative" one leads to `address`, and a
+    "web" link or a "mention" stays as it is.
+    """
+
+    start: int
+    end: int
+    reference: str
+    style: str = "mention"
+    label: str = ""
+    fragment: str = ""
+    address: str = ""  # on the web
+
+
 class Content(Metadata, frozen=True, omit_defaults=True):
     """What a worker made of a file. It packs the large parts, so the committer need not."""
 
@@ -39,6 +55,7 @@ class Content(Metadata, frozen=True, omit_defaults=True):
     title: str = ""  # from the file's metadata, kept so that the text can be digested again
     references: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # the files that it reads besides its own, from its folder
+    packed_spans: bytes = b""
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
@@ -48,6 +65,12 @@ class Content(Metadata, frozen=True, omit_defaults=True):
 
     def text(self) -> str:
         return zlib.decompress(self.packed_text).decode()
+
+    def spans(self) -> list[Span]:
+        return _decode_spans(zlib.decompress(self.packed_spans)) if self.packed_spans else []
+
+
+_decode_spans = msgspec.msgpack.Decoder(list[Span]).decode
 
 
 class Published(Struct, frozen=True, omit_defaults=True):
@@ -65,7 +88,7 @@ class Published(Struct, frozen=True, omit_defaults=True):
         return seal(_MAGIC, msgspec.msgpack.encode(self))
 
     def without_text(self) -> "Published":
-        content = msgspec.structs.replace(self.content, packed_text=b"")
+        content = msgspec.structs.replace(self.content, packed_text=b"", packed_spans=b"")
         return msgspec.structs.replace(self, content=content)
 
 
@@ -100,6 +123,10 @@ def unseal(magic: bytes, data: bytes) -> memoryview | None:
 
 def pack_digest(digest: Digest) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(digest), _FAST)
+
+
+def pack_spans(spans: list[Span]) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(spans), _FAST) if spans else b""
 
 
 def pack_text(text: str) -> bytes:

@@ -17,6 +17,7 @@ class OrderInput(Struct, frozen=True):
     title: str | None = None
     headings: tuple[str, ...] | None = None
     links: tuple[str, ...] | None = None
+    handles: tuple[str, ...] | None = None
     timestamp: str | None = None
     embedding: dict[str, float] | None = None
     entities: tuple[str, ...] | None = None

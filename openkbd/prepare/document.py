@@ -16,8 +16,8 @@ from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
 from openkbd.kb.digest import Converted, Digest, estimate_tokens
 from openkbd.kb.inputs import input_files, inputs_stamp
 from openkbd.kb.records import Member, stamp_of
-from openkbd.kb.stored import Content, Published, pack_digest, pack_text, read_published
-from openkbd.kb.urls import reference_of
+from openkbd.kb.stored import Content, Published, pack_digest, pack_spans, pack_text, read_published
+from openkbd.prepare.citations import citations
 from openkbd.prepare.containers import is_archive
 from openkbd.prepare.containers.pictures import PackedPictures
 from openkbd.prepare.containers.reader import Absent
@@ -26,7 +26,6 @@ from openkbd.prepare.embedded import compile_digest
 from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
-from openkbd.prepare.references import references
 from openkbd.prepare.source import Source
 from openkbd.prepare.survey import survey
 from openkbd.text.decoding import NotText
@@ -52,7 +51,7 @@ def prepare(job: Job) -> Result:
         result = replace(
             reading.result,
             tokens=estimate_tokens(converted.markdown),
-            survey=survey(converted, digest) if job.survey else None,
+            survey=survey(converted, digest, job.path) if job.survey else None,
         )
         if job.output is None or is_known:
             return result
@@ -206,6 +205,9 @@ def _is_current(stored: Published, path: bytes, content_hash: bytes | None) -> b
 
 
 def _content(job: Job, converted: Converted) -> Content:
+    cited = citations(
+        converted.markdown, converted.properties, job.origin.url if job.origin else ""
+    )
     return Content(
         format=format_of(os.fsdecode(job.path)) or "",
         converter=CONVERTER_VERSION,
@@ -214,18 +216,11 @@ def _content(job: Job, converted: Converted) -> Content:
         images={name: hashlib.sha256(data).digest() for name, data in converted.images.items()},
         warnings=converted.warnings,
         title=converted.title,
-        references=_references(job, converted.markdown),
+        references=cited.references,
+        packed_spans=pack_spans(cited.spans),
         inputs=converted.inputs,
         **converted.metadata(),
     )
-
-
-def _references(job: Job, markdown: str) -> tuple[str, ...]:
-    """In other formats, links are absolute by now, and `f[i](x)` is no link."""
-    url = job.origin.url if job.origin else ""
-    is_relative = url and _format(job.path) in ("markdown", "rst", "notebook")
-    found, itself = references(markdown, url if is_relative else ""), reference_of(url)
-    return tuple(reference for reference in found if reference != itself)
 
 
 def lasting(digest: Digest) -> Digest:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from openkbd.kb.stored import Span
 from openkbd.kb.urls import LONGEST, identifier, normal_url, reference_of
 from openkbd.prepare import pictures
 from openkbd.text.markdown import find_outside_code
@@ -26,34 +27,37 @@ _FOUND = re.compile(
     re.VERBOSE,
 )
 _FRONT_MATTER = re.compile(r"(`{3,}+)(?:yaml|toml)\n(.*?)^\1", re.DOTALL | re.MULTILINE)
+_UNDERLINE = re.compile(r"(?<=\n)~{5,}+(?=\n)")
 _BRACKET = re.compile(r"[()]")
-_CLOSING = ".,;:!?*_'"
+_CLOSING = ".,;:!?*_'\\"
 
 
-def references(markdown: str, base: str = "") -> tuple[str, ...]:
-    """`base` is the URL that relative links start from, if the document has one."""
-    if not base and not any(clue in markdown for clue in _CLUES):
-        return ()
+def references(markdown: str) -> tuple[str, ...]:
+    return tuple(sorted({span.reference for _, span in find_references(markdown)}))
+
+
+def find_references(markdown: str) -> Iterator[tuple[bool, Span]]:
+    """Yield whether each is written as an address, and where. Code blocks hold only examples."""
+    if not any(clue in markdown for clue in _CLUES):
+        return
     if front := _FRONT_MATTER.match(markdown):  # it is kept as code, but may name a source
-        markdown = front[2] + markdown[front.end() :]
-    return tuple(sorted(set(_find(markdown, base))))
-
-
-def _find(markdown: str, base: str) -> Iterator[str]:
-    """Code blocks hold examples, not citations. A long row of tildes is an underline."""
-    markdown = re.sub(r"\n~{5,}+\n", "\n\n", markdown)
+        markdown = front[0].replace("`", " ") + markdown[front.end() :]
+    markdown = _UNDERLINE.sub(lambda row: " " * len(row[0]), markdown)
     for found in find_outside_code(_FOUND, markdown, inline=False):
         kind = found.lastgroup
         if kind is None or len(found[kind]) > LONGEST:
             continue
-        text = found[kind].replace("\\", "").replace("&amp;", "&")
-        text = text.strip("<>”") if kind == "target" else _without_punctuation(text)
+        written = (
+            found[kind].strip("<>”") if kind == "target" else _without_punctuation(found[kind])
+        )
+        text = written.replace("\\", "").replace("&amp;", "&")
         if kind == "url" and not text.lower().startswith("http"):
             text = f"https://{text}"
+        start, end = found.start(), found.start(kind) + len(written)
         if kind not in ("url", "target"):
-            yield identifier(kind, text)
-        elif url := normal_url(text, base):
-            yield reference_of(url)
+            yield False, Span(start, end, identifier(kind, text))
+        elif url := normal_url(text):
+            yield True, Span(start, end, reference_of(url))
 
 
 def _without_punctuation(text: str) -> str:

@@ -7,12 +7,14 @@ from datetime import date
 from msgspec import Struct
 
 from openkbd.kb.digest import Converted, Digest
+from openkbd.links.documents import handles
+from openkbd.prepare.citations import citations
 from openkbd.text import markdown
 from openkbd.text.terms import slug, term_key
 
 # The owner holds every survey of a run at once, so each part is bounded.
 MAX_HEADINGS = 12
-MAX_LINKS = 50
+MAX_LINKS = 100
 MAX_WORDS = 32
 _MAX_HEADING_CHARS = 100
 _MAX_LINK_CHARS = 300
@@ -27,18 +29,20 @@ class OrderingFacts(Struct, frozen=True):
 
     title: str | None
     headings: tuple[str, ...]
-    links: tuple[str, ...]  # to other files, as written
+    links: tuple[str, ...]  # its references, but for URLs
     timestamp: str | None  # ISO 8601
     embedding: dict[str, float]  # a sparse word vector
     entities: tuple[str, ...]
     terms: tuple[str, ...] = ()  # the keys of the concepts and entities that count towards pages
+    handles: tuple[str, ...] = ()  # by which the references of others may mean it
 
 
-def survey(converted: Converted, digest: Digest) -> OrderingFacts:
+def survey(converted: Converted, digest: Digest, path: bytes) -> OrderingFacts:
     """`digest` is the embedded compiler's, incidental terms included."""
     blocks = list(markdown.blocks(converted.markdown[:_READ_CHARS]))
     headings = [block.text[:_MAX_HEADING_CHARS] for block in blocks if block.level]
-    links = dict.fromkeys(link.target[:_MAX_LINK_CHARS] for block in blocks for link in block.links)
+    cited = citations(converted.markdown[:_READ_CHARS], converted.properties).references
+    links = [r for r in cited if len(r) <= _MAX_LINK_CHARS and not r.startswith("http")]
     return OrderingFacts(
         title=digest.title or converted.title or None,
         headings=tuple(headings[:MAX_HEADINGS]),
@@ -49,6 +53,7 @@ def survey(converted: Converted, digest: Digest) -> OrderingFacts:
         terms=tuple(
             term_key(term.name) for term in digest.concepts + digest.entities if not term.incidental
         ),
+        handles=tuple(sorted(handles(path, digest.title, converted.properties)))[:MAX_LINKS],
     )
 
 

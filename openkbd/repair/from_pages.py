@@ -21,11 +21,11 @@ from openkbd.kb.layout import (
     page_file,
 )
 from openkbd.kb.records import Origin, PageSettings
-from openkbd.kb.stored import FROM_PAGES, Content, Published, pack_digest, pack_text
+from openkbd.kb.stored import FROM_PAGES, Content, Published, pack_digest, pack_spans, pack_text
 from openkbd.openkb.registry import OURS, read_registry
+from openkbd.prepare.citations import citations
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.convert.syntax import letters
-from openkbd.prepare.references import references
 from openkbd.text.terms import term_key
 from openkbd.wiki import front_matter, readback
 from openkbd.wiki.block import Page
@@ -70,6 +70,7 @@ class Pages:
             summary = readback.Summary()
         digest = self._as_written(name, summary, page) if summary.abstract else None
         digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
+        cited = citations(text, {}, is_page=True)
         content = Content(
             format=format_of(path.decode(errors="replace")) or "markdown",
             converter=FROM_PAGES,
@@ -78,7 +79,8 @@ class Pages:
             images=images,
             warnings=summary.warnings,
             title=title,
-            references=references(text),
+            references=cited.references,
+            packed_spans=pack_spans(cited.spans),
         )
         origin = Origin(summary.url) if summary.url else None
         return Published(name, path, content_hash, None, content, None, origin)

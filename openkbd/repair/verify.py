@@ -80,6 +80,7 @@ class _Verifier:
         self._ignore_files = ignore_files_of(layout, self._fresh)
         self._stored: Catalog | None = None
         self._problems: list[Problem] = []
+        self._checked: set[str] = set()  # pages
 
     def run(self) -> list[str]:
         if snapshot.is_blank(self._layout):
@@ -158,8 +159,10 @@ class _Verifier:
                 return self._stored.documents.digest(name) if self._stored else None
             return None
         assert published is not None
-        source = source_page(published, self._fresh.documents.condition(name))
-        self._check_page(SOURCE.page(name), source)
+        if not published.content.packed_spans:  # or else it waits until all links are known
+            source = source_page(published, None, self._fresh.documents.condition(name))
+            self._check_page(SOURCE.page(name), source)
+            self._checked.add(SOURCE.page(name))
         if shows_ignored_picture(self._layout, self._fresh, self._ignore_files, published):
             text = f"{page_file(SOURCE.page(name))} shows a picture, though {IGNORED}"
             self._problems.append(Problem(f"{text}; {REBUILD}"))
@@ -178,8 +181,8 @@ class _Verifier:
             return  # without every digest, a fresh render would be wrong itself
         pages = renderer.pages()
         checked = pages | renderer.former_pages(pages) | renderer.index_pages()
-        for page in renderer.in_turn(sorted(checked - renderer.index_pages())):
-            if not (kind_of(page) is SOURCE and page in pages):
+        for page in renderer.in_turn(sorted(checked - self._checked - renderer.index_pages())):
+            with contextlib.suppress(DigestDamaged):  # which has been reported
                 self._check_page(page, renderer.page(page))
         strays = sorted(stray_files(self._layout, checked))
         self._problems += (Problem(stray(file), (file,)) for file in strays)

@@ -43,7 +43,7 @@ _OTHER_CURRENCY = "\U0001ecb0"  # stands in for a dollar sign that the parser mu
 _FORMULA_BLOCK = re.compile(r"\$(?<![^\n]\$)\$(?:[^$\n]|\n(?!\n))*+\$\$")
 _STRIKE_ALONE = re.compile(r"[\s\u200b]*<(/?)(?:s|del|strike)>\s*", re.IGNORECASE)
 _NO_DETAILS: dict[str, Any] = {}
-_PIECE = 1_000_000  # characters parsed at once, since the parser's tree is many times their size
+PIECE = 1_000_000  # characters parsed at once, since the parser's tree is many times their size
 _FRONT_MATTER = re.compile(r"\A---[ \t\r]*\n(?:[\w\"'].*\n(?:.*\n)*?)?---[ \t\r]*(?:\n|\Z)")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:(?! )|//|#|$")
 _TAG = re.compile(r"(<!--[^<>]*+(?<=--)>|</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+|/)?>)")
@@ -91,10 +91,10 @@ def blocks(markdown: str) -> Iterator[Block]:
     markdown = _encodable(markdown)
     if "$" in markdown and FORMULA.search(markdown := formulas_on_one_line(markdown)):
         markdown = _DOLLAR.sub(lambda m: _OTHER_CURRENCY if m[0] == "$" else m[0], markdown)
-        found = _blocks(_parser("MATH").events(markdown))
+        found = _blocks(parser("MATH").events(markdown))
         found = map(_with_dollars, found) if _OTHER_CURRENCY in markdown else found
     else:
-        found = _blocks(_parser().events(markdown))
+        found = _blocks(parser().events(markdown))
     return _with_tags(found) if "<" in markdown and NOTATING_TAG.search(markdown) else found
 
 
@@ -195,8 +195,8 @@ def opening_title(markdown: str) -> str:
 
 def definitions(markdown: str) -> dict[str, str]:
     """Return the address that each label stands for, by the label in lower case."""
-    texts = [piece for _, piece in pieces([_encodable(markdown)], _PIECE) if "]:" in piece]
-    found = (_parser().reference_definitions(piece).items() for piece in reversed(texts))
+    texts = [piece for _, piece in pieces([_encodable(markdown)], PIECE) if "]:" in piece]
+    found = (parser().reference_definitions(piece).items() for piece in reversed(texts))
     return {label.lower(): defined["dest"] for items in found for label, defined in items}
 
 
@@ -251,8 +251,8 @@ def _code(markdown: str, inline: bool) -> Iterator[tuple[int, int]]:
     if "```" not in markdown and "~~~" not in markdown and not (inline and "`" in markdown):
         return
     # With one byte for each character, the parser's positions are those of the text.
-    for last, piece in pieces([markdown.encode("ascii", "replace").decode()], _PIECE):
-        for event, place in _parser().events_with_range(piece.replace("<", "?")):
+    for last, piece in pieces([markdown.encode("ascii", "replace").decode()], PIECE):
+        for event, place in parser().events_with_range(piece.replace("<", "?")):
             if type(event) is dict and (
                 (inline and "Code" in event) or event.get("End") == "CodeBlock"
             ):
@@ -264,7 +264,7 @@ def _code(markdown: str, inline: bool) -> Iterator[tuple[int, int]]:
 def _left_open(markdown: str) -> str:
     if "```" in markdown or "~~~" in markdown:
         text = _encodable(markdown) + "\nx"  # which ends any other code block
-        event, place = deque(_parser().events_with_range(text), maxlen=1)[0]
+        event, place = deque(parser().events_with_range(text), maxlen=1)[0]
         if event == {"End": "CodeBlock"}:
             fence = text.encode()[place["start"] :].decode()
             return fence[: len(fence) - len(fence.lstrip(fence[0]))][:100] + "\n"
@@ -278,7 +278,7 @@ def _encodable(text: str) -> str:
 
 
 @functools.cache
-def _parser(*more: str) -> Any:
+def parser(*more: str) -> Any:
     from pyromark import Markdown, Options  # a search of a current index needs none
 
     names = ("TABLES", "FOOTNOTES", "STRIKETHROUGH", "SUBSCRIPT", "TASKLISTS", "WIKILINKS", *more)

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from openkbd.catalog.indexed import EvidenceRow, IndexedDigest
+from openkbd.catalog.links import Links
 from openkbd.catalog.overviews import Overview
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
@@ -21,9 +22,10 @@ from openkbd.kb.stored import Published
 from openkbd.text.shorten import shorten
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose
+from openkbd.wiki.source import linked_text
 
 MOST_RELATED = 8
-MOST_CITERS = 12
+MOST_CITED, MOST_CITERS = 200, 50
 EVIDENCE_HEADING = "## Related Documents"
 WARNINGS_HEADING = "Warnings"
 
@@ -65,8 +67,11 @@ def looks_generated(page: str, text: str) -> bool:
     return trace is not None and trace.search(text) is not None
 
 
-def source_page(published: Published, condition: str | None = None) -> Generated:
-    text = published.content.text()
+def source_page(
+    published: Published, targets: Mapping[str, str] | None, condition: str | None = None
+) -> Generated:
+    """Given no `targets`, its links stay as they were written."""
+    text = published.content.text() if targets is None else linked_text(published, targets)
     if condition:
         text = f"{WARNINGS[condition]}\n\n{text}"
     if images := published.content.images:
@@ -78,7 +83,7 @@ def source_page(published: Published, condition: str | None = None) -> Generated
 def summary_page(
     indexed: IndexedDigest,
     find_shared_term: FindTerm,
-    citers: Sequence[str] = (),
+    links: Links,
     condition: str | None = None,
 ) -> Generated:
     concepts: list[str] = []
@@ -93,13 +98,14 @@ def summary_page(
     parts = [
         f"# {prose(indexed.title or indexed.name)}",
         *([WARNINGS[condition]] if condition else []),
-        *([_provenance(origin.url, citers)] if (origin := indexed.published.origin) else []),
+        *([f"Fetched from <{origin.url}>."] if (origin := indexed.published.origin) else []),
         *([linked(indexed.digest.abstract, pages)] if indexed.digest.abstract else []),
         *_section(
             "Key points", (_quoted(quote, indexed.title) for quote in indexed.digest.summary)
         ),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
+        *_citations(indexed.name, links),
         *_section(WARNINGS_HEADING, map(prose, indexed.published.content.warnings)),
         f"Full text: [[{SOURCE.page(indexed.name)}]]",
     ]
@@ -150,12 +156,17 @@ def term_page(
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
-def _provenance(url: str, citers: Sequence[str]) -> str:
-    """A normal URL has nothing in it that could end the link."""
-    shown = [link(SUMMARY.page(name), name) for name in citers[:MOST_CITERS]]
-    if more := len(citers) - len(shown):
-        shown.append(f"and {more:,} more")
-    return f"Fetched from <{url}>." + (f" Cited by {', '.join(shown)}." if shown else "")
+def _citations(name: str, links: Links) -> list[str]:
+    def listing(names: list[str], total: int) -> Iterable[str]:
+        yield from (link(SUMMARY.page(other), links.label(other) or other) for other in names)
+        if more := total - len(names):
+            yield f"and {more:,} more, which `openkbd show` lists"
+
+    cited, citers = links.cites(name), links.times_cited(name)
+    return [
+        *_section("Cites", listing(cited[:MOST_CITED], len(cited))),
+        *_section("Cited by", listing(links.cited_by(name, MOST_CITERS) if citers else [], citers)),
+    ]
 
 
 def _overview(overview: Overview, related: dict[str, str]) -> list[str]:

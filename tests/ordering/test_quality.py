@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from openkbd.links.documents import handles
 from openkbd.ordering import describe, order
 from openkbd.prepare.survey import OrderingFacts
 
@@ -21,6 +22,9 @@ def place(documents):
             continue
         fields = {"title": None, "headings": (), "links": (), "timestamp": None, "entities": ()}
         fields |= {"embedding": {name: 1.0}} | documents[name]
+        written = (link.partition("#")[0].replace("%20", " ") for link in fields["links"])
+        fields["links"] = tuple(f"{'path' if '.' in w else 'note'}:{w}" for w in written if w)
+        fields["handles"] = tuple(handles(path, "", {}))
         file_hash = fields.pop("hash", path)
         inputs.append(describe(index, path, 1, file_hash=file_hash, survey=OrderingFacts(**fields)))
     return {names[one.input_index]: one for one in order("quality", inputs)}

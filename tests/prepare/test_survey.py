@@ -8,7 +8,7 @@ from tests.harness import note
 
 def survey_of(text):
     converted = convert(text.encode(), "markdown")
-    return survey(converted, compile_digest(converted))
+    return survey(converted, compile_digest(converted), b"mills.md")
 
 
 def test_a_note():
@@ -28,7 +28,7 @@ def test_headings_and_links_to_files_are_read_outside_code():
         "## Sluices ##\n\n[1]: ../that.html\n[^note]: Aside.\n"
     )
     assert found.headings == ("Mills", "Sluices")
-    assert found.links == ("weirs.md#top", "Salt pans", "a b.md", "../that.html")
+    assert found.links == ("note:Salt pans", "path:../that.html", "path:a b.md", "path:weirs.md")
 
 
 @pytest.mark.parametrize(

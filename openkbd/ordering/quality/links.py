@@ -1,16 +1,12 @@
 """Which documents build on which, by the links between them."""
 
-import os
-import unicodedata
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 
-from openkbd.kb.layout import SOURCE
-from openkbd.links.resolve import resolve, source_page
+from openkbd.catalog.links import Linkable
+from openkbd.catalog.snapshot import scratch_catalog
 from openkbd.ordering.model import OrderInput
-from openkbd.prepare.convert import format_of
-from openkbd.text.markdown import Link
 
 
 class Links:
@@ -38,30 +34,11 @@ class Links:
 
 
 def _targets(documents: Sequence[OrderInput]) -> list[set[int]]:
-    """No document is a page yet. Each goes by its path, and by its name if no other has that."""
-    paths = [os.fsdecode(document.source_path).lstrip("/") for document in documents]
-    origins = [SOURCE.page(f"by-path/{path}") for path in paths]
-    known: dict[str, int | None] = {}
-    for index, origin in enumerate(origins):
-        known.setdefault(_key(origin.removesuffix(".md")), index)
-        name = _key(source_page(origin))
-        known[name] = None if name in known else index
-
-    @cache
-    def find(target: str, folder: str) -> int | None:
-        for is_wikilink in (False, True):  # the facts of ordering do not say which it was
-            if page := resolve(Link(target, is_wikilink), folder, lambda p: _key(p) in known):
-                return known[_key(page)]
-        return None
-
-    folders = (f"{os.path.dirname(origin)}/" for origin in origins)
-    return [
-        {found for link in document.links or () if (found := find(link, folder)) is not None}
-        for document, folder in zip(documents, folders, strict=True)
-    ]
-
-
-def _key(path: str) -> str:
-    """Drop the extension, as a site's sources link to the pages that are built from them."""
-    stem = path.rpartition(".")[0] if format_of(path) else path
-    return unicodedata.normalize("NFC", stem).casefold()
+    """No document has a name yet, so each goes by its number in a catalog of their own."""
+    linkables = {
+        str(index): Linkable(d.source_path, "", set(d.handles or ()), d.links or ())
+        for index, d in enumerate(documents)
+    }
+    with contextlib.closing(scratch_catalog()) as catalog:
+        catalog.links.update(linkables, linkables.get)
+        return [set(map(int, catalog.links.cites(name))) for name in linkables]
