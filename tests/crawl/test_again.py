@@ -103,5 +103,5 @@ def test_who_cites_it_by_another_address_follows_a_new_type(kb, site):
     kb.run("crawl", *ALLOW)
     site.pages["/f"] = reply(note(6), content_type="text/markdown")
     assert add(kb, site, "/f") == ("updated", "f")
-    assert "Cited by [[summaries/one|one]]" in kb.page("summaries/f")
+    assert "Cited by\n\n- [[summaries/one|" in kb.page("summaries/f")
     kb.assert_sound()

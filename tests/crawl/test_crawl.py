@@ -1,5 +1,6 @@
 """The frontier, its bounds, and the census that accounts for every reference."""
 
+import re
 import threading
 
 import pytest
@@ -48,7 +49,8 @@ def test_a_crawl_drains_breadth_first_and_accounts_for_everything(kb, web):
     assert report["residual"] == census(queued=1, fetched=6, failed=2)
     assert report["blocked_by_bound"] == NO_BOUND | {"max_depth": 1}
     assert len(web.requests) == len(set(web.requests)) == 8
-    assert f"<{web.url}/b>. Cited by [[summaries/a|a]], [[summaries/one|" in kb.page("summaries/b")
+    assert f"Fetched from <{web.url}/b>." in kb.page("summaries/b")
+    assert kb.json("show", "b")["cited_by"][:2] == ["a", "one"]
     assert next(kb.raw.glob("web/*/*/paper.pdf")).read_bytes() == web.pages["/paper"][2]
     assert [r["site"] for r in kb.run("log", "--json").json_lines() if r["type"] == "site"] == [
         web.url.removeprefix("http://")
@@ -91,7 +93,7 @@ def test_a_dry_run_lists_the_most_wanted_first_and_follows_edits(kb, web):
 def test_who_cited_it_follows_removals(kb, web):
     kb.run("crawl", *ALLOW, "--max-docs", 1)
     kb.run("remove", "one")
-    assert "Cited by [[summaries/two|two]]." in kb.page("summaries/b")
+    assert re.search(r"Cited by\n\n- \[\[summaries/two\|.*\n\n", kb.page("summaries/b"))
     kb.assert_sound()
 
 
@@ -151,7 +153,7 @@ def test_identifiers_lead_where_the_settings_say(kb, site, docs):
     kb.run("add", write(docs, {"a.md": "See doi:10.1000/XYZ, arXiv:1706.03762v5 and RFC 9110."}))
     kb.run("crawl", *ALLOW)
     assert sorted(site.requests) == paths
-    assert "Cited by [[summaries/a|a]]" in kb.page("summaries/9110")
+    assert "Cited by\n\n- [[summaries/a|" in kb.page("summaries/9110")
 
 
 def test_a_typed_url_is_counted_though_another_redirects_to_it(kb, web, new_base):
