@@ -542,7 +542,7 @@ class History:
             assert document.settled in ("committed", "duplicate")
             assert number in self.shown().values()
             if number == 0 and document.state == "committed" and not self.is_out_of_step:
-                assert self.chart_of(document) == self.read(f"{os.path.dirname(path)}/chart.png")
+                assert self.chart_of(document) == self.chart_for(path)
 
     def assert_wiki_is_fresh(self):
         """Each file is that of a fresh build, or `verify` names it and a person is to blame."""
@@ -579,6 +579,14 @@ class History:
         chart = self.wiki / f"sources/images/{document.name}/chart.png"
         is_shown = self.text_of(document) == 0 and self.has_chart(document)
         return chart.read_bytes() if is_shown and chart.exists() else None
+
+    def chart_for(self, path):
+        """Without one beside it, a file shows the only other one in raw/."""
+        beside = self.read(f"{os.path.dirname(path)}/chart.png")
+        others = (p for p in ("raw/a/chart.png", "raw/b/chart.png") if not self.is_ignored(p))
+        return (
+            beside if beside or "!/" in path else next(filter(None, map(self.read, others)), None)
+        )
 
     def has_chart(self, document):
         return bool(read_published(RealDisk(self.root), document.name).content.images)

@@ -8,9 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.kb import records
+from openkbd.kb.inputs import SEARCH
 from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import PLAIN, DocumentOptions, Outcome, Rank, Stamp, State, Verdict
 from openkbd.kb.stored import Published
+from openkbd.links.documents import file_handle, place
 
 DocumentRecord = (
     records.Queued | records.Claimed | records.Released | records.Stamped | records.FormerName
@@ -182,13 +184,11 @@ class Documents:
         ).fetchone()
         return row[0] if row else None
 
-    def inputs_of(self, name: str) -> list[bytes]:
-        return [f for (f,) in self._db.execute("SELECT file FROM inputs WHERE name = ?", (name,))]
-
     def readers_of(self, key: bytes) -> list[Document]:
-        """Return the documents that read this file, or a file in this folder."""
-        query = "SELECT name FROM inputs WHERE file = ? OR (file > ? AND file < ?)"
-        names = {name for (name,) in self._db.execute(query, (key, key + b"/", key + b"0"))}
+        """Return the documents that read this file, a file in this folder, or one of its name."""
+        query = "SELECT name FROM inputs WHERE file IN (?, ?) OR (file > ? AND file < ?)"
+        values = (key, search_key(key), key + b"/", key + b"0")
+        names = {name for (name,) in self._db.execute(query, values)}
         return list(filter(None, map(self.named, names)))
 
     def has_published(self) -> bool:
@@ -315,6 +315,11 @@ class Documents:
     def _where(self, where: str, *values: object) -> Iterator[Document]:
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM documents WHERE {where}", values)
         return (Document(*row) for row in rows)
+
+
+def search_key(path: bytes) -> bytes:
+    """In the table of inputs, it stands for any file that a search for this one could find."""
+    return (SEARCH + file_handle(place(path)[1])).encode()
 
 
 def duplicate_of(path: bytes) -> str:

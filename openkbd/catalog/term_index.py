@@ -13,9 +13,10 @@ import msgspec
 from msgspec import Struct
 
 from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.documents import search_key
 from openkbd.catalog.indexed import EvidenceRow, IndexedDigest, Vocabulary, best_description
 from openkbd.catalog.links import Linkable
-from openkbd.kb.inputs import input_files
+from openkbd.kb.inputs import SEARCH, input_files
 from openkbd.kb.stored import Published
 from openkbd.links.documents import handles_of
 from openkbd.text.terms import term_key
@@ -182,7 +183,9 @@ class TermIndex:
         self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (*row, encoded))
         self._index_terms(indexed)
         if inputs := content.inputs:
-            rows = ((indexed.name, file) for file in input_files(published.path, inputs))
+            searched = (name.partition(":")[2] for name in inputs if name.startswith(SEARCH))
+            keys = {search_key(name.encode()) for name in searched}
+            rows = ((indexed.name, file) for file in keys | input_files(published.path, inputs))
             self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
         return indexed
 

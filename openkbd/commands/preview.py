@@ -24,6 +24,7 @@ from openkbd.prepare.job import Executor, Job, Result
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.protocol.requests import Request
 from openkbd.scan.members import located
+from openkbd.scan.pictures import picture_changes
 from openkbd.stop import Stop
 from openkbd.threads import Threads
 
@@ -91,6 +92,7 @@ def preview(
 
     def plan(catalog: Catalog) -> Plan:
         reader = _Reader(layout, catalog, request, executor, stop)
+        picture_changes.note()
         slots = discover(request, reader.run, layout, catalog, stop)
         while archives := unopened(inputs_of(slots, request)):
             members = reader.members(archives)

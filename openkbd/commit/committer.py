@@ -236,8 +236,8 @@ class Committer:
             relink=[document.name for document in fetched if document and document.name],
         )
         for name, version in changes.items():
-            images = indexed.published.content.images if (indexed := old[name]) else {}
-            writer.document(name, version, images, adopted=name in adopted)
+            earlier = indexed.published if (indexed := old[name]) else None
+            writer.document(name, version, earlier, adopted=name in adopted)
         if self._ledger.disk.size(OVERVIEWS) is not None:
             self._drop_overviews(writer, sorted(dirty.terms))
         pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))

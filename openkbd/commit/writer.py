@@ -22,6 +22,8 @@ from openkbd.kb.layout import (
     page_file,
 )
 from openkbd.kb.records import Confirmed, Overviewed, Rescued, Wrote
+from openkbd.kb.stored import Published
+from openkbd.links.documents import place
 from openkbd.scan.files import is_gone
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
@@ -82,7 +84,7 @@ class PageWriter:
             self.dropped.update([page] if found.data is None else [])
 
     def document(
-        self, name: str, version: Version | None, old_images: dict[str, bytes], *, adopted: bool
+        self, name: str, version: Version | None, earlier: Published | None, *, adopted: bool
     ) -> None:
         """Write all that is a document's own, but for its summary."""
         new = version.published if version else None
@@ -95,10 +97,8 @@ class PageWriter:
         if version and version.original is not None and version.published.copy:
             self.file(version.published.copy.decode(), version.original, like=STATE)
         images = version.images if version else {}
-        inputs = input_files(new.path, new.content.inputs) if new else ()
-        lacks_inputs = old_images and any(
-            is_gone(self._ledger.layout, self._ledger.catalog, file) for file in inputs
-        )
+        old_images = earlier.content.images if earlier else {}
+        lacks_inputs = new and earlier and old_images and self._lacks_inputs(new, earlier)
         for image in sorted(images.keys() | old_images.keys()):
             old = self._disk.read(file := image_file(name, image))
             # One that was taken over from OpenKB is proved by its digest, which the journal proves.
@@ -148,6 +148,16 @@ class PageWriter:
         self.rescue(page_file(SOURCE.page(name)), text, _LAST_COPY)
         for image, data in version.images.items():
             self.rescue(image_file(name, image), data, _LAST_COPY)
+
+    def _lacks_inputs(self, new: Published, earlier: Published) -> bool:
+        """A picture that was found by its name is not missed where it was first looked for."""
+        layout, catalog = self._ledger.layout, self._ledger.catalog
+        files, former = (
+            input_files(layout.absolute(version.path), version.content.inputs)
+            for version in (new, earlier)
+        )
+        there = (file for file in files | former if not is_gone(layout, catalog, layout.key(file)))
+        return not {place(file)[1] for file in files} <= {place(file)[1] for file in there}
 
     def _replace(
         self,

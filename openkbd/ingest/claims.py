@@ -17,6 +17,7 @@ from openkbd.prepare.job import Executor, Job, OpenkbText, Result
 from openkbd.protocol.events import GONE, DocumentOutcome
 from openkbd.scan.files import current_stamp, ignore_files_of, is_as_recorded, is_gone
 from openkbd.scan.members import is_member, last_listed, located
+from openkbd.scan.pictures import picture_changes
 from openkbd.stop import Stop
 
 JOBS_PER_WORKER = 16  # claimed at a time, at least: enough to last through a commit
@@ -85,6 +86,7 @@ class Claims:
             openkb_text=self._openkb_text(slot),
             recheck=recheck,
             ignoring=(bytes(self._ledger.layout.root), self._ignore_files.root_of(path)),
+            pictures_since_ns=picture_changes.last_ns,
         )
         slot.future = self._executor.submit(
             located(job, self._ledger.layout, self._ledger.catalog), lane=run.number

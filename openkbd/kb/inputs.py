@@ -7,11 +7,21 @@ from collections.abc import Callable, Iterable
 from openkbd.kb.records import Stamp, stamp_of, trusted
 
 UNSEEN = 0  # in place of a stamp: the files must be looked at again
+# An input is a path from the document's folder. Or it is this, which no path holds, and then a
+# reference that was searched for, such as `note:photo.png`. The file that it found is one too.
+SEARCH = "\0"
 
 
-def input_files(document: bytes, inputs: Iterable[str]) -> set[bytes]:
+def input_files(document: bytes, inputs: Iterable[str], top: bytes | None = None) -> set[bytes]:
+    """Given `top`, leave out those that lie or lead outside it."""
     folder = os.path.dirname(document)
-    return {os.path.normpath(os.path.join(folder, os.fsencode(name))) for name in inputs}
+    names = (os.fsencode(name) for name in inputs if not name.startswith(SEARCH))
+    files = {os.path.normpath(os.path.join(folder, name)) for name in names}
+    return {file for file in files if top is None or is_below(os.path.realpath(file), top)}
+
+
+def is_below(path: bytes, folder: bytes) -> bool:
+    return path.startswith(os.path.join(folder, b""))
 
 
 def inputs_stamp(

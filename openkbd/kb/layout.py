@@ -64,6 +64,12 @@ FOLDERS = (RAW, OPENKB, DIGESTS, REQUESTS, *(f"{WIKI}/{folder}" for folder in PA
 _BEGIN_MARKER = re.compile(rb"<!-- openkbd:begin [0-9a-f]{8}(?: guest)? -->[ \t\r]*\n")
 _FENCE = re.compile(rb"^ *(?:```|~~~)", re.MULTILINE)
 _MARKER_REACH = 4 * 2**20
+_OUTPUT = set(map(os.fsencode, OUTPUT))
+_IMAGE_TYPES = {
+    **{kind: f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
+    "jpg": "image/jpeg",
+    "svg": "image/svg+xml",
+}
 
 
 def is_marked(file: str | os.PathLike[str]) -> bool:
@@ -77,6 +83,17 @@ def is_marked(file: str | os.PathLike[str]) -> bool:
         return found is not None and len(_FENCE.findall(text, 0, found.start())) % 2 == 0
     except OSError:
         return False
+
+
+def is_output_folder(folder: bytes) -> bool:
+    """Say whether openkbd writes it, for any knowledge base."""
+    parent, name = os.path.split(folder)
+    return name in _OUTPUT and os.path.isdir(os.path.join(parent, os.fsencode(STATE)))
+
+
+def image_type(file: str) -> str | None:
+    _, dot, extension = file.rpartition(".")
+    return _IMAGE_TYPES.get(extension.lower()) if dot else None
 
 
 def is_in_raw(key: bytes) -> bool:

@@ -47,10 +47,15 @@ def place(path: bytes) -> tuple[str, str]:
     return folder + slash, file
 
 
+def file_handle(file: str) -> str:
+    """All formats of one name share it. `file` is as `place` gives it."""
+    return f"file:{posixpath.splitext(file)[0]}"
+
+
 def handles(path: bytes, title: str, properties: series.Properties) -> set[str]:
     folder, file = place(path)
     stem = posixpath.splitext(file)[0]
-    found = {f"file:{stem}", *titles.own_titles(title)}
+    found = {file_handle(file), *titles.own_titles(title)}
     found.update(series.own_numbers(posixpath.basename(folder[:-1]), stem, title, properties))
     found.update(f"alias:{_folded(alias)}" for alias in _values(properties, "aliases", "alias"))
     found.update(message_ids(properties, "message-id"))

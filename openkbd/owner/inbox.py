@@ -14,6 +14,7 @@ from openkbd.kb.lock import is_locked
 from openkbd.kb.settings import load_settings
 from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
 from openkbd.protocol.requests import ReceivedRequest, waiting_requests
+from openkbd.scan.pictures import picture_changes
 from openkbd.stop import Stop
 
 POLL_SECONDS = 0.2
@@ -95,6 +96,7 @@ class Inbox:
             try:
                 if kind.starts_with_rebuild:
                     self._committer.rebuild(load_settings(self._ledger.layout).style())
+                picture_changes.note()
                 slots = kind.plan(request, run.run, self._ledger, self._stop)
             except FAULTS_OF_THE_BASE:
                 raise

@@ -19,12 +19,12 @@ from openkbd.kb.records import Member, stamp_of
 from openkbd.kb.stored import Content, Published, pack_digest, pack_spans, pack_text, read_published
 from openkbd.prepare.citations import citations
 from openkbd.prepare.containers import is_archive
-from openkbd.prepare.containers.pictures import PackedPictures
 from openkbd.prepare.containers.reader import Absent
 from openkbd.prepare.convert import CONVERTER_VERSION, ConversionError, convert, format_of
+from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.embedded import compile_digest
-from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
+from openkbd.prepare.packed_pictures import PackedPictures
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.source import Source
 from openkbd.prepare.survey import survey
@@ -87,12 +87,8 @@ class _Reading:
         self.content: Content | None = None  # the published content, if the text comes from that
         self.opened = contextlib.ExitStack()
         self._stored: Published | None = None
-        self._pictures: PackedPictures | None = None
+        self._pictures: Neighbours | None = None
         self._began = time.time_ns()
-        base, root = job.ignoring or (None, None)
-        self._is_ignored = (
-            IgnoreFiles(base, lambda folder: folder == root).hides if base else _never
-        )
 
     def text(self) -> Converted | None:
         """Return None if the bytes are known, or no text is wanted of them."""
@@ -123,17 +119,14 @@ class _Reading:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
         if job.origin is not None or job.is_remote:  # it has no neighbours here
             return convert(self.data, _format(job.path), origin=job.origin)
-        if self._pictures is None:
-            return _convert(job.path, self.data, self._is_ignored)
-        converted = convert(self.data, _format(job.path), attached=self._pictures)
-        return replace(converted, inputs=self._pictures.inputs())
+        return convert(self.data, _format(job.path), neighbours=self._pictures)
 
     def note_inputs(self, converted: Converted) -> None:
-        if converted.inputs:
-            files = input_files(self._job.path, converted.inputs)
-            packed = None if self._pictures is None else self._pictures.stamp_of
+        if converted.inputs and (pictures := self._pictures):
+            files = input_files(self._job.path, converted.inputs, pictures.top)
+            packed = pictures.stamp_of if isinstance(pictures, PackedPictures) else None
             stamp = inputs_stamp(
-                files, self._is_ignored, read_since_ns=self._began, stamp_of_member=packed
+                files, pictures.is_ignored, read_since_ns=self._began, stamp_of_member=packed
             )
             self.result = replace(self.result, inputs=stamp)
         if self.result.hash == self._job.recheck and self.content is None:
@@ -148,7 +141,7 @@ class _Reading:
         self.result = Result(content, source.stamp)
         if self._job.stop_after != "extracting":
             self.result = replace(self.result, members=source.members(self.data))
-        self._pictures = source.pictures(self._is_ignored)
+        self._pictures = source.pictures()
 
 
 def inspect(job: Job, compiler: Callable[[Converted], Digest] = compile_digest) -> Inspected:
@@ -164,15 +157,6 @@ def inspect(job: Job, compiler: Callable[[Converted], Digest] = compile_digest) 
         return Inspected(None, reading.result.members or [], _explain(error)[0])
     digest = digest and replace(digest, title=digest.title or Path(os.fsdecode(job.path)).stem)
     return Inspected(digest, reading.result.members or [])
-
-
-def _never(_path: bytes) -> bool:
-    return False
-
-
-def _convert(path: bytes, data: bytes, is_ignored: Callable[[bytes], bool] = _never) -> Converted:
-    folder = Path(os.fsdecode(path)).parent
-    return convert(data, _format(path), folder=folder, is_ignored=lambda p: is_ignored(bytes(p)))
 
 
 def _explain(error: BaseException) -> tuple[str, bool]:

@@ -1,6 +1,5 @@
 """Which files are not documents: built-in patterns, and `.openkbdignore` in gitignore syntax."""
 
-import contextlib
 import fnmatch
 import functools
 import os
@@ -104,6 +103,7 @@ class IgnoreFiles:
         self._base = base
         self._is_root = is_root
         self._rules: dict[bytes, Rules | None] = {}
+        self._roots: dict[bytes, bytes | None] = {}
 
     def excludes(self, path: bytes) -> bool:
         """Say whether a person's pattern matches this absolute path, or a folder above it."""
@@ -118,13 +118,11 @@ class IgnoreFiles:
             return True
 
     def root_of(self, path: bytes) -> bytes | None:
-        """Return the root above a file, if that matters."""
-        with contextlib.suppress(OSError):
-            if self._own and (rules := self.rules_in(os.path.dirname(path))):
-                for prefix, patterns in rules.layers:
-                    if patterns is self._own[0]:
-                        return os.path.dirname(prefix)
-        return None
+        """Return the root above a file, if it has one."""
+        if (folder := os.path.dirname(path)) not in self._roots:
+            above = (folder[: slash.start() or 1] for slash in re.finditer(b"/", folder + b"/"))
+            self._roots[folder] = next(filter(self._is_root, above), None)
+        return self._roots[folder]
 
     def rules_in(self, folder: bytes) -> Rules | None:
         """Return None if the folder is itself excluded."""

@@ -34,11 +34,12 @@ class Job(Struct, frozen=True):
     openkb_text: OpenkbText | None = None
     origin: Origin | None = None
     is_remote: bool = False  # the file is a copy, far from its neighbours
-    ignoring: tuple[bytes, bytes | None] | None = None  # a base and a root, for the ignore files
+    ignoring: tuple[bytes, bytes | None] | None = None  # a base, and the root above the file
     recheck: bytes | None = None  # a known hash, of a document whose pictures may have changed
     file: bytes | None = None  # the outermost container, if `path` is a member's
     way: list[Member] = []  # from there to the member, as last listed
     stop_after: Literal["listing", "extracting"] | None = None  # the latter writes its own bytes
+    pictures_since_ns: int = 0  # a list of the root's pictures is stale if it is older
 
 
 class Result(Struct, frozen=True):

@@ -5,16 +5,18 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Callable
 from typing import IO
 
 from openkbd.kb.records import Member, Stamp, stamp_of, trusted
 from openkbd.prepare.containers import is_archive, is_container, is_supported
 from openkbd.prepare.containers.attachments import Unreadable
-from openkbd.prepare.containers.pictures import PackedPictures
 from openkbd.prepare.containers.reader import Container, Nest, read_whole
 from openkbd.prepare.convert import ConversionError
+from openkbd.prepare.convert.neighbours import FolderPictures, Neighbours
+from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.prepare.job import Job
+from openkbd.prepare.packed_pictures import PackedPictures
+from openkbd.prepare.picture_index import search_folder
 from openkbd.prepare.reasons import unsupported
 
 
@@ -54,8 +56,22 @@ class Source:
             return Container(path, file, depth, self._weight, self._scratch).members()
         return None
 
-    def pictures(self, is_ignored: Callable[[bytes], bool]) -> PackedPictures | None:
-        return PackedPictures(self._nest, self._job.path, is_ignored) if self._nest else None
+    def pictures(self) -> Neighbours:
+        """A file that lies in no added folder has only those in its own folder and below it."""
+        job = self._job
+        if job.ignoring is None:
+            return PackedPictures(self._nest, job.path) if self._nest else FolderPictures(job.path)
+        base, root = job.ignoring
+        hides = IgnoreFiles(base, lambda folder: folder == root).hides
+        if self._nest:
+            return PackedPictures(self._nest, job.path, hides)
+
+        def search(wanted: str) -> bytes | None:
+            return root and search_folder(
+                base, root, job.pictures_since_ns, wanted, job.path, hides
+            )
+
+        return FolderPictures(job.path, root, hides, search)
 
 
 def read_document(path: bytes) -> tuple[bytes, Stamp]:

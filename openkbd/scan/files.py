@@ -15,6 +15,7 @@ from openkbd.prepare.containers import is_container
 from openkbd.prepare.convert import MAX_FILE_BYTES
 from openkbd.prepare.ignore import IgnoreFiles
 from openkbd.scan.members import Sighting, is_listed, is_member, look_up, split
+from openkbd.scan.pictures import current_inputs
 
 
 def current_stamp(layout: Layout, catalog: Catalog, path: bytes) -> Stamp | None:
@@ -109,15 +110,16 @@ def is_as_recorded(
         return catalog.documents.copy_of(original.name or "") == document.path
     if document.inputs is None or document.name is None or document.settled == "failed":
         return True
-    files = map(layout.absolute, catalog.documents.inputs_of(document.name))
+    ignore_files = ignore_files_of(layout, catalog)
+    if (files := current_inputs(layout, catalog, ignore_files, document.name)) is None:
+        return False
 
     def entry_stamp(path: bytes) -> Stamp | None:
         found = _sighting(layout, catalog, path)
         return found.member.entry_stamp if found and found.member else None
 
-    hides = ignore_files_of(layout, catalog).hides
     packed = entry_stamp if is_member(layout, document.path) else None
-    return document.inputs == inputs_stamp(files, hides, stamp_of_member=packed)
+    return document.inputs == inputs_stamp(files, ignore_files.hides, stamp_of_member=packed)
 
 
 def ignore_files_of(

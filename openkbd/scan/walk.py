@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Iterator
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.errors import describe
-from openkbd.kb.layout import INSIDE, OUTPUT, SETTINGS, STATE, Layout
+from openkbd.kb.layout import INSIDE, SETTINGS, Layout, is_output_folder
 from openkbd.kb.records import Member, Stamp, stamp_of
 from openkbd.prepare.containers import is_container, is_supported
 from openkbd.prepare.convert import is_photo
@@ -20,9 +20,6 @@ from openkbd.stop import Stop
 
 CONFLICTED = "a sync tool's conflicted copy; merge it into the original, or rename it to add it"
 HIDDEN = "hidden, or a program's own; name it to `openkbd add` if you want it"
-
-_STATE = os.fsencode(STATE)
-_OUTPUT = set(map(os.fsencode, OUTPUT))
 
 
 class FolderScan:
@@ -160,7 +157,7 @@ class FolderScan:
         path = os.path.realpath(path)
         if (path + b"/").startswith(self._output):
             return True
-        while path != b"/" and not _is_output_folder(path):
+        while path != b"/" and not is_output_folder(path):
             path = os.path.dirname(path)
         return path != b"/"
 
@@ -176,7 +173,7 @@ class FolderScan:
         return not (
             self._is_ignored(folder, name, rules, is_folder=True)
             or folder + b"/" in self._output
-            or _is_output_folder(folder)
+            or is_output_folder(folder)
         )
 
     def _rules_at(self, path: bytes, root: bytes) -> Rules | None:
@@ -274,11 +271,6 @@ class FolderScan:
             return self._ocr_pictures
         documents = self._catalog.documents
         return bool(documents.get(key) or documents.stamped_like(stamp))
-
-
-def _is_output_folder(folder: bytes) -> bool:
-    parent, name = os.path.split(folder)
-    return name in _OUTPUT and os.path.isdir(os.path.join(parent, _STATE))
 
 
 def _cannot_list(error: OSError) -> str:

@@ -12,6 +12,7 @@ from openkbd.kb.records import Stamp
 from openkbd.kb.settings import Settings
 from openkbd.prepare.containers import is_container
 from openkbd.prepare.ignore import IGNORED, ignore_files, original_of
+from openkbd.prepare.picture_index import is_picture
 from openkbd.scan.files import (
     documents_below,
     file_stamp,
@@ -20,6 +21,7 @@ from openkbd.scan.files import (
     split_unchanged,
 )
 from openkbd.scan.members import inside_of, split
+from openkbd.scan.pictures import picture_changes
 from openkbd.scan.walk import CONFLICTED, FolderScan
 from openkbd.stop import Stop
 from openkbd.watch.backoff import Backoff
@@ -149,6 +151,7 @@ class Folder:
 
     def _scan(self) -> Iterator[Difference]:
         started = time.thread_time()
+        picture_changes.note()
         scan = self._new_scan()
         scan.add_folder(self.root)
         self._unsupported, self._conflicts, self._unreadable = {}, {}, {}
@@ -173,19 +176,27 @@ class Folder:
     def _look_at(self, hinted: dict[bytes, bool]) -> Iterator[Difference]:
         scan = self._new_scan()
         known: dict[bytes, Document] = {}
-        keys = map(self._layout.key, hinted)
-        readers = (d for key in keys for d in self._catalog.documents.readers_of(key))
-        hinted = {self._layout.absolute(document.path): False for document in readers} | hinted
-        for path in _outermost(filter(self.holds, hinted)):
+        if any(is_folder or is_picture(path) for path, is_folder in hinted.items()):
+            picture_changes.note()
+        self._take_in(hinted, scan, known)
+        # A folder that was moved in raises no event for the pictures in it.
+        keys = {*map(self._layout.key, hinted), *filter(is_picture, scan.files | scan.passed_over)}
+        readers = {d.path for key in keys for d in self._catalog.documents.readers_of(key)}
+        self._take_in(map(self._layout.absolute, readers - known.keys()), scan, known)
+        self._forget(hinted)
+        self._take_note(scan)
+        yield from self._compare(scan, known.values(), [])
+
+    def _take_in(
+        self, paths: Iterable[bytes], scan: FolderScan, known: dict[bytes, Document]
+    ) -> None:
+        for path in _outermost(filter(self.holds, paths)):
             self._stop.check()
             scan.add_path(path, self.root)
             if document := self._catalog.documents.get(self._layout.key(path)):
                 known[document.path] = document
             for folder in (path, *[inside_of(self._layout, path)] * is_container(path)):
                 known |= {d.path: d for d in documents_below(self._layout, self._catalog, folder)}
-        self._forget(hinted)
-        self._take_note(scan)
-        yield from self._compare(scan, known.values(), [])
 
     def _compare(
         self, scan: FolderScan, known: Iterable[Document], absent: list[bytes]

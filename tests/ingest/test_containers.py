@@ -204,7 +204,7 @@ def test_ignore_rules_reach_members(shelf, docs):
 
 
 def test_a_member_shows_the_pictures_beside_it(shelf):
-    files = {"n/a.md": "Text ![One](my%20img/p.png) ![Two](../q.png)", "q.png": png(1)}
+    files = {"n/a.md": "Text ![One](my%20img/p.png) ![Two](../../q.png)", "q.png": png(1)}
     images = shelf.kb.wiki / "sources/images/a"
     assert shelf.add({"x.zip": zipped(files)}) == {"x.zip!/n/a.md": "added"}
     for shade in (2, 3):

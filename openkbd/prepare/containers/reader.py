@@ -9,7 +9,6 @@ import functools
 import hashlib
 import io
 import os
-import posixpath
 import tempfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
@@ -131,15 +130,19 @@ class Nest:
             raise Absent
         return container.extract(found), found
 
-    def neighbour(self, name: bytes) -> Member | None:
-        """Find a file by its name from the folder that the member is in."""
+    @property
+    def innermost(self) -> _Key:
+        """The container that the member is in."""
+        return self._key(len(self._way) - 1)
+
+    def neighbours(self) -> dict[bytes, Member]:
+        """Return all that its container holds, by name."""
         depth = len(self._way) - 1
-        directory = _kept(
+        return _kept(
             _directories,
-            self._key(depth),
+            self.innermost,
             lambda: {member.name: member for member in reversed(self._container(depth).entries())},
         )
-        return directory.get(posixpath.join(posixpath.dirname(self._way[-1].name), name))
 
     def read_neighbour(self, member: Member) -> bytes:
         return b"".join(self._container(len(self._way) - 1).chunks(member))

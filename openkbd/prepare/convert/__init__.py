@@ -1,14 +1,13 @@
 """The bytes of one file, as Markdown. Nothing here writes a file or uses the network."""
 
-from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 
 from openkbd.kb.digest import Converted
 from openkbd.kb.records import Origin
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
+from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.text.decoding import NotText
 
 __all__ = [
@@ -58,23 +57,18 @@ def convert(
     data: bytes,
     format: str,
     *,
-    folder: Path | None = None,
+    neighbours: Neighbours | None = None,
     origin: Origin | None = None,
-    is_ignored: Callable[[Path], bool] = lambda path: False,
-    attached: dict[str, bytes] | None = None,
 ) -> Converted:
     """Convert a document, or raise ConversionError.
 
-    Images that it refers to are read from `folder` and below it, and from nowhere else.
+    Images that it refers to are read from its `neighbours`, and from nowhere else.
     """
     if not data:
         raise ConversionError("the file is empty; add some text or remove it")
     if len(data) > MAX_FILE_BYTES:
         raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
-    draft = Draft(folder, origin.url if origin else None)
-    draft.images.is_ignored = is_ignored
-    if attached is not None:
-        draft.images.attached = attached
+    draft = Draft(neighbours, origin.url if origin else None)
     try:
         if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
             data = draft.decode(data, origin.charset).encode("utf-8-sig")  # it outranks a <meta>

@@ -1,12 +1,12 @@
 """What a converter gathers beside the text: title, metadata, images and warnings."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
+from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.convert.syntax import letters, one_line
 from openkbd.text.characters import clean
 from openkbd.text.decoding import decode
@@ -26,12 +26,12 @@ _WORD = re.compile(r"[^\W_]")
 
 
 class Draft:
-    def __init__(self, folder: Path | None, url: str | None = None) -> None:
+    def __init__(self, neighbours: Neighbours | None, url: str | None = None) -> None:
         self.url = url  # of a download
         self.title = ""
         self.metadata: dict[str, Any] = {}  # fields of Metadata
         self.warnings: list[str] = []
-        self.images = Images(folder, self.warnings.append, url)
+        self.images = Images(neighbours, self.warnings.append, url)
 
     def decode(self, data: bytes, declared: str = "") -> str:
         return decode(data, declared, self.warnings.append)
@@ -57,7 +57,7 @@ class Draft:
             self.warnings.append("some characters could not be read, and show as \ufffd")
         if self.images.missing:
             names = ", ".join(dict.fromkeys(self.images.missing))
-            self.warnings.append(f"images not found in the document's folder or below it: {names}")
+            self.warnings.append(f"images not found in the folder that was added: {names}")
         warnings = list(dict.fromkeys(map(_short_line, self.warnings)))
         if len(warnings) > _MAX_WARNINGS:
             warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more warnings"]
@@ -67,7 +67,7 @@ class Draft:
             images=self.images.linked_from(markdown),
             warnings=tuple(warnings),
             lacks_images=bool(self.images.missing),
-            inputs=tuple(sorted(self.images.sought)),
+            inputs=tuple(sorted(self.images.neighbours.sought)) if self.images.neighbours else (),
             **self.metadata,
         )
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from openkbd.kb.digest import IMAGE_SCHEME
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert.limits import MAX_IMAGE_BYTES, MB
+from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.convert.syntax import escape, link, one_line
 
 # What a browser shows, by extension. Content decides, so no other kind of file gets copied.
@@ -28,14 +29,14 @@ _TOO_MUCH = f"images past the limit of {MAX_IMAGE_BYTES // MB} MB were left out"
 class Images:
     """Methods return Markdown: a link that works, or else the description and a warning."""
 
-    def __init__(self, folder: Path | None, warn: Callable[[str], None], url: str | None) -> None:
-        self.is_ignored: Callable[[Path], bool] = lambda path: False
+    def __init__(
+        self, neighbours: Neighbours | None, warn: Callable[[str], None], url: str | None
+    ) -> None:
+        self.neighbours = neighbours
         self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
-        self.sought: set[str] = set()  # the files looked for, relative to the folder
         self.room = MAX_IMAGE_BYTES  # bytes left
-        self._folder = folder
         self._warn = warn
         self._names: dict[bytes, str] = {}
         self._taken: set[str] = set()
@@ -45,8 +46,11 @@ class Images:
         name = self._names.get(data) or self._store(data, stem)
         return f"![{alt}]({IMAGE_SCHEME}{name})" if name else alt
 
-    def follow(self, reference: str, alt: str = "") -> str | None:
-        """Embed what a URL refers to. Return None for one on the web, which is never fetched."""
+    def follow(self, reference: str, alt: str = "", kind: str = "") -> str | None:
+        """Embed what a URL refers to. Return None for one on the web, which is never fetched.
+
+        `kind` is "note" for a wikilink and "path" for Markdown's own link, which are searched for.
+        """
         if reference in self.attached:
             stem = "" if ":" in reference else Path(unquote(reference)).stem
             return self.embed(self.attached[reference], alt, stem)
@@ -57,36 +61,24 @@ class Images:
                 return self.embed(_inline_data(reference), alt)
             if self._url and (remote := normal_url(reference, self._url)):
                 return "!" + link(escape(one_line(alt)), remote)
-            if (path := self._locate(reference)) is None:
+            if not self.neighbours or (path := self.neighbours.locate(reference, kind)) is None:
                 self.missing.append(reference)
-            elif self.is_ignored(path):
+            elif self.neighbours.is_ignored(path):
                 cause = "an .openkbdignore file excludes it"
                 self._warn(f"the image {reference} was left out, as {cause}")
-            elif path.stat().st_size > MAX_IMAGE_BYTES:
+            elif (data := self.neighbours.read(path, MAX_IMAGE_BYTES)) is None:
                 self._warn(_TOO_MUCH)
             else:
-                return self.embed(path.read_bytes(), alt, path.stem)
+                return self.embed(data, alt, Path(os.fsdecode(path)).stem)
         except OSError as error:
             self._warn(f"the image {reference} could not be read: {error.strerror}")
         except ValueError:
             self._warn("a damaged image was left out")
-        return escape(one_line(alt))
+        return escape(one_line(alt or (reference if kind == "note" else "")))
 
     def linked_from(self, markdown: str) -> dict[str, bytes]:
         linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()
         return {name: data for data, name in self._names.items() if name in linked}
-
-    def _locate(self, reference: str) -> Path | None:
-        if self._folder is not None:
-            folder = Path(os.path.realpath(self._folder))
-            as_url = unquote(re.split("[?#]", reference)[0]).replace("\\", "/")
-            for spelling in (as_url, reference):
-                path = Path(os.path.realpath(folder / spelling))
-                if not os.path.isabs(spelling) and path.is_relative_to(folder):
-                    self.sought.add(spelling)
-                    if path.is_file():
-                        return path
-        return None
 
     def _store(self, data: bytes, stem: str) -> str | None:
         kind = _SIGNATURE.match(data)

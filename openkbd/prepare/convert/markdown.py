@@ -12,7 +12,8 @@ _IMAGE = re.compile(
     r"""
       \\[!<\[\\]
     | <!-- (?:(?!<!--)(?s:.))*? -->
-    | !\[\[ (?P<embed>[^\[\]|\n]+\.(?i:png|jpe?g|gif|webp|bmp|avif|svg)) (?:\|[^\[\]\n]*+)? \]\]
+    | !\[\[ (?P<embed>[^\[\]|\#\n]+\.(?i:png|jpe?g|gif|webp|bmp|avif|svg))
+      \ *+ (?:\#[^\[\]|\n]*+)? (?:\\?\|(?P<caption>[^\[\]\n]*+))? \]\]
     | !\[ (?P<alt>(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+) \]
       (?: \( \s*+ (?: <(?P<bracketed>[^<>\n]*+)> | (?P<url>(?:[^()\n"]++|\([^()\n]*+\))*+) )
              \s*+ (?:"[^"\n]*+"\s*+)? \)
@@ -24,6 +25,7 @@ _IMAGE = re.compile(
 _ATTRIBUTE = re.compile(r"""\s(src|alt)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 _QUOTED_TITLE = re.compile(r"\s'[^']*'$")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_SIZE = re.compile(r"(?:^|\\?\|) *\d+(?:x\d+)? *$")
 _IMAGE_START = re.compile(r"!\[|<img\s", re.IGNORECASE)
 
 
@@ -38,7 +40,7 @@ def with_images(markdown: str, draft: Draft) -> str:
     defined = definitions(markdown)
 
     def relink(match: re.Match[str]) -> str:
-        alt = _ESCAPED.sub(r"\1", match["alt"] or "")
+        alt = _ESCAPED.sub(r"\1", match["alt"] or _SIZE.sub("", match["caption"] or ""))
         if match["tag"]:
             found = _ATTRIBUTE.findall(match["tag"])
             attributes = {name.lower(): html.unescape("".join(value)) for name, *value in found}
@@ -47,7 +49,9 @@ def with_images(markdown: str, draft: Draft) -> str:
             url = _ESCAPED.sub(r"\1", _QUOTED_TITLE.sub("", target.strip()))
         else:
             url = defined.get((match["label"] or alt).lower())
-        linked = draft.images.follow(url, alt) if url else None
+        linked = (
+            draft.images.follow(url, alt, "note" if match["embed"] else "path") if url else None
+        )
         return match[0] if linked is None else linked
 
     return replace_outside_code(_IMAGE, relink, markdown)

@@ -2,6 +2,7 @@ import pytest
 
 from openkbd.kb.records import Origin
 from openkbd.prepare.convert import convert
+from openkbd.prepare.convert.neighbours import FolderPictures
 from tests.samples import png
 
 
@@ -81,7 +82,7 @@ def test_the_images_of_a_saved_page_are_taken_in(tmp_path):
     (tmp_path / "page files").mkdir()
     (tmp_path / "page files/map (1).png").write_bytes(png())
     page = b'<p>Here <img src="page files/map (1).png" alt="Map"></p>'
-    result = convert(page, "html", folder=tmp_path)
+    result = convert(page, "html", neighbours=FolderPictures(bytes(tmp_path / "a")))
     assert result.markdown == "Here ![Map](openkbd-image:map-1.png)\n"
     assert result.images == {"map-1.png": png()}
 

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from openkbd.prepare.convert import convert, images
+from openkbd.prepare.convert.neighbours import FolderPictures
 from tests.samples import png
 
 
@@ -18,7 +19,9 @@ def folder(tmp_path):
 
 
 def note(text, folder=None):
-    return convert(text.encode(), "markdown", folder=folder)
+    return convert(
+        text.encode(), "markdown", neighbours=folder and FolderPictures(bytes(folder / "a.md"))
+    )
 
 
 def test_front_matter_gives_title_and_date_and_stays_visible():

@@ -2,6 +2,7 @@ import pytest
 
 from openkbd.prepare.convert import convert
 from openkbd.prepare.convert.limits import MAX_RST_BLOCK, MAX_RST_CHARACTERS, MAX_RST_LINES
+from openkbd.prepare.convert.neighbours import FolderPictures
 from tests.samples import png
 
 
@@ -59,7 +60,11 @@ def test_markup_becomes_markdown(source, markdown):
 
 def test_a_figure_is_taken_in(tmp_path):
     (tmp_path / "reef.png").write_bytes(png())
-    result = convert(b".. figure:: reef.png\n   :alt: Knot\n\n   A reef.", "rst", folder=tmp_path)
+    result = convert(
+        b".. figure:: reef.png\n   :alt: Knot\n\n   A reef.",
+        "rst",
+        neighbours=FolderPictures(bytes(tmp_path / "a")),
+    )
     assert result.markdown == "![Knot](openkbd-image:reef.png)\n\nA reef.\n"
 
 
