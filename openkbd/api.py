@@ -1,20 +1,25 @@
 """The Python API. Each method does what the command of its name does, and returns its JSON."""
 
+import builtins
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from openkbd import defaults
+from openkbd.catalog.metadata import Filters
 from openkbd.commands import ingest
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.read import search
 from openkbd.commands.results import as_json
 from openkbd.commands.show import show
-from openkbd.commands.status import status
+from openkbd.commands.status import list_documents, status
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
+from openkbd.kb.records import State
 from openkbd.protocol.report import RunReport
 from openkbd.repair.maintenance import initialise
 from openkbd.stop import Stop
@@ -97,9 +102,18 @@ class KnowledgeBase:
         """Take documents out of the wiki. Their files stay."""
         return self._run(lambda call: ingest.remove(call, names_or_paths))
 
-    def search(self, query: str, *, limit: int = defaults.SEARCH_LIMIT) -> list[Json]:
+    def search(
+        self, query: str, *, limit: int = defaults.SEARCH_LIMIT, **filters: Any
+    ) -> builtins.list[Json]:
+        """It takes the same filters as `list`."""
         _check_count("limit", limit)
-        return [as_json(hit) for hit in search(self._layout, query, limit=limit).logged()]
+        found = search(self._layout, query, limit=limit, filters=_filters(filters))
+        return [as_json(hit) for hit in found.logged()]
+
+    def list(self, *, state: State | None = None, **filters: Any) -> builtins.list[Json]:
+        """The filters are `since`, `until`, `author`, `tag`, `under`, `format` and `where`."""
+        found = list_documents(self._layout, state, _filters(filters))
+        return [as_json(document) for document in found.logged()]
 
     def show(self, name_or_path: PathLike) -> Json:
         return dict(as_json(show(self._layout, name_or_path)))
@@ -119,6 +133,20 @@ class KnowledgeBase:
                 return dict(as_json(thread.submit(action, call).result()))
             finally:
                 stop.request()
+
+
+def _filters(given: dict[str, Any]) -> Filters:
+    """A date, a year and a path are taken as they print."""
+
+    def as_text(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: as_text(item) for key, item in value.items()}
+        return [*map(str, value)] if isinstance(value, list | tuple | set) else str(value)
+
+    try:
+        return msgspec.convert({k: as_text(v) for k, v in given.items() if v is not None}, Filters)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"a filter is wrong ({error}); see `list` in the manual") from None
 
 
 def _check_count(name: str, value: object) -> None:

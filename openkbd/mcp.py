@@ -10,6 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from openkbd.catalog.metadata import Filters
 from openkbd.commands import read
 from openkbd.commands import show as showing
 from openkbd.commands import status as state
@@ -20,6 +21,12 @@ from openkbd.kb.layout import Layout
 
 PART_SIZE = 40_000  # characters: about 10,000 tokens, which clients take in one result
 SHOWN_BACKLINKS = 20
+
+_Date = Annotated[str | None, Field(description="Inclusive: 2021, 2021-03 or 2021-03-04.")]
+_Author = Annotated[str, Field(description="A part of an author's name.")]
+_Folder = Annotated[str | None, Field(description="A folder that holds the document's file.")]
+_Extension = Annotated[str | None, Field(description="The file's extension, such as pdf.")]
+_Properties = Annotated[dict[str, str] | None, Field(description="Such as status: final.")]
 
 _INSTRUCTIONS = """\
 A wiki made from the user's documents. sources/ holds each document's full text, and summaries/ \
@@ -32,15 +39,24 @@ def create_server(layout: Layout) -> MCPServer[None]:
     server: MCPServer[None] = MCPServer(
         "openkbd", instructions=_INSTRUCTIONS, version=version("openkbd"), log_level="WARNING"
     )
-    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    tool = server.tool(annotations=read_only)
 
     @tool
     def search(
         query: Annotated[str, Field(description="A few key words. Double quotes make a phrase.")],
         limit: Annotated[int, Field(ge=1, le=100)] = SEARCH_LIMIT,
+        since: _Date = None,
+        until: _Date = None,
+        author: _Author = "",
+        tag: str = "",
+        under: _Folder = None,
+        format: _Extension = None,
+        where: _Properties = None,
     ) -> dict[str, Any]:
         """Find the pages that hold ALL the words, best first. If none do, try fewer words."""
-        found = _answer(lambda: read.search(layout, query, limit=limit))
+        filters = Filters(since, until, author or (), tag or (), under, format, where or {})
+        found = _answer(lambda: read.search(layout, query, limit=limit, filters=filters))
         results = [{key: hit[key] for key in ("page", "title", "snippet")} for hit in found["hits"]]
         return {"results": results} | ({"warnings": found["warnings"]} if found["warnings"] else {})
 
@@ -61,6 +77,28 @@ def create_server(layout: Layout) -> MCPServer[None]:
     ) -> dict[str, Any]:
         """List pages with their titles, by path, and say how many there are in total."""
         return _answer(lambda: read.list_pages(layout, folder, limit=limit, offset=offset))
+
+    @server.tool("list", annotations=read_only)
+    def list_documents(
+        since: _Date = None,
+        until: _Date = None,
+        author: _Author = "",
+        tag: str = "",
+        under: _Folder = None,
+        format: _Extension = None,
+        where: _Properties = None,
+        limit: Annotated[int, Field(ge=1, le=500)] = 50,
+        offset: Annotated[int, Field(ge=0)] = 0,
+    ) -> dict[str, Any]:
+        """List the documents that pass all the filters, with their titles, dates and fields."""
+
+        def listed() -> dict[str, Any]:
+            filters = Filters(since, until, author or (), tag or (), under, format, where or {})
+            found = state.list_documents(layout, None, filters)
+            shown = found.documents[offset : offset + limit]
+            return {"total": len(found.documents), "documents": shown, "warnings": found.warnings}
+
+        return _answer(listed)
 
     @tool
     def show(

@@ -15,6 +15,7 @@ from journal.records import Ending
 from openkbd.catalog.documents import Documents
 from openkbd.catalog.links import Links
 from openkbd.catalog.members import Members
+from openkbd.catalog.metadata import MetadataIndex
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
 from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
@@ -35,6 +36,7 @@ class Catalog:
         self.runs = Runs(connection)
         self.references = References(connection)
         self.links = Links(connection)
+        self.metadata = MetadataIndex(connection)
         self.written = Written(connection)
 
     @classmethod

@@ -11,6 +11,7 @@ from openkbd.kb.digest import Digest, Quote, Term
 from openkbd.kb.layout import CONCEPT, ENTITY
 from openkbd.kb.records import PageSettings, Rank
 from openkbd.kb.stored import Published
+from openkbd.text.genres import distinct_title
 from openkbd.text.terms import slug, term_key
 
 NEAR_TERMS = 4
@@ -48,7 +49,7 @@ class IndexedDigest:
         self.published = published
         self.name = published.name
         self.digest = published.content.digest()
-        self.title = self.digest.title or _as_title(self.name)
+        self.title = title_of(published, self.digest)
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
         self.restyled = vocabulary.listed_in(self.digest)
@@ -62,7 +63,7 @@ class IndexedDigest:
     @property
     def label(self) -> str:
         """For a list of documents, in which several may have one title."""
-        date = self.published.content.date
+        date = self.published.date
         return f"{self.title} ({date})" if date and date not in self.title else self.title
 
     def row(self, term: str) -> EvidenceRow:
@@ -135,6 +136,11 @@ def best_description(label: str, mentions: Iterable[Mention]) -> str:
     defining = (quote for quote in quotes if quote.defines)
     opening = (quote for quote in quotes if quote.text.lower().startswith(openings))
     return next((quote.text for quote in itertools.chain(defining, opening, quotes)), label)
+
+
+def title_of(published: Published, digest: Digest) -> str:
+    """Return the title as the wiki shows it."""
+    return distinct_title(digest.title, published.date, published.name) or _as_title(published.name)
 
 
 def _as_title(name: str) -> str:

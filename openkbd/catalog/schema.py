@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 10
+SCHEMA_VERSION = 11
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -41,6 +41,7 @@ CREATE TABLE digests (
 CREATE INDEX converters ON digests (converter, name);
 CREATE INDEX warned ON digests (name, warning) WHERE warning IS NOT NULL;
 CREATE INDEX copies ON digests (name, copy) WHERE copy IS NOT NULL;
+CREATE TABLE metadata (name TEXT UNIQUE, date TEXT, authors TEXT, labels TEXT);
 CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE INDEX inputs_by_file ON inputs (file);
 CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;

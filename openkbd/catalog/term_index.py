@@ -59,6 +59,7 @@ class TermIndex:
         self._db = catalog.db
         self._references = catalog.references
         self._links = catalog.links
+        self._metadata = catalog.metadata
         self._vocabulary = Vocabulary(catalog.style)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
         self._shared_terms: dict[str, SharedTerm | None] = {}
@@ -182,6 +183,7 @@ class TermIndex:
         row = (indexed.name, indexed.description, published.copy, content.converter, warning)
         self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (*row, encoded))
         self._index_terms(indexed)
+        self._metadata.insert(published)
         if inputs := content.inputs:
             searched = (name.partition(":")[2] for name in inputs if name.startswith(SEARCH))
             keys = {search_key(name.encode()) for name in searched}
@@ -196,6 +198,7 @@ class TermIndex:
 
     def _retract(self, indexed: IndexedDigest) -> None:
         self._db.execute("DELETE FROM digests WHERE name = ?", (indexed.name,))
+        self._metadata.delete(indexed.name)
         self._db.execute("DELETE FROM inputs WHERE name = ?", (indexed.name,))
         for term in indexed.restyled:
             self._db.execute(

@@ -82,6 +82,32 @@ crawl_options = (
         help="Fetch only from hosts named so, even if they are private. Repeat it for several.",
     ),
 )
+
+
+def _pairs(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        if not (key and value):
+            raise click.BadParameter("write it as KEY=VALUE, such as status=final")
+        found.setdefault(key, []).append(value)
+    return found
+
+
+_filter_options = (
+    click.option("--since", metavar="DATE", help="Only documents of this date or later."),
+    click.option("--until", metavar="DATE", help="Only documents of this date or earlier."),
+    click.option("--author", multiple=True, metavar="PART", help="Only with this in a name."),
+    click.option("--tag", multiple=True, metavar="TAG", help="Only with this tag."),
+    click.option("--under", metavar="FOLDER", help="Only in this folder or container."),
+    click.option("--format", metavar="EXTENSION", help="Only files that end so, such as pdf."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_pairs,
+        help="Only with this property.",
+    ),
+)
 watch_options = (
     click.option(
         "--on-delete",
@@ -108,3 +134,10 @@ watch_options = (
         help="The estimated tokens that a day may use.",
     ),
 )
+
+
+def with_filters(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Each option is a field of Filters."""
+    for option in reversed(_filter_options):
+        function = option(function)
+    return function

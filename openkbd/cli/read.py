@@ -4,12 +4,13 @@ import importlib.util
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from openkbd import defaults
 from openkbd.cli.context import Context, json_option
+from openkbd.cli.options import with_filters
 from openkbd.cli.output import printable, say, short_path, show, show_json, write
 from openkbd.errors import missing_extra
 
@@ -32,12 +33,20 @@ commands = click.Group()
     help=f"Show at most N pages. Default: {defaults.SEARCH_LIMIT}.",
 )
 @click.option("--rescan", is_flag=True, help="First look for hand edits in every page.")
+@with_filters
 @json_option
 @click.pass_obj
 def search(
-    context: Context, query: tuple[str, ...], limit: int, rescan: bool, as_json: bool
+    context: Context,
+    /,
+    query: tuple[str, ...],
+    limit: int,
+    rescan: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Find the pages that hold all the words. Double quotes make a phrase."""
+    from openkbd.catalog.metadata import Filters
     from openkbd.cli.messages import Messages
     from openkbd.commands.read import search
     from openkbd.kb.layout import WIKI
@@ -47,7 +56,8 @@ def search(
         return
     Messages()
     layout = context.layout()
-    hits = search(layout, " ".join(query), limit=limit, rescan=rescan).logged()
+    filters = Filters(**flags)
+    hits = search(layout, " ".join(query), limit=limit, rescan=rescan, filters=filters).logged()
     if as_json:
         show_json(hits)
     elif hits:
@@ -56,7 +66,8 @@ def search(
         is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
     else:
-        say(f"No page holds all of these words: {' '.join(query)}")  # shows a mistyped flag
+        which = "document that passes the filters" if filters else "page"
+        say(f"No {which} holds all of these words: {' '.join(query)}")  # shows a mistyped flag
 
 
 @commands.command()

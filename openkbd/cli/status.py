@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from openkbd.cli.context import Context
-from openkbd.cli.options import Commands, model_options
+from openkbd.cli.options import Commands, model_options, with_filters
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
 from openkbd.errors import UsageError
+from openkbd.text.shorten import shorten
 
 if TYPE_CHECKING:
     from openkbd.commands.inspect import Inspection
     from openkbd.commands.show import ShownDocument
     from openkbd.commands.status import Status
+    from openkbd.kb.digest import Metadata
 
 commands = Commands()
 
 _STATES = ("queued", "claimed", "committed", "duplicate", "failed", "missing", "removed")
 _SHOWN_TERMS = 15
+_TITLE_CHARS = 50
 
 
 @commands.with_json()
@@ -33,23 +36,30 @@ def status(context: Context) -> None:
 @commands.with_json(name="list")
 @click.option("--state", type=click.Choice(_STATES), help="Only documents in this state.")
 @click.option("--skipped", is_flag=True, help="The files that were left out, and why.")
-def list_(context: Context, state: Any, *, skipped: bool) -> None:
-    """List every document."""
+@with_filters
+def list_(context: Context, /, state: Any, *, skipped: bool, **flags: Any) -> None:
+    """List every document, or those that pass all the filters."""
+    from openkbd.catalog.metadata import Filters
     from openkbd.commands.status import list_documents
 
+    filters = Filters(**flags)
     if skipped:
-        if state:
-            raise UsageError("a skipped file has no state; leave out --state or --skipped")
+        if state or filters:
+            raise UsageError("a skipped file has no state or fields; give --skipped alone")
         _list_skipped(context)
         return
-    documents, here = list_documents(context.layout(), state), os.getcwd()
+    listing, here = list_documents(context.layout(), state, filters), os.getcwd()
+    documents = listing.documents
+    for warning in listing.warnings:
+        say(f"warning: {warning}")
     if context.as_json:
         show_json(documents)
     elif documents:
-        rows = [("STATE", "NAME", "PATH", "")]
+        rows = [("STATE", "NAME", "DATE", "TITLE", "PATH", "")]
         for d in documents:
             notes = filter(None, [d.reason, *(f"warning: {warning}" for warning in d.warnings)])
-            rows.append((d.state, d.name or "-", short_path(d.path, here), "; ".join(notes)))
+            about = (d.name or "-", d.date or "-", shorten(d.title or "-", _TITLE_CHARS))
+            rows.append((d.state, *about, short_path(d.path, here), "; ".join(notes)))
         show(*table(rows))
     else:
         say("No documents.")
@@ -152,12 +162,17 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
 def _document_rows(found: "ShownDocument", context: Context) -> list[tuple[str, str]]:
     here, page = os.getcwd(), str(context.layout().path(f"wiki/{found.page}"))
     rows = [
-        *(("About", found.description), ("Date", found.date or "")),
-        *(("Authors", found.authors), ("Tags", found.tags)),
-        *((key.capitalize(), value) for key, value in found.properties.items()),
+        ("About", found.description),
+        *_metadata_rows(found),
         *(("File", short_path(found.path, here)), ("Page", short_path(page, here))),
         *(("Cites", found.cites), ("Cited by", found.cited_by)),
     ]
+    return [(key, v if isinstance(v, str) else ", ".join(v)) for key, v in rows if v]
+
+
+def _metadata_rows(found: "Metadata") -> list[tuple[str, str]]:
+    rows = [("Date", found.date or ""), ("Authors", found.authors), ("Tags", found.tags)]
+    rows += ((key.capitalize(), value) for key, value in found.properties.items())
     return [(key, v if isinstance(v, str) else ", ".join(v)) for key, v in rows if v]
 
 
@@ -166,6 +181,7 @@ def _inspection_lines(found: "Inspection") -> list[str]:
     entities = ", ".join(f"{term.name} ({term.type})" for term in found.entities[:_SHOWN_TERMS])
     return [
         f"{found.title} ({found.path})",
+        *(f"  {key}: {value}" for key, value in _metadata_rows(found)),
         *([f"  {found.summary}"] if found.summary != " ".join(found.key_points) else []),
         *(f"  - {point}" for point in found.key_points),
         f"  Concepts: {concepts or 'none'}",

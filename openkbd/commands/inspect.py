@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from openkbd.errors import OpenkbdError
-from openkbd.kb.digest import Digest
+from openkbd.kb.digest import Digest, Metadata
 from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.records import Member
 from openkbd.kb.settings import load_settings
@@ -34,7 +34,7 @@ class Entity(Struct, frozen=True):
     aliases: tuple[str, ...]
 
 
-class Inspection(Struct, frozen=True):
+class Inspection(Metadata, frozen=True, omit_defaults=False):
     path: str
     title: str
     summary: str  # a model's abstract, or else the key points
@@ -69,13 +69,13 @@ def _job(path: bytes) -> Job:
 def _with_members(job: Job, read: Callable[[Job], Inspected]) -> Iterator[Inspection | Failure]:
     path = os.fsdecode(job.path)
     try:
-        digest, members, error = read(job)
+        digest, members, error, metadata = read(job)
     except OpenkbdError as failure:
-        digest, members, error = None, [], str(failure)
+        digest, members, error, metadata = Inspected(None, [], str(failure))
     if error:
         yield Failure(path, error)
     elif digest:
-        yield _inspection(path, digest)
+        yield _inspection(path, digest, metadata)
     for member in filter(_is_document, members):
         way, inner = [*job.way, member], job.path + INSIDE + member.name
         yield from _with_members(replace(job, path=inner, file=job.file or job.path, way=way), read)
@@ -88,10 +88,11 @@ def _is_document(member: Member) -> bool:
     return is_supported(name) and not (is_junk or is_photo(os.fsdecode(name)))
 
 
-def _inspection(path: str, digest: Digest) -> Inspection:
+def _inspection(path: str, digest: Digest, metadata: Metadata) -> Inspection:
     points = [quote.text for quote in digest.summary]
     return Inspection(
         *(path, digest.title, digest.abstract or " ".join(points), points),
         concepts=[Concept(term.name, term.aliases) for term in digest.concepts],
         entities=[Entity(term.name, term.type, term.aliases) for term in digest.entities],
+        **metadata.metadata(),
     )

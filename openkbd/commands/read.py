@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.documents import Document
+from openkbd.catalog.metadata import Filters
 from openkbd.commands.status import DocumentInfo, Status, history, some_documents, status
 from openkbd.defaults import SEARCH_LIMIT
 from openkbd.errors import OpenkbdError, UsageError
@@ -31,7 +32,7 @@ class Unreadable(OpenkbdError):
 
 class Results(Struct, frozen=True):
     hits: list[find.Hit]
-    warnings: list[str]  # a sentence for each page that could not be searched
+    warnings: list[str]  # a sentence for what could not be searched
 
     def logged(self) -> list[find.Hit]:
         """Return the hits, for a caller whose warnings go to the log."""
@@ -79,7 +80,12 @@ class Story(Struct, frozen=True):
 
 
 def search(
-    layout: Layout, query: str, *, limit: int = SEARCH_LIMIT, rescan: bool = False
+    layout: Layout,
+    query: str,
+    *,
+    limit: int = SEARCH_LIMIT,
+    rescan: bool = False,
+    filters: Filters | None = None,
 ) -> Results:
     """Find the best pages that hold every word of `query`, one for each document.
 
@@ -87,8 +93,14 @@ def search(
     """
     if limit < 1:
         raise UsageError(f"the limit is {limit}; ask for at least one result")
+    names, warnings = None, []
+    if filters:
+        chosen = snapshot.read_indexed(layout, lambda c: c.metadata.select(filters, layout))
+        names, warnings = list(filter(None, chosen.names.values())), chosen.warnings
     return consult(
-        layout, lambda db: Results(find.hits(db, query, limit), find.warnings(db)), rescan=rescan
+        layout,
+        lambda db: Results(find.hits(db, query, limit, names), find.warnings(db) + warnings),
+        rescan=rescan,
     )
 
 

@@ -39,7 +39,7 @@ def show(layout: Layout, target: str | os.PathLike[str]) -> ShownDocument:
             *(indexed.title, indexed.description),
             cites=catalog.links.cites(name),
             cited_by=catalog.links.cited_by(name),
-            **published.content.metadata(),
+            **published.metadata(),
         )
 
     return snapshot.read_indexed(layout, question)

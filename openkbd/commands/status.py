@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import logging
 import os
 import typing
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from openkbd.catalog import snapshot
 from openkbd.catalog.advice import unmatched_settings
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
+from openkbd.catalog.indexed import title_of
+from openkbd.catalog.metadata import Filters
 from openkbd.errors import UsageError
 from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
@@ -29,12 +32,14 @@ from openkbd.kb.layout import (
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
 from openkbd.kb.records import DocumentState, Outcome, State, today
-from openkbd.kb.stored import Content, DigestDamaged, read_published
+from openkbd.kb.stored import DigestDamaged, Published, read_published
 from openkbd.openkb.documents import OpenkbRegistry
 from openkbd.prepare.convert import CONVERTER_VERSION
 
 STATES: tuple[State, ...] = typing.get_args(DocumentState)
 SHOWN_FAILURES = 5
+
+log = logging.getLogger(__name__)
 
 
 class Failure(Struct, frozen=True):
@@ -81,21 +86,43 @@ class DocumentInfo(Metadata, frozen=True, omit_defaults=False):
     hash: str | None
     reason: str | None
     warnings: tuple[str, ...]
+    title: str | None
+
+
+class Listing(Struct, frozen=True):
+    documents: list[DocumentInfo]
+    warnings: list[str]
+
+    def logged(self) -> list[DocumentInfo]:
+        """Return the documents, for a caller whose warnings go to the log."""
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        return self.documents
 
 
 def status(layout: Layout) -> Status:
     return snapshot.read(layout, lambda view: _status(layout, view))
 
 
-def list_documents(layout: Layout, state: State | None = None) -> list[DocumentInfo]:
-    def question(view: snapshot.Snapshot) -> list[DocumentInfo]:
-        documents = view.catalog.documents
-        found = documents.in_state(state) if state else (d for d in documents if d.state in STATES)
-        return [
-            _info(layout, view.catalog, d) for d in sorted(found, key=lambda d: path_order(d.path))
-        ]
+def list_documents(
+    layout: Layout, state: State | None = None, filters: Filters | None = None
+) -> Listing:
+    def question(catalog: Catalog) -> Listing:
+        documents, warnings = catalog.documents, []
+        if filters:
+            selection = catalog.metadata.select(filters, layout)
+            found, warnings = filter(None, map(documents.get, selection.names)), selection.warnings
+        else:
+            found = filter(None, documents.in_state(state) if state else documents)
+        listed = (d for d in found if d.state in ([state] if state else STATES))
+        ordered = sorted(listed, key=lambda document: path_order(document.path))
+        return Listing([_info(layout, catalog, document) for document in ordered], warnings)
 
-    return snapshot.read(layout, question)
+    if state not in (None, *STATES):
+        raise UsageError(f"there is no state {state!r}; choose one of {', '.join(STATES)}")
+    if filters:
+        return snapshot.read_indexed(layout, question)
+    return snapshot.read(layout, lambda view: question(view.catalog))
 
 
 def some_documents(layout: Layout, state: State, limit: int, offset: int) -> list[DocumentInfo]:
@@ -194,7 +221,8 @@ def _doubtful(layout: Layout, catalog: Catalog) -> tuple[dict[str, str], int]:
     else:  # as in a base that no command has written to since an upgrade
         warned, older = {}, set()
         for name in documents.names():
-            if content := _content(layout, catalog, name):
+            if published := _published(layout, catalog, name):
+                content = published.content
                 warned |= dict(zip([name], content.warnings, strict=False))
                 older |= {name} if content.converter < CONVERTER_VERSION else set()
     stuck = [*documents.in_state("missing"), *documents.in_state("failed")] if older else []
@@ -236,7 +264,7 @@ def _advice(
 
 
 def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
-    content = _content(layout, catalog, document.name) if document.name else None
+    published = _published(layout, catalog, document.name) if document.name else None
     content_hash = document.hash or document.published
     has_no_reason = document.pending or document.state == "committed"
     return DocumentInfo(
@@ -245,16 +273,15 @@ def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
         document.state,
         content_hash.hex() if content_hash else None,
         None if has_no_reason else catalog.documents.reason(document),
-        content.warnings if content else (),
-        **(content or Metadata()).metadata(),
+        published.content.warnings if published else (),
+        title_of(published, published.content.digest()) if published else None,
+        **(published or Metadata()).metadata(),
     )
 
 
-def _content(layout: Layout, catalog: Catalog, name: str) -> Content | None:
+def _published(layout: Layout, catalog: Catalog, name: str) -> Published | None:
     """A reader's own catalog comes from the journal, which holds no digests."""
     try:
-        return (
-            catalog.documents.digest(name) or read_published(RealDisk(layout.root), name)
-        ).content
+        return catalog.documents.digest(name) or read_published(RealDisk(layout.root), name)
     except DigestDamaged:
         return None

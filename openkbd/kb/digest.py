@@ -72,6 +72,8 @@ class Converted(Metadata, frozen=True, omit_defaults=True):
     warnings: tuple[str, ...] = ()  # what could not be read, for the person to see
     lacks_images: bool = False  # it refers to files that were not found
     inputs: tuple[str, ...] = ()  # the other files that it read or looked for, from its folder
+    is_untitled: bool = False  # its opening is no title, so its name has to serve
+    created: str | None = None  # the date in its file's properties
 
 
 def estimate_tokens(text: str) -> int:

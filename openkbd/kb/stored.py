@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +12,7 @@ from openkbd.errors import NeedsAttention
 from openkbd.kb.digest import Converted, Digest, Metadata
 from openkbd.kb.layout import digest_file
 from openkbd.kb.records import Origin, Rank
+from openkbd.text.dates import date_in_name
 
 FORMAT_VERSION = 1
 FROM_PAGES = 0  # the converter of a salvaged text. No release has it, so the text is never current.
@@ -56,12 +58,17 @@ class Content(Metadata, frozen=True, omit_defaults=True):
     references: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # the files that it reads besides its own, from its folder
     packed_spans: bytes = b""
+    is_untitled: bool = False
+    created: str | None = None
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
 
     def converted(self) -> Converted:
-        return Converted(self.text(), self.title, {}, self.warnings, **self.metadata())
+        converted = Converted(self.text(), self.title, {}, self.warnings, **self.metadata())
+        return msgspec.structs.replace(
+            converted, is_untitled=self.is_untitled, created=self.created
+        )
 
     def text(self) -> str:
         return zlib.decompress(self.packed_text).decode()
@@ -84,12 +91,30 @@ class Published(Struct, frozen=True, omit_defaults=True):
     copy: bytes | None = None  # the key of a copy of its file, in raw/
     origin: Origin | None = None
 
+    @property
+    def date(self) -> str | None:
+        return date_of(self.content, self.path)
+
+    def metadata(self) -> dict[str, Any]:
+        """Return the fields of Metadata as every reader should show them."""
+        return self.content.metadata() | {"date": self.date}
+
     def encode(self) -> bytes:
         return seal(_MAGIC, msgspec.msgpack.encode(self))
 
     def without_text(self) -> "Published":
         content = msgspec.structs.replace(self.content, packed_text=b"", packed_spans=b"")
         return msgspec.structs.replace(self, content=content)
+
+
+def date_of(document: Content | Converted, path: bytes) -> str | None:
+    """A date in the file's name is not stored, since a renamed file is not converted again."""
+    if document.date and len(document.date) == len("2021-03-04"):
+        return document.date
+    named = date_in_name(path)
+    if document.date and not (named or "").startswith(document.date):
+        return document.date
+    return named or document.created
 
 
 def read_published(disk: Disk, name: str) -> Published:

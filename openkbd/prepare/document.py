@@ -13,10 +13,18 @@ from msgspec.structs import replace
 
 from journal import RealDisk
 from openkbd.errors import DISK_FULL, OpenkbdError, describe, is_disk_full
-from openkbd.kb.digest import Converted, Digest, estimate_tokens
+from openkbd.kb.digest import Converted, Digest, Metadata, estimate_tokens
 from openkbd.kb.inputs import input_files, inputs_stamp
 from openkbd.kb.records import Member, stamp_of
-from openkbd.kb.stored import Content, Published, pack_digest, pack_spans, pack_text, read_published
+from openkbd.kb.stored import (
+    Content,
+    Published,
+    date_of,
+    pack_digest,
+    pack_spans,
+    pack_text,
+    read_published,
+)
 from openkbd.prepare.citations import citations
 from openkbd.prepare.containers import is_archive
 from openkbd.prepare.containers.reader import Absent
@@ -29,6 +37,7 @@ from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.source import Source
 from openkbd.prepare.survey import survey
 from openkbd.text.decoding import NotText
+from openkbd.text.genres import distinct_title
 
 
 def prepare(job: Job) -> Result:
@@ -75,6 +84,7 @@ class Inspected(NamedTuple):
     digest: Digest | None  # an archive has none
     members: list[Member]
     error: str | None = None
+    metadata: Metadata = Metadata()
 
 
 class _Reading:
@@ -155,8 +165,12 @@ def inspect(job: Job, compiler: Callable[[Converted], Digest] = compile_digest) 
         raise
     except Exception as error:
         return Inspected(None, reading.result.members or [], _explain(error)[0])
-    digest = digest and replace(digest, title=digest.title or Path(os.fsdecode(job.path)).stem)
-    return Inspected(digest, reading.result.members or [])
+    if converted is None or digest is None:
+        return Inspected(None, reading.result.members or [])
+    stem, date = Path(os.fsdecode(job.path)).stem, date_of(converted, job.path)
+    digest = replace(digest, title=distinct_title(digest.title, date, stem) or stem)
+    metadata = replace(Metadata(**converted.metadata()), date=date)
+    return Inspected(digest, reading.result.members or [], None, metadata)
 
 
 def _explain(error: BaseException) -> tuple[str, bool]:
@@ -203,6 +217,8 @@ def _content(job: Job, converted: Converted) -> Content:
         references=cited.references,
         packed_spans=pack_spans(cited.spans),
         inputs=converted.inputs,
+        is_untitled=converted.is_untitled,
+        created=converted.created,
         **converted.metadata(),
     )
 

@@ -1,12 +1,11 @@
 """What ordering needs to know of a document's content. It needs no model."""
 
-import re
 from collections import Counter
-from datetime import date
 
 from msgspec import Struct
 
 from openkbd.kb.digest import Converted, Digest
+from openkbd.kb.stored import date_of
 from openkbd.links.documents import handles
 from openkbd.prepare.citations import citations
 from openkbd.text import markdown
@@ -19,9 +18,6 @@ MAX_WORDS = 32
 _MAX_HEADING_CHARS = 100
 _MAX_LINK_CHARS = 300
 _READ_CHARS = 500_000
-_OPENING_CHARS = 400
-
-_DATE_LINE = re.compile(r"(?im)^[#*_ ]*(?:date[:*_ ]+)?(\d{4}-\d\d-\d\d)(?!\d)")
 
 
 class OrderingFacts(Struct, frozen=True):
@@ -47,7 +43,7 @@ def survey(converted: Converted, digest: Digest, path: bytes) -> OrderingFacts:
         title=digest.title or converted.title or None,
         headings=tuple(headings[:MAX_HEADINGS]),
         links=tuple(links)[:MAX_LINKS],
-        timestamp=converted.date or _opening_date(converted.markdown),
+        timestamp=date_of(converted, path),
         embedding=_embedding(digest),
         entities=tuple(term.name for term in digest.entities if not term.incidental),
         terms=tuple(
@@ -55,15 +51,6 @@ def survey(converted: Converted, digest: Digest, path: bytes) -> OrderingFacts:
         ),
         handles=tuple(sorted(handles(path, digest.title, converted.properties)))[:MAX_LINKS],
     )
-
-
-def _opening_date(text: str) -> str | None:
-    """Find a date that opens a line near the top. A file's own times change when it is copied."""
-    found = _DATE_LINE.search(text[:_OPENING_CHARS])
-    try:
-        return date.fromisoformat(found[1]).isoformat() if found else None
-    except ValueError:
-        return None
 
 
 def _embedding(digest: Digest) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Finding pages by their words."""
 
 import itertools
+import json
 import sqlite3
 from collections.abc import Iterator
 
@@ -28,9 +29,13 @@ class Hit(Struct, frozen=True):
             yield self.snippet[start:end], number % 2 == 1
 
 
-def hits(db: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
+def hits(
+    db: sqlite3.Connection, query: str, limit: int, names: list[str] | None = None
+) -> list[Hit]:
+    """Given `names`, only the pages of those documents are ranked."""
+    among = None if names is None else _pages_of(db, names)
     for spelling in dict.fromkeys((query, with_spaces(query))):
-        if found := list(itertools.islice(_hits(db, parse(spelling), limit), limit)):
+        if found := list(itertools.islice(_hits(db, parse(spelling), limit, among), limit)):
             break
     return found
 
@@ -44,11 +49,13 @@ def warnings(db: sqlite3.Connection) -> list[str]:
     return warnings
 
 
-def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:
+def _hits(
+    db: sqlite3.Connection, query: Query, limit: int, among: set[int] | None
+) -> Iterator[Hit]:
     if not query.phrases:
         return
     documents: set[str] = set()
-    for number in ranked(db, query, enough=2 * limit):
+    for number in ranked(db, query, enough=2 * limit, among=among):
         if (named := _page_of(db, number)) is None:
             continue
         page, title = named
@@ -63,6 +70,12 @@ def _hits(db: sqlite3.Connection, query: Query, limit: int) -> Iterator[Hit]:
             page, title, text = _start_of(db, SOURCE.page(name)) or (page, title, text)
             shown, highlights = snippet(text, query.phrases)
         yield Hit(f"{page}.md", title, shown, highlights)
+
+
+def _pages_of(db: sqlite3.Connection, names: list[str]) -> set[int]:
+    pages = json.dumps([kind.page(name) for kind in (SOURCE, SUMMARY) for name in sorted(names)])
+    query = "SELECT pages.id FROM json_each(?) CROSS JOIN pages ON page = value"
+    return {number for (number,) in db.execute(query, (pages,))}
 
 
 def _page_of(db: sqlite3.Connection, text: int) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ that could come first are scored: the index marks the terms that stand out in ea
 
 import sqlite3
 from collections import Counter
+from itertools import islice
 
 from openkbd.search.index.tables import FIRST_PIECE, FREQUENT, IN_TITLE, PIECE_BITS, whole_title
 from openkbd.search.query import Query
@@ -15,10 +16,12 @@ TITLE_WEIGHT = 5.0  # a word of the title counts as this many of the text
 # BM25 soon stops rewarding repeats, so weight alone would not lift a title above a keen text.
 ALL_IN_TITLE, IS_TITLE = 1.5, 2.0
 _SCORE = f"bm25(words, {TITLE_WEIGHT}, 1, 0)"  # negative: the lower, the better
-_NEWEST = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
+_NEWEST = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC"
 
 
-def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
+def ranked(
+    db: sqlite3.Connection, query: Query, enough: int, among: set[int] | None = None
+) -> list[int]:
     """Return ids of texts, one to a page, best first: `enough` or more, if so many match."""
     most = max(SCORED, enough)
     phrases = [f'"{" ".join(phrase)}"' for phrase in query.phrases]
@@ -27,7 +30,8 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     in_title = " ".join(f'"{IN_TITLE}{term}"' for term in tokens)
 
     def newest(expression: str) -> set[int]:
-        return {page for (page,) in db.execute(_NEWEST, (expression, FIRST_PIECE, most))}
+        rows = db.execute(_NEWEST, (expression, FIRST_PIECE))
+        return set(islice((page for (page,) in rows if among is None or page in among), most))
 
     def lifted(score: float, page: int, named: set[int], titled: set[int]) -> float:
         return score * (ALL_IN_TITLE if page in titled else 1) * (IS_TITLE if page in named else 1)
@@ -45,7 +49,7 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
             (everything, min(candidates), max(candidates)),
         )
         found += ((lifted(score, page, named, titled), page) for page, score in scores)
-    if long := _long_pages_with_all(db, phrases, most):
+    if long := _long_pages_with_all(db, phrases, among)[-most:]:
         named, titled = _long_pages(db, is_title), _long_pages(db, in_title)
         found += (
             (lifted(score, piece >> PIECE_BITS, named, titled), piece)
@@ -54,14 +58,16 @@ def ranked(db: sqlite3.Connection, query: Query, enough: int) -> list[int]:
     return [number for _, number in sorted(found)]
 
 
-def _long_pages_with_all(db: sqlite3.Connection, phrases: list[str], most: int) -> list[int]:
+def _long_pages_with_all(
+    db: sqlite3.Connection, phrases: list[str], among: set[int] | None
+) -> list[int]:
     """The phrases may be in different pieces, so each is looked up by itself."""
     if not db.execute("SELECT 1 FROM texts WHERE id >= ?", (FIRST_PIECE,)).fetchone():
         return []
     pages = _long_pages(db, phrases[0])
     for phrase in phrases[1:]:
         pages = pages and pages & _long_pages(db, phrase)
-    return sorted(pages)[-most:]
+    return sorted(pages if among is None else pages & among)
 
 
 def _long_pages(db: sqlite3.Connection, expression: str) -> set[int]:

@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 # Raise it whenever the same bytes would convert differently.
-CONVERTER_VERSION = 6
+CONVERTER_VERSION = 7
 
 # A format is a module of this package with `read(data, draft) -> str`, imported on first use.
 _EXTENSIONS = {
@@ -72,7 +72,7 @@ def convert(
     try:
         if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
             data = draft.decode(data, origin.charset).encode("utf-8-sig")  # it outranks a <meta>
-        return draft.finish(import_module(f"{__name__}.{format}").read(data, draft))
+        return draft.finish(import_module(f"{__name__}.{format}").read(data, draft), format)
     except NotText as error:
         raise ConversionError(str(error)) from None
     except RecursionError:

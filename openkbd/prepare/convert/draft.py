@@ -1,13 +1,13 @@
 """What a converter gathers beside the text: title, metadata, images and warnings."""
 
 import re
-from typing import Any
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.convert.syntax import letters, one_line
+from openkbd.prepare.metadata import Stated, describe
 from openkbd.text.characters import clean
 from openkbd.text.decoding import decode
 from openkbd.text.shorten import shorten
@@ -29,7 +29,7 @@ class Draft:
     def __init__(self, neighbours: Neighbours | None, url: str | None = None) -> None:
         self.url = url  # of a download
         self.title = ""
-        self.metadata: dict[str, Any] = {}  # fields of Metadata
+        self.stated = Stated()
         self.warnings: list[str] = []
         self.images = Images(neighbours, self.warnings.append, url)
 
@@ -41,7 +41,7 @@ class Draft:
         if len(letters(title)) > 3 and letters(title) in letters(markdown[:_OPENING]):
             self.title = title
 
-    def finish(self, markdown: str) -> Converted:
+    def finish(self, markdown: str, format: str = "markdown") -> Converted:
         """Hold the result of every format to the same conventions."""
         markdown = clean(markdown).rstrip().lstrip("\n")
         if not _WORD.search(markdown):
@@ -61,15 +61,15 @@ class Draft:
         warnings = list(dict.fromkeys(map(_short_line, self.warnings)))
         if len(warnings) > _MAX_WARNINGS:
             warnings[_MAX_WARNINGS:] = [f"and {len(warnings) - _MAX_WARNINGS} more warnings"]
-        return Converted(
+        converted = Converted(
             markdown + "\n",
             title=_short_line(self.title),
             images=self.images.linked_from(markdown),
             warnings=tuple(warnings),
             lacks_images=bool(self.images.missing),
             inputs=tuple(sorted(self.images.neighbours.sought)) if self.images.neighbours else (),
-            **self.metadata,
         )
+        return describe(converted, format, self.stated)
 
 
 def _short_line(text: str) -> str:

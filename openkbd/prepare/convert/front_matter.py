@@ -1,11 +1,10 @@
-"""A note's own front matter: it gives the title and date, and stays visible as a code block."""
+"""A note's own front matter: it gives its metadata, and stays visible as a code block."""
 
 import re
-from contextlib import suppress
-from datetime import date
 
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.syntax import fence, one_line
+from openkbd.prepare.metadata.fields import from_data
 from openkbd.text.markdown import opening_title
 
 _BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.{0,65536}?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
@@ -27,12 +26,10 @@ def absorb(text: str, draft: Draft) -> str:
     if not isinstance(fields, dict):
         draft.warnings.append(f"the front matter is not valid {language.upper()}; read as text")
         return f"{source}\n{body}"
-    values = {key.lower(): str(v) for key, v in fields.items() if isinstance(v, str | date)}
-    draft.title = values.get("title", "")
+    draft.stated.fields = from_data(fields)
+    draft.title = title if isinstance(title := draft.stated.fields.get("title"), str) else ""
     if _MAY_BE_MARKUP.search(draft.title):
         draft.title = opening_title(f"# {one_line(draft.title)} #")
-    with suppress(ValueError):  # other spellings, such as 01/02/2024, can be read two ways
-        draft.metadata["date"] = date.fromisoformat(values.get("date", "")[:10]).isoformat()
     return f"{fence(source, language)}\n\n{body}"
 
 

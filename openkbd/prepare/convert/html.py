@@ -2,8 +2,6 @@
 
 import html
 import re
-from contextlib import suppress
-from datetime import date
 
 import html_to_markdown
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -25,6 +23,7 @@ from openkbd.prepare.convert.limits import FLATTENED
 from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.standins import Standins
 from openkbd.prepare.convert.syntax import SWALLOWED, escape_signs, escape_tags, letters
+from openkbd.prepare.metadata.files import gather, page_title
 from openkbd.text.decoding import decode
 from openkbd.text.markdown import blocks
 
@@ -33,11 +32,7 @@ _FURNITURE = """nav svg button select dialog noscript [role=navigation] [role=se
 # A saved page may be anything, but a fetched one is wanted for its article.
 _SITE = """footer body>header [role=banner] [role=contentinfo] [role=complementary]
     .sidebar #sidebar .menu #menu .nav #nav .navbar .breadcrumb .breadcrumbs .footer #footer"""
-_PUBLISHED = ", ".join(
-    f"meta[{key}{test} i]"
-    for key in ("name", "property", "itemprop")
-    for test in ("*=published_time", "*=datePublished", "=date", "='dc.date'")
-)
+_NAMING = ("name", "property", "itemprop")  # attributes of a <meta>
 # A declaration that can be read as ASCII cannot be right about UTF-16.
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=[\s"']*+(?!utf-?16|unicode|ucs)([\w-]+)""")
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\n]*\)")
@@ -93,10 +88,10 @@ def _read_head(tree: LexborHTMLParser, draft: Draft) -> None:
         draft.title = title.text()
     if draft.url and (base := tree.css_first("base[href]")):
         draft.url = normal_url(base.attributes["href"] or "", draft.url) or draft.url
-    for meta in reversed(tree.css(_PUBLISHED)):
-        published = meta.attributes.get("content") or ""
-        with suppress(ValueError):
-            draft.metadata["date"] = date.fromisoformat(published[:10]).isoformat()
+    metas = (meta.attributes for meta in tree.css("meta[content]"))
+    pairs = ((meta.get(key), meta["content"]) for meta in metas for key in _NAMING)
+    draft.stated.file = gather(pairs)
+    draft.title = page_title(draft.title, draft.stated.file)
 
 
 class _Converter:

@@ -21,6 +21,8 @@ from openkbd.prepare.convert.syntax import escape, one_line, paragraphs
 from openkbd.text.characters import clean
 from openkbd.text.decoding import decode
 
+_FIELDS = ("from", "to", "cc", "date", "message-id", "in-reply-to", "list-id", "keywords")
+_MOST_ANCESTORS = 25
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 _BODIES = ("text/html", "text/plain", "multipart/")
 _OFFICE = "application/vnd.openxmlformats-officedocument"
@@ -69,8 +71,10 @@ def parse(data: bytes) -> Message:
 def to_markdown(message: Message, draft: Draft) -> str:
     markdown = _message(message, "#", draft)
     draft.title = header(message, "Subject") or draft.title
-    if sent := day(header(message, "Date")):
-        draft.metadata["date"] = sent
+    if not header(message, "From").lstrip('"<').startswith("Saved by"):  # a browser's archive
+        draft.stated.fields = {key: value for key in _FIELDS if (value := header(message, key))}
+    if thread := header(message, "References").replace("><", "> <").split():
+        draft.stated.fields["references"] = tuple(thread[-_MOST_ANCESTORS:])
     return markdown
 
 

@@ -24,6 +24,7 @@ _DAMAGED = "the Outlook message is damaged or cut short; save a new copy"
 _FORWARDED = "__substg1.0_3701000D"
 # The bytes that come before the properties.
 _OF_MESSAGE, _OF_FORWARDED, _OF_OTHERS = 32, 24, 8
+_THREAD = {"Message-ID": 0x1035, "References": 0x1039, "In-Reply-To": 0x1042}
 _RECIPIENT_TYPES = {"To": 1, "Cc": 2}
 
 
@@ -88,6 +89,8 @@ def _message(item: _Item) -> Message:
     message["Subject"] = item.text(tags.PID_SUBJECT)
     for name, value in _envelope(item).items():
         message[name] = mail.header(received, name) or value
+    for name, tag in _THREAD.items():
+        message[name] = mail.header(received, name) or item.text(tag)
     return message
 
 

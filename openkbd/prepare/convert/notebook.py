@@ -12,6 +12,7 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.markdown import with_images
 from openkbd.prepare.convert.standins import Standins
 from openkbd.prepare.convert.syntax import escape_tags, fence, paragraphs
+from openkbd.prepare.metadata.fields import from_data
 from openkbd.text.characters import clean
 from openkbd.text.markdown import replace_outside_code
 from openkbd.text.runs import FORMULA
@@ -35,6 +36,7 @@ def read(data: bytes, draft: Draft) -> str:
         notebook = json.loads(draft.decode(data))
         metadata = notebook.get("metadata", {})
         draft.title = _text(metadata.get("title", ""))
+        draft.stated.fields = from_data({"authors": metadata.get("authors")})
         cells = (
             cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]
         )

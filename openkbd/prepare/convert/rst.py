@@ -43,6 +43,7 @@ _SERIES = {
 }
 _TITLED = re.compile(r"(.*\S)\s+<([^<>]+)>", re.DOTALL)
 _FROM_A_FILE = re.compile(r"^ *\.\. +(raw|csv-table)::.*(?:\n +:.*)*?\n +:(?:file|url):", re.M)
+_HEADER = re.compile(r"(?:[\w-]+:(?: .*)?\n(?:[ \t]+\S.*\n)*+){2}")  # as in an e-mail
 _ANY_OPTION: Any = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
 _LOCK = threading.Lock()
 
@@ -108,7 +109,7 @@ def _parse(source: str, warnings: list[str]) -> nodes.document:
         usual: tuple[Any, Any] = directives.directive, roles.role
         directives.directive, roles.role = directive, role  # type: ignore[assignment]
         try:
-            Parser(inliner=_bounded_inliner()).parse(source, document)
+            Parser(bool(_HEADER.match(source)), _bounded_inliner()).parse(source, document)
         finally:
             directives.directive, roles.role = usual
     return document

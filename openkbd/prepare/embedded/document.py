@@ -61,7 +61,8 @@ def read_document(converted: Converted) -> Document:
     passages = list(_passages(converted.markdown))
     passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
     stated = finish(visible(converted.title[:1000])).text
-    title = stated if stated and not is_generic(stated) else find_title(passages)
+    title = stated if stated and not is_generic(stated) else ""
+    title = title or ("" if converted.is_untitled else find_title(passages))
     if title:
         body = [passage for passage in passages if passage.text != title]
         passages = [Passage(Kind.HEADING, title, "", []), *body]

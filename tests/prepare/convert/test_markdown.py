@@ -36,7 +36,7 @@ def test_toml_front_matter_is_read_too():
 
 
 def test_an_ambiguous_date_is_not_guessed():
-    assert note("---\ndate: 01/02/2024\n---\nBody").date is None
+    assert note("---\ndate: 01/02/2024\n---\nBody").date == "2024"
 
 
 def test_broken_front_matter_is_text_with_a_warning():

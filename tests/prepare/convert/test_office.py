@@ -98,7 +98,7 @@ def test_nothing_of_a_workbook_is_dropped_silently(part, old, new, warning):
 def test_xml_is_read_whatever_its_spelling():
     core = '<p xmlns:d="http://purl.org/dc/elements/1.1/"><d:title><![CDATA[A & B]]></d:title></p>'
     parts = archive({"docProps/core.xml": core.encode("utf-16")})
-    assert package.Package(parts, pytest.fail).title() == "A & B"
+    assert package.Package(parts, pytest.fail).properties() == {"title": ("A & B",)}
 
 
 def test_a_non_breaking_hyphen_stays():

@@ -60,7 +60,8 @@ def read(data: bytes, draft: Draft) -> str:
         if data.startswith(_OLE) and not draft.warnings:
             raise ConversionError(_TOO_OLD)
         return ""
-    draft.suggest_title(package.title(), markdown)
+    draft.stated.file = draft.stated.file or package.properties()
+    draft.suggest_title(next(iter(draft.stated.file.get("title", ())), ""), markdown)
     return paragraphs([markdown, links.Unshown(markdown).listing(reading.links)])
 
 
@@ -70,6 +71,7 @@ def _read_compound(data: bytes, kind: anydoc.Format | None, reading: Reading) ->
     document = _parse(data, kind)  # first, since it refuses what is locked or too large
     try:
         streams = compound.Streams(data)
+        reading.draft.stated.file = streams.properties()
         if kind == "ppt":
             return ppt.read(streams, reading)
         if changed := (doc if kind == "doc" else xls).prepare(streams, reading):

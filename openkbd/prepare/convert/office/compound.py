@@ -2,8 +2,14 @@
 
 import io
 import struct
+from contextlib import suppress
+from typing import Any
 
 import olefile
+
+from openkbd.prepare.metadata import Fields
+from openkbd.prepare.metadata.files import gather
+from openkbd.text.decoding import NotText, decode
 
 _SECTOR, _FREE, _END, _OF_TABLE = 4096, 0xFFFFFFFF, 0xFFFFFFFE, 0xFFFFFFFD
 _SIGNATURE = bytes.fromhex("d0cf11e0a1b11ae1")
@@ -15,6 +21,17 @@ class Streams:
 
     def get(self, name: str) -> bytes:
         return self._file.openstream(name).read() if self._file.exists(name) else b""
+
+    def properties(self) -> Fields:
+        said: Any = self._file.get_metadata()
+        texts = {name: getattr(said, name) for name in ("title", "author", "keywords")}
+        charset = "utf-8" if said.codepage == -535 else f"cp{said.codepage}"  # 65001, as signed
+        with suppress(NotText):
+            pairs = [
+                (k, decode(v, charset)) for k, v in texts.items() if isinstance(v, bytes) and v
+            ]
+            return gather([*pairs, ("created", str(said.create_time or ""))])
+        return {}
 
 
 def write(streams: dict[str, bytes]) -> bytes:

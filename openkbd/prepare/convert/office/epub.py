@@ -9,8 +9,9 @@ from openkbd.prepare.convert import syntax
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.html import to_markdown
-from openkbd.prepare.convert.office.elements import attribute, every, first, text_of
+from openkbd.prepare.convert.office.elements import attribute, every, first, name_of, text_of
 from openkbd.prepare.convert.office.package import DAMAGED_PART, Package, resolve
+from openkbd.prepare.metadata.files import gather
 from openkbd.text.decoding import NotText
 
 _TAG = re.compile(
@@ -42,6 +43,13 @@ def read(package: Package, draft: Draft) -> str:
         draft.warnings.append(DAMAGED_PART.format(chapter))
     if not (order and chapters):
         raise ConversionError("the book is damaged or cut short; save a new copy")
+    said = gather(
+        (name_of(e), e.text) for about in every(contents, "metadata") for e in about.iter()
+    )
+    draft.stated.file = said | {
+        "published": said.get("date", ()),
+        "keywords": said.get("subject", ()),
+    }
     draft.title = title = syntax.one_line(text_of(first(contents, "title")))
     return syntax.paragraphs([title and f"# {syntax.escape(title)}", *chapters])
 

@@ -13,7 +13,9 @@ from xml.etree.ElementTree import Element
 
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_EXPANDED_BYTES, MB
-from openkbd.prepare.convert.office.elements import MALFORMED, first, parse, text_of
+from openkbd.prepare.convert.office.elements import MALFORMED, name_of, parse
+from openkbd.prepare.metadata import Fields
+from openkbd.prepare.metadata.files import gather
 
 DAMAGED_PART = "the part {} is damaged, so its text may be missing"
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -131,12 +133,11 @@ class Package:
             used = links if root is None else {v for e in root.iter() for v in e.attrib.values()}
             yield from (url for key, url in links.items() if key in used)
 
-    def title(self) -> str:
+    def properties(self) -> Fields:
         with suppress(*MALFORMED):
-            return text_of(
-                first(parse(self.xml("docProps/core.xml") or self.xml("meta.xml")), "title")
-            )
-        return ""
+            root = parse(self.xml("docProps/core.xml") or self.xml("meta.xml"))
+            return gather((name_of(element), element.text) for element in root.iter())
+        return {}
 
     def saved(self) -> bytes:
         """The changed parts are appended, so that no other is unpacked."""

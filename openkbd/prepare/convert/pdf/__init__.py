@@ -6,7 +6,7 @@ wrong guess about it cannot drop or change one.
 
 import logging
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pypdfium2  # type: ignore[import-untyped]
 
@@ -18,6 +18,9 @@ from openkbd.prepare.convert.pdf import ocr
 from openkbd.prepare.convert.pdf.compose import compose
 from openkbd.prepare.convert.pdf.pages import BLANK, NEEDS_OCR, Reader
 from openkbd.prepare.convert.syntax import letters, paragraphs
+from openkbd.prepare.metadata.files import gather
+
+_PROPERTIES = ("Author", "Keywords", "CreationDate")
 
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises programmers about XFA forms
 
@@ -33,6 +36,9 @@ def read(data: bytes, draft: Draft) -> str:
             except pypdfium2.PdfiumError:
                 draft.warnings.append(f"page {number} is damaged, and was left out")
         outline, title = _outline(document), document.get_metadata_value("Title")
+        draft.stated.file = gather((key, document.get_metadata_value(key)) for key in _PROPERTIES)
+        with suppress(pypdfium2.PdfiumError):
+            draft.stated.printed = document[0].get_textpage().get_text_bounded()
         if document.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
             draft.warnings.append("the PDF's XFA form was not read; print it to a new PDF")
     if not any(letters(block.text) for page in pages for block in page.blocks):

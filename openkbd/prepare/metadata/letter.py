@@ -1,0 +1,95 @@
+"""What a letter shows without labels: its date line, its subject and who signed it.
+
+Other documents have a date line or a byline too.
+"""
+
+import re
+from typing import NamedTuple
+
+from openkbd.prepare.metadata.opening import Kind, Line, plain
+from openkbd.prepare.metadata.people import is_name, listed_names
+from openkbd.text.dates import find_date
+from openkbd.text.genres import names_genre
+
+_SALUTATION = re.compile(
+    r"""(?: Dear | To\ [Ww]hom | Sehr\ geehrte[r]? | Liebe[r]? | Guten\ Tag | Ch[eè]re?s? | Madame
+          | Monsieur | Estimad[oa]s? | Querid[oa]s? | Gentile | Geachte | Prezad[oa] )
+        \b[^.!?]{0,60}(?:\.[^.!?]{1,40}){0,3}[,:!]?""",
+    re.VERBOSE,
+)
+_CLOSING = re.compile(
+    r"""^(?: (?:Yours\ )?(?:sincerely|faithfully|truly) | (?:Kind\ |Best\ |Warm\ )?regards
+           | (?:Mit\ )?\w+\ Grü(?:ß|ss)en? | Cordialement | Atentamente | Un\ saludo
+         )\b[,.]?[\s\\]*+(?P<name>.+)""",
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
+_BYLINE = re.compile(r"(?:[Bb]y|Von|Par|Por) (.{5,150}?)(?: ?[|·•\u2013\u2014].*|,? on .*|, \d.*)?")
+# What may stand around the date on its line: a place, a weekday, a label, a byline and a time.
+_BEFORE = re.compile(
+    r"""[\W_]* (?:[^\W\d][^,\d]{0,40}[,|·•\u2013\u2014]\ ?){0,2}
+        (?:(?:invoice\ |issue\ )?dated?|\w*datum|published|posted|held|\w+day|\w+tag|mittwoch)?
+        [\ ,]* (?:on|the|(?P<foreign>den|am|vom|le|el|a))? \ ?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_AFTER = re.compile(r"[\W_]*(?:(?:at|um|à)? ?\d\d?[:.h]\d\d.{0,60})?|[ ,]*[|·•\u2013\u2014].{0,60}")
+_ENDING_CHARS = 1500
+
+
+class Letter(NamedTuple):
+    has_salutation: bool
+    date: str | None
+    subject: str
+    authors: list[str]
+
+
+def read_letter(lines: list[Line], markdown: str, day_first: bool | None) -> Letter:
+    """`lines` are those of the opening that are no fields."""
+    above, headings = [], 0
+    for line in lines:
+        headings += bool(line.level)
+        if line.kind is Kind.PROSE or headings > 2:
+            break
+        above.append(line)
+    greeted = [n for n, line in enumerate(above) if _SALUTATION.fullmatch(line.text)]
+    greeted = [n for n in greeted if not above[n].level and _ends_greeting(above, n)]
+    end = greeted[-1] if greeted else len(above)
+    dates = ((n, _date_of(line, day_first)) for n, line in enumerate(above[:end]))
+    dated, date = next((found for found in dates if found[1]), (-1, None))
+    if not greeted:
+        opening = lines[len(above) : len(above) + 1]
+        if not date and opening and names_genre(opening[0].text[:40]):  # "Minutes of ... held on"
+            date = (found := find_date(opening[0].text[:200], day_first)) and found.date
+        bylines = (_BYLINE.fullmatch(line.text) for line in above[:6] if not line.level)
+        names = next((listed_names(byline[1]) for byline in bylines if byline), [])
+        return Letter(False, date, "", names if all(map(is_name, names)) else [])
+    closing = _CLOSING.search(markdown[-_ENDING_CHARS:])
+    signed = plain(closing["name"]).partition(",")[0] if closing else ""
+    return Letter(True, date, _subject(above, end, dated), [signed] if is_name(signed) else [])
+
+
+def _ends_greeting(lines: list[Line], number: int) -> bool:
+    """An address may start with "Madame" too."""
+    return lines[number].text[-1] in ",:!" or number >= len(lines) - 2
+
+
+def _date_of(line: Line, day_first: bool | None) -> str | None:
+    text = line.text
+    if len(text) > 120 or line.kind is not Kind.TEXT or not (found := find_date(text, day_first)):
+        return None
+    before = _BEFORE.fullmatch(text, 0, found.start)
+    if before and before["foreign"]:
+        found = find_date(text, True) or found
+    is_alone = before and _AFTER.fullmatch(text, found.end)
+    return found.date if is_alone or names_genre(text[: found.start].strip()) else None
+
+
+def _subject(lines: list[Line], greeting: int, dated: int) -> str:
+    """It stands out beside the salutation, or stands alone between that and the date."""
+    for number in (greeting - 1, greeting + 1):
+        if 0 < number < len(lines) and number != dated:
+            line = lines[number]
+            is_between = number - 1 == dated >= 0 and number < greeting and not line.follows
+            is_labelled = number > greeting and line.text.isupper()
+            if line.level or line.is_bold or is_labelled or (is_between and not is_name(line.text)):
+                return line.text
+    return ""
