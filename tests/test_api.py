@@ -94,6 +94,8 @@ def test_the_public_names_and_arguments_stay():
         "add": "paths order order_file copy max_docs token_budget jobs timeout model",
         "crawl": "urls max_depth min_demand max_docs per_host_cap token_budget allow_hosts model",
         "remove": "names_or_paths",
-        "search": "query limit",
+        "list": "state filters",
+        "search": "query limit filters",
+        "show": "name_or_path",
         "status": "",
     }

@@ -39,7 +39,8 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
 
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["search", "read_page", "list_pages", "status"]
+        names = ["search", "read_page", "list_pages", "list", "show", "status"]
+        assert [tool.name for tool in tools] == names
         assert all(tool.annotations.read_only_hint for tool in tools)
 
         (hit,) = (await answer(client, "search", query='tidal "power', limit=1))["results"]
@@ -53,6 +54,11 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
         listed = await answer(client, "list_pages", folder="sources", offset=1)
         second = {"page": "sources/b.md", "title": "Notes on tidal power"}
         assert listed == {"total": 2, "pages": [second]}
+        listed = await answer(client, "list", format="MD", limit=1)
+        assert (listed["total"], [found["name"] for found in listed["documents"]]) == (3, ["a"])
+        undated = await answer(client, "search", query="tidal", since="2020")
+        assert not undated["results"]
+        assert "2 documents with no date" in undated["warnings"][0]
         status = await answer(client, "status")
         assert (status["counts"]["committed"], status["owner"]) == (2, None)
         assert "empty" in status["failures"][0]["reason"]
