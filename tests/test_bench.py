@@ -18,6 +18,7 @@ ENDINGS = {
     "soak": r"the wiki equals a fresh build",
     "cluster": r"the cluster: \d",
     "formats": r"\| book.pdf \| [\d.]+ s, \d+ MB \|\n.*refused.*\n.*refused",
+    "containers": r"expansion.zip, seconds to refuse: \d",
     "conversion": r"1 job, \d",
     "idle": r"MiB resident: [1-9]",
     "latency": r"a worker is up, median seconds",

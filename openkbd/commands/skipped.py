@@ -8,6 +8,7 @@ from openkbd.catalog import snapshot
 from openkbd.kb.layout import RAW, Layout
 from openkbd.kb.names import path_order
 from openkbd.kb.settings import load_settings
+from openkbd.protocol.events import NO_MEMBERS
 from openkbd.scan.files import current_stamp
 from openkbd.scan.members import is_member
 from openkbd.scan.walk import FolderScan
@@ -31,7 +32,9 @@ def list_skipped(layout: Layout) -> list[Skipped]:
             if path not in scan.files and not is_member(layout, path):  # it was added by name
                 scan.add_container(path, current_stamp(layout, catalog, path))
         left_out = scan.left_out()
-        paths = (path for path in left_out if catalog.documents.get(path) is None)
-        return [Skipped(layout.shown(p), left_out[p]) for p in sorted(paths, key=path_order)]
+        found = {path: why for path, why in left_out.items() if not catalog.documents.get(path)}
+        empty = (d for d in catalog.documents.in_state("unpacked") if d.reason == NO_MEMBERS)
+        found |= {archive.path: NO_MEMBERS for archive in empty}
+        return [Skipped(layout.shown(path), found[path]) for path in sorted(found, key=path_order)]
 
     return snapshot.read(layout, question)

@@ -26,7 +26,15 @@ from openkbd.prepare.containers import is_container
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
-from openkbd.protocol.events import GONE, LEFT, STAYS_REMOVED, UNCHANGED, UNPACKED, DocumentOutcome
+from openkbd.protocol.events import (
+    GONE,
+    LEFT,
+    NO_MEMBERS,
+    STAYS_REMOVED,
+    UNCHANGED,
+    UNPACKED,
+    DocumentOutcome,
+)
 from openkbd.scan.files import content_of, current_stamp, exists, ignore_files_of, is_gone
 from openkbd.scan.members import documents_in, last_listed
 
@@ -36,7 +44,6 @@ NEEDS_MODEL = (
 )
 HOLDS_REMOVED = "it now has the bytes of a removed document; add the file by name to take those"
 IS_BACK = "it had been removed, and is back because it was named"
-NO_MEMBERS = "it holds no files"
 TOOK_OVER = "it took over from the document that it duplicated"
 
 

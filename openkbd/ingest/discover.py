@@ -17,7 +17,7 @@ from openkbd.prepare.containers import is_container
 from openkbd.protocol.events import STAYS_REMOVED, UNCHANGED, DocumentOutcome
 from openkbd.protocol.requests import Request
 from openkbd.scan.files import current_stamp, is_as_recorded, is_gone, split_unchanged
-from openkbd.scan.members import inside_of
+from openkbd.scan.members import inside_of, is_member
 from openkbd.scan.walk import FolderScan
 from openkbd.stop import Stop
 
@@ -142,6 +142,8 @@ def _compare(
             elif document.state not in ("missing", "removed") and is_gone(layout, catalog, path):
                 gone[path] = Slot(path, Action.MARK_MISSING)
                 lost[path] = document
+            elif document.pending and document.run == run and is_member(layout, path):
+                slots[path] = slot_for(layout, catalog, document)  # under an owner that died
     for path, moved in scan.moved_out_of_sight(lost.values()).items():
         gone[path] = Slot(path, Action.IGNORE, moved)
     slots |= {path: Slot(path, stamp=stamp) for path, stamp in scan.files.items()}

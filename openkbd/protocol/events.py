@@ -70,6 +70,7 @@ Listener = Callable[[Event], None]
 
 UNCHANGED = "unchanged"
 UNPACKED = "unpacked"  # no report shows such a line, since the members have their own
+NO_MEMBERS = "it holds no files"
 GONE = "the file is gone"
 LEFT = "the watched link now leads to a folder that lacks it; its pages are kept"
 STAYS_REMOVED = "it was removed, and has not changed since; add the file by name to bring it back"

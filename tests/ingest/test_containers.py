@@ -83,6 +83,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         "c.pdf": pdf_with(text_pdf(["See the table."]), {"t.csv": b"part,cost\nflange,4\n"}),
         "d.zip": zipped({"../../up.md": note(1), "__MACOSX/._up.md": "\0", ".DS_Store": "\0"}),
         "e.zip": zipped(FILES)[:-30],
+        "f.mbox": "",
         "Wow!/real!.md": note(2),
         "d.zip!/real.md": note(3),
     }
@@ -112,6 +113,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         in skipped["tool.exe"]
         == found[f"{message}!/in.zip!/tool.exe"]["reason"]
     )
+    assert skipped["f.mbox"] == "it holds no files"
     assert "OCR" in skipped["photo.jpg"]
     assert "The sluice is greased." in kb.page("sources/deep")
     assert "flange" in kb.page("sources/t")

@@ -18,10 +18,13 @@ from openkbd.prepare.reasons import TOO_LARGE
 _BLOCK = 2**20
 _REACH = 1024  # more than a separator is long
 _SUBJECT_CHARACTERS = 70
-# Not every program escapes "From " in a body, so the line must look the part, and precede a header.
+# Not every program escapes "From " in a body. So a line in any but the standard form must look
+# much like it, and precede a header.
 _SEPARATOR = re.compile(
-    rb"""\nFrom\ (?: \S{0,300}+[ \t\r]{0,9} | (?=.{0,300}?\d{4})(?=.{0,300}?\d:\d\d).{0,400}+ )
-         (?=\n(?:>From\ |[\w-]{1,200}+:))""",
+    rb"""\nFrom\ (?:
+        \S{1,300}+\ {1,9}\w{3}\ \w{3}\ [\ \d]\d\ \d\d:\d\d:\d\d\ [-+\w\ ]{4,14}\r?(?=\n)
+      | (?: \S{0,300}+[ \t\r]{0,9} | (?=.{0,300}?\d{4})(?=.{0,300}?\d:\d\d).{0,400}+ )
+        (?=\n(?:>From\ |[\w-]{1,200}+:)) )""",
     re.VERBOSE,
 )
 _HEAD = re.compile(rb"(?:[^\r\n].*+\n?)*+")

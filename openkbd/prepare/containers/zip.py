@@ -8,14 +8,13 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
 
 from msgspec.structs import replace
 
 from openkbd.kb.records import LARGEST, Member
 from openkbd.prepare.containers import is_archive, is_supported, limits
-from openkbd.prepare.containers.names import safe_name
+from openkbd.prepare.containers.names import safe_name, zip_names
 from openkbd.prepare.convert import MAX_FILE_BYTES, ConversionError
 from openkbd.prepare.reasons import TOO_LARGE
 
@@ -78,11 +77,9 @@ def _directory(file: IO[bytes]) -> Iterator[tuple[Member, int]]:
         infos = zipfile.ZipFile(_Guarded(file)).infolist()
     except (*_DAMAGE, NotImplementedError):
         raise ConversionError("the zip is damaged or cut short; get a new copy") from None
-    for info in infos:
-        if (name := info.orig_filename).endswith(("/", "\\")):
+    for info, name in zip(infos, zip_names([i.orig_filename for i in infos]), strict=True):
+        if name.endswith(("/", "\\")):
             continue
-        with suppress(UnicodeError):  # many programs write UTF-8 and do not say so
-            name = name.encode("cp437").decode()
         member = Member(
             safe_name(name),
             min(info.file_size, LARGEST),

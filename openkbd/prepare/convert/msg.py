@@ -15,7 +15,7 @@ from oxmsg.domain.encodings import encoding_from_codepage
 from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 
-from openkbd.prepare.convert import mail, office
+from openkbd.prepare.convert import mail, office, rtf_html
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
 from openkbd.text.decoding import decode
@@ -24,11 +24,16 @@ _DAMAGED = "the Outlook message is damaged or cut short; save a new copy"
 _FORWARDED = "__substg1.0_3701000D"
 # The bytes that come before the properties.
 _OF_MESSAGE, _OF_FORWARDED, _OF_OTHERS = 32, 24, 8
+_CLASS = "X-Message-Class"
+_WITH_FIELDS = ("ipm.appointment", "ipm.schedule", "ipm.contact", "ipm.task", "ipm.distlist")
 _RECIPIENT_TYPES = {"To": 1, "Cc": 2}
 
 
 def read(data: bytes, draft: Draft) -> str:
-    return mail.to_markdown(parse(data), draft)
+    message = parse(data)
+    if mail.header(message, _CLASS).lower().startswith(_WITH_FIELDS):
+        draft.warnings.append("it is an appointment, contact or task, whose fields were not read")
+    return mail.to_markdown(message, draft)
 
 
 def parse(data: bytes) -> Message:
@@ -66,7 +71,8 @@ class _Item:
 
     def _charset(self, tag: int) -> str:
         page = self.properties.int_prop_value(tag)
-        return encoding_from_codepage(page) if page else ""
+        label = encoding_from_codepage(page) if page else ""
+        return "big5" if page == 950 else label  # for which the library has no standard name
 
 
 def _message(item: _Item) -> Message:
@@ -75,9 +81,12 @@ def _message(item: _Item) -> Message:
     resources = []
     for storage in item.storage.iter_attachment_storages():
         part = _attachment(_Item(storage, _OF_OTHERS, item.charset))
-        if (content_id := part["Content-ID"]) and f"cid:{content_id}".encode() in shown:
-            if part.get_content_maintype() == "image":
-                del part["Content-Disposition"]
+        content_id, name = part["Content-ID"], mail.header(part, "Content-Location")
+        is_shown = (
+            content_id and f"cid:{content_id}".encode() in shown
+        ) or f'"{name}"'.encode() in shown
+        if is_shown and part.get_content_maintype() == "image":
+            del part["Content-Disposition"]
             resources.append(part)
         else:
             others.append(part)
@@ -86,6 +95,7 @@ def _message(item: _Item) -> Message:
     )
     received = HeaderParser().parsestr(item.text(tags.PID_TRANSPORT_MESSAGE_HEADERS))
     message["Subject"] = item.text(tags.PID_SUBJECT)
+    message[_CLASS] = item.text(tags.PID_MESSAGE_CLASS)
     for name, value in _envelope(item).items():
         message[name] = mail.header(received, name) or value
     return message
@@ -117,7 +127,7 @@ def _person(name: str, address: str) -> str:
 
 
 def _body(item: _Item) -> Message:
-    """Take the richest version. RTF that was made from another version only repeats that."""
+    """Take the richest version. RTF that was made from plain text only repeats that."""
     if html := item.binary(tags.PID_HTML):
         return _part(f"text/html; charset={item.web_charset}", html)
     if page := item.text(tags.PID_BODY_HTML):
@@ -125,7 +135,9 @@ def _body(item: _Item) -> Message:
     text, rtf = item.text(tags.PID_BODY), b""
     with suppress(Exception):  # the library raises nothing narrower
         rtf = decompress(item.binary(tags.PID_RTF_COMPRESSED))
-    if rtf and not (text.strip() and b"\\from" in rtf[:200]):
+    if unwrapped := rtf_html.unwrap(rtf):
+        return _part("text/html; charset=utf-8", unwrapped.encode())
+    if rtf and not (text.strip() and b"\\fromtext" in rtf[:200]):
         return mail.ForeignBody(functools.partial(office.read, rtf))
     return _part("text/plain; charset=utf-8", text.encode())
 
@@ -143,6 +155,7 @@ def _attachment(item: _Item) -> Message:
     part = _part("application/octet-stream" if is_compound else kind, data)
     part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
     part["Content-ID"] = item.text(tags.PID_ATTACH_CONTENT_ID).strip("<>")
+    part["Content-Location"] = name or "attachment"  # older versions refer to a picture so
     return part
 
 

@@ -55,6 +55,8 @@ def test_names_are_relative_printable_and_unique(listing):
     assert (len(long) <= 1000, long[-11:]) == (True, "long/end.md")
     claims_utf_8 = zipped({"ü.md": "Text"}).replace("ü".encode(), b"\x81\x82")
     assert list(listing("b.zip", claims_utf_8)) == ["üé.md"]
+    local = (name := "Отчёт за март.md").encode("cp866")
+    assert list(listing("c.zip", zipped({"@" * 16: "Text"}).replace(b"@" * 16, local))) == [name]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,7 @@ def test_a_mailbox_gives_each_message_as_it_was_sent(listing, monkeypatch):
         stamps = {name: member.stamp for name, member in listing("mbox", variant).items()}
         assert stamps == {name: member.stamp for name, member in plain.items()}
     assert len(listing("a.mbox", data.replace(b"\n", b"\r\n"))) == 3
+    assert len(listing("a.mbox", mailbox([b"\nNo header.\n", b"\nNor here.\n"]))) == 2
     assert listing("a.mbox", b"") == {}
     assert "no mailbox" in listing("a.mbox", letters[0])
 

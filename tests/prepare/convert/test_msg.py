@@ -58,6 +58,26 @@ def test_a_body_in_rtf_or_in_a_code_page():
     )
     narrow = {0x1000001E: "Плотина закрыта\0".encode("cp1251"), 0x3FFD0003: 1251}
     assert convert(message(narrow), "msg").markdown == "Плотина закрыта\n"
+    assert (
+        convert(message({0x1000001E: "張毓倫".encode("big5"), 0x3FDE0003: 950}), "msg").markdown
+        == "張毓倫\n"
+    )
+
+
+def test_html_that_is_wrapped_in_rtf():
+    rtf = compress(
+        rb"{\rtf1\ansi\ansicpg1252\fromhtml1 {\fonttbl{\f0\fswiss Arial;}{\f1\fcharset204 Arial;}}"
+        rb"{\*\htmltag64 <p>}\htmlrtf {\b only RTF\htmlrtf0 Caf\'e9 "
+        rb"{\*\htmltag84 <s>}9{\*\htmltag92 </s>}"
+        rb" \u8364?7 \htmlrtf {\f1 \htmlrtf0 \'e4\'e0\htmlrtf }}\htmlrtf0 {\*\mhtmltag84 <i>}"
+        rb"\u-10179?\u-8704?{\*\htmltag72 </p>}}"
+    )
+    assert convert(message({RTF: rtf, BODY: "Plain"}), "msg").markdown == "Café ~~9~~ €7 да😀\n"
+
+
+def test_an_appointment_says_what_is_left_out():
+    result = convert(message({BODY: "Bring tea.", 0x001A001F: "IPM.Appointment"}), "msg")
+    assert "fields were not read" in result.warnings[0]
 
 
 def test_other_files_with_the_extension():
