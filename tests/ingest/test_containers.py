@@ -104,6 +104,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         "c.pdf!/t.csv": "t",
         "d.zip!/up.md": "up",
         "e.zip": "failed",
+        "f.mbox": "skipped",
         "Wow!/real!.md": "real",
         "d.zip!/real.md": found["d.zip!/real.md"]["name"],
     }

@@ -14,10 +14,11 @@ from .bench import timed
 
 
 def measure(bench):
-    _mailbox(bench, *(bench.options.sizes or bench.size([10_000], [5]))[:1])
+    # Memory comes first, since a child's peak starts at this process's.
     for kind, build in (("mbox", _large_mailbox), ("zip", _large_zip)):
         peaks = [_peak(bench, kind, build, size) for size in bench.size([100, 1000], [1, 2])]
         bench.judge(f"{kind}, peak memory of the larger", peaks[1] / peaks[0], at_most=1.2)
+    _mailbox(bench, (bench.options.sizes or bench.size([10_000], [5]))[0])
     for name, data in _over_the_limits(bench):
         folder = write(bench.new_path(), {name: data})
         usage = timed(bench.new_base().start, "add", folder, exits=(1,))
@@ -30,17 +31,19 @@ def _mailbox(bench, count):
     loose = write(bench.new_path(), {f"{n:06}.eml": text for n, text in enumerate(letters[:-1])})
     packed = write(bench.new_path(), {"all.mbox": mailbox(letters[:-1])})
     bench.settle()
-    as_files = timed(bench.new_base().start, "add", loose).seconds
-    whole = timed((base := bench.new_base()).start, "add", packed).seconds
-    bench.say(f"{count:,} messages: {as_files:.1f} s as files, {whole:.1f} s in a mailbox")
-    bench.judge("the mailbox against the files", whole / as_files, at_most=1.25)
+    as_files = timed(bench.new_base().start, "add", loose)
+    whole = timed((base := bench.new_base()).start, "add", packed)
+    cpu = [usage.own_cpu + usage.children_cpu for usage in (as_files, whole)]
+    bench.say(f"{count:,} messages as files: {as_files.seconds:.1f} s, {cpu[0]:.1f} s of CPU")
+    bench.say(f"in a mailbox: {whole.seconds:.1f} s, {cpu[1]:.1f} s of CPU")
+    bench.judge("the mailbox's CPU time against the files'", cpu[1] / cpu[0], at_most=1.25)
     bench.say(f"unchanged: {timed(base.start, 'add', packed).seconds:.2f} s")
     write(packed, {"all.mbox": mailbox(letters)})
     usage = timed(base.start, "add", packed, "--json")
     counts = json.loads(usage.stdout)["counts"]
     require((counts["added"], counts["skipped"]) == (1, count), counts)
     bench.say(f"one more message: {usage.seconds:.2f} s")
-    bench.judge("that against the import", usage.seconds / whole, at_most=0.1)
+    bench.judge("that against the import", usage.seconds / whole.seconds, at_most=0.1)
 
 
 def _peak(bench, kind, build, megabytes):
