@@ -93,7 +93,7 @@ class Committer:
             queued = (slot for slot in follow_ups if slot.is_queued)
             self._ledger.note([Queued(run, s.path, 0, s.redo, s.handling) for s in queued])
             members = {}
-            for opened in decisions.opened:
+            for opened in decisions.listings.recorded:
                 members[opened.slot.path] = found = find_members(opened)
                 position, queued = opened.position, (slot for slot in found if slot.is_queued)
                 self._ledger.note(

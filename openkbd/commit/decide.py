@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from openkbd.catalog.documents import Document, duplicate_of
 from openkbd.commit.adoption import adoption_slot
 from openkbd.commit.ledger import Ledger
-from openkbd.commit.listings import Opened, list_again, record_listing
+from openkbd.commit.listings import Listings
 from openkbd.commit.naming import choose_name, place_for_copy
 from openkbd.commit.slots import Action, Move, Slot
 from openkbd.commit.versions import PendingVersions, Version
@@ -22,7 +22,6 @@ from openkbd.kb.records import Outcome, Reference, State, Verdict
 from openkbd.kb.stored import FROM_PAGES, Published
 from openkbd.llm.model import ModelFailed
 from openkbd.openkb.documents import OpenkbDocument
-from openkbd.prepare.containers import is_container
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.ignore import IGNORED
 from openkbd.prepare.job import Result, read_prepared
@@ -60,7 +59,7 @@ class Decisions:
         self.lines: list[DocumentOutcome] = []
         self.outcomes: list[Outcome] = []
         self.follow_ups: list[Slot] = []
-        self.opened: list[Opened] = []
+        self.listings = Listings(ledger, self.versions)
         self.downloads: dict[bytes, Slot] = {}
         self.replaced: list[Document] = []  # earlier downloads, whose files go
         self.references: list[Reference] = []
@@ -73,45 +72,19 @@ class Decisions:
         if slot.download is not None and slot.line is None:
             self.downloads[slot.path] = slot
         first, earlier = len(self.lines), len(self.outcomes)
-        opened = self._as_opened(slot)
+        opened = self.listings.before(slot)
         if slot.replaces is not None and slot.path in self.downloads:
             self._take_over(slot, slot.replaces)
         if not self._decide(slot):
             self.downloads.pop(slot.path, None)
             return False
-        self._follow_containers(opened, self.outcomes[earlier:])
+        moved = (o for o in self.outcomes[earlier:] if o.moved_from or o.reason == TOOK_OVER)
+        self.follow_ups += self.listings.after(opened, [outcome.path for outcome in moved])
         if slot.references:
             line = self.lines[first] = replace(self.lines[first], url=slot.references[0].url)
             self.references += (_after(line, reference) for reference in slot.references)
             self._ledger.note(self.references[-len(slot.references) :])
         return True
-
-    def _as_opened(self, slot: Slot) -> Opened | None:
-        """Ask before its outcome, which ends its place in the queue, and any removal."""
-        if not (slot.is_queued and slot.result and slot.result.members is not None):
-            return None
-        before, content = self._documents.get(slot.path), slot.result.hash or b""
-        is_back = slot.handling.named and (
-            (before and before.settled == "removed") or self._documents.kept_out(content)
-        )
-        return Opened(slot, (before and before.position) or 0, bool(is_back))
-
-    def _follow_containers(self, opened: Opened | None, outcomes: list[Outcome]) -> None:
-        unread = [o.path for o in outcomes if o.moved_from or o.reason == TOOK_OVER]
-        if opened and (document := self._documents.get(path := opened.slot.path)):
-            unread = [other for other in unread if other != path]
-            holder = self._documents.publisher(document.hash or b"")
-            if opened.slot.download:  # it was read in staging
-                assert opened.slot.result is not None
-                has_members = opened.slot.result.members or self._catalog.members.listed_at(path)
-                unread += [path] * bool(has_members)
-            elif holder and self.versions.copy_of(holder.name or "") == path:
-                pass  # its members would outlive the original's
-            elif record_listing(self._ledger, opened.slot):
-                self.opened.append(opened)
-        for path in filter(is_container, unread):
-            if (document := self._documents.get(path)) and document.name:
-                self.follow_ups.append(list_again(self._ledger, path))
 
     def _take_over(self, slot: Slot, path: bytes) -> None:
         """Move an earlier download's document to this one's path, where it is then updated."""
@@ -272,7 +245,8 @@ class Decisions:
         outcome = _showing(version, seen, "updated" if old_name else "added")
         if slot.handling.named and not old_name and self._documents.kept_out(seen.hash):
             outcome = replace(outcome, reason=IS_BACK)
-        if seen.stamp is None and self._is_gone(slot.path):  # its text came from a store
+        has_left = slot.result is not None and slot.result.has_left
+        if has_left or (seen.stamp is None and self._is_gone(slot.path)):  # its text was stored
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
         if adopted is not None:
             self.versions.adopted[name] = adopted.hash

@@ -160,7 +160,7 @@ class Claims:
             return None
         if document.state == "failed":
             return DocumentOutcome(slot.path, "failed", document.name, document.reason)
-        return outcome_if_unchanged(document, self._ledger.catalog)
+        return None if self._has_members(slot) else outcome_if_unchanged(document, catalog)
 
     def _stored_text(
         self, slot: Slot, document: Document | None, *, is_rechecked: bool
@@ -205,7 +205,13 @@ class Claims:
         """As when a volume returns, or a document is only given a new rank."""
         is_published = document.hash == document.published and document.settled in _PUBLISHED
         is_plain = is_published and slot.stamp is not None and not (slot.redo or slot.is_unplaced)
-        return is_plain and self._is_as_recorded(document, slot.stamp)
+        return (
+            is_plain and not self._has_members(slot) and self._is_as_recorded(document, slot.stamp)
+        )
+
+    def _has_members(self, slot: Slot) -> bool:
+        """If so, it is read even though another run has read it, or this one would lack them."""
+        return self._ledger.catalog.members.listed_at(slot.path) is not None
 
     def _is_as_recorded(self, document: Document, stamp: Stamp | None) -> bool:
         return is_as_recorded(self._ledger.layout, self._ledger.catalog, document, stamp)

@@ -66,8 +66,8 @@ def prepare(job: Job) -> Result:
         if isinstance(error, OSError) and is_disk_full(error):  # as a member was unpacked
             return Result(error=DISK_FULL, blocked=True)
         (reason, passing), read = _explain(error), reading.result
-        failure = Result(read.hash, read.stamp, error=reason, passing=passing, members=read.members)
-        return replace(failure, has_left=isinstance(error, Absent))
+        failure = Result(read.hash, read.stamp, error=reason, passing=passing)
+        return replace(failure, members=read.members, has_left=read.has_left)
     staged = replace(result, staged=True, is_from_store=reading.content is not None)
     return write_prepared(job.output, output, staged)
 
@@ -103,8 +103,12 @@ class _Reading:
         stored = self._stored
         is_adopted = openkb_text is not None and openkb_text.is_wanted_anyway
         if not (stored or is_adopted) or os.path.exists(job.file or job.path):
-            with contextlib.suppress(*[Absent] * bool(stored)):
+            try:
                 self._read_file()
+            except Absent:
+                self.result = Result(has_left=True)
+                if not stored:
+                    raise
         if job.stop_after or is_archive(job.path):
             return None
         if openkb_text and (is_adopted or openkb_text.hash == self.result.hash):

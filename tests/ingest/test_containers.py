@@ -1,12 +1,18 @@
 """A container behaves as a folder of its members would."""
 
+import functools
+import http.server
 import json
 import shutil
+import threading
 
 import pytest
 
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import RunOptions
 from openkbd.prepare import document
 from openkbd.prepare.source import Source
+from openkbd.protocol.requests import Request, SentRequest
 from tests import forked
 from tests.containers import letter, mailbox, outlook_file, outlook_item, pdf_with, zipped
 from tests.harness import note, tree, write
@@ -246,6 +252,39 @@ def test_queued_members_follow_a_container_that_changes(shelf, docs):
     assert "trial 5" in shelf.kb.page("sources/c")
     assert shelf.add() == {}
     assert list(shelf.listed()) == ["x.zip!/a.md", "x.zip!/sub/c.md"]
+
+
+def test_each_of_two_runs_on_one_container_reports_its_members(shelf, docs):
+    shelf.add({"first.md": note(8)})
+    write(docs, {"x.zip": zipped(FILES), "m.eml": letter(1, "Text", {"d.md": note(3)})})
+    earlier = Request("add", [bytes(docs)], RunOptions())
+    with SentRequest(Layout(shelf.kb.root), earlier):
+        report = shelf.json("add", "./")
+    assert sorted(d["name"] for d in report["documents"]) == ["a", "b", "c", "d", "first", "m"]
+
+
+def test_a_download_brings_its_attachments(shelf, docs):
+    write(docs, {"c.pdf": pdf_with(text_pdf(["See the table."]), {"t.md": note(1)})})
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=docs)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        report = shelf.kb.json("add", f"http://127.0.0.1:{server.server_port}/c.pdf")
+        server.shutdown()
+    assert [d["name"] for d in report["documents"]] == ["c", "t"]
+    assert set(shelf.listed().values()) == {"committed"}
+
+
+def test_a_member_is_retried_and_outlives_its_container_in_a_rebuild(shelf, docs, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(document, "convert", None)
+        assert set(shelf.add({"x.zip": zipped(FILES)}, expect=1).values()) == {"failed"}
+    with monkeypatch.context() as older:
+        older.setattr(document, "CONVERTER_VERSION", 1)
+        assert list(shelf.run("retry", "./x.zip").values()) == ["added"] * 3
+    write(docs, {"x.zip": zipped({"a.md": note(0)})})
+    shelf.run("rebuild")
+    assert list(shelf.listed().values()) == ["committed", "missing", "missing"]
+    assert "trial 2" in shelf.kb.page("sources/c")
 
 
 def test_a_rebuild_finds_the_attachments_of_an_older_base(shelf, monkeypatch):
