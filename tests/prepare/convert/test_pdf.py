@@ -89,6 +89,16 @@ def test_a_glyph_without_a_name_is_not_passed_off_as_a_digit():
     assert result.warnings[0].startswith("fonts on page 1 do not name some characters")
 
 
+def test_a_publishers_minus_is_not_passed_off_as_a_two():
+    drawing = at(72, 700, "Down") + at(100, 700, "2", font="Other") + at(105.5, 700, "54.6%")
+    assert read(drawing, other=mapped_font("AdvP4C4E74", {"2": "2"})) == "Down \ufffd54.6%"
+
+
+def test_a_symbol_that_is_a_picture_leaves_a_sign():
+    drawing = at(72, 700, "It goes to node") + "q 5 0 0 8 143 700 cm /Picture Do Q "
+    assert read(drawing + at(152, 700, "and back")) == "It goes to node \ufffd and back"
+
+
 def test_an_accent_joins_the_letter_under_it():
     assert read("BT /Font 10 Tf 72 700 Td [(G) -110 <a8> 443 (odel)] TJ ET") == "Gödel"
 
@@ -114,6 +124,12 @@ def test_a_bar_is_a_fraction_only_between_its_own_terms():
     above, mean = at(72, 712, "the bound holds for every one of the samples"), at(72, 700, "x")
     text = read(above + mean + rule(72, 706.5, 5) + at(80, 700, "is their mean"))
     assert text == "the bound holds for every one of the samples x\u0305 is their mean"
+
+
+def test_a_fraction_that_cannot_be_put_on_one_line_is_named():
+    terms = at(95, 707, "54") + at(97, 693, "9") + at(97, 680, "3")
+    drawing = at(72, 700, "x =") + terms + rule(90, 702.5, 30)
+    assert convert(pdf([drawing]), "pdf").warnings[0].startswith("formulas on page 1 ")
 
 
 def test_text_with_a_shadow_is_read_once():

@@ -4,6 +4,7 @@ import io
 import random
 import re
 from collections import Counter
+from itertools import product
 
 import pytest
 from PIL import Image
@@ -89,9 +90,11 @@ def test_totals_stay_with_their_labels_in_a_table_without_rules(is_by_column):
     assert read(drawing) == table(INVOICE)
 
 
-def test_a_ruled_table_keeps_wrapped_empty_and_merged_cells():
+@pytest.mark.parametrize("wall", ["0 0 1 1 re f", "/Picture Do"])
+def test_a_ruled_table_keeps_wrapped_empty_and_merged_cells(wall):
     rules = [rule(72, y, 300) for y in (712, 696, 652, 636)] + [rule(172, 668, 200)]
-    rules += [rule(x, 636, height=76) for x in (72, 172, 272, 372)]
+    places = product((72, 172, 272, 372), range(636, 712, 11))
+    rules += [f"q 0.4 0 0 11 {x} {y} cm {wall} Q " for x, y in places]
     cells = [
         (76, 700, ["Day"]), (176, 700, ["Task"]), (276, 700, ["Who"]),
         (76, 672, ["Monday"]), (176, 684, ["Thin the fruit in", "Top Field"]), (276, 684, ["Ada"]),
@@ -106,6 +109,12 @@ def test_a_ruled_table_keeps_wrapped_empty_and_merged_cells():
             ["Friday", "", "Cy"],
         ]
     )
+
+
+def test_close_cells_of_one_word_are_told_apart():
+    rows = [["Run", "Old", "New"], ["One", "155", "145"], ["Two", "310", "290"]]
+    cells = (at(72 + 31 * c, 700 - 12 * r, rows[r][c]) for r in range(3) for c in range(3))
+    assert read("".join(cells)) == table(rows)
 
 
 def test_stretched_prose_is_no_table():

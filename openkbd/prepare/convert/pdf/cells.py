@@ -75,7 +75,7 @@ def _wraps(found: list[Record], cells: dict[int, Line], above: Line) -> bool:
     step = (first.base - above.base) / above.size
     if step < 0.8 or (len(found) == 1 and 0 not in record and 0 not in cells):
         return True
-    goes_on = first.text[0].islower() and min(cells) in record
+    goes_on = first.text[0].islower() and min(cells) in record and above.text[-1] != ":"
     is_rest = len(cells) < len(record) and (
         goes_on or (len(cells) == 1 and min(cells) > min(record))
     )

@@ -13,6 +13,9 @@ _ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
 _BOLD = re.compile(r"(?i:bold|black|heavy|demi)|-Medi(?!um)|-Bd|^(?:CM|SF)(?:SS)?[BS]X|^CMB\d|TB$")
 _ITALIC = re.compile(r"(?i:ital|obli)|It$|^(?:CM|SF)(?:BX)?(?:TI|SL)|(?<=Libertine)TI$")
 _FIXED_WIDTH = re.compile(r"(?i)courier|mono(?!type)|monl|consol|menlo|typewr|^(?:cm|sf|tx|t1x)tt")
+_DINGBATS = re.compile(r"(?i)w[ei][bn]g?dings|zapfding")
+_ANY_CODE = frozenset(map(chr, range(33, 256))) - {"·"}
+_PUBLISHERS = re.compile(r"^Adv[A-Z]|Math\w*Pi")
 _MATH = re.compile(r"(?i)math|symbol|^(?:cm|r?tx|r?px|mt)(?:mi|b?sy|ex)")
 
 
@@ -59,6 +62,7 @@ class Font(NamedTuple):
     is_math: bool
     encoding: dict[int, str]  # known from its name
     disguised: frozenset[str]  # PDFs often give a symbol as the letter that has its code: µ as m
+    is_publishers: bool = False  # of a kind that may pass a minus off as a 2
 
     def guess(self, code: int) -> str:
         """The character for a code to which the PDF gives none, or only a private one."""
@@ -75,9 +79,11 @@ def font_named(name: str, flags: int) -> Font:
         + FIXED_WIDTH * bool(_FIXED_WIDTH.search(name))
     )
     symbols = _encoding(_SYMBOL_FONTS, name)
-    codes = (chr(code) for code in symbols if code < 256)
-    disguised = frozenset(code for code in codes if not is_math or code in ascii_letters)
-    return Font(0 if is_math else style, is_math, symbols or _encoding(_TEX_FONTS, name), disguised)
+    if _DINGBATS.match(name):
+        return Font(0, False, symbols or {32: " "}, _ANY_CODE)
+    disguised = frozenset(ascii_letters if symbols else "")
+    encoding = symbols or _encoding(_TEX_FONTS, name)
+    return Font(style * (not is_math), is_math, encoding, disguised, bool(_PUBLISHERS.search(name)))
 
 
 def _encoding(fonts: dict[str, dict[int, str]], name: str) -> dict[int, str]:

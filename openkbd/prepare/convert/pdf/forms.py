@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from openkbd.prepare.convert import notation
+from openkbd.prepare.convert.pdf.fonts import UNKNOWN
 from openkbd.prepare.convert.pdf.frame import Frame
 from openkbd.prepare.convert.pdf.graphics import Graphics, Shape
 from openkbd.prepare.convert.pdf.marks import WordIndex
-from openkbd.prepare.convert.pdf.model import TICKS, Box, Word
+from openkbd.prepare.convert.pdf.model import RIGHT_TO_LEFT, TICKS, Box, Word
 
 _TICK_BOX = (6, 18)  # points
 _MAX_SHAPES = 500  # small ones; a page with more is a drawing
+_MAX_LETTERS = 2000  # likewise
 _ABOVE = 40  # points: how far a label may be above its field
 
 
@@ -66,8 +68,8 @@ def drawn_marks(frame: Frame, index: WordIndex, graphics: Graphics) -> Iterator[
             continue
         row = index.between(box.y, box.bottom + 4)
         reach = 3 if box.width >= smallest else 1.5
-        beside = (word for word in row if 0 < word.left - box.right < reach * word.size)
-        label = min(beside, key=lambda word: word.left, default=None)
+        beside = (word for word in row if 0 < _gap(box, word) < reach * word.size)
+        label = min(beside, key=lambda word: _gap(box, word), default=None)
         if not label or any(word.shared_width(box) > 0 for word in row):
             continue
         inside = [shape for shape in small if box.holds(shape)]
@@ -78,14 +80,36 @@ def drawn_marks(frame: Frame, index: WordIndex, graphics: Graphics) -> Iterator[
             yield _mark(box, label, "•")
     empty = {round(box.width / 3) for box, _, _, is_empty in boxes if is_empty}
     for box, label, inside, is_empty in boxes:
-        # An icon or a chart's key is no tick.
-        is_box = box.is_rectangle or round(box.width / 3) in empty or not inside[-1].is_filled
-        if is_empty or (
-            is_box and not all(shape.is_rectangle for shape in inside) and len(inside) > 1
-        ):
+        # An icon or a chart's key is no tick: it has no empty twin, and no stroke in it.
+        has_stroke = len(inside) > 1 and not all(shape.is_rectangle for shape in inside)
+        is_box = box.is_rectangle or not inside[-1].is_filled
+        if is_empty or round(box.width / 3) in empty or (is_box and has_stroke):
             yield _mark(box, label, notation.tick(not is_empty))
         else:
             taken.difference_update(inside)
+    graphics.shapes = [shape for shape in graphics.shapes if shape not in taken]
+
+
+def _gap(box: Box, label: Word) -> float:
+    return box.left - label.right if RIGHT_TO_LEFT.match(label.text) else label.left - box.right
+
+
+def drawn_letters(words: list[Word], index: WordIndex, graphics: Graphics) -> Iterator[Word]:
+    """Some PDFs set symbols as tiny pictures between the words. Say that something is there."""
+    bitmaps = [shape for shape in graphics.shapes if shape.is_bitmap][:_MAX_LETTERS]
+    following = dict(pairwise(words)) if bitmaps else {}
+    taken = set()
+    for shape in bitmaps:
+        row = index.between(shape.y - 3, shape.bottom + 5)
+        near = [word for word in row if word.shared_width(shape) > -8 * word.size]
+        if len(near) < 3 or any(word.shared_width(shape) > 1 for word in near):
+            continue
+        taken.add(shape)
+        left = max(
+            (word for word in near if word.x < shape.x), key=lambda word: word.x, default=None
+        )
+        if left and (right := following.get(left)) and right in row and right.x > shape.x:
+            yield _mark(shape, left, UNKNOWN)
     graphics.shapes = [shape for shape in graphics.shapes if shape not in taken]
 
 

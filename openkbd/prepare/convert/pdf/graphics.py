@@ -28,6 +28,7 @@ _kind_of = by_address(raw.FPDFPathSegment_GetType)
 
 _THIN = 2.5  # points: no rule is thicker
 _SPECK = 5  # points: a smaller shape is not looked into
+_LETTER = 14  # points: a picture that is no taller may stand for a character
 _LARGE = 40  # points: only a larger one is worth holding against its clipping path
 _MAX_IN_FORM = 3000  # objects: a part of a page that has more is one drawing
 _WHITE = 250
@@ -37,6 +38,7 @@ Matrix = Any  # of pypdfium2
 class Shape(Box):
     is_rectangle: bool = False
     is_filled: bool = True  # with something other than white
+    is_bitmap: bool = False
     parts: int = 1
 
 
@@ -85,7 +87,9 @@ class Graphics:
                 self._path(drawn, matrix, box)
             elif min(box.width, box.height) <= _THIN:
                 self._rules.append(box)
-            elif kind == raw.FPDF_PAGEOBJ_IMAGE and max(box.width, box.height) > _SPECK:
+            elif box.height < _LETTER and box.width < 3 * box.height + _SPECK:
+                self.shapes.append(Shape(*edges, is_bitmap=kind == raw.FPDF_PAGEOBJ_IMAGE))
+            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 a, b, c, d, *_ = self._matrix(drawn, matrix).get()
                 is_upright = not self._frame.turns and min(a, d) > 100 * max(abs(b), abs(c))
                 handle = ctypes.cast(drawn, raw.FPDF_PAGEOBJECT)

@@ -13,6 +13,7 @@ _NUMBERING = re.compile(
     r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+|[IVX]+(?=\.)|[A-Z](?=\.))\.? +(?=[^\W\d])"
 )
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? +[^\W\d]")
+_ROMAN = re.compile(r"[IVX]+\. ")
 _NOT_IN_HEADINGS = re.compile(r"[∗†‡=←☐☒{}\ufffd]|\S@\w+\.\w|://|[,;]$|(?:\. ?){4}")
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u9fff\uac00-\ud7ff]{2}")
 _PROSE = 100  # characters
@@ -91,7 +92,8 @@ def _looks_like_one(block: Block, following: Block, size: float, *, is_in_list: 
     if is_large:
         is_plain = not block.style & BOLD and block.size < 1.4 * size
         return not (is_plain and ": " in text) and (len(text) < _PROSE or "." not in words)
-    if block.size < 0.85 * size or len(text) > _PROSE or (text[-1] in ".:" and not numbering):
+    smallest = 0.75 if numbering and words.isupper() else 0.85  # it may be in small capitals
+    if block.size < smallest * size or len(text) > _PROSE or (text[-1] in ".:" and not numbering):
         return False
     leads = (
         len(following.text) > _PROSE / 2
@@ -140,10 +142,14 @@ def _bylines(blocks: list[Block], title: Block, guessed: list[Block]) -> set[Blo
 
 def _levels(guessed: list[Block], listed: dict[Block, int], top: int) -> dict[Block, int]:
     """By its number; or like numbered and listed headings in its style; or by its size."""
-    levels = {}
+    levels = {block: top for block in guessed if _ROMAN.match(block.text) and block.text.isupper()}
+    has_roman = bool(levels)
     for block in guessed:
-        if (numbering := _NUMBERING.match(block.text)) and block.text[0].isdigit():
-            levels[block] = top + numbering[1].count(".")
+        if block not in levels and (numbering := _NUMBERING.match(block.text)):
+            if block.text[0].isdigit():
+                levels[block] = top + numbering[1].count(".")
+            elif has_roman:
+                levels[block] = top + 1
     votes = Counter((_style(block), level) for block, level in (listed | levels).items())
     by_style = dict(vote for vote, _ in reversed(votes.most_common()))
     level = top - 1

@@ -24,7 +24,7 @@ from openkbd.prepare.convert.pdf.model import (
 )
 
 MARKER = re.compile(
-    r"[•◦▪▫■●○◆❖➢‣⁃∙·*–-]|\[[\w+]{1,12}\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|[☐☒☑]"
+    r"[•◦▪▫■●○◆❖➢‣⁃∙·*–o\ufffd-]|\[[\w+]{1,12}\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|[☐☒☑]"
 )
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
@@ -213,6 +213,9 @@ def _pieces(row: list[Word], walls: list[Box]) -> Iterator[list[Word]]:
         return
     spaces = sorted(gap for gap, word in zip(gaps, row[1:], strict=True) if word.is_spaced)
     space = spaces[len(spaces) // 4] if len(spaces) > 1 else 0
+    is_even = max(gaps) < 1.1 * space and not any(_NUMBER.fullmatch(word.text) for word in row)
+    if space > 0.9 * first.size and not is_even:  # they are all gaps between one-word cells
+        space = 0
     start = 0
     for end, (gap, last, word) in enumerate(zip(gaps, row, row[1:], strict=False), 1):
         size = max(last.size, word.size)
@@ -222,7 +225,8 @@ def _pieces(row: list[Word], walls: list[Box]) -> Iterator[list[Word]]:
             is_wide = gap > 0.6 * size
         else:
             is_wide = gap > min(max(0.75 * size, 2 * space), 2 * size)
-        is_tick = last.text in TICKS and word.text not in TICKS
+        box, label = (word, last) if RIGHT_TO_LEFT.match(last.text) else (last, word)
+        is_tick = box.text in TICKS and label.text not in TICKS
         if gap < 3 * size and (is_tick or (end == 1 and MARKER.fullmatch(last.text))):
             is_wide = False
         if is_wide or any(last.right - 1 < x < word.left + 1 for x in crossing):

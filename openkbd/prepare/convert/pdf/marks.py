@@ -42,6 +42,15 @@ def apply_rules(words: list[Word], index: WordIndex, graphics: Graphics) -> None
     graphics.across = remaining
 
 
+def has_unread_fraction(index: WordIndex, graphics: Graphics) -> bool:
+    """Whether a rule that is left over stands where a fraction's would, next to an equals sign."""
+    return any(
+        word.text[0] in "=≈≤≥" and 0 < -word.shared_width(rule) < word.size
+        for rule in graphics.across[:_MAX_MARKS]
+        for word in index.between(rule.y + 1.5, rule.y + 4)
+    )
+
+
 def strike(box: Box, index: WordIndex) -> None:
     for word in index.between(box.y, box.bottom + 1):
         if word.right > box.left and word.left < box.right:

@@ -23,6 +23,7 @@ _PATIENCE_S = 120  # for one page
 _MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
 # By default tesseract doubts its own finding on a page with few lines, and reads it upside down.
 _ANY_WAY_UP = ("--psm", "1", "-c", "min_orientation_margin=2")
+_AS_HOCR = ("-c", "tessedit_create_hocr=1")  # which gives each word's place and confidence
 _LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
 _DIGIT = re.compile(r"\d")
 _SURE = 80  # tesseract's confidence, of 100
@@ -121,7 +122,7 @@ class Ocr:
         picture = b"P5 %d %d 255\n" % image.size + image.tobytes()
         while True:
             options = "-l", "+".join(self._languages), "--dpi", str(round(72 * scale)), *_ANY_WAY_UP
-            hocr = _tesseract("stdin", "stdout", *options, "hocr", picture=picture)
+            hocr = _tesseract("stdin", "stdout", *options, *_AS_HOCR, picture=picture)
             reading = Reading(hocr, image.size, scale, _SURE if is_extra else 0)
             needed = "" if is_extra else _language(reading, picture)
             if needed in self._languages or needed not in self.installed:

@@ -10,6 +10,7 @@ from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.pdf import figures, forms, layout, marks, ocr, scans
 from openkbd.prepare.convert.pdf.annotations import Annotations
 from openkbd.prepare.convert.pdf.compose import named
+from openkbd.prepare.convert.pdf.fonts import UNKNOWN
 from openkbd.prepare.convert.pdf.frame import Frame
 from openkbd.prepare.convert.pdf.gallery import Gallery
 from openkbd.prepare.convert.pdf.graphics import Graphics
@@ -43,14 +44,17 @@ class Reader:
         words = layer.words
         if scans.hides_text(frame, layer, graphics):
             words = self._with_ocr(frame, layer, number)
+        has_guesses = layer.guessed and (words is layer.words or not scans.is_garbled(layer))
+        index = marks.WordIndex(words)
+        marked = _marked(frame, words, index, graphics, added)
         for warning, applies in (
-            (_GUESSED, layer.guessed and (words is layer.words or not scans.is_garbled(layer))),
-            (_FORMULAS, layer.has_formulas),
+            (_GUESSED, has_guesses or any(word.text == UNKNOWN for word in marked)),
+            (_FORMULAS, layer.has_formulas or marks.has_unread_fraction(index, graphics)),
             (_DRAWINGS, added.has_drawings),
         ):
             if applies:
                 self.doubts[warning].append(number)
-        lines = lines_of(_marked(frame, words, graphics, added), graphics.down)
+        lines = lines_of(marked, graphics.down)
         placed = layout.take_ruled_tables(lines, graphics)
         # Where OCR finds little, or doubts it, a reader needs to see the picture too.
         least = 20 if words is layer.words else _PARAGRAPH
@@ -84,8 +88,9 @@ class Reader:
         return kept + found if has_gained else layer.words
 
 
-def _marked(frame: Frame, words: list[Word], graphics: Graphics, added: Annotations) -> list[Word]:
-    index = marks.WordIndex(words)
+def _marked(
+    frame: Frame, words: list[Word], index: marks.WordIndex, graphics: Graphics, added: Annotations
+) -> list[Word]:
     for box, url in added.links:
         if address := url if url.startswith("mailto:") else normal_url(url):
             for word in index.under(box):
@@ -95,4 +100,6 @@ def _marked(frame: Frame, words: list[Word], graphics: Graphics, added: Annotati
     marks.apply_rules(words, index, graphics)
     drawn = forms.drawn_marks(frame, index, graphics)
     fields = added.fields + [mark for mark in drawn if not any(map(mark.holds, added.fields))]
+    if not any(word.style & RECOGNISED for word in words[:1]):
+        fields += forms.drawn_letters(words, index, graphics)
     return forms.with_fields(words, fields, index)

@@ -9,10 +9,12 @@ from openkbd.prepare.convert.pdf import inline
 from openkbd.prepare.convert.pdf.breaks import BULLETS, Breaks
 from openkbd.prepare.convert.pdf.lines import is_level, joined, rows_of
 from openkbd.prepare.convert.pdf.model import (
+    CAPTION,
     FIXED_WIDTH,
     SIDEWAYS,
     Block,
     Line,
+    Word,
     bounds,
 )
 from openkbd.prepare.convert.syntax import escape_line_starts, fence
@@ -60,7 +62,7 @@ def _whole_lines(lines: list[Line]) -> list[Line]:
     for row in rows_of(whole):
         groups = [row[:1]]
         for before, line in pairwise(row):
-            if line in strays and not before.style & SIDEWAYS:
+            if line in strays and not (before.style & SIDEWAYS or CAPTION.match(line.text)):
                 groups[-1].append(line)
             else:
                 groups.append([line])
@@ -104,8 +106,7 @@ def _paragraph(lines: list[Line]) -> Block:
     block = Block(
         *bounds(lines), "paragraph", "", lines[0].index, text, main.size, style, len(lines)
     )
-    is_bullet = len(words) > 1 and words[0].text in set(BULLETS + _DASHES * words[1].is_spaced)
-    if is_bullet:
+    if len(words) > 1 and _is_bullet(*words[:2]):
         block.kind, block.markdown = "item", "- " + escape_line_starts(inline.markdown(words[1:]))
         return block
     if len(text) <= _MAX_HEADING:
@@ -116,6 +117,12 @@ def _paragraph(lines: list[Line]) -> Block:
     else:
         block.markdown = escape_line_starts(inline.markdown(words))
     return block
+
+
+def _is_bullet(word: Word, following: Word) -> bool:
+    if word.text == "o":  # as word processors draw the second level
+        return following.left - word.right > 0.7 * word.size
+    return word.text in set(BULLETS + _DASHES * following.is_spaced)
 
 
 def _code(lines: list[Line]) -> Block:

@@ -29,7 +29,7 @@ from openkbd.prepare.convert.pdf.model import (
     bounds,
 )
 
-_RELATION = re.compile("[=≤≥∑∀]")
+_RELATION = re.compile("[=≡∑∀∃∈⊂⊆⊑⊢⇒∧∨]|[^\\W\\d] ?[≤≥]")
 
 
 def unruled(lines: list[Line], rules: list[Box]) -> Iterator[tuple[Block, list[Line]]]:
@@ -37,7 +37,7 @@ def unruled(lines: list[Line], rules: list[Box]) -> Iterator[tuple[Block, list[L
     rows = rows_of(line for line in lines if not line.style & SIDEWAYS)
     start = taken = 0
     while start < len(rows):
-        opens = len(rows[start]) > 1 and not _is_caption(rows[start])
+        opens = len(rows[start]) > 1 and not (_is_caption(rows[start]) or _is_header(rows, start))
         end = _end_of_table(rows, start) if opens else start + 1
         if end > start + 1:
             while start > taken and _is_wrapped_above(rows[start - 1], rows[start]):
@@ -46,6 +46,14 @@ def unruled(lines: list[Line], rules: list[Box]) -> Iterator[tuple[Block, list[L
                 yield block, [line for row in rows[start:end] for line in row]
                 taken = end
         start = end
+
+
+def _is_header(rows: list[Row], number: int) -> bool:
+    """Whether it is the page's first row, with a title and a page number."""
+    row = rows[number]
+    is_set_off = len(rows) > 1 and rows[1][0].base - row[0].base > 1.8 * row[0].size
+    is_numbered = len(row) == 2 and any(line.text.isdigit() for line in row)
+    return not number and is_set_off and is_numbered and max(len(line.text) for line in row) > 25
 
 
 def _is_caption(row: Row) -> bool:
@@ -172,6 +180,12 @@ def _is_table(rows: list[Row], rules: int) -> bool:
         rules < 3 and equations > 0.4 * len(full)
     ):
         return False
+    words = [word.text for line in lines for word in line.words]
+    if (
+        len(words) > 3 * len(lines)
+        and sum(len(w) == 1 and w.islower() for w in words) > len(words) / 2
+    ):
+        return False  # code with wide letter spacing
     if has_amounts or rules > 2 or any(line.style & FIELD for line in lines):
         return True
     # Words alone need more proof: justified prose ends level too, and authors are centred.

@@ -35,7 +35,7 @@ _mode_of = by_address(raw.FPDFTextObj_GetTextRenderMode)
 
 _BREAK = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line end follows it
 _TOKEN = re.compile(f"[^ \t\r\n\xa0\u2002-\u200a\u3000{_BREAK}]+{_BREAK}?|{_BREAK}")
-_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff\ufb00-\ufb06]")
+_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufb00-\ufb06]")
 _ACCENTS = dict(
     zip(
         "`´ˆ˜¯˘˙¨˚˝ˇ¸",
@@ -47,6 +47,7 @@ _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _ACCENT_REACH = 80  # characters: some programs draw a line's accents after its letters
 _LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
 _LARGE_OPERATOR = re.compile("[√∑∏∫⋃⋂⋀⋁]")
+_PUBLISHERS_SIGNS = {"þ": "+", "¼": "=", "ð": "(", "Þ": ")"}
 _NO_SIZE = 2  # points: bitmap fonts state the size of their pixels
 
 
@@ -73,11 +74,13 @@ class TextLayer:
         self._runs: dict[int, _Run] = {}
         self._unsized: defaultdict[int, list[Word]] = defaultdict(list)
         self._unnamed: defaultdict[int, list[tuple[Word, str]]] = defaultdict(list)
+        self._publishers: defaultdict[int, list[Word]] = defaultdict(list)
         self._text = self._characters()
         self._mended = dict(self._accents())
         self.words = list(self._words())
         self._estimate_sizes()
         self._doubt_numbered_glyphs()
+        self._doubt_publishers_signs()
 
     def _characters(self) -> str:
         """One for each of PDFium's indexes. Its quick call leaves control characters out."""
@@ -146,6 +149,8 @@ class TextLayer:
         )
         if size <= _NO_SIZE:
             self._unsized[font_id].append(word)
+        if font.is_publishers:
+            self._publishers[font_id].append(word)
         if self.guessed > guessed:
             self._unnamed[font_id].append((word, codes))
         return [word]
@@ -269,3 +274,13 @@ class TextLayer:
             if not self._fonts[font_id].encoding and len(low) > 0.2 * len(codes):
                 for word, _ in found:
                     word.text = UNKNOWN
+
+    def _doubt_publishers_signs(self) -> None:
+        """A font that sets nothing but lone characters has signs, whatever it calls them."""
+        for words in self._publishers.values():
+            if all(len(word.text) == 1 or word.text[0] in _PUBLISHERS_SIGNS for word in words):
+                for word in words:
+                    if word.text.isascii() and word.text.isdigit():
+                        word.text = UNKNOWN
+                        self.guessed += 1
+                    word.text = "".join(_PUBLISHERS_SIGNS.get(sign, sign) for sign in word.text)
