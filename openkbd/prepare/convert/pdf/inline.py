@@ -34,9 +34,10 @@ def plain(words: Iterable[Word]) -> str:
 
 def with_scripts(words: list[Word], depth: int = 0) -> list[Word]:
     """Make one word of each stretch of a line that is raised or lowered."""
-    main = main_word(words)
-    if depth > _MAX_NESTING or all(abs(word.base - main.base) < 0.5 for word in words):
+    bases = {word.base for word in words}
+    if depth > _MAX_NESTING or max(bases) - min(bases) < 0.5:
         return words
+    main = main_word(words)
     result: list[Word] = []
     for shift, group in groupby(words, key=lambda word: _shift(word, main)):
         shifted = list(group)
@@ -72,7 +73,7 @@ def with_scripts(words: list[Word], depth: int = 0) -> list[Word]:
 def main_word(words: list[Word]) -> Word:
     """One that stands on the line's baseline, in the line's size."""
     first = words[0]
-    if all(word.base == first.base and word.size == first.size for word in words):
+    if len({(word.base, word.size) for word in words}) == 1:
         return first
     counts: Counter[int] = Counter()
     largest = max((word.size for word in words if word.text[0].isalnum()), default=0)

@@ -55,9 +55,9 @@ def _without_shadows(words: list[Word]) -> list[Word]:
     latest: dict[str, Word] = {}
     for word in words:
         twin = latest.get(word.text)
-        if twin and abs(twin.base - word.base) < word.size and _is_shadow(twin, word):
+        if twin and abs(twin.left - word.left) < word.size and _is_shadow(twin, word):
             continue
-        goes_back = kept and word.left < kept[-1].right - 1
+        goes_back = kept and word.left < kept[-1].right - 1 and word.top < kept[-1].base
         if not (goes_back and any(_is_shadow(other, word) for other in kept[-3:])):
             latest[word.text] = word
             kept.append(word)

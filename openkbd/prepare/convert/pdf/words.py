@@ -59,7 +59,8 @@ class _Run(NamedTuple):
     base: float
     size: float
     style: int
-    is_odd: bool
+    is_odd: bool  # its characters may need mending
+    is_plain: bool  # nothing about it does
 
 
 class TextLayer:
@@ -97,11 +98,23 @@ class TextLayer:
         )
 
     def _words(self) -> Iterator[Word]:
-        page = self._page
+        page, floats, out = self._page, self._floats, self._out
+        margin = -self._frame.point(0, 0)[0]
         for token in _TOKEN.finditer(self._text):
             start, end = token.span()
             drawn = _object_at(page, start)
             if end - start == 1 or drawn == _object_at(page, end - 1):
+                run, text = self._runs.get(drawn) or self._run(drawn, start), token[0]
+                if run.is_plain and text.isascii() and text.isprintable():
+                    # As `_word` would, in half the time. This is nearly every word.
+                    _box_at(page, start, out)
+                    left = floats[0] - margin
+                    _box_at(page, end - 1, out)
+                    right, base, size = floats[2] - margin, run.base, run.size
+                    if 0 < right - left <= 1.1 * size * (end - start):
+                        top, bottom = base - 0.75 * size, base + 0.2 * size
+                        yield Word(left, top, right, bottom, text, base, size, run.style)
+                        continue
                 yield from self._word(drawn, start, end, True)
                 continue
             is_spaced = True
@@ -111,7 +124,9 @@ class TextLayer:
                 start, is_spaced = end, False
 
     def _word(self, drawn: int, start: int, end: int, is_spaced: bool) -> list[Word]:
-        font, font_id, base, size, style, is_odd = self._runs.get(drawn) or self._run(drawn, start)
+        font, font_id, base, size, style, is_odd, _ = self._runs.get(drawn) or self._run(
+            drawn, start
+        )
         box = self._box(start, end - 1)
         left, right = box.left, box.right
         if right - left > 1.1 * size * (end - start) and (cuts := self._cuts(drawn, start, end)):
@@ -194,9 +209,12 @@ class TextLayer:
         if is_slanted or quarter_turns(a * stated, b * stated) != self._frame.turns:
             style |= SIDEWAYS
         is_odd = font.is_math or bool(font.encoding) or _is_unnamed(self._page, index) == 1
-        run = self._runs[drawn] = _Run(
-            font, font_id, self._frame.point(x, y)[1], size, style, is_odd
+        is_upright = not (self._frame.turns or style & SIDEWAYS)
+        is_plain = (
+            is_upright and size > _NO_SIZE and not (is_odd or font.is_publishers or self._mended)
         )
+        base = self._frame.point(x, y)[1]
+        run = self._runs[drawn] = _Run(font, font_id, base, size, style, is_odd, is_plain)
         return run
 
     def _spelt(self, font: Font, start: int, end: int) -> str:
