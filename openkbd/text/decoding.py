@@ -7,7 +7,9 @@ import webencodings  # type: ignore[import-untyped]
 
 from openkbd.text.characters import clean
 
-_SURE = 0.9  # chardet has less confidence in any code page, even in a wrong one
+# chardet's confidence in a code page is seldom over 0.5, and says more beside that in the next.
+_LOW, _CLOSE = 0.1, 0.9
+_RARE = ("mac-turkish", "mac-iceland", "mac-greek", "mac-latin2")  # they win short files by chance
 
 
 class NotText(Exception):
@@ -23,11 +25,21 @@ def decode(data: bytes, declared: str = "", warn: Callable[[str], None] | None =
             return clean(webencodings.decode(data, encoding, "strict")[0])
     import chardet  # it takes longer to load than most documents take to prepare
 
-    guess = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False)
-    if guess["encoding"] is None:
+    era = chardet.EncodingEra
+    best, *others = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=era.ALL & ~era.MAINFRAME & ~era.LEGACY_REGIONAL,
+        exclude_encodings=_RARE,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    if (name := best["encoding"]) is None:
         raise NotText("the file holds binary data, not text; save it as UTF-8 text")
-    if warn and guess["confidence"] < _SURE:
-        warn(
-            f"the encoding was guessed as {guess['encoding']}; if letters look wrong, save as UTF-8"
-        )
-    return clean(data.decode(guess["encoding"], errors="replace"))
+    text = data.decode(name, "replace")
+    rivals = (o["encoding"] for o in others if o["confidence"] > _CLOSE * best["confidence"])
+    readings = (data.decode(rival, "replace") for rival in rivals if rival)
+    if warn and (best["confidence"] < _LOW or any(other != text for other in readings)):
+        warn(f"the encoding was guessed as {name}; if letters look wrong, save as UTF-8")
+    return clean(text)

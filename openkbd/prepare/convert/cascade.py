@@ -20,9 +20,12 @@ _Claim = tuple[bool, css.Specificity, int, str]
 
 
 def effects(
-    tree: LexborHTMLParser, read: Reader, clue: re.Pattern[str], linked: Iterable[str] = ()
+    tree: LexborHTMLParser, read: Reader, clue: re.Pattern[str], linked: list[css.Sheet]
 ) -> list[tuple[LexborNode, str]]:
-    """Return each element with each effect that is on for it. Only styles with `clue` count."""
+    """Return each element with each effect that is on for it. Only styles with `clue` count.
+
+    `linked` holds the style sheets from other files.
+    """
     nodes: dict[int, LexborNode] = {}
     best: dict[tuple[int, str], _Claim] = {}
 
@@ -55,11 +58,11 @@ def _turns_on(rule: css.Rule) -> bool:
 
 
 def _rules(
-    tree: LexborHTMLParser, read: Reader, clue: re.Pattern[str], linked: Iterable[str]
+    tree: LexborHTMLParser, read: Reader, clue: re.Pattern[str], linked: list[css.Sheet]
 ) -> list[css.Rule]:
     """What is on only on some screens, or off on some, counts as off."""
     unused = {node.mem_id for node in tree.css("noscript style")}
-    sheets = [(sheet, "") for sheet in linked] + [
+    sheets = [(sheet, media) for sheet, media in linked if clue.search(sheet)] + [
         (sheet, node.attributes.get("media") or "")
         for node in tree.css("style")
         if node.mem_id not in unused and clue.search(sheet := node.text())

@@ -2,14 +2,18 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import tinycss2  # type: ignore[import-untyped]
 
 Specificity = tuple[int, int, int]
+Sheet = tuple[str, str]  # its text, and the media that it is for
 
 _ALWAYS = ("", "all", "screen", "only screen")  # media
+_GENERATED = re.compile(r"(.*[^\s:>+~])::?(before|marker|after)", re.DOTALL)
+_UNSEEN = ("0", "none", "hidden", "transparent", "scale(0)")
 
 
 class Value(NamedTuple):
@@ -63,12 +67,23 @@ def _rules(parsed: list[Any], conditional: bool) -> Iterator[Rule]:
             values = declarations(rule.content)
             runs = itertools.groupby(rule.prelude, lambda token: token == ",")
             for tokens in (list(run) for is_comma, run in runs if not is_comma):
-                yield Rule(tinycss2.serialize(tokens).strip(), *_weigh(tokens), values, conditional)
+                selector, own = tinycss2.serialize(tokens).strip(), values
+                if generated := _GENERATED.fullmatch(selector):
+                    selector, own = generated[1], _content(generated[2], values)
+                yield Rule(selector, *_weigh(tokens), own, conditional)
         elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "supports", "layer"):
             media = tinycss2.serialize(rule.prelude).strip().lower()
             depends = rule.lower_at_keyword != "layer" and media not in _ALWAYS
             inner = tinycss2.parse_rule_list(rule.content or (), skip_comments=True)
             yield from _rules(inner, conditional or depends)
+
+
+def _content(place: str, values: dict[str, Value]) -> dict[str, Value]:
+    """What a rule puts before or after an element counts as a property of that element."""
+    ways_to_hide = ("opacity", "display", "visibility", "color", "transform")
+    if any(values[name].text in _UNSEEN for name in ways_to_hide if name in values):
+        return {f"::{place}": Value("", False)}
+    return {f"::{place}": values["content"]} if "content" in values else {}
 
 
 def _weigh(tokens: list[Any]) -> tuple[frozenset[str], Specificity]:

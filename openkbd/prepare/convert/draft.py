@@ -66,7 +66,7 @@ class Draft:
             title=_short_line(self.title),
             images=self.images.linked_from(markdown),
             warnings=tuple(warnings),
-            lacks_images=bool(self.images.missing),
+            lacks_images=bool(self.images.missing) or self.images.lacks_folder,
             inputs=tuple(sorted(self.images.sought)),
             **self.metadata,
         )

@@ -5,7 +5,9 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from openkbd.prepare.convert import cascade, css
 from openkbd.prepare.convert.notation import tick
+from openkbd.prepare.convert.symbol_fonts import TICKS
 
 _BOXES = "input[type=checkbox i], input[type=radio i], [role=checkbox], [role=radio], [role=switch]"
 _OPENS_A_MENU = re.compile(r"menu|nav|drawer|sidebar|toggle|collaps", re.IGNORECASE)
@@ -15,6 +17,16 @@ _NO_ANSWER = {
 }
 _ICONS = "td svg, td i:empty, td span:empty"
 _ICON_CLASS = re.compile(r"(?<![a-z])(?:(?P<yes>check(?:mark)?|tick)|times|xmark|cross)(?![a-z])")
+_SIGNS = TICKS | set("$€£¥%")
+_ADDS_A_SIGN = re.compile(r"""(?<!-)(?:content|list-style(?:-type)?)\s*:\s*["']""", re.IGNORECASE)
+_PLACES = {
+    "::before": "<",
+    "::marker": "<",
+    "::after": ">",
+    "list-style": "*",
+    "list-style-type": "*",
+}
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "dt", "th")
 
 
 def show_ticks(tree: LexborHTMLParser) -> None:
@@ -24,6 +36,35 @@ def show_ticks(tree: LexborHTMLParser) -> None:
         is_control |= bool(_OPENS_A_MENU.search(f"{said.get('id')} {said.get('class')}"))
         if not is_control and (box.tag == "input" or not box.css_first("input")):
             box.insert_before(f" {tick('checked' in said or said.get('aria-checked') == 'true')} ")
+
+
+def show_questions(tree: LexborHTMLParser) -> None:
+    """A button that unfolds a section is that section's heading."""
+    for button in tree.css("button"):
+        above, name = button.parent, (button.attributes.get("class") or "").lower()
+        is_heading = above is not None and above.tag in _HEADINGS and _is_alone(button)
+        if (is_heading or "accordion" in name) and any(map(str.isalpha, button.text())):
+            button.unwrap()
+
+
+def show_signs(tree: LexborHTMLParser, linked: list[css.Sheet]) -> None:
+    """Write the ticks and units that a style adds. A label's tick only repeats its box."""
+    for node, effect in cascade.effects(tree, _added_signs, _ADDS_A_SIGN, linked):
+        place, sign = effect[0], effect[1:]
+        is_list = place == "*" and node.tag != "li"
+        for own in [item for item in node.iter() if item.tag == "li"] if is_list else [node]:
+            if own.tag in ("label", "input", "code", "pre"):
+                continue
+            gap = " " * (sign in TICKS)
+            if place == ">" or own.child is None:
+                own.insert_child(gap + sign)
+            else:
+                own.child.insert_before(sign + gap)
+
+
+def _added_signs(values: dict[str, css.Value]) -> dict[str, css.Value]:
+    found = ((_PLACES[n], v, v.text.strip("\"' \xa0")) for n, v in values.items() if n in _PLACES)
+    return {place: v._replace(text=(place + sign) * (sign in _SIGNS)) for place, v, sign in found}
 
 
 def show_values(tree: LexborHTMLParser) -> None:
@@ -55,7 +96,12 @@ def _meaning(icon: LexborNode) -> str:
 def _fills_cell(icon: LexborNode) -> bool:
     node = icon
     while node.tag != "td" and (above := node.parent) is not None:
-        if len(list(islice(above.iter(include_text=True, skip_empty=True), 2))) > 1:
+        if not _is_alone(node):
             return False
         node = above
     return True
+
+
+def _is_alone(node: LexborNode) -> bool:
+    siblings = node.parent.iter(include_text=True, skip_empty=True) if node.parent else ()
+    return len(list(islice(siblings, 2))) < 2

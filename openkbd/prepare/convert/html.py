@@ -10,9 +10,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import (
+    emphasis,
     forms,
     formulas,
     layout_tables,
+    linked_styles,
     nesting,
     numbering,
     standins,
@@ -52,6 +54,7 @@ _TEXT = re.compile(
 # What would make a picture of the link after it, or a link of a bracket.
 _JOINING = re.compile(r"(?:!|(\]))(?:</?(?:span|font|u|small)\b[^<>]*+>){0,9}+(?(1)\(|<a )")
 _HEAD = 200_000  # characters
+_SHELL = 200  # characters, under which a page is only the frame for what its scripts write
 
 
 def read(data: bytes, draft: Draft) -> str:
@@ -62,6 +65,7 @@ def read(data: bytes, draft: Draft) -> str:
     elif (declared := draft.decode(data, charset)) != page:
         tree = nesting.parse(declared)  # the guess was wrong, so start again
     _read_head(tree, draft)
+    awaits_script = bool(tree.css_first("script[src]") and tree.css_first("div[id]:empty"))
     converter = _Converter(draft)
     converter.prepare(tree, _SITE if draft.url else "")
     if draft.url:
@@ -70,6 +74,8 @@ def read(data: bytes, draft: Draft) -> str:
         page = tree.html or ""
         del tree  # it takes several times the page's size
         markdown = converter.convert(page)
+    if awaits_script and len(markdown) < _SHELL:
+        draft.warnings.append("scripts may add most of this page; save it from a browser instead")
     draft.title = _without_site(draft.title, markdown)
     return markdown
 
@@ -109,15 +115,19 @@ class _Converter:
 
     def prepare(self, tree: LexborHTMLParser, unwanted: str = "") -> None:
         """Leave what the page shows, nested no deeper than is cheap to convert."""
-        warnings = self._draft.warnings
+        warnings, linked = self._draft.warnings, linked_styles.read(tree, self._draft)
         # These two come first, since a page hides a formula's source and a box that it restyles.
         formulas.take(tree, self._standins, warnings)
         forms.show_ticks(tree)
         self._latex = formulas.delimiters(tree)
-        web.strip(tree, f"{_FURNITURE} {unwanted}".split(), warnings)
+        web.strip(tree, f"{_FURNITURE} {unwanted}".split(), warnings, linked)
+        forms.show_signs(tree, linked)
+        forms.show_questions(tree)
         forms.show_values(tree)
         if any(letters(text.text()) for text in tree.css("svg text")):
             warnings.append("the text in drawings was left out")
+        if tree.css_first("iframe[srcdoc]:not([srcdoc=''])"):
+            warnings.append("the content of a frame was left out")
         # Anchors do not survive, so only a link's words stay; a permalink's "#" has none.
         for link in reversed(tree.css("a[href^='#']")):
             if letters(link.text()) or link.css_first("img, code"):
@@ -126,8 +136,9 @@ class _Converter:
                 link.decompose()
         for link in tree.css(f":is({styles.CODE}) a[href]"):  # its marks would become code too
             del link.attrs["href"]
-        styles.mark(tree)
-        numbering.label(tree)
+        styles.mark(tree, linked)
+        numbering.label(tree, linked)
+        emphasis.thin_out(tree)
         layout_tables.unwrap(tree)
         if nesting.flatten(tree):
             warnings.append(FLATTENED)

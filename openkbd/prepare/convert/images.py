@@ -4,6 +4,7 @@ import binascii
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -33,6 +34,7 @@ class Images:
         self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
+        self.lacks_folder = False  # which would have been looked in
         self.sought: set[str] = set()  # the files looked for, relative to the folder
         self.room = MAX_IMAGE_BYTES  # bytes left
         self._folder = folder
@@ -71,6 +73,19 @@ class Images:
         except ValueError:
             self._warn("a damaged image was left out")
         return escape(one_line(alt))
+
+    def beside(self, reference: str, most: int) -> bytes | None:
+        """Return another file that the document uses, if it is there and no larger than that."""
+        if reference in self.attached:
+            return data if len(data := self.attached[reference]) <= most else None
+        if self._url or _REMOTE.match(reference):
+            return None
+        self.lacks_folder |= self._folder is None
+        with suppress(OSError, ValueError):
+            path = self._locate(reference)
+            if path and not self.is_ignored(path) and path.stat().st_size <= most:
+                return path.read_bytes()
+        return None
 
     def linked_from(self, markdown: str) -> dict[str, bytes]:
         linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()

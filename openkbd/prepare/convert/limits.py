@@ -19,6 +19,7 @@ MAX_RST_CHARACTERS = 1_000_000  # a longer file is shown as plain text
 MAX_RST_LINES = 50_000  # likewise, since docutils copies the remaining lines for each list
 MAX_RST_BLOCK = 50_000  # characters without a blank line; likewise
 MAX_RST_STEPS = 100_000_000  # of searching for inline markup; likewise
+MAX_CSS_BYTES = 2 * MB  # in the files that a page links to; the rest are not read
 MAX_CSS_RULES = 5000  # that may show or hide something on the page
 
 FLATTENED = f"quotations and lists nested over {MAX_INDENTS} deep are shown at that depth"

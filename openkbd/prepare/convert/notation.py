@@ -4,10 +4,21 @@ Each function takes and returns Markdown, except that a formula is given in LaTe
 """
 
 import re
+import unicodedata
 
 from openkbd.text.runs import LOWERED, RAISED, SIGNS, TICKED, UNTICKED
 
-__all__ = ["TICKED", "UNTICKED", "formula", "lowered", "raised", "struck", "tick"]
+__all__ = [
+    "TICKED",
+    "UNTICKED",
+    "can_stress",
+    "counted",
+    "formula",
+    "lowered",
+    "raised",
+    "struck",
+    "tick",
+]
 
 _RAISED, _LOWERED = str.maketrans(SIGNS, RAISED), str.maketrans(SIGNS, LOWERED)
 _COMMENT = re.compile(r"(\\.)|%.*+\n|(%.*+)")
@@ -15,6 +26,7 @@ _INNER_FORMULA = re.compile(r"(?<!\\)\$([^$]*+)\$")
 # Spaces mean nothing in a formula, and keep any viewer from finding a tag or a link in it.
 _NEEDS_SPACE = re.compile(r"<(?=[A-Za-z/!?])|[\[!](?=\[)|\](?=\()")
 _STRAY = re.compile(r"(\\.)|[$%]|\\$")
+_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _SAME_ON_THE_LINE = re.compile(r"[®™©†‡°\u2032\u2033]+")
 
 
@@ -32,6 +44,27 @@ def struck(markdown: str) -> str:
 
 def tick(is_ticked: bool) -> str:
     return TICKED if is_ticked else UNTICKED
+
+
+def counted(number: int, kind: str) -> str:
+    """Write an item's number in letters if `kind` is a, A, i or I, as in HTML."""
+    if kind in ("a", "A") and 0 < number <= 26:
+        return chr(ord(kind) + number - 1)
+    if kind in ("i", "I") and 0 < number < 40:
+        roman = "x" * (number // 10) + _ROMAN_UNITS[number % 10]
+        return roman if kind == "i" else roman.upper()
+    return str(number)
+
+
+def can_stress(before: str, text: str, after: str) -> bool:
+    """Say whether asterisks around `text` would act there. If not, they would be shown."""
+
+    def is_edge(outer: str, inner: str) -> bool:
+        if inner.isspace() or not outer.strip():
+            return True
+        return outer != "*" and (inner.isalnum() or unicodedata.category(outer)[0] == "P")
+
+    return is_edge(before[-1:], text[:1]) and is_edge(after[:1], text[-1:])
 
 
 def formula(latex: str, *, is_block: bool = False) -> str:

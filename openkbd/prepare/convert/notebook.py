@@ -74,7 +74,9 @@ def _output(output: Node, draft: Draft) -> str:
         from openkbd.prepare.convert.html import to_markdown
 
         return to_markdown(_text(bundle["text/html"]), draft).strip()
-    if "data" in output and bundle and not text:
+    if "application/json" in bundle:
+        return fence(json.dumps(bundle["application/json"], indent=1, ensure_ascii=False), "json")
+    if "data" in output and set(bundle) - {"text/plain"} and (not text or text.startswith("<")):
         draft.warnings.append("an output that only Jupyter can show was left out")
     return fence(text, "text") if text.strip() else ""
 

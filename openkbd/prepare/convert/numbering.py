@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from openkbd.prepare.convert import css, standins
+from openkbd.prepare.convert import cascade, css, notation, standins
 
 _KINDS = {
     "lower-alpha": "a",
@@ -15,27 +15,34 @@ _KINDS = {
     "upper-roman": "I",
     "decimal": "1",
 }
-_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_CLUE = re.compile("list-style", re.IGNORECASE)
 
 
-def label(tree: LexborHTMLParser) -> None:
+def label(tree: LexborHTMLParser, linked: list[css.Sheet]) -> None:
     """Markdown counts only upwards and in digits, so their items get labels of their own."""
-    for items in tree.css("ol"):
-        if items.attributes or items.css_first("li[value]"):
-            _label(items)
+    lists = tree.css("ol")
+    styled = cascade.effects(tree, _read, _CLUE, linked) if lists else []
+    kinds = {node.mem_id: kind for node, kind in styled}
+    for items in lists:
+        if items.mem_id in kinds or items.attributes or items.css_first("li[value]"):
+            _label(items, kinds.get(items.mem_id) or items.attributes.get("type") or "1")
 
 
-def _label(items: LexborNode) -> None:
+def _read(values: dict[str, css.Value]) -> dict[str, css.Value]:
+    if not (style := values.get("list-style-type") or values.get("list-style")):
+        return {}
+    return {"kind": style._replace(text="".join(_KINDS.get(w, "") for w in style.text.split()))}
+
+
+def _label(items: LexborNode, kind: str) -> None:
     said = items.attributes
-    style = css.inline(said.get("style") or "").get("list-style-type")
-    kind = _KINDS.get(style.text if style else "") or said.get("type") or "1"
     children = [child for child in items.iter() if child.tag == "li"]
     step = -1 if "reversed" in said else 1
     first = number = _number(said.get("start"), 1 if step > 0 else len(children))
     labels = []
     for child in children:
         number = _number(child.attributes.get("value"), number)
-        labels.append(_counted(number, kind))
+        labels.append(notation.counted(number, kind))
         number += step
     if labels != [str(first + at) for at in range(len(labels))]:
         for child, label in zip(children, labels, strict=True):
@@ -53,12 +60,3 @@ def _first_child(node: LexborNode) -> LexborNode | None:
 
 def _number(text: str | None, default: int) -> int:
     return int(text) if text and re.fullmatch(r"-?[0-9]{1,9}", text) else default
-
-
-def _counted(number: int, kind: str) -> str:
-    if kind in ("a", "A") and 0 < number <= 26:
-        return chr(ord(kind) + number - 1)
-    if kind in ("i", "I") and 0 < number < 40:
-        roman = "x" * (number // 10) + _ROMAN_UNITS[number % 10]
-        return roman if kind == "i" else roman.upper()
-    return str(number)

@@ -212,7 +212,9 @@ class _Code(_Labelled):
         first, lines = self.block_text.partition("\n")[0].partition("::")[2].strip(), self.content
         is_language = re.fullmatch(r"[\w+#-]+", first) and len(lines) > 1
         code = "\n".join(lines[1:] if is_language else lines).strip("\n")
-        return [nodes.literal_block(code, code, language=first if is_language else "")]
+        block = nodes.literal_block(code, code, language=first if is_language else "")
+        caption = self.options.get("caption")
+        return [nodes.paragraph("", caption), block] if caption else [block]
 
 
 class _Translator(HTMLTranslator):

@@ -39,19 +39,32 @@ class Standins:
         if not _ANY.search(markdown):
             return markdown
         if LABEL in markdown:  # the item has its own label, so its number becomes a bullet
-            markdown = _NUMBERED.sub(lambda number: "-".ljust(min(5, len(number[0]))), markdown)
+            # Its other lines stay indented, which may be by three more spaces than it needs.
+            markdown = _NUMBERED.sub(
+                lambda number: "- ".ljust(min(5, len(number[0]) - 3)), markdown
+            )
         if self._kept:
             markdown = "\n".join(map(self._line, markdown.split("\n")))
-        return _ANY.sub("", _TOUCHING.sub(" ", _spans(markdown)))
+        return _ANY.sub("", parted(_spans(markdown)))
 
     def _line(self, line: str) -> str:
         is_row = line.lstrip("> ").startswith("|")
 
         def kept(found: re.Match[str]) -> str:
             text = self._kept[at] if (at := int(found[1])) < len(self._kept) else ""
-            return _SPAN_EDGE + (text.replace("|", "\\|") if is_row else text) + _SPAN_EDGE
+            return span(text.replace("|", "\\|") if is_row else text)
 
         return _KEPT.sub(kept, line)
+
+
+def span(markdown: str) -> str:
+    """Mark the edges of struck text or a formula, for `parted`."""
+    return _SPAN_EDGE + markdown + _SPAN_EDGE
+
+
+def parted(markdown: str) -> str:
+    """Put a space where a span's neighbour would keep its marks from acting."""
+    return _TOUCHING.sub(" ", markdown).replace(_SPAN_EDGE, "")
 
 
 def _spans(markdown: str) -> str:
@@ -81,4 +94,4 @@ def _written(kind: str, markdown: str) -> str:
 
 
 def _struck(markdown: str) -> str:
-    return _SPAN_EDGE + notation.struck(markdown) + _SPAN_EDGE
+    return span(notation.struck(markdown))

@@ -4,12 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import methodcaller
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from openkbd.prepare.convert import cascade, css, standins
-from openkbd.prepare.convert.symbol_fonts import SYMBOL_FONTS
+from openkbd.prepare.convert import cascade, css, standins, symbol_fonts
 from openkbd.text.runs import shifted
 
 CODE = "pre, code, kbd, samp, tt"
@@ -17,10 +15,10 @@ CODE = "pre, code, kbd, samp, tt"
 _CLUE = re.compile(
     r"""line-through | vertical-align\s*:(?!\s*(?:baseline|middle))
       | position\s*:\s*relative | display\s*:\s*(?:block|flex|grid|table-cell)
-      | :[\s"']*(?:symbol|wingdings)""",
+      | :[\s"']*(?:symbol|wingdings|webdings|marlett)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PHRASING = {
+PHRASING = {
     *("-text", "a", "abbr", "b", "cite", "code", "em", "font", "i", "kbd", "mark", "q", "samp"),
     *("small", "span", "strong", "sub", "sup", "tt", "u", "var"),
 }
@@ -30,22 +28,22 @@ _LENGTH = re.compile(r"(-?)[0.]*+[1-9]")
 _LONGEST_NUDGED = 8  # characters
 
 
-def mark(tree: LexborHTMLParser) -> None:
+def mark(tree: LexborHTMLParser, linked: list[css.Sheet]) -> None:
     found = [(node, node.tag) for node in tree.css("sup, sub")]
     found += [(node, "s") for node in tree.css("s, del, strike")]
     found += [(node, _font(node.attributes["face"] or "")) for node in tree.css("font[face]")]
     nodes: defaultdict[str | None, dict[int, LexborNode]] = defaultdict(dict)  # by effect
-    for node, effect in found + list(cascade.effects(tree, _read, _CLUE)):
+    for node, effect in found + list(cascade.effects(tree, _read, _CLUE, linked)):
         if effect not in ("sup?", "sub?") or _is_appended(node):
             nodes[effect and effect.rstrip("?")][node.mem_id] = node
     code = {node.mem_id for node in tree.css(f":is({CODE}) *")} if nodes else set()
 
-    for font, signs in SYMBOL_FONTS.items():
+    for font in symbol_fonts.SYMBOL_FONTS:
         for node in nodes[font].values():
-            _translate(node, methodcaller("translate", signs))
+            _translate(node, partial(symbol_fonts.read, font=font))
     children = (child for node in nodes["boxes"].values() for child in node.iter())
     for node in [*nodes["box"].values(), *children]:  # a 5 above a 6 is no 56
-        if node.tag in _PHRASING and node.mem_id not in code:
+        if node.tag in PHRASING and node.mem_id not in code:
             _surround(node, " ", " ")
     for node in nodes["s"].values():
         if not any(above.mem_id in nodes["s"] for above in _ancestors(node)):
@@ -54,7 +52,7 @@ def mark(tree: LexborHTMLParser) -> None:
         tag = "sup" if key in nodes["sup"] else "sub"
         if key in code:  # where no markup is read
             _translate(node, partial(shifted, tag=tag))
-        elif node.tag in _PHRASING:
+        elif node.tag in PHRASING:
             _surround(node, standins.RAISED if tag == "sup" else standins.LOWERED, standins.END)
     tree.unwrap_tags(["s", "del", "strike"])
 
@@ -83,8 +81,7 @@ def _read(values: dict[str, css.Value]) -> dict[str, css.Value]:
 
 
 def _font(families: str) -> str:
-    first = families.partition(",")[0].strip("\"' ").lower()
-    return first if first in SYMBOL_FONTS else ""
+    return symbol_fonts.font(families.partition(",")[0])
 
 
 def _translate(node: LexborNode, change: Callable[[str], str]) -> None:
@@ -92,7 +89,7 @@ def _translate(node: LexborNode, change: Callable[[str], str]) -> None:
     for child in list(node.iter(include_text=True)):
         if child.is_text_node:
             child.replace_with(change(child.text_content or ""))
-        elif child.tag in _PHRASING and not child.attributes:
+        elif child.tag in PHRASING and not child.attributes:
             _translate(child, change)
 
 
@@ -111,7 +108,7 @@ def _is_appended(node: LexborNode) -> bool:
     before = node.prev
     if before is None or node.child is None or not 0 < len(node.text()) <= _LONGEST_NUDGED:
         return False
-    return before.tag in _PHRASING and bool(before.text()[-1:].strip())
+    return before.tag in PHRASING and bool(before.text()[-1:].strip())
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -141,5 +138,5 @@ def _strike(node: LexborNode) -> None:
 
 
 def _is_phrase(node: LexborNode) -> bool:
-    is_inline = node.tag in _PHRASING or node.tag in ("s", "del", "strike")
+    is_inline = node.tag in PHRASING or node.tag in ("s", "del", "strike")
     return node.is_text_node or (is_inline and node.css_first(_BLOCKS) is None)

@@ -8,7 +8,7 @@ from openkbd.text.markdown import replace_outside_code
 _INLINE_MARKUP = re.compile(
     r"""[*`\[\]\\<~&_]  # one character class first, which the engine scans for quickly
     (?: (?<=[*`\[\]]) | (?<=\\)(?![^\W_]|\ ) | (?<=<)(?=[A-Za-z/!?]) | (?<=~)(?=~)
-      | (?<=&)(?=\#?\w+;) | (?<=_)(?:(?<!\w_)|(?!\w)) )""",
+      | (?<=&)(?=\#?\w+;) | (?<=_)(?:(?<![^\W_]_)|(?![^\W_])) )""",
     re.VERBOSE,
 )
 _BLOCK_MARKUP = re.compile(r"^( *)(\d{1,9}(?=[.)](?: |$))|(?=#+ |>|[-+] |[-=]+ *$))", re.MULTILINE)

@@ -27,6 +27,7 @@ _PAIRED = "*_`"  # alone in its paragraph, such a sign does nothing
 _NOT_A_BLOCK = re.compile(r"\n[ >]*+(?=\+ |#++ (?![^\W_a-z])|#++ .*#$|#++ *$)", re.MULTILINE)
 _TABLE_RULE = re.compile(r"^(?=[ :|]*+-)[-:| ]++$", re.MULTILINE)
 _NUMBER = re.compile(r"^( *+)(\d{1,9})(?=[.)] )", re.MULTILINE)
+_GREATER = re.compile(r"^(?=>(?:=| ?\d))", re.MULTILINE)
 _MAY_COUNT = re.compile(r"\n *+\d")
 
 
@@ -64,7 +65,8 @@ class _Numbering:
         depth, number = len(item[1]), int(item[2])
         while self._next and next(reversed(self._next)) > depth:
             self._next.popitem()
-        if self._next.setdefault(depth, number) != number:
+        is_year = number > 999 and depth not in self._next
+        if is_year or self._next.setdefault(depth, number) != number:
             return item[0] + "\\"
         self._next[depth] += 1
         return item[0]
@@ -78,6 +80,12 @@ def _indented(lines: str) -> str:
 
 
 def _escaped(paragraph: str) -> str:
+    if ">" in paragraph and len(_GREATER.findall(paragraph)) == f"\n{paragraph}".count("\n>"):
+        return _GREATER.sub(r"\\", _escaped_signs(paragraph))  # "> 5 mg" is no quotation
+    return _escaped_signs(paragraph)
+
+
+def _escaped_signs(paragraph: str) -> str:
     if not _MAY_ACT.search(paragraph):
         return paragraph
     pieces = _CODE_SPAN.split(paragraph) if "`" in paragraph else [paragraph]

@@ -120,3 +120,12 @@ def test_a_notebook_keeps_its_formulas_and_its_text_stays_text():
         "$\\frac{1}{2}$\n",
     ]
     assert result.warnings == ("an output that only Jupyter can show was left out",)
+
+
+def test_an_output_that_is_only_named_is_read_or_missed_aloud():
+    bundles = ({"application/json": 41}, {"application/pdf": "JVBE"})
+    outputs = [{"data": {"text/plain": "<object>"} | bundle} for bundle in bundles]
+    cells = [{"cell_type": "code", "outputs": outputs}]
+    result = convert(json.dumps({"cells": cells}).encode(), "notebook")
+    assert result.markdown.startswith("```json\n41\n```")
+    assert result.warnings == ("an output that only Jupyter can show was left out",)

@@ -359,3 +359,64 @@ def test_a_book_keeps_its_pictures_and_formulas_and_no_dead_link():
     assert read(book) == ("See ![](openkbd-image:img_001.png) $x^{2}$",)
     with pytest.raises(ConversionError, match="protected"):
         read(extended(book, {"META-INF/encryption.xml": '<e><c URI="text/a.xhtml"/></e>'}))
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (r"{\b a}{\i b}{\b\i c} in{\b (side)}word", "**a**b***c*** in(side)word"),
+        (r"({\b Note:}) {\b Note:}a un{\i like}ly", "(**Note:**) Note:a un*like*ly"),
+        (r"was{\strike (40)}30 {\strike a}{\strike\b b}", "was ~~(40)~~ 30 ~~a**b**~~"),
+        (r"__init__ a_b", r"\_\_init\_\_ a_b"),
+        (r"{\mmath{\*\moMath{\mr x}}}5", "$x$ 5"),
+    ],
+)
+def test_marks_stand_only_where_they_act(source, text):
+    assert read(rb"{\rtf1 %b}" % source.encode()) == (text,)
+
+
+def test_a_bullet_that_is_a_tick_box_stays_one():
+    level = '<w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/><w:lvlText w:val="\uf0a8"/>'
+    level += '<w:rPr><w:rFonts w:ascii="Wingdings"/></w:rPr></w:lvl>'
+    numbering = f'<w:numbering {WORD}><w:abstractNum w:abstractNumId="1">{level}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num></w:numbering>'
+    item = f'<w:p><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>{run("<w:t>Oars</w:t>")}'
+    style = '<text:list-style style:name="L"><text:list-level-style-bullet text:level="1" '
+    style += 'text:bullet-char="☐"/></text:list-style>'
+    listed = '<text:list text:style-name="L"><text:list-item><text:p>Oars</text:p></text:list-item>'
+    rich = (
+        rb"{\rtf1{\fonttbl{\f1 Wingdings;}}{\*\listtable{\list{\listlevel\levelnfc23\levelnfcn23"
+        rb"{\leveltext\leveltemplateid7\'01\u-3928 ?;}{\levelnumbers;}\f1}\listid1}}"
+        rb"{\*\listoverridetable{\listoverride\listid1\ls1}}%b}"
+    )
+    documents = [
+        word_document(f"{item}</w:p>", {"word/numbering.xml": numbering}),
+        open_document("text", f"{listed}</text:list>", style),
+        rich % rb"{\listtext\u-3928?\tab}\pard\ls1 Oars\par",
+    ]
+    assert list(map(read, documents)) == [("- ☐ Oars",)] * 3
+    assert read(rich % rb"{\listtext\intbl\f1\'a8\tab}\intbl\ls1 Oars\cell\row") == ("☐ Oars",)
+    bullet = '<a:pPr><a:buFont typeface="Wingdings"/><a:buChar char="¨"/></a:pPr>'
+    assert read(pptx(shape(f"{bullet}<a:r><a:t>Oars</a:t></a:r>")))[0].endswith("\n- ☐ Oars")
+
+
+def test_a_numbered_heading_is_no_item_of_a_list():
+    style = '<text:list-style style:name="L"><text:list-level-style-number text:level="1" '
+    style += 'style:num-format="I" style:num-suffix="."/></text:list-style>'
+    body = '<text:list text:style-name="L"><text:list-item><text:h text:outline-level="2">Rope'
+    body += "</text:h></text:list-item></text:list>"
+    assert read(open_document("text", body, style)) == ("## I. Rope",)
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"), [("0.0;[Red]0.0", "-5.0"), ("0;[Red]-0", "-5"), ("0;[Red](0)", "(5)")]
+)
+def test_a_number_that_is_only_red_keeps_its_minus(code, shown):
+    styles = f'<styleSheet xmlns="{OFFICE}/spreadsheetml/2006/main"><numFmts>'
+    styles += f'<numFmt numFmtId="170" formatCode="{code}"/></numFmts>'
+    styles += '<cellXfs><xf/><xf numFmtId="170"/></cellXfs></styleSheet>'
+    cell = '<table:table-cell office:value-type="float" office:value="-5">'
+    cell += f"<text:p>{shown.replace('-5.', '5.')}</text:p></table:table-cell>"
+    table = f"<table:table><table:table-row>{cell}</table:table-row></table:table>"
+    book = sheet('<row><c s="1"><v>-5</v></c></row>', parts={"xl/styles.xml": styles})
+    assert read(book) == read(open_document("spreadsheet", table)) == (shown,)

@@ -47,7 +47,7 @@ from tests.samples import png
         (".. default-role:: math\n\n`x_1`", "$x_1$"),
         (r"10\ :sup:`5` H\ :sub:`2`\ O x\ :superscript:`n`", "10⁵ H₂O x<sup>n</sup>"),
         (".. role:: up(sup)\n.. role:: old\n   :class: strike\n\n:old:`9` 6\\ :up:`2`", "~~9~~ 6²"),
-        ("(b) x\n(c) y", "-  b. x\n-  c. y"),
+        ("(b) x\n(c) y", "- b. x\n- c. y"),
         ("#tag and x[[1]]", r"\#tag and x\[[1]]"),
         (".. raw:: html\n\n   <b>a</b>", "```html\n<b>a</b>\n```"),
         ("+---+\n| a  |\n+---+", "```\n+---+\n| a  |\n+---+\n```"),
@@ -125,3 +125,8 @@ def test_what_docutils_fails_on_is_shown_as_plain_text():
     result = convert(b"- " * 1000 + b"a", "rst")
     assert result.markdown == "- " * 1000 + "a\n"
     assert "could not be read" in result.warnings[0]
+
+
+def test_code_keeps_its_caption():
+    source = b".. code-block:: python\n   :caption: tide.py\n\n   x = 1\n"
+    assert convert(source, "rst").markdown == "tide.py\n\n```python\nx = 1\n```\n"

@@ -61,6 +61,10 @@ def test_a_note_converts_the_same_however_it_was_saved(saved):
         ("Type ~{abcd~} here.\n", "utf-8"),
         ("# Coding: latin-1\ncafé\n", "utf-8"),
         ("It’s a “good” plan – we said. The price is £5.\n", "cp1252"),
+        (
+            "Name;Straße;Betrag\nMüller;Hauptstraße 5;1.234,50 €\nKöhler;Am Bach 2;-12,00 €\n",
+            "cp1252",
+        ),
         ("Вчера мы обсуждали новый план работы.\n", "cp1251"),
         ("今日は会議で新しい計画について話しました。\n", "shift_jis"),
         ("今日は会議で新しい計画について話しました。\n", "iso2022_jp"),
@@ -85,6 +89,7 @@ def test_a_doubtful_encoding_is_named(format):
     (warning,) = convert(NOTE.encode() + b"\x92", format).warnings[:1]
     assert warning.startswith("the encoding was guessed as ")
     assert not convert(NOTE.encode("utf-16"), format).warnings
+    assert not convert(NOTE.encode("cp1252"), format).warnings
 
 
 @pytest.mark.parametrize(
@@ -99,6 +104,8 @@ def test_a_doubtful_encoding_is_named(format):
         ("+ added\n# a comment", "\\+ added\n\\# a comment"),
         ("1. a\n2. b\n\n7. c\n\nThen\n\n1. d", "1. a\n2. b\n\n7\\. c\n\nThen\n\n1. d"),
         ("Run\n\n    a*b*c\n    d\n\n\t2*3*4", "Run\n\n```\n    a*b*c\n    d\n```\n\n2\\*3\\*4"),
+        ("> 5 mg is toxic\n\n1990. It began.", "\\> 5 mg is toxic\n\n1990\\. It began."),
+        ("> Come at\n> 5 today", None),
         ("a|b\n-|-\n1|2|3", "a\\|b\n-\\|-\n1\\|2\\|3"),
         ("a | b\n--|--\n1 | 2", None),
         ("Title\n~~~\nText", "Title\n\\~\\~\\~\nText"),

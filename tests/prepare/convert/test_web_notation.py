@@ -72,8 +72,16 @@ def test_struck_text_is_marked(page, expected):
             "5 <font face=Symbol><i>m</i></font>g, <b style='font-family:Wingdings'>ü</b>",
             "5 *\u03bc*g, **✓**",
         ),
-        ("<ol type=i start=3><li><p>x<li>y</ol>", "-  iii. x\n\n-  iv. y"),
-        ("<ol><li>x<li value=7>y</ol>", "-  1\\. x\n-  7\\. y"),
+        ("<ol type=i start=3><li><p>x<li>y</ol>", "- iii. x\n\n- iv. y"),
+        ("<ol><li>x<li value=7>y</ol>", "- 1\\. x\n- 7\\. y"),
+        ("<style>ol{list-style:upper-roman inside}</style><ol><li>x</ol>", "- I. x"),
+        ("""<ul style='list-style:"☐ "'><li>x<li>y</ul>""", "- ☐ x\n- ☐ y"),
+        (
+            r"<style>.a:before{content:'\2611'} .b::after{content:'%'} .c::before{content:'»'}"
+            ".d::before{content:'✓';opacity:0}</style><p class='a b'>5<p class='c d'>6",
+            "☑ 5%\n\n6",
+        ),
+        ("<h2><button>Why?</button></h2><h2>So<button>Copy</button></h2>", "## Why?\n\n## So"),
     ],
 )
 def test_ticks_answers_symbols_and_labels_are_kept(page, expected):
@@ -142,6 +150,9 @@ def test_formulas_and_text_are_told_apart(page, expected):
     [
         (f"<math hidden>{TEX}</math>", "hidden text was left out"),
         ("<mjx-container><svg></svg></mjx-container>", "a formula is only drawn"),
+        ("<iframe srcdoc=Pump></iframe>", "the content of a frame"),
+        ("<div id=root></div><script src=a.js></script>", "scripts may add most"),
+        ("<link rel=stylesheet href=//example.org/a><p class=strike>", "a style sheet is not"),
         ("<svg><text>Pump</text></svg>", "the text in drawings was left out"),
     ],
 )
@@ -149,3 +160,35 @@ def test_what_cannot_be_shown_is_named(page, warning):
     result = convert(f"Text {page}".encode(), "html")
     assert result.markdown == "Text\n"
     assert result.warnings[0].startswith(warning)
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<b>a</b><i>b</i><b><i>c</i></b> <em>x<em>y</em>z</em>", "**a**b***c*** *xyz*"),
+        ("<b><i>a</i></b><b>b</b>", "***a***b"),
+        ("<figure><figcaption><p>a<p>b</figure>", "a\n\nb"),
+        ("<link rel=stylesheet href=//example.org/a><i class=subscription>a</i>", "*a*"),
+        ("in<span><b>(side)</b></span>word <b>Note:</b>a", "in(side)word Note:a"),
+        ("(<b>Note:</b>) un<i>like</i>ly <b>To</b><b>tal</b>", "(**Note:**) un*like*ly **Total**"),
+    ],
+)
+def test_emphasis_leaves_no_stray_asterisk(page, expected):
+    assert markdown(page) == expected
+
+
+def test_a_style_sheet_in_the_folder_is_read(tmp_path):
+    sheet = ".a{text-decoration:line-through} .b{vertical-align:super} .c{display:none}"
+    (folder := tmp_path / "site").mkdir()
+    for place in (folder, tmp_path):
+        (place / "s.css").write_text(sheet)
+
+    def read(link="s.css", more="", **options):
+        page = f"<link rel=stylesheet href={link}>{more}"
+        page += "<span class=a>80</span> 10<span class=b>3</span> <span class=c>tab</span>"
+        return convert(page.encode(), "html", **({"folder": folder} | options))
+
+    assert (read().markdown, read().inputs) == ("~~80~~ 10³\n", ("s.css",))
+    assert read(more="<script></script>").markdown == "~~80~~ 10³ tab\n"
+    assert read("../s.css").markdown == read(is_ignored=bool).markdown == "80 103 tab\n"
+    assert read(folder=None).lacks_images  # so a cluster hands it back

@@ -1,7 +1,6 @@
 """What a web page or an e-mail hides, by an attribute or by its styles."""
 
 import re
-from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -17,14 +16,11 @@ _NO_CONTENT = ("head", "script", "style", "template")
 
 
 def strip(
-    tree: LexborHTMLParser, unwanted: list[str], warnings: list[str], linked: Iterable[str] = ()
-) -> bool:
-    """Remove what is hidden, and say whether there was any.
-
-    `unwanted` selects what nobody will miss. `linked` holds style sheets from other files.
-    """
+    tree: LexborHTMLParser, unwanted: list[str], warnings: list[str], linked: list[css.Sheet]
+) -> None:
+    """Remove what is hidden. `unwanted` selects what nobody will miss."""
     if not (hidden := _hidden(tree, linked)):
-        return False
+        return
     ignored = {node.mem_id for node in tree.css(", ".join([*unwanted, *_NO_CONTENT]))}
     found: list[LexborNode] = []
     has_words = False
@@ -43,10 +39,9 @@ def strip(
         if node.tag in ("td", "th") and hidden[node.mem_id] != "display":  # it keeps its place
             node.insert_before(tree.create_node(node.tag))
         node.decompose()
-    return bool(found)
 
 
-def _hidden(tree: LexborHTMLParser, linked: Iterable[str]) -> dict[int, str]:
+def _hidden(tree: LexborHTMLParser, linked: list[css.Sheet]) -> dict[int, str]:
     """Return the property that hides each hidden element."""
     hidden = {node.mem_id: "display" for node in tree.css("[hidden]")}
     has_scripts = tree.css_first("script") is not None
@@ -55,7 +50,8 @@ def _hidden(tree: LexborHTMLParser, linked: Iterable[str]) -> dict[int, str]:
             values = {name: value.text for name, value in css.inline(style).items()}
             if _is_invisible(node, values, has_scripts):
                 hidden.setdefault(node.mem_id, "visibility")
-    for node, name in cascade.effects(tree, _read, _MAY_HIDE, linked):
+    # A site's own sheet often hides what its scripts then show, such as all of a deck's slides.
+    for node, name in cascade.effects(tree, _read, _MAY_HIDE, [] if has_scripts else linked):
         if hidden.get(node.mem_id) != "display":
             hidden[node.mem_id] = name
     if tree.body:  # a page that hides all of itself does so only until it has loaded

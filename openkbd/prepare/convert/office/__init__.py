@@ -11,10 +11,10 @@ from importlib import import_module
 
 import anydoc
 
-from openkbd.prepare.convert import links
+from openkbd.prepare.convert import links, symbol_fonts
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
-from openkbd.prepare.convert.office import marks, sheets, symbols
+from openkbd.prepare.convert.office import marks, sheets
 from openkbd.prepare.convert.office.blocks import Writer
 from openkbd.prepare.convert.office.package import Package, over_limit
 from openkbd.prepare.convert.office.reading import Reading
@@ -55,7 +55,7 @@ def read(data: bytes, draft: Draft) -> str:
     blocks = list(sheets.arranged(blocks, reading))
     markdown = paragraphs([*blocks, *reading.ending(has_body=any(blocks))])
     if not markdown.isascii():
-        markdown = symbols.without_private(marks.MARK.sub("", markdown))
+        markdown = symbol_fonts.without_private(marks.MARK.sub("", markdown))
     if _BLANK.fullmatch(markdown):
         if data.startswith(_OLE) and not draft.warnings:
             raise ConversionError(_TOO_OLD)

@@ -1,15 +1,17 @@
 """anydoc's document model, as Markdown. Its own writer leaves the images out."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import anydoc
 
-from openkbd.prepare.convert import notation, syntax, tables
+from openkbd.prepare.convert import notation, standins, syntax, tables
 from openkbd.prepare.convert.limits import FLATTENED, MAX_INDENTS
 from openkbd.prepare.convert.office import marks
 from openkbd.prepare.convert.office.reading import Reading, hanging, quoted, speakers_notes
 
-_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_COUNTS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_HEADING = re.compile(r"#+ ")
 _OBJECT = "application/vnd.ms-ole-object"
 
 
@@ -70,20 +72,24 @@ class Writer:
                 (b for i in items.items for b in i.blocks) if items else block.blocks
             )
         if items:
-            return "\n".join(self._items(items))
+            return "\n".join(self._items(items)).strip("\n")
         # anydoc has no other quotations in a deck.
         return (speakers_notes if self._reading.slides else quoted)(self._blocks(block.blocks))
 
     def _items(self, items: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):
-            if items.marker == "bullet":
-                marker, label = "- ", ""
-            elif written := item.marker_label or _label(items.marker, number):
-                marker, label = "- ", syntax.escape_line_starts(syntax.escape(written)) + " "
+            if not (text := self._blocks(item.blocks)):
+                continue
+            # Markdown counts only in digits, but the text may refer to item "b" or "iv".
+            counted = notation.counted(number, _COUNTS.get(items.marker, "")) + "."
+            label = "" if items.marker == "bullet" else syntax.escape(item.marker_label or counted)
+            if heading := _HEADING.match(text):  # OpenDocument numbers its headings by a list
+                own = f"{label} " * bool(label and item.blocks[0].kind == "heading")
+                yield f"\n{heading[0]}{own}{text[heading.end() :]}\n"
+            elif label == f"{number}." and not item.marker_label:
+                yield hanging(f"{label} ", text, indent=len(label) + 1)
             else:
-                marker, label = f"{number}. ", ""
-            if text := self._blocks(item.blocks):
-                yield hanging(marker, label + text, indent=len(marker))
+                yield hanging("- ", f"{syntax.escape_line_starts(label)} {text}".lstrip(), indent=2)
 
     def _table(self, table: anydoc.Table) -> str:
         cells = [[slot.cell for slot in row] for row in table.grid]
@@ -130,7 +136,7 @@ class Writer:
             case "line_break":
                 return "\n"
             case "math":
-                return notation.formula(inline.text or "")
+                return standins.span(notation.formula(inline.text or ""))
             case "checkbox":
                 return notation.tick(bool(inline.checked))
             case _:
@@ -147,14 +153,3 @@ class Writer:
             linked = images.follow(source.url, alt)
             return "!" + syntax.link(label, source.url) if linked is None else linked
         return label  # of a drawing
-
-
-def _label(marker: str, number: int) -> str:
-    """Markdown counts only in digits, but the text may refer to item "b" or "iv"."""
-    if marker.endswith("alpha") and 0 < number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif marker.endswith("roman") and 0 < number < 40:
-        label = "x" * (number // 10) + _ROMAN_UNITS[number % 10]
-    else:
-        return ""
-    return (label.upper() if marker.startswith("upper") else label) + "."

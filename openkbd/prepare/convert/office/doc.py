@@ -8,11 +8,10 @@ import bisect
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from openkbd.prepare.convert import syntax
+from openkbd.prepare.convert import symbol_fonts, syntax
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.office import doc_file, fields, marks, officeart, symbols
+from openkbd.prepare.convert.office import doc_file, fields, marks, officeart
 from openkbd.prepare.convert.office.binary import number, utf16
 from openkbd.prepare.convert.office.compound import Streams
 from openkbd.prepare.convert.office.doc_file import Run, WordFile
@@ -32,19 +31,11 @@ _PARTS = re.compile(r"[\x01-\x08\x0b-\x15]|[^\x01-\x08\x0b-\x15]+")
 _Story = tuple[str, int, int]  # the token of its role, and its range in the text
 
 
-@dataclass
-class _Field:
-    instruction: list[str] = field(default_factory=list)
-    form: fields.Form = field(default_factory=fields.Form)
-    is_in_result: bool = False
-    has_result: bool = False
-
-
 def prepare(streams: Streams, reading: Reading) -> dict[str, bytes]:
     document, data = streams.get("WordDocument"), streams.get("Data")
     name = "1Table" if document[0x0B] & 2 else "0Table"
-    table = streams.get(name)
-    editor = _Editor(file := WordFile(document, table), data, reading)
+    file = WordFile(document, streams.get(name))
+    editor, table = _Editor(file, data, reading), file.with_ticked_bullets()
     for story in _headers(file, reading):
         editor.refer(story)
     editor.insert("\r")
@@ -103,7 +94,7 @@ class _Editor:
         self._file, self._data, self._reading = file, data, reading
         self._follows = (0, 0, 0)  # the offset, width and change that would extend the last piece
         self._room = 2 * file.starts[-1]  # stories that overlap would multiply the text
-        self._fields: list[_Field] = []
+        self._fields: list[fields.Field] = []
         self._notes = dict(self._read_notes())  # by the position of the mark
         self._shapes = dict(self._read_shapes())
         self._places = sorted({*self._notes, *self._shapes})
@@ -173,7 +164,9 @@ class _Editor:
                 if text < " " and len(text) == 1 and text not in "\t\x1e":
                     self._add(*own)
                 elif (symbol := run.values.get(doc_file.SYMBOL)) is not None:
-                    sign = symbols.sign(symbol >> 16, self._file.fonts.get(symbol & 0xFFFF, ""))
+                    sign = symbol_fonts.sign(
+                        symbol >> 16, self._file.fonts.get(symbol & 0xFFFF, "")
+                    )
                     self.insert(on + sign * len(text) + off)
                 elif run.look.get("font"):
                     self.insert(marks.styled(text, run.look))
@@ -184,7 +177,7 @@ class _Editor:
 
     def _follow_fields(self, mark: str, run: Run) -> None:
         if mark == _FIELD_START:
-            self._fields.append(_Field())
+            self._fields.append(fields.Field())
         elif mark == _FIELD_RESULT and self._fields:
             self._fields[-1].is_in_result = True
         elif mark == _FIELD_END and self._fields:

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from openkbd.prepare.convert.office import marks, symbols
+from openkbd.prepare.convert import symbol_fonts
+from openkbd.prepare.convert.office import marks
 from openkbd.prepare.convert.office.binary import number, numbers, utf16
 from openkbd.prepare.convert.office.marks import Look
 
 # Where the file's header says that each table is.
 _STYLES, _CHARACTER_PAGES, _PARAGRAPH_PAGES, _FONTS, PIECES = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
+_LISTS = 0x2E2
 LENGTHS = 0x4C  # of the stories, which follow one another in this order:
 BODY, FOOTNOTES, HEADERS, _MACROS, COMMENTS, ENDNOTES, BOXES, HEADER_BOXES = range(8)
 
@@ -21,6 +23,7 @@ _DOUBLY_STRUCK, INSERTED, SYMBOL, DATA = 0x2A53, 0x0801, 0x6A09, 0x6A03
 _SHORT = {0x41: _DELETED, 0x42: INSERTED, 0x5C: _HIDDEN, 0x68: _SCRIPT}  # as a piece names them
 _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, None, 3)
 _PAGE = 512
+_BULLET, _DIGITS = 23, 0  # how a list counts
 
 
 class Piece(NamedTuple):
@@ -86,6 +89,22 @@ class WordFile:
             yield Run(own, text, *self._look_of(formatting, style, piece.change))
             start = stop
 
+    def with_ticked_bullets(self) -> bytes:
+        """Return the tables' stream. anydoc keeps a list's label only if that is no bullet."""
+        table, lists = bytearray(self._table), self.table(_LISTS)
+        at = number(self.document, _LISTS) + len(lists)  # their levels follow them
+        for _ in range(sum(1 if flags & 1 else 9 for flags in lists[28::28])):
+            if len(level := self._table[at : at + 28]) < 28:
+                break
+            text = at + 30 + level[24] + level[25]
+            end = text + 2 * number(self._table, text - 2, 2)
+            look = self._look(properties(self._table[text - 2 - level[24] : text - 2]))
+            tick = symbol_fonts.tick(utf16(self._table[text:end]), look.get("font", ""))
+            if tick and level[4] == _BULLET:
+                table[at + 4], table[text : text + 2] = _DIGITS, tick.encode("utf-16-le")
+            at = end
+        return bytes(table)
+
     def _resolve(self, formatting: bytes, style: bytes, change: int) -> tuple[Look, dict[int, int]]:
         values = properties(formatting)
         if change & 1:
@@ -108,7 +127,7 @@ class WordFile:
         if _DOUBLY_STRUCK in values:
             look["struck"] = values[_DOUBLY_STRUCK] in (1, 0x81)
         if _SCRIPT in values:
-            look["shift"] = {1: marks.RAISED, 2: marks.LOWERED}.get(values[_SCRIPT], 0)
+            look["shift"] = marks.SCRIPT_CODES.get(values[_SCRIPT], 0)
         if shift := marks.shift((values.get(_HEIGHT, 0) ^ 0x8000) - 0x8000, least=5):  # half points
             look["shift"] = shift
         if _FONT in values:
@@ -175,7 +194,7 @@ def _entries(table: bytes, size: int) -> list[tuple[tuple[int, int], bytes]]:
 def _fonts(table: bytes) -> Iterator[str]:
     at = 4
     while at < len(table):
-        yield symbols.font(utf16(table[at + 40 : (at := at + 1 + table[at])]))
+        yield symbol_fonts.font(utf16(table[at + 40 : (at := at + 1 + table[at])]))
 
 
 def _counted(data: bytes, at: int) -> tuple[bytes, int]:

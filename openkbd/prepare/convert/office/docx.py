@@ -3,8 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert import notation
-from openkbd.prepare.convert.office import symbols
+from openkbd.prepare.convert import symbol_fonts
 from openkbd.prepare.convert.office.docx_text import WORD, Editor, look_of, run_of, value_of
 from openkbd.prepare.convert.office.elements import (
     attribute,
@@ -19,7 +18,6 @@ from openkbd.prepare.convert.office.package import Package, target_of
 from openkbd.prepare.convert.office.reading import FOOTER, HEADER, Reading
 
 _SECTION = re.compile(rb":(?:(header|footer)Reference|titlePg)\b[^<>]*>")
-_TICKS = {*"☑✓✔✗✘", notation.TICKED, notation.UNTICKED}
 
 
 def prepare(package: Package, reading: Reading) -> None:
@@ -92,12 +90,13 @@ def _add_notes(package: Package, host: str, notes: list[tuple[str, str, str, Ele
 
 def _show_ticked_bullets(package: Package, name: str) -> None:
     """anydoc keeps the label of a numbered item, but not of one with a bullet."""
-    if package.mentions(name, *(sign.encode() for sign in "☐☑☒✗✘\uf0fb\uf0fd\uf0fe")):
+    if package.mentions(name, b"dings", *(sign.encode() for sign in symbol_fonts.TICKS)):
         for level in every(root := package.read(name), "lvl"):
-            label = symbols.read(
-                value_of(level, "lvlText"), look_of(find(level, "rPr")).get("font", "")
-            )
-            for child in children(level, "numFmt", "lvlText") if label in _TICKS else ():
-                value = label if name_of(child) == "lvlText" else "decimal"
-                become(child, new(child.tag, val=value))
+            font = look_of(find(level, "rPr")).get("font", "")
+            if tick := symbol_fonts.tick(value_of(level, "lvlText"), font):
+                for child in children(level, "numFmt", "lvlText"):
+                    become(
+                        child,
+                        new(child.tag, val=tick if name_of(child) == "lvlText" else "decimal"),
+                    )
         package.put(name, root)

@@ -1,12 +1,11 @@
 """Making the text of a `docx` what Word shows."""
 
 import re
-from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert import notation, syntax
+from openkbd.prepare.convert import notation, symbol_fonts, syntax
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.office import fields, marks, symbols
+from openkbd.prepare.convert.office import fields, marks
 from openkbd.prepare.convert.office.drawingml import Drawings
 from openkbd.prepare.convert.office.elements import (
     attribute,
@@ -30,7 +29,7 @@ from openkbd.prepare.convert.office.reading import CONTROLS, TRACKED, Reading
 
 WORD = f"{SCHEMAS}/wordprocessingml/2006/main"
 _HIDING = (b"vanish", b"hidden")
-_LOOKS = (b"vanish", b"vertAlign", b":position ", b'ascii="Symbol', b"dings")
+_LOOKS = (b"vanish", b"vertAlign", b":position ", b'ascii="Symbol', b"dings", b"Marlett")
 # A part with none of these needs no change.
 _SIGNS = re.compile(
     rb":(?:sym|noBreakHyphen|ruby|ffData|checkbox|commentReference|altChunk|control|del|moveFrom"
@@ -39,14 +38,6 @@ _SIGNS = re.compile(
 _FIELDS = (b"SYMBOL", b"symbol ", b"BUTTON", b"EQ ", b"eq ", b">EQ<")
 _NOT_CONTENT = ("rPr", "fldChar", "instrText")  # a field must keep its structure
 _WORDLESS = ("drawing", "pict", "footnoteReference", "endnoteReference")
-_SHIFTS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
-
-
-@dataclass
-class _Field:
-    form: fields.Form
-    instruction: list[str] = field(default_factory=list)
-    has_result: bool = False
 
 
 class Editor:
@@ -54,10 +45,10 @@ class Editor:
         self.comments: set[str] = set()  # those whose marks are shown
         self._package, self._reading = package, reading
         self._styles, self._base, self._usual = marks.Styles(), Look(), ""
-        self._signs = [*_LOOKS, *_HIDING, *_FIELDS]
+        self._signs: list[bytes] = []  # of the styles that have a look
         self._gone: set[tuple[str, str]] = set()  # notes whose marks are not shown
         self._chunks: set[str] = set()
-        self._fields: list[_Field] = []
+        self._fields: list[fields.Field] = []
         self._removed: list[Element] = []
         sheet = package.part_for(main, "styles", "styles.xml")
         if package.mentions(sheet, *_LOOKS):
@@ -79,11 +70,10 @@ class Editor:
         package = self._package
         if package.mentions(name, b":ins ", b":del ", b":moveFrom "):
             self._reading.warn(TRACKED)
-        if not (
-            self._gone or package.mentions(name, *self._signs) or _SIGNS.search(package.xml(name))
-        ):
+        signs = (*_LOOKS, *_HIDING, *_FIELDS, *self._signs)
+        if not (self._gone or package.mentions(name, *signs) or _SIGNS.search(package.xml(name))):
             return False
-        root = package.read(name, *_HIDING, *self._signs[len(_LOOKS + _HIDING + _FIELDS) :])
+        root = package.read(name, *_HIDING, *self._signs)
         root.attrib.setdefault("xmlns:w", WORD)
         self._name, self._drawings = name, Drawings(package, name, self._reading)
         self._fields, self._removed, deleted = [], [], []
@@ -168,13 +158,13 @@ class Editor:
                 return "-"
             case "sym", _:
                 code = re.fullmatch(r"[0-9a-fA-F]{1,4}", attribute(child, "char"))
-                font = symbols.font(attribute(child, "font"))
-                return symbols.sign(int(code[0], 16) if code else 0, font)
+                font = symbol_fonts.font(attribute(child, "font"))
+                return symbol_fonts.sign(int(code[0], 16) if code else 0, font)
             case "ruby", _:
                 base, sound = (every(find(child, name), "t") for name in ("rubyBase", "rt"))
                 return f"{''.join(map(text_of, base))}({''.join(map(text_of, sound))})"
             case "fldChar", "begin":
-                self._fields.append(_Field(_form(child)))
+                self._fields.append(fields.Field(_form(child)))
             case "fldChar", "end" if self._fields:
                 ended = self._fields.pop()
                 instruction = "".join(ended.instruction)
@@ -220,13 +210,13 @@ def look_of(properties: Element | None) -> Look:
             case "vanish":
                 look["hidden"] = switch(element)
             case "vertAlign":
-                look["shift"] = _SHIFTS.get(attribute(element, "val"), 0)
+                look["shift"] = marks.SCRIPTS.get(attribute(element, "val"), 0)
             case "position" if shift := marks.shift(count(element, "val"), least=5):  # half points
                 look["shift"] = shift
             case "rFonts" if name := attribute(element, "ascii") or attribute(
                 element, "asciiTheme"
             ):
-                look["font"] = symbols.font(name)
+                look["font"] = symbol_fonts.font(name)
     return look
 
 

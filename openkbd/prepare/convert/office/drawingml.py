@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert import syntax, tables
+from openkbd.prepare.convert import symbol_fonts, syntax, tables
 from openkbd.prepare.convert.limits import MAX_INDENTS
-from openkbd.prepare.convert.office import marks, symbols
+from openkbd.prepare.convert.office import marks
 from openkbd.prepare.convert.office.elements import (
     attribute,
     children,
@@ -22,7 +22,13 @@ from openkbd.prepare.convert.office.elements import (
     text_of,
 )
 from openkbd.prepare.convert.office.package import Package
-from openkbd.prepare.convert.office.reading import HIDDEN_SHAPES, Reading, hanging, labelled
+from openkbd.prepare.convert.office.reading import (
+    CHART_VALUES,
+    HIDDEN_SHAPES,
+    Reading,
+    hanging,
+    labelled,
+)
 
 _COLUMNS = {"val": "", "yVal": "", "bubbleSize": " (size)"}
 _MAX_CHART_CELLS = 1_000_000
@@ -74,7 +80,7 @@ class Drawings:
             )
         places = sorted({place for _, points in columns for place in points})
         if not places or len(places) * len(columns) > _MAX_CHART_CELLS:
-            self._reading.warn("the values of a chart were left out")
+            self._reading.warn(CHART_VALUES)
             places = []
         rows = [[points.get(place, "") for _, points in columns] for place in places]
         drawn = (
@@ -108,16 +114,24 @@ def styled(run: Element, *, struck: bool = False) -> str:
     look = marks.Look(shift=marks.shift(percent, least=5))
     look["struck"] = struck and properties.get("strike", "noStrike") != "noStrike"
     if len(properties):
-        look["font"] = symbols.font(attribute(find(properties, "latin"), "typeface"))
-        private = symbols.font(attribute(find(properties, "sym"), "typeface"))
+        look["font"] = symbol_fonts.font(attribute(find(properties, "latin"), "typeface"))
+        private = symbol_fonts.font(attribute(find(properties, "sym"), "typeface"))
         if private and not look["font"]:
-            words = symbols.read_private(words, private)
+            words = symbol_fonts.read_private(words, private)
     return marks.styled(words, look)
+
+
+def tick(paragraph: Element) -> str:
+    """Return what a paragraph opens with, if its own bullet is a tick or a box."""
+    font = symbol_fonts.font(attribute(find(paragraph, "pPr", "buFont"), "typeface"))
+    sign = symbol_fonts.tick(attribute(find(paragraph, "pPr", "buChar"), "char"), font)
+    return f"{sign} " if sign and text_of(paragraph).strip() else ""
 
 
 def text(body: Element | None) -> str:
     lines = (
-        "".join(
+        tick(p)
+        + "".join(
             "\n" if name_of(e) == "br" else styled(e, struck=True)
             for e in children(p, "r", "fld", "br")
         )

@@ -1,10 +1,10 @@
 """What Word shows for a field that stores no result."""
 
 import re
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from openkbd.prepare.convert import notation
-from openkbd.prepare.convert.office import symbols
+from openkbd.prepare.convert import notation, symbol_fonts
 from openkbd.prepare.convert.office.reading import Reading
 
 _SYMBOL = re.compile(r"(0x[0-9a-f]{1,4}|\d{1,5})\b", re.IGNORECASE)
@@ -18,6 +18,16 @@ class Form(NamedTuple):
     entries: tuple[str, ...] = ()
 
 
+@dataclass
+class Field:
+    """What has been read of one so far."""
+
+    form: Form = field(default_factory=Form)
+    instruction: list[str] = field(default_factory=list)
+    is_in_result: bool = False
+    has_result: bool = False
+
+
 def shown(instruction: str, form: Form, reading: Reading) -> str:
     name, _, rest = " ".join(instruction.split()).partition(" ")
     match name.upper():
@@ -26,8 +36,8 @@ def shown(instruction: str, form: Form, reading: Reading) -> str:
         case "FORMDROPDOWN":
             return "".join(form.entries[form.value : form.value + 1])
         case "SYMBOL" if code := _SYMBOL.match(rest):
-            font = symbols.font((found := _FONT.search(rest)) and (found[1] or found[2]))
-            return symbols.sign(int(code[1], 16 if "x" in code[1].lower() else 10), font)
+            font = symbol_fonts.font((found := _FONT.search(rest)) and (found[1] or found[2]))
+            return symbol_fonts.sign(int(code[1], 16 if "x" in code[1].lower() else 10), font)
         case "MACROBUTTON" | "GOTOBUTTON":
             return rest.partition(" ")[2]
         case "EMBED" | "CONTROL":

@@ -6,8 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import TypedDict
 
-from openkbd.prepare.convert import notation, syntax
-from openkbd.prepare.convert.office import symbols
+from openkbd.prepare.convert import notation, standins, symbol_fonts, syntax
 
 RAISED, LOWERED, STRUCK, BOLD, ITALIC, CODE, WRITTEN = (1 << bit for bit in range(7))
 Run = tuple[int, str]  # some of those bits, and text. WRITTEN is Markdown already.
@@ -18,6 +17,8 @@ TOKEN = re.compile(f"{_OPENING}[0-9]+{_CLOSING}")
 MARK = re.compile(f"({TOKEN.pattern}|[{_PLAIN}-{PIN}])")
 _SHIFTS = {RAISED: notation.raised, LOWERED: notation.lowered}
 _SHIFTED = RAISED | LOWERED
+SCRIPTS = {"superscript": RAISED, "subscript": LOWERED}  # as XML names them
+SCRIPT_CODES = {1: RAISED, 2: LOWERED}  # and the binary formats
 
 
 class Look(TypedDict, total=False):
@@ -27,7 +28,7 @@ class Look(TypedDict, total=False):
     deleted: bool  # by a tracked change
     shift: int  # RAISED, LOWERED or 0
     struck: bool
-    font: str  # as `symbols.font` names it
+    font: str  # as `symbol_fonts.font` names it
     bold: bool
     italic: bool
 
@@ -71,7 +72,7 @@ def switches(look: Look) -> tuple[str, str]:
 
 def styled(text: str, look: Look) -> str:
     on, off = switches(look)
-    return text and on + symbols.read(text, look.get("font", "")) + off
+    return text and on + symbol_fonts.read(text, look.get("font", "")) + off
 
 
 def written(text: str) -> str:
@@ -94,16 +95,33 @@ def markdown(runs: list[Run], ignored: int = 0) -> str:
     if len(runs) == 1 and not runs[0][0] and runs[0][1].isascii():  # as most cells are
         return syntax.escape(runs[0][1])
     pieces = []
-    for style, group in groupby(_switched(runs), lambda run: run[0] & ~(ignored | _SHIFTED)):
-        text = ""
-        for own, part in _joined((own & _SHIFTED, part) for own, part in group):
-            part = part if style >= CODE else syntax.escape(part)
-            text += _SHIFTS.get(own, str)(part)
-        if style and style != WRITTEN and (core := text.strip()):
-            marks = "**" * bool(style & BOLD) + "*" * bool(style & ITALIC)
-            marked = syntax.code_span(core) if style & CODE else marks + core + marks
-            text = text.replace(core, notation.struck(marked) if style & STRUCK else marked, 1)
+    for is_struck, same in groupby(_switched(runs), lambda run: run[0] & STRUCK):
+        groups = groupby(same, lambda run: run[0] & ~(ignored | STRUCK | _SHIFTED))
+        text = _stressed([(style, _shifted(style, group)) for style, group in groups])
+        pieces.append(standins.span(notation.struck(text)) if is_struck else text)
+    return standins.parted("".join(pieces))
+
+
+def _shifted(style: int, runs: Iterable[Run]) -> str:
+    parts = _joined((own & _SHIFTED, part) for own, part in runs)
+    return "".join(
+        _SHIFTS.get(own, str)(part if style >= CODE else syntax.escape(part)) for own, part in parts
+    )
+
+
+def _stressed(runs: list[Run]) -> str:
+    """Bold and italics say little, so they go where their marks would not act."""
+    pieces, before = [], ""
+    for at, (style, text) in enumerate(runs):
+        if style & CODE and (core := text.strip()):
+            text = text.replace(core, syntax.code_span(core), 1)
+        elif style & (BOLD | ITALIC) and (core := text.strip()):
+            shown = (TOKEN.sub("", other) for _, other in runs[at + 1 : at + 3])
+            if notation.can_stress(before, text, "".join(shown)):
+                marks = "**" * bool(style & BOLD) + "*" * bool(style & ITALIC)
+                text = text.replace(core, marks + core + marks, 1)
         pieces.append(text)
+        before = TOKEN.sub("", text) or before
     return "".join(pieces)
 
 

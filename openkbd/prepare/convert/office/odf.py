@@ -34,6 +34,7 @@ _SIGNS = (b"<draw:", b"annotation", b"fieldmark", b":ruby", b"-index", b"numbere
 _SPACES = {"text": "text", "table": "table", "draw": "drawing", "presentation": "presentation"}
 _CHANGING = ("sheet-name", "date", "time", "title", "file-name")  # fields of a sheet's header
 _NO_RESULT = re.compile(rb":formula=(?![^<>]*:value-type=)")
+_UNSIGNED = re.compile(rb':value="-[^<>]*+><text:p>[^-(<]*+<')
 
 
 def prepare(package: Package, reading: Reading) -> None:
@@ -48,7 +49,7 @@ def prepare(package: Package, reading: Reading) -> None:
         for key in styles.elements
         if any(styles.look(key).values())
         for name in key[1:]
-    ]
+    ] + [name.encode() for name, _ in styles.ticks]
     is_deck = package.mentions(CONTENT, b":presentation>", b":presentation ")
     headers = [] if is_deck else list(_headers(shared, styles, xml))
     signs = [*HIDING, *_SIGNS, *(b'"%b"' % name for name in names)]
@@ -58,6 +59,7 @@ def prepare(package: Package, reading: Reading) -> None:
         or len(signs) > 50
         or package.mentions(CONTENT, *signs)
         or _NO_RESULT.search(xml)
+        or _UNSIGNED.search(xml)
     ):
         return
     hides = (key[1].encode() for key in styles.elements if styles.look(key).get("hidden"))

@@ -2,8 +2,16 @@
 
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert.office import marks, symbols
-from openkbd.prepare.convert.office.elements import attribute, children, find, measure, name_of
+from openkbd.prepare.convert import symbol_fonts
+from openkbd.prepare.convert.office import marks
+from openkbd.prepare.convert.office.elements import (
+    attribute,
+    children,
+    count,
+    find,
+    measure,
+    name_of,
+)
 from openkbd.prepare.convert.office.marks import Look
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
@@ -22,12 +30,18 @@ class Styles(marks.Styles):
             for e in children(find(root, "font-face-decls"), "font-face")
         )
         self._fonts = {attribute(e, "name"): attribute(e, "font-family") for e in faces}
+        self.ticks: dict[tuple[str, int], str] = {}  # bullets, by their list's style and level
         self.elements: dict[tuple[str, str], Element] = {}
         for group in (find(shared, "styles"), find(part, "automatic-styles")):
             for style in children(group, "style"):
                 family, parent = attribute(style, "family"), attribute(style, "parent-style-name")
                 self.elements[key := (family, attribute(style, "name"))] = style
                 self.define(key, self._own_look(style, family), (family, parent))
+            for style in children(group, "list-style"):
+                for level in children(style, "list-level-style-bullet"):
+                    font = self._own_look(level, "text").get("font", "")
+                    if tick := symbol_fonts.tick(attribute(level, "bullet-char"), font):
+                        self.ticks[attribute(style, "name"), count(level, "level")] = tick
 
     def of(self, element: Element) -> Look:
         family = _FAMILIES.get(name_of(element))
@@ -50,5 +64,5 @@ class Styles(marks.Styles):
         if any(lines):
             look["struck"] = "none" not in lines
         if name := text.get("font-name", "") or text.get("font-family", ""):
-            look["font"] = symbols.font(self._fonts.get(name) or name)
+            look["font"] = symbol_fonts.font(self._fonts.get(name) or name)
         return look

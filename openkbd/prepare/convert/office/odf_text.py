@@ -23,6 +23,7 @@ from openkbd.prepare.convert.office.marks import Look
 from openkbd.prepare.convert.office.odf_styles import Styles
 from openkbd.prepare.convert.office.package import Package, resolve
 from openkbd.prepare.convert.office.reading import (
+    CHART_VALUES,
     CONTROLS,
     MEDIA,
     Reading,
@@ -39,6 +40,7 @@ _SHAPES = {
     *("frame", "control", "custom-shape", "rect", "ellipse", "circle", "polygon", "polyline"),
     *("regular-polygon", "path", "line", "connector", "caption", "measure"),
 }
+_UNSIGNED = re.compile(r"[^-\u2212(1-9]*+[1-9][^-\u2212(]*+")
 _MAX_COLUMNS = 16_384
 
 
@@ -62,6 +64,8 @@ class Editor:
         self._reading.draft.warnings += stripper.warnings
         self._controls = {attribute(e, "id"): e for form in every(body, "form") for e in form}
         self._walk(body, {}, is_in_line=False)
+        if self.styles.ticks:
+            self._show_ticks(body, "", 0)
         return stripper.slides
 
     def note(self, role: str, blocks: list[Element]) -> Element:
@@ -85,6 +89,18 @@ class Editor:
         for child in element:
             self._walk(child, self._cells.get(child, look), is_in_line=is_in_line)
         self._rewrite(element, name)
+
+    def _show_ticks(self, parent: Element, style: str, level: int) -> None:
+        """A list inside another has that one's style, unless it names its own."""
+        if name_of(parent) == "list":
+            style, level = attribute(parent, "style-name") or style, level + 1
+        elif name_of(parent) != "list-item":
+            style, level = "", 0
+        elif tick := self.styles.ticks.get((style, level)):
+            for paragraph in filter(text_of, children(parent, "p", "h")[:1]):
+                paragraph.text = f"{tick} {paragraph.text or ''}"
+        for child in filter(len, parent):
+            self._show_ticks(child, style, level)
 
     def _rewrite(self, element: Element, name: str) -> None:
         match name:
@@ -116,6 +132,9 @@ class Editor:
             self._reading.warn(sheets.UNCALCULATED)
             source = syntax.code_span(re.sub(r"^\w+:", "", syntax.one_line(formula)))
             cell.append(new("text:p", text=self._reading.block(source)))
+        for shown in children(cell, "p")[:1] if attribute(cell, "value").startswith("-") else ():
+            if _UNSIGNED.fullmatch(text_of(shown)):  # only its colour says that it is negative
+                shown.text = f"-{shown.text or ''}"
         if notes := children(cell, "note"):
             cell[:] = [child for child in cell if child not in notes]
             if not children(cell, "p"):
@@ -162,7 +181,7 @@ class Editor:
         rows = [[_cell_text(cell) for cell in row] for row in every(chart, "table-row")]
         titles = [_cell_text(e) for e in every(chart, "title", "subtitle", "footer")]
         if not rows:
-            self._reading.warn("the values of a chart were left out")
+            self._reading.warn(CHART_VALUES)
         return drawingml.chart(titles, rows)
 
     def _cell_looks(self, table: Element) -> Iterator[tuple[Element, Look]]:

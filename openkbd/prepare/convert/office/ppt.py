@@ -1,11 +1,11 @@
 """A PowerPoint 97 file, as Markdown. anydoc would give its bare words, in the order of drawing."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from openkbd.kb.urls import normal_url
-from openkbd.prepare.convert import syntax, tables
-from openkbd.prepare.convert.office import marks, officeart, slides, symbols
+from openkbd.prepare.convert import symbol_fonts, syntax, tables
+from openkbd.prepare.convert.office import marks, officeart, slides
 from openkbd.prepare.convert.office.binary import number, numbers, utf16, widened
 from openkbd.prepare.convert.office.compound import Streams
 from openkbd.prepare.convert.office.marks import Look
@@ -20,6 +20,7 @@ from openkbd.prepare.convert.office.reading import (
     Reading,
     comment,
     hanging,
+    is_address,
     labelled,
     speakers_notes,
 )
@@ -43,11 +44,14 @@ _OF_PARAGRAPHS = (
     *((0x4000, 2), (0x100, 2), (0x400, 2), (0x8000, 2), (0x100000, 0), (0x10000, 2), (0xE0000, 2)),
     (0x200000, 2),
 )
+_BULLET, _BULLET_FONT = 0x80, 0x10
 _FLAGS, _LATIN, _SYMBOLS, _HEIGHT = 0xFFFF, 0x10000, 0x800000, 0x80000
 _OF_CHARACTERS = (
     *((_FLAGS, 2), (_LATIN, 2), (0x200000, 2), (0x400000, 2), (_SYMBOLS, 2), (0x20000, 2)),
     *((0x40000, 4), (_HEIGHT, 2)),
 )
+# The record of a later PowerPoint's paragraph styles, and among them one that turns numbers on.
+_NUMBERED = re.compile(rb"\0\0\xac\x0f.{4,200}?\0\0(?:\0\x03|\x80\x03..)\x01\0", re.DOTALL)
 
 _Text = dict[int, list[Record]]  # the records of one text, by their kind
 
@@ -81,13 +85,15 @@ class _Deck:
         store = self._document.find(_DRAWINGS).find(0xF000)
         self._pictures = officeart.Pictures(store, streams.get("Pictures"), reading)
         fonts = self._document.find(_ENVIRONMENT).find(_FONTS).children(_FONT)
-        self._fonts = {n: symbols.font(utf16(font.body[:64])) for n, font in enumerate(fonts)}
+        self._fonts = {n: symbol_fonts.font(utf16(font.body[:64])) for n, font in enumerate(fonts)}
         self._links, self._programs = {}, {}
         for item in self._document.find(_OBJECTS).children():
             if item.kind == _LINK:
                 self._links[number(item.find(_LINK_ID).body, 0)] = _string(item, 1)
             elif identity := item.find(_OBJECT_ID).body:
                 self._programs[number(identity, 8)] = _string(item, 2)
+        if _NUMBERED.search(self._stream):
+            reading.warn("numbered lists are shown with bullets")
         self._usual_footers = self._document.find(_FOOTERS, 3)
         self._is_slide = True  # and not a page of notes
         self._footers: set[str] = set()
@@ -176,7 +182,7 @@ class _Deck:
 
     def _target(self, action: Record) -> str:
         url = self._links.get(number(action.find(_ACTION_TARGET).body, 4), "")
-        return url if normal_url(url) or url.startswith("mailto:") else ""
+        return url if is_address(url) else ""
 
     def _text(self, text: _Text) -> str:
         def body(kind: int) -> bytes:
@@ -185,7 +191,9 @@ class _Deck:
         units = numbers(body(_WIDE) or widened(body(_NARROW)), "H")
         letters = dict(enumerate(map(chr, units)))
         for field in (field for kind in _FIELDS for field in text.get(kind, ())):
-            letters[number(field.body, 0)] = str(self.number) * (field.kind == _SLIDE_NUMBER)
+            letters[number(field.body, 0)] = str(self.number) * (
+                field.kind == _SLIDE_NUMBER and self._is_slide
+            )
         urls: dict[int, str] = {}
         for action, span in zip(text.get(_ACTION, ()), text.get(_ACTION_RANGE, ()), strict=False):
             places = range(number(span.body, 0), min(number(span.body, 4), len(units)))
@@ -212,6 +220,9 @@ class _Deck:
                 blocks.append(f" {syntax.one_line(line)}")
             elif level[0xF] & 1 if level.get(0, 0) & 1 else kind in _BULLETED:
                 gap, depth = "\n" if depth >= 0 else "\n\n", min(level.get(-1, 0), depth + 1, 8)
+                bullet = chr(level.get(_BULLET, 0) & 0xFFFF)
+                tick = symbol_fonts.tick(bullet, self._fonts.get(level.get(_BULLET_FONT, -1), ""))
+                line = f"{tick} {line}".lstrip()
                 blocks.append(gap + hanging("  " * depth + "- ", line, indent=2 * depth + 2))
             else:
                 blocks.append(f"\n\n{line}")
@@ -225,7 +236,7 @@ class _Deck:
         look["shift"] = marks.shift(style.get(_HEIGHT, 0), least=5)
         look["font"] = self._fonts.get(style.get(_LATIN, -1), "")
         if not look["font"]:
-            text = symbols.read_private(text, self._fonts.get(style.get(_SYMBOLS, -1), ""))
+            text = symbol_fonts.read_private(text, self._fonts.get(style.get(_SYMBOLS, -1), ""))
         return marks.styled(text.replace("\v", "\n"), look)
 
 

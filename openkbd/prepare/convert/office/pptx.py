@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from openkbd.prepare.convert import syntax
+from openkbd.prepare.convert import symbol_fonts, syntax
 from openkbd.prepare.convert.office import drawingml, marks, slides
 from openkbd.prepare.convert.office.elements import (
     attribute,
@@ -34,7 +34,7 @@ from openkbd.prepare.convert.office.reading import (
 
 _SHAPES = ("sp", "cxnSp", "grpSp", "pic", "graphicFrame", "AlternateContent")
 _HIDING = (b'show="0', b'show="f', b"show='", b'hidden="1', b'hidden="t', b"hidden='")
-_LOOKS = (b"baseline=", b"Symbol", b"dings")
+_LOOKS = (b"baseline=", b":buChar", *symbol_fonts.CLUES)
 _OFF = ("0", "false")
 _OF_NOTES = {"hdr": HEADER, "ftr": FOOTER}
 _TITLES = ("title", "ctrTitle")
@@ -99,6 +99,9 @@ class _Deck:
         for run in every(root, "r", "fld") if self._package.mentions(name, *_LOOKS) else ():
             if not run.tag.startswith("m:") and (words := find(run, "t")) is not None:
                 words.text = drawingml.styled(run)
+        for paragraph in every(root, "p") if self._package.mentions(name, b":buChar") else ():
+            if tick := drawingml.tick(paragraph):
+                paragraph.insert(1, new("a:r", new("a:t", text=tick)))
         return root
 
     def _arrange(self, group: Element) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from openkbd.kb.urls import normal_url
 from openkbd.prepare.convert import notation, syntax
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.office import marks
@@ -13,6 +14,7 @@ HIDDEN_SLIDE = "the hidden slide {} was left out"
 HIDDEN_SHEET = 'the hidden sheet "{}" was left out'
 TRACKED = "tracked changes were read as if accepted, so the text that they delete was left out"
 CONTROLS = "form controls were left out"
+CHART_VALUES = "the values of a chart were left out"
 MEDIA = "sound or video was left out"
 HEADER, FOOTER, MASTER = "Page header", "Page footer", "Slide master"
 
@@ -116,6 +118,11 @@ def comment(author: str, markdown: str) -> str:
 
 def speakers_notes(markdown: str) -> str:
     return quoted(labelled("Speaker's notes", markdown))
+
+
+def is_address(url: str) -> bool:
+    """A link may also lead to a cell, a slide or a file."""
+    return bool(normal_url(url)) or url.startswith("mailto:")
 
 
 def quoted(markdown: str) -> str:

@@ -6,8 +6,9 @@ Headers, comments and text boxes become footnotes, since anydoc reads those.
 import re
 from typing import NamedTuple
 
+from openkbd.prepare.convert import symbol_fonts
 from openkbd.prepare.convert.hidden import HIDDEN_TEXT
-from openkbd.prepare.convert.office import fields, marks, symbols
+from openkbd.prepare.convert.office import fields, marks
 from openkbd.prepare.convert.office.binary import numbers
 from openkbd.prepare.convert.office.marks import Look
 from openkbd.prepare.convert.office.reading import FOOTER, HEADER, HIDDEN_SHAPES, TRACKED, Reading
@@ -46,6 +47,7 @@ _TEXT = re.compile(
 )
 _MAX_FORMATTING = 1000  # bytes before the text of a field
 _FONT = re.compile(rb"\\f(\d{1,10})\b([^;]{0,500}+);")
+_BULLET = re.compile(rb"\\leveltext([^{};]{0,100}+);\}\s*+\{\\levelnumbers ?;\}([^{}]{0,500}+)")
 _PROPERTY = re.compile(rb"\s*\{\\sn (\w+)\}\s*\{\\sv ([^{}]*)")
 
 
@@ -68,6 +70,7 @@ class _Editor:
         self._group = _Group({})
         self._styles, self._style = marks.Styles(), dict[bytes, int]()  # and the one being defined
         self._fonts: dict[int, str] = {}
+        self._bullets: dict[str, str] = {}  # their fonts, which an item need not repeat
         self._fields: dict[int, tuple[int, int]] = {}  # the instructions, by their fields' depths
         self._author, self._is_shape_hidden = "", False
         self._unused = [b"f"] * (b"\\titlepg" not in data) + [b"l"] * (b"\\facingp" not in data)
@@ -194,11 +197,16 @@ class _Editor:
         data, start = self._data, group.start
         if group.kind == b"fonttbl":
             for font in _FONT.finditer(data, start, end):
-                if b"ymbol" in font[2] or b"dings" in font[2]:
+                if re.search(rb"ymbol|dings|arlett", font[2]):
                     name = self._plain(re.sub(rb"\{\\\*[^{}]*\}", b"", font[2]))
-                    self._fonts[int(font[1])] = symbols.font(name)
+                    self._fonts[int(font[1])] = symbol_fonts.font(name)
         elif group.kind == b"fldinst":
             self._fields[group.depth - 1] = (start, end)
+        elif group.kind == b"listtable":
+            for text, look in _BULLET.findall(data, start, end):
+                self._bullets[self._plain(text, "latin-1").strip(" \1")] = self._font_in(look)
+        elif group.kind in (b"listtext", b"pntext"):
+            return self._label(start, end)
         elif group.kind == b"atnauthor":
             self._author = self._plain(data[start:end])
         elif group.kind == b"object":
@@ -213,6 +221,26 @@ class _Editor:
                 if b"fHidden}{\\sv 1" not in data[end : end + 2000].partition(b"\\shpinst")[0]:
                     return b"{\\shptxt" + _written(self._reading.block(art)) + b"}"
         return b""
+
+    def _label(self, start: int, end: int) -> bytes:
+        """anydoc drops a bullet that is a tick, and in a table any label. Those become text."""
+        source, look = self._data[start:end], self._group.look
+        codes = self._plain(source, "latin-1").strip()
+        font = self._font_in(source) or self._bullets.get(codes, "")
+        font = font or "wingdings" * ("\uf020" < codes < "\uf100")  # LibreOffice may not name it
+        label = symbol_fonts.read(codes, font) if font else self._plain(source).strip()
+        opening = self._data[max(0, start - _MAX_FORMATTING) : start].rpartition(b"\\pard")[2]
+        is_in_table = b"\\intbl" in opening.rpartition(b"\\row")[2] + source
+        is_lost = label in symbol_fonts.TICKS or (is_in_table and re.search(r"\w[.)]|\d", label))
+        return (
+            _written(f"{label} ")
+            if is_lost and not (look.get("hidden") or look.get("deleted"))
+            else b""
+        )
+
+    def _font_in(self, source: bytes) -> str:
+        fonts = (self._fonts.get(int(n), "") for n in re.findall(rb"\\f(\d{1,10})", source))
+        return next(filter(None, fonts), "")
 
     def _field(self, start: int, result: int, end: int, look: Look) -> bytes:
         source = self._data[start:result]

@@ -5,11 +5,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from openkbd.kb.urls import normal_url
-from openkbd.prepare.convert import syntax
-from openkbd.prepare.convert.office import marks, symbols
+from openkbd.prepare.convert import symbol_fonts, syntax
+from openkbd.prepare.convert.office import marks
 from openkbd.prepare.convert.office.marks import Look
-from openkbd.prepare.convert.office.reading import HIDDEN_CELLS, Change, Reading, comment
+from openkbd.prepare.convert.office.reading import (
+    HIDDEN_CELLS,
+    Change,
+    Reading,
+    comment,
+    is_address,
+)
 
 Cell = tuple[int, int]  # row and column, from 0
 Rich = list[tuple[str, Look | None]]  # runs of text. None stands for the cell's own font.
@@ -18,6 +23,7 @@ UNCALCULATED = "some formulas have no stored result; open the workbook and save 
 ROWS, COLUMNS = 0, 1
 _MAX_SPAN = 16_384
 _MAX_PINS = 200_000
+_ONLY_RED = re.compile(r"^([^;<>=]*+;)\[Red\](?!(?:\[\$[^\]]*+\]|[_*].|[^;(<>=-])*+[-(<>=])", re.I)
 _HEADER_CODE = re.compile(r'&(?:"[^"]*"|\d+|K.{6}|(.))', re.DOTALL)
 _HEADER_TEXT = {"&": "&", "L": "\n", "C": "\n", "R": "\n", "P": "1", "N": "1"}
 
@@ -63,7 +69,7 @@ class Sheet:
         self._pin(cell, lambda _: syntax.code_span(f"={syntax.one_line(source) or '…'}"))
 
     def link(self, cell: Cell, url: str) -> None:
-        if normal_url(url) or url.startswith("mailto:"):
+        if is_address(url):
             self._pin(cell, lambda text: syntax.link(text or syntax.escape(url), url))
 
     def comment(self, cell: Cell, author: str, text: str) -> None:
@@ -84,8 +90,13 @@ class Sheet:
 
 def font(is_struck: bool, script: int, name: str) -> Look:
     """Return the look of a font in Excel's binary formats."""
-    shift = {1: marks.RAISED, 2: marks.LOWERED}.get(script, 0)
-    return Look(struck=is_struck, shift=shift, font=symbols.font(name))
+    shift = marks.SCRIPT_CODES.get(script, 0)
+    return Look(struck=is_struck, shift=shift, font=symbol_fonts.font(name))
+
+
+def signed(code: str) -> str:
+    """Give a minus to a number format that says "negative" only by red. Its length stays."""
+    return _ONLY_RED.sub(r'\1""""-', code)
 
 
 def rich(units: bytes, changes: Iterable[tuple[int, int]], fonts: dict[int, Look]) -> Rich:

@@ -10,6 +10,7 @@ from openkbd.prepare.convert.office.binary import number, numbers, pairs, utf16,
 from openkbd.prepare.convert.office.compound import Streams
 from openkbd.prepare.convert.office.marks import Look
 from openkbd.prepare.convert.office.reading import (
+    CHART_VALUES,
     CONTROLS,
     FOOTER,
     HEADER,
@@ -23,7 +24,7 @@ _DRAWINGS, _DRAWING, _OBJECT, _OBJECT_TEXT, _CHART_TEXT = 0xEB, 0xEC, 0x5D, 0x1B
 _FORMULA, _SHARED_CELL, _NUMBERS, _LINK, _NOTE = 0x6, 0xFD, 0xBD, 0x1B8, 0x1C
 _CELLS = {_FORMULA, _SHARED_CELL, _NUMBERS, 0x203, 0x204, 0x205, 0x27E, 0xD6}
 _HEADERS = {0x14: HEADER, 0x15: FOOTER}
-_ROW, _COLUMNS, _ANCHOR = 0x208, 0x7D, 0xF010
+_ROW, _COLUMNS, _FORMAT, _ANCHOR = 0x208, 0x7D, 0x41E, 0xF010
 _HIDING = {_ROW: (12, 0x20), _COLUMNS: (8, 0x01)}  # which byte and bit
 _PICTURE, _TICK_BOX, _RADIO_BUTTON, _LIST, _COMMENT = 0x08, 0x0B, 0x0C, 0x12, 0x19  # objects
 _NO_RESULTS = (bytes(8), b"\3\0\0\0\0\0\xff\xff")
@@ -38,6 +39,8 @@ def prepare(streams: Streams, reading: Reading) -> dict[str, bytes]:
     """A sheet that gets pins is appended anew, so that no other moves."""
     stream = streams.get("Workbook") or streams.get("Book")
     book, result, seen = _Workbook(stream, reading), bytearray(stream), set()
+    for at, code in book.formats.items():
+        result[at : at + len(code)] = code
     for at, entry in book.entries:
         start, name = number(entry, 0), book.string(entry, 6, 1)
         if number(entry, 4, 1) & 3:
@@ -65,6 +68,7 @@ class _Workbook:
         self.is_97 = number(stream, 4, 2) == 0x600
         self.entries: list[tuple[int, bytes]] = []  # of the sheets, with their positions
         self.results: set[bytes] = set()  # of formulas
+        self.formats: dict[int, bytes] = {}  # of numbers, as they should be, by their positions
         self._looks: dict[int, Look] = {}
         fonts: dict[int, Look] = {}
         strings, drawings = [], b""
@@ -78,6 +82,11 @@ class _Workbook:
                 fonts[len(fonts) + (len(fonts) > 3)] = font  # none has the number 4
             elif kind == _STYLE:
                 self._looks[len(self._looks)] = fonts.get(number(body, 0, 2), {})
+            elif kind == _FORMAT and self.is_97:
+                encoding = "utf-16-le" if number(body, 4, 1) & 1 else "latin-1"
+                self.formats[at + 5] = sheets.signed(self.string(body, 2)).encode(
+                    encoding, "replace"
+                )
             elif kind == _STRINGS:
                 strings = [body[8:], *more]
             elif kind == _DRAWINGS:
@@ -105,7 +114,7 @@ class _Workbook:
                 if kind == _CHART_TEXT:
                     titles.append(syntax.escape(syntax.one_line(self.string(body, 2, 1))))
                 elif kind == _END and not (charts := charts - 1) and is_shown:
-                    self._reading.warn("the values of a chart were left out")
+                    self._reading.warn(CHART_VALUES)
                     sheet.drawings.append(drawingml.chart(titles, []))
                 titles = titles if charts else []
             elif kind in _CELLS:

@@ -13,7 +13,7 @@ from openkbd.prepare.convert.office.reading import FOOTER, HEADER
 _HEADER = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")
 _ROW, _SHARED_CELL, _STRING, _FONT, _STYLE, _COLUMNS, _SHEET = 0, 7, 19, 43, 47, 60, 156
 _HEADERS, _LINK, _CELL_STYLES, _AUTHOR, _COMMENT, _COMMENT_TEXT = 479, 494, 617, 632, 635, 637
-_CELLS = range(2, 12)
+_FORMAT, _CELLS = 44, range(2, 12)
 _HIDING = {_ROW: (11, 0x10), _COLUMNS: (16, 0x01)}  # which byte and bit
 
 
@@ -22,14 +22,21 @@ class Workbook:
         self._package, self._main = package, main
         fonts: dict[int, Look] = {}
         self._looks: dict[int, Look] = {}
-        for kind, body in self._records(package.part_for(main, "styles", "styles.bin")):
-            if kind == _FONT:
+        styles = package.part_for(main, "styles", "styles.bin")
+        changed = bytearray(part := package.part(styles))
+        for kind, at, body in _placed_records(part):
+            if kind == _FORMAT:
+                code = sheets.signed(utf16(_string(body, 2)[0])).encode("utf-16-le")
+                changed[at + 6 : at + 6 + len(code)] = code
+            elif kind == _FONT:
                 name = utf16(_string(body, 21)[0])
                 fonts[len(fonts)] = sheets.font(bool(number(body, 2) & 8), number(body, 6, 2), name)
             elif kind == _CELL_STYLES:  # those before it were named styles
                 self._looks = {}
             elif kind == _STYLE:
                 self._looks[len(self._looks)] = fonts.get(number(body, 4, 2), {})
+        if changed != part:
+            package.put(styles, bytes(changed))
         self._has_looks = any(any(font.values()) for font in fonts.values())
         self._rich = {}
         strings = package.part_for(main, "sharedStrings", "sharedStrings.bin") * self._has_looks
@@ -82,10 +89,14 @@ class Workbook:
                 sheet.comment(cell, authors.get(author, ""), utf16(_string(body, 1)[0]))
 
     def _records(self, name: str) -> Iterator[tuple[int, bytes]]:
-        part, end = self._package.part(name), 0
-        while header := _HEADER.match(part, end):
-            end = header.end() + _septets(header[2])
-            yield _septets(header[1]), part[header.end() : end]
+        return ((kind, body) for kind, _, body in _placed_records(self._package.part(name)))
+
+
+def _placed_records(part: bytes) -> Iterator[tuple[int, int, bytes]]:
+    end = 0
+    while header := _HEADER.match(part, end):
+        end = header.end() + _septets(header[2])
+        yield _septets(header[1]), header.end(), part[header.end() : end]
 
 
 def _septets(data: bytes) -> int:

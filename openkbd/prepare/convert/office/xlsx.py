@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from openkbd.prepare.convert.office import marks, symbols, xlsb
+from openkbd.prepare.convert import symbol_fonts
+from openkbd.prepare.convert.office import marks, xlsb
 from openkbd.prepare.convert.office.drawingml import Drawings
 from openkbd.prepare.convert.office.elements import (
     MALFORMED,
@@ -35,10 +36,9 @@ from openkbd.prepare.convert.office.reading import (
     HIDDEN_SHEET,
     Reading,
 )
-from openkbd.prepare.convert.office.sheets import COLUMNS, ROWS, Cell, Rich, Sheet
+from openkbd.prepare.convert.office.sheets import COLUMNS, ROWS, Cell, Rich, Sheet, signed
 
-_LOOKS = (b"strike", b"vertAlign", b'"Symbol', b"dings")
-_SHIFTS = {"superscript": marks.RAISED, "subscript": marks.LOWERED}
+_LOOKS = (b"strike", b"vertAlign", *symbol_fonts.CLUES)
 _CELL = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 _HIDDEN = re.compile(rb"<(?:\w+:)?(row|col) [^<>]*hidden=[\"'][1t][^<>]*")
 _PLACE = re.compile(rb" (r|min|max)=.(\d{1,7})")
@@ -113,15 +113,12 @@ class _Workbook:
             self._looks = {str(n): look for n, look in enumerate(looks) if any(look.values())}
             if any(map(switch, every(find(root, "dxfs"), "strike"))):
                 reading.warn("text that a conditional format strikes out is shown as plain text")
+        if package.mentions(styles, b";[Red]", b";[RED]"):
+            for e in every(package.read(styles), "numFmt"):
+                e.set("formatCode", signed(e.get("formatCode", "")))
+            package.put(styles, package.read(styles))
         strings = package.part_for(main, "sharedStrings", "sharedStrings.xml")
-        self._has_rich = package.mentions(
-            strings,
-            *(b"<" + s for s in _LOOKS[:2]),
-            b":strike",
-            b":vertAlign",
-            b'"Symbol',
-            b"dings",
-        )
+        self._has_rich = package.mentions(strings, b"rPr>") and package.mentions(strings, *_LOOKS)
         if self._has_rich or self._looks:
             items = enumerate(map(_runs, _stream(package.xml(strings), "si")))
             self._rich = {str(n): runs for n, runs in items if runs}
@@ -238,8 +235,10 @@ def _runs(string: Element | None) -> Rich:
 
 def _look(font: Element) -> Look:
     names = (attribute(e, "val") for e in children(font, "name", "rFont"))
-    shift = _SHIFTS.get(attribute(find(font, "vertAlign"), "val"), 0)
-    return Look(struck=switch(find(font, "strike")), shift=shift, font=symbols.font("".join(names)))
+    shift = marks.SCRIPTS.get(attribute(find(font, "vertAlign"), "val"), 0)
+    return Look(
+        struck=switch(find(font, "strike")), shift=shift, font=symbol_fonts.font("".join(names))
+    )
 
 
 def _cell(reference: str) -> Cell | None:
