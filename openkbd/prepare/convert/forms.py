@@ -26,6 +26,7 @@ _PLACES = {
     "list-style": "*",
     "list-style-type": "*",
 }
+_UNFOLDING = "button:is([aria-expanded], [aria-controls], [data-toggle], [class*=accordion])"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "dt", "th")
 
 
@@ -40,10 +41,9 @@ def show_ticks(tree: LexborHTMLParser) -> None:
 
 def show_questions(tree: LexborHTMLParser) -> None:
     """A button that unfolds a section is that section's heading."""
-    for button in tree.css("button"):
-        above, name = button.parent, (button.attributes.get("class") or "").lower()
-        is_heading = above is not None and above.tag in _HEADINGS and _is_alone(button)
-        if (is_heading or "accordion" in name) and any(map(str.isalpha, button.text())):
+    for button in tree.css(_UNFOLDING):
+        is_heading = button.parent and button.parent.tag in _HEADINGS and _is_alone(button)
+        if is_heading or "accordion" in (button.attributes.get("class") or ""):
             button.unwrap()
 
 

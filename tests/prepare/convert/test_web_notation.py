@@ -81,7 +81,7 @@ def test_struck_text_is_marked(page, expected):
             ".d::before{content:'✓';opacity:0}</style><p class='a b'>5<p class='c d'>6",
             "☑ 5%\n\n6",
         ),
-        ("<h2><button>Why?</button></h2><h2>So<button>Copy</button></h2>", "## Why?\n\n## So"),
+        ("<h2><button aria-expanded>Why?</button></h2><h2><button>Copy</button></h2>", "## Why?"),
     ],
 )
 def test_ticks_answers_symbols_and_labels_are_kept(page, expected):
