@@ -3,11 +3,13 @@
 import binascii
 import codecs
 import email
+import email.errors
 import email.policy
 import email.utils
 import functools
 import itertools
 import mimetypes
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email.message import Message
@@ -19,7 +21,6 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_MAIL_DEPTH, MAX_MAIL_PARTS
 from openkbd.prepare.convert.syntax import escape, one_line, paragraphs
 from openkbd.text.characters import clean
-from openkbd.text.decoding import decode
 
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature")
 _BODIES = ("text/html", "text/plain", "multipart/")
@@ -28,6 +29,20 @@ _OFFICE_TYPES = {
     f"{_OFFICE}.wordprocessingml.document": ".docx",
     f"{_OFFICE}.spreadsheetml.sheet": ".xlsx",
     f"{_OFFICE}.presentationml.presentation": ".pptx",
+}
+_ENCRYPTED = "the message is encrypted, and its text was not read; save a decrypted copy"
+_ARMOURED = re.compile(r"^-----BEGIN PGP MESSAGE-----", re.MULTILINE)
+# By type or by file name, since gateways lose the one or the other.
+_SEALED = {
+    **dict.fromkeys(("multipart/encrypted", "message.rpmsg"), _ENCRYPTED),
+    **dict.fromkeys(
+        ("application/pkcs7-mime", "smime.p7m"),
+        "an encrypted or sealed part (S/MIME) was not read; save it from your mail program",
+    ),
+    **dict.fromkeys(
+        ("application/ms-tnef", "application/vnd.ms-tnef", "winmail.dat"),
+        "the text and files in winmail.dat were not read; save the message from Outlook as .msg",
+    ),
 }
 
 
@@ -100,6 +115,8 @@ def _message(message: Message, heading: str, draft: Draft) -> str:
 
 def _parts(part: Message, draft: Draft) -> Iterator[str]:
     kind, children = part.get_content_type(), _children(part)
+    if warning := _unread(part):
+        draft.warnings.append(warning)
     if _is_forwarded(part):
         yield from (_message(child, "##", draft) for child in _forwarded(part))
     elif kind == "multipart/alternative" and children:  # the richest comes last
@@ -113,11 +130,21 @@ def _parts(part: Message, draft: Draft) -> Iterator[str]:
     elif not _is_body(part):
         return
     elif kind == "text/html":
-        yield html.to_markdown(_text(part), draft).strip()
+        yield html.to_markdown(_text(part, draft), draft).strip()
     elif isinstance(part, ForeignBody):
         yield part.read(draft).strip()
     else:
-        yield text.to_markdown(_text(part)).strip()
+        if _ARMOURED.search(body := _text(part, draft)):
+            draft.warnings.append(_ENCRYPTED)
+        yield text.to_markdown(body).strip()
+
+
+def _unread(part: Message) -> str | None:
+    """Say what the page will lack because of this part."""
+    if any(isinstance(d, email.errors.CloseBoundaryNotFoundDefect) for d in part.defects):
+        return "the message is cut short, so its last part may be too; save a new copy"
+    kind = part.get_content_type().replace("/x-", "/")
+    return _SEALED.get(kind) or _SEALED.get(_given_name(part).lower())
 
 
 def _attached(part: Message) -> Iterator[Message]:
@@ -208,6 +235,6 @@ def _types() -> mimetypes.MimeTypes:
     return mimetypes.MimeTypes()
 
 
-def _text(part: Message) -> str:
+def _text(part: Message, draft: Draft) -> str:
     charset = part.get_content_charset("")  # programs write "us-ascii" when they do not know
-    return decode(payload(part), "" if charset == "us-ascii" else charset)
+    return draft.decode(payload(part), "" if charset == "us-ascii" else charset)

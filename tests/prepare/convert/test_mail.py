@@ -82,3 +82,21 @@ def test_too_many_parts_are_refused():
     data = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 10_001
     with pytest.raises(ConversionError, match="limit of 10,000 parts"):
         convert(data, "mail")
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "warning"),
+    [
+        ("application/ms-tnef", "x", "winmail.dat were not read"),
+        ("application/octet-stream; name=WINMAIL.DAT", "x", "winmail.dat were not read"),
+        ("application/x-pkcs7-mime; smime-type=enveloped-data", "x", "S/MIME"),
+        ("application/octet-stream; name=message.rpmsg", "x", "is encrypted"),
+        ("multipart/encrypted; boundary=b", "--b\nContent-Type: a/b\n\nx\n--b--", "is encrypted"),
+        ("text/plain", "-----BEGIN PGP MESSAGE-----\n\nhQEM", "is encrypted"),
+        ("multipart/mixed; boundary=b", "--b\n\nThe first ha", "cut short"),
+        ("text/plain", "Grüße aus Köln, schön war es", "encoding was guessed"),
+    ],
+)
+def test_what_cannot_be_read_for_sure_is_named(kind, body, warning):
+    data = f"Subject: Dues\nContent-Type: {kind}\n\n{body}\n".encode("cp1252")
+    assert warning in convert(data, "mail").warnings[0]

@@ -86,3 +86,10 @@ def test_other_files_with_the_extension():
         convert(b"1 File not found\n", "msg")
     with pytest.raises(ConversionError, match="damaged or cut short"):
         convert(message({BODY: "Text"})[:700], "msg")
+
+
+def test_an_unknown_code_page_is_guessed_at_and_a_sealed_body_is_named():
+    narrow = {0x1000001E: "Grüße aus Köln, schön war es".encode("cp1252"), 0x3FFD0003: 20936}
+    assert "encoding was guessed" in convert(message(narrow), "msg").warnings[0]
+    sealed = outlook_item({FILE_NAME: "smime.p7m", CONTENT: b"0"})
+    assert "S/MIME" in convert(message({SUBJECT: "Dues"}, attach=[sealed]), "msg").warnings[0]
