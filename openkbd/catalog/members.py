@@ -24,6 +24,10 @@ class Members:
     def containers(self) -> list[bytes]:
         return [path for (path,) in self._db.execute("SELECT path FROM containers")]
 
+    def listed_by_another(self, converter: int) -> list[bytes]:
+        query = "SELECT path FROM containers WHERE converter != ?"
+        return [path for (path,) in self._db.execute(query, (converter,))]
+
     def get(self, container: bytes, name: bytes) -> Member | None:
         query = "SELECT member FROM members WHERE container = ? AND name = ?"
         row = self._db.execute(query, (container, name)).fetchone()
@@ -52,7 +56,8 @@ class Members:
 
     def apply(self, record: Unpacked) -> None:
         path, encode = record.path, msgspec.msgpack.encode
-        self._db.execute("REPLACE INTO containers VALUES (?, ?, ?, ?)", (path, *record.stamp))
+        row = (path, *record.stamp, record.converter)
+        self._db.execute("REPLACE INTO containers VALUES (?, ?, ?, ?, ?)", row)
         query = "DELETE FROM members WHERE container = ? AND name = ?"
         self._db.executemany(query, ((path, name) for name in record.gone))
         rows = ((path, member.name, encode(member)) for member in record.members)

@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 10
+SCHEMA_VERSION = 11
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -26,7 +26,7 @@ CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash
 CREATE INDEX former_paths ON former_names (path);
 CREATE INDEX former_contents ON former_names (hash);
 CREATE TABLE containers (
-    path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, changed INTEGER
+    path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, changed INTEGER, converter INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE members (
     container BLOB, name BLOB, member BLOB, PRIMARY KEY (container, name)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
+from openkbd.commands.members import unscanned_hashes
 from openkbd.commands.preview import Plan, dry_run_adoption, preview
 from openkbd.errors import UsageError, describe
 from openkbd.kb.faults import translate_errors
@@ -113,7 +114,9 @@ def remove(call: Call, targets: Sequence[PathLike], *, missing: bool = False) ->
         return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
     keys = _keys(call.layout, choose)
-    return call.run("remove", keys, gone=sorted(gone))
+    named = [key for key in keys if key not in gone]
+    hashes = unscanned_hashes(call.layout, named, call.settings, call.stop)
+    return call.run("remove", keys, gone=sorted(gone), hashes=hashes)
 
 
 def retry(call: Call, targets: Sequence[PathLike]) -> RunReport:

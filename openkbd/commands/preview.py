@@ -101,7 +101,7 @@ def preview(
                 reader.start(slot, survey=is_quality)
         _await_slots(slots, stop)
         placing = Threads(1).submit(lambda: place(layout, options.order, slots, request.listed))
-        _await([placing], stop)
+        await_all([placing], stop)
         wave, placements = placing.result()
         slots = list(wave)
         while containers := [slot for slot in wave if slot.is_queued and is_container(slot.path)]:
@@ -171,12 +171,12 @@ def _action(slot: Slot, bound: StopReason | None) -> str:
 
 
 def _await_slots(slots: list[Slot], stop: Stop) -> None:
-    _await((slot.future for slot in slots if slot.future), stop)
+    await_all((slot.future for slot in slots if slot.future), stop)
     for slot in slots:
         slot.is_prepared()
 
 
-def _await(futures: Iterable[Future[Any]], stop: Stop) -> None:
+def await_all(futures: Iterable[Future[Any]], stop: Stop) -> None:
     for future in futures:
         future.add_done_callback(stop.wake)
         while not future.done():

@@ -119,7 +119,7 @@ class Decisions:
             name = before.name if before else None
             self.lines.append(DocumentOutcome(slot.path, "failed", name, slot.result.error))
         elif slot.action is Action.REMOVE:
-            self._remove(slot.path, before)
+            self._remove(slot, before)
             members = documents_in(self._layout, self._catalog, slot.path)
             # They were listed since the request was made.
             self.follow_ups += (
@@ -170,6 +170,8 @@ class Decisions:
             self._publish(slot, seen, before)
         elif result.is_adopted and result.staged and self._is_unclaimed(slot, seen):
             self._adopt(slot, replace(seen, stamp=result.stamp), before)
+        elif result.has_left and slot.handling.named and not (before and before.settled):
+            self._record(Outcome(self._run, slot.path, "failed", None, result.error))
         elif result.has_left or (
             self._is_gone(slot.path) and not self._is_other_kind(slot.path, before)
         ):
@@ -328,10 +330,12 @@ class Decisions:
         outcome = _showing(version, replace(seen, inputs=None), verdict)
         self._replace(before, replace(outcome, moved_from=origin.path), version)
 
-    def _remove(self, path: bytes, before: Document | None) -> None:
+    def _remove(self, slot: Slot, before: Document | None) -> None:
+        path = slot.path
         if before is not None and before.state != "removed":
-            content, stamp = before.hash, current_stamp(self._layout, self._catalog, path)
-            if stamp != before.stamp:  # what it holds now stays out too
+            content = slot.hash or before.hash
+            stamp = current_stamp(self._layout, self._catalog, path)
+            if stamp != before.stamp or content is None:  # what it holds now stays out too
                 content, stamp = content_of(self._layout, self._catalog, path) or (content, None)
             if content is None and (way := last_listed(self._layout, self._catalog, path)):
                 content = way[-1].hash or None

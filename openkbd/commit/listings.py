@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
 from openkbd.commit.versions import PendingVersions
 from openkbd.kb.layout import INSIDE
 from openkbd.kb.records import OUT_OF_DATE, Unpacked
 from openkbd.prepare.containers import is_container
+from openkbd.prepare.convert import CONVERTER_VERSION
 
 
 class Opened(NamedTuple):
@@ -58,7 +61,8 @@ class Listings:
         if holder and self._versions.copy_of(holder.name or "") == path:
             return  # the members of our own copy would outlive the original's
         if result.stamp and self._matters(opened.slot):
-            self._ledger.note([self._members.difference(path, result.stamp, result.members or ())])
+            listing = self._members.difference(path, result.stamp, result.members or ())
+            self._ledger.note([replace(listing, converter=CONVERTER_VERSION)])
             self.recorded.append(opened)
 
     def _matters(self, slot: Slot) -> bool:

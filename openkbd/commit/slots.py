@@ -49,6 +49,7 @@ class Slot(Struct, eq=False):
     references: tuple[Reference, ...] = ()  # recorded with its outcome; the first was asked for
     has_failed_to_commit: bool = False
     moves: tuple[Move, ...] = ()
+    hash: bytes | None = None  # of a member when it was to be removed, if its listing cannot tell
 
     @property
     def is_queued(self) -> bool:

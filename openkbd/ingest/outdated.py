@@ -16,7 +16,7 @@ from openkbd.kb.stored import Published
 from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.prepare.convert import CONVERTER_VERSION
 from openkbd.prepare.ignore import IgnoreFiles
-from openkbd.scan.files import content_of, ignore_files_of
+from openkbd.scan.files import content_of, ignore_files_of, is_gone
 from openkbd.stop import Stop
 
 
@@ -43,6 +43,15 @@ def outdated_documents(ledger: Ledger, model: str | None, stop: Stop) -> Iterato
                 or not has_its_images(ledger.disk, indexed.published)
             ):
                 yield indexed.published.path
+
+
+def outdated_archives(ledger: Ledger) -> Iterator[bytes]:
+    """Another release may find other members in the same bytes, or read one that it could not."""
+    for path in ledger.catalog.members.listed_by_another(CONVERTER_VERSION):
+        archive = ledger.catalog.documents.get(path)
+        is_open = archive and archive.settled == "unpacked"
+        if is_open and not is_gone(ledger.layout, ledger.catalog, path):
+            yield path
 
 
 def shows_ignored_picture(

@@ -1,5 +1,6 @@
 """The kinds of run: how each gets its slots, and the policies that it follows."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from openkbd.commit.slots import Action, Slot
 from openkbd.errors import UsageError
 from openkbd.ingest import discover
 from openkbd.ingest.arrange import arrange
-from openkbd.ingest.outdated import outdated_documents
+from openkbd.ingest.outdated import outdated_archives, outdated_documents
 from openkbd.kb.names import path_order
 from openkbd.protocol.requests import Request
 from openkbd.scan.files import current_stamp, new_roots
@@ -41,9 +42,9 @@ def _add(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
 
 
 def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
-    gone = set(request.gone)
+    gone, hashes = set(request.gone), dict(request.hashes)
     return [
-        Slot(path, Action.RETRACT_MISSING if path in gone else Action.REMOVE)
+        Slot(path, Action.RETRACT_MISSING if path in gone else Action.REMOVE, hash=hashes.get(path))
         for path in request.paths
     ]
 
@@ -71,9 +72,10 @@ def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slo
     if bad_rules:
         raise UsageError(bad_rules[0])
     outdated = set(outdated_documents(ledger, request.options.model, stop)) - set(ignored)
+    stamp_of = functools.partial(current_stamp, ledger.layout, ledger.catalog)
     return [Slot(path, Action.IGNORE) for path in ignored] + [
-        Slot(path, stamp=current_stamp(ledger.layout, ledger.catalog, path), redo=True)
-        for path in sorted(outdated, key=path_order)
+        Slot(path, stamp=stamp_of(path), redo=path in outdated)
+        for path in sorted(outdated.union(outdated_archives(ledger)), key=path_order)
     ]
 
 

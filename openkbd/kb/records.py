@@ -310,6 +310,7 @@ class Unpacked(Record, frozen=True):
     stamp: Stamp
     members: list[Member] = []  # new, changed or shifted
     gone: list[bytes] = []
+    converter: int = 0  # the version that listed it
 
 
 AnyRecord = (

@@ -149,6 +149,11 @@ class _Reading:
         if self._job.file is None:
             self.result = Result(stamp=stamp_of(os.stat(self._job.path)))
         source = Source(self._job, self.opened)
+        self.result = Result(stamp=source.stamp)
+        if is_archive(self._job.path):  # one that is refused is not read through for its hash
+            members = source.members(None)
+            self.result = Result(source.read()[1], source.stamp, members=members)
+            return
         self.data, content = source.read()
         self.result = Result(content, source.stamp)
         if self._job.stop_after != "extracting":

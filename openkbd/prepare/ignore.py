@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from openkbd.errors import describe
 from openkbd.kb.layout import INSIDE, Layout
-from openkbd.prepare.containers import is_container
+from openkbd.prepare.containers import as_packed, is_container
 
 IGNORE_FILE = b".openkbdignore"
 IGNORED = "an .openkbdignore file excludes it"
@@ -77,6 +77,8 @@ class Rules(NamedTuple):
     layers: tuple[tuple[bytes, Patterns], ...] = ()  # the first that has a say decides
 
     def verdict(self, path: bytes, *, is_folder: bool) -> bool | None:
+        if (packed := as_packed(path)) != path and self.verdict(packed, is_folder=is_folder):
+            return True
         for base, patterns in self.layers:
             if (verdict := patterns.verdict(path[len(base) :], is_folder=is_folder)) is not None:
                 return verdict

@@ -38,6 +38,7 @@ class Request(Struct, frozen=True):
     urls: list[str] = []
     version: int = FORMAT_VERSION
     gone: list[bytes] = []  # of `paths`: only confirmed as gone, so welcome if they return
+    hashes: list[tuple[bytes, bytes]] = []  # of those of `paths` that the owner cannot read
 
 
 class SentRequest:

@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+from openkbd.commit import listings
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import RunOptions
 from openkbd.prepare import document
@@ -303,3 +304,39 @@ def test_a_salvage_keeps_members_and_finds_out_which_have_gone(shelf, docs):
     assert shelf.listed().keys() == states.keys()
     shelf.add({"m.eml": letter(1, "Text")})
     assert shelf.listed() == states | {"m.eml!/d.md": "missing"}
+
+
+def test_what_was_edited_since_the_last_scan_stays_out_once_removed(shelf, docs):
+    def edition(n):
+        inner = zipped({"b.md": note(n + 1), "c.md": note(n + 2)})
+        files = {"x.zip": zipped({"a.md": note(n), "in.zip": inner})}
+        return files | {"m.eml": letter(1, "Text", {"d.md": note(n + 3)})}
+
+    shelf.add(edition(0))
+    write(docs, edition(4))
+    assert len(shelf.run("remove", "a", "b", "d")) == 3
+    assert shelf.add() == {"m.eml": "updated", "x.zip!/in.zip!/c.md": "updated"}
+    assert shelf.run("add", "./x.zip!/no.md", expect=1) == {"x.zip!/no.md": "failed"}
+    assert {name for name in shelf.listed("name").values() if name} == {"c", "m"}
+
+
+def test_a_rule_covers_both_members_of_one_name(shelf):
+    inner = [zipped({"a.md": note(n)}) for n in (0, 1)]
+    files = [("s/pay.md", note(2)), ("s/pay.md", note(3)), *(("in.zip", data) for data in inner)]
+    assert shelf.add({"x.zip": zipped(files), ".openkbdignore": "x.zip!/s/pay.md\nin.zip"}) == {}
+    assert len(shelf.add({".openkbdignore": ""})) == 4
+    assert list(shelf.add({".openkbdignore": "pay.md\nin.zip"}).values()) == ["removed"] * 4
+
+
+def test_a_rebuild_lists_again_what_another_release_listed(shelf, monkeypatch, work):
+    listed = Source.members
+    with monkeypatch.context() as older:
+        older.setattr(
+            Source, "members", lambda *a: (found := listed(*a)) and found[: len(found) // 2]
+        )
+        older.setattr(listings, "CONVERTER_VERSION", 1)
+        assert len(shelf.add({"x.zip": zipped(FILES), "y.zip": zipped({"d.md": note(3)})})) == 1
+        shelf.run("remove", "a", "./y.zip")
+    assert shelf.run("rebuild") == {"x.zip!/sub/b.md": "added", "x.zip!/sub/c.md": "added"}
+    work()
+    assert (shelf.run("rebuild"), work()) == ({}, (0, 0))

@@ -4,11 +4,14 @@ An *archive* is nothing but its members, like a folder. An e-mail or a PDF is a 
 """
 
 import os
+import re
 
+from openkbd.kb.layout import INSIDE
 from openkbd.prepare.convert import format_of
 
 _ARCHIVES = (b".zip", b".mbox", b".mbx", b"/mbox")  # the last is how Apple Mail exports one
 _CONTAINERS = (*_ARCHIVES, b".eml", b".mht", b".mhtml", b".msg", b".pdf")
+_NAMESAKE = re.compile(rb"~[0-9a-f]{8}(?=(?:\.[^./]*)?$)")
 
 
 def is_archive(path: bytes) -> bool:
@@ -21,6 +24,11 @@ def is_container(path: bytes) -> bool:
 
 def is_supported(path: bytes) -> bool:
     return format_of(os.fsdecode(path)) is not None or is_archive(path)
+
+
+def as_packed(path: bytes) -> bytes:
+    """Return a member's path without the mark that tells it from a namesake."""
+    return _NAMESAKE.sub(b"", path) if INSIDE in path else path
 
 
 def _ending(path: bytes) -> bytes:

@@ -56,7 +56,7 @@ def unique(members: Iterable[Member]) -> list[Member]:
         if (first := named.setdefault(member.name, member)).stamp != member.stamp:
             stem, extension = posixpath.splitext(member.name)
             mark = member.hash[:4].hex() or f"{member.mark:08x}"
-            name = stem + f"-{mark}".encode() + extension
+            name = stem + f"~{mark}".encode() + extension
             if not first.hash or first.hash != member.hash:
                 named.setdefault(name, replace(member, name=name))
     return list(named.values())

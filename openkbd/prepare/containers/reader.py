@@ -11,29 +11,26 @@ import io
 import os
 import posixpath
 import tempfile
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Protocol, TypeVar
+from typing import IO, Protocol
 
 from msgspec.structs import replace
 
 from openkbd.kb.layout import INSIDE
 from openkbd.kb.records import Member, Stamp
 from openkbd.prepare.containers import attachments, is_archive, limits, zip
+from openkbd.prepare.containers.cache import Cache
 from openkbd.prepare.containers.names import unique
 from openkbd.prepare.convert import MAX_FILE_BYTES, ConversionError, format_of
 from openkbd.prepare.reasons import TOO_LARGE
 
-T = TypeVar("T")
 _Key = tuple[bytes, Stamp]  # a container's path, and the stamp of the outermost file
 
-_SPOOL_IN_MEMORY = 4 * 2**20
-_KEPT = limits.MAX_DEPTH
-# They last from job to job, or each member would cost a pass over its container.
-_unpacked: OrderedDict[_Key, "Container"] = OrderedDict()
-_listings: OrderedDict[_Key, dict[bytes, Member]] = OrderedDict()
-_directories: OrderedDict[_Key, dict[bytes, Member]] = OrderedDict()
+_SPOOL_IN_MEMORY = 2**19
+_unpacked: Cache["Container"] = Cache()
+_listings: Cache[dict[bytes, Member]] = Cache()
+_directories: Cache[dict[bytes, Member]] = Cache()
 
 
 class _Format(Protocol):
@@ -48,7 +45,7 @@ class _Format(Protocol):
 
 class Absent(FileNotFoundError):
     def __init__(self) -> None:
-        super().__init__(errno.ENOENT, "its container does not hold it")
+        super().__init__(errno.ENOENT, "its container holds no such file")
 
 
 class Container:
@@ -121,8 +118,8 @@ class Nest:
             with suppress(ConversionError):
                 if wanted.hash:
                     return container.extract(wanted), wanted
-            listing = _kept(
-                _listings, self._key(depth), lambda: {m.name: m for m in container.members()}
+            listing = _listings.get(
+                self._key(depth), lambda: {m.name: m for m in container.members()}
             )
         except (ConversionError, attachments.Unreadable) as error:  # no fault of the member's
             cause = str(error) or "it is damaged"
@@ -134,8 +131,7 @@ class Nest:
     def neighbour(self, name: bytes) -> Member | None:
         """Find a file by its name from the folder that the member is in."""
         depth = len(self._way) - 1
-        directory = _kept(
-            _directories,
+        directory = _directories.get(
             self._key(depth),
             lambda: {member.name: member for member in reversed(self._container(depth).entries())},
         )
@@ -155,7 +151,7 @@ class Nest:
             return opened(file, weight=member.weight)
 
         # A file of the person's is never kept open: its volume may have to go.
-        return unpack() if depth == 0 and is_archive(self._path) else _kept(_unpacked, key, unpack)
+        return unpack() if depth == 0 and is_archive(self._path) else _unpacked.get(key, unpack)
 
     def _key(self, depth: int) -> _Key:
         return INSIDE.join([self._path, *(m.name for m in self._way[:depth])]), self._stamp
@@ -166,12 +162,3 @@ def read_whole(file: IO[bytes]) -> bytes:
         raise ConversionError(TOO_LARGE)
     file.seek(0)
     return file.read()
-
-
-def _kept(cache: OrderedDict[_Key, T], key: _Key, make: Callable[[], T]) -> T:
-    if key not in cache:
-        cache[key] = make()
-    cache.move_to_end(key)
-    if len(cache) > _KEPT:
-        cache.popitem(last=False)
-    return cache[key]

@@ -24,6 +24,8 @@ _HEADER = struct.Struct("<26x2H")  # before a member's bytes: likewise
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, struct.error, ValueError)
 _ENCRYPTED, _UTF_8 = 0x1, 0x800
+_LONGEST_END = 2**16 + 100  # the records that close a zip, with its comment
+_CUT_SHORT = "the zip is damaged or cut short; get a new copy"
 
 
 def members(file: IO[bytes], room: int) -> list[Member]:
@@ -74,9 +76,12 @@ def _directory(file: IO[bytes]) -> Iterator[tuple[Member, int]]:
     """Yield each file, with its CRC."""
     end = file.seek(0, io.SEEK_END)
     try:
-        infos = zipfile.ZipFile(_Guarded(file)).infolist()
+        archive = zipfile.ZipFile(_Guarded(file))
     except (*_DAMAGE, NotImplementedError):
-        raise ConversionError("the zip is damaged or cut short; get a new copy") from None
+        raise ConversionError(_CUT_SHORT) from None
+    if _is_of_a_member(file, archive.start_dir):
+        raise ConversionError(_CUT_SHORT)
+    infos = archive.infolist()
     for info, name in zip(infos, zip_names([i.orig_filename for i in infos]), strict=True):
         if name.endswith(("/", "\\")):
             continue
@@ -90,6 +95,22 @@ def _directory(file: IO[bytes]) -> Iterator[tuple[Member, int]]:
             is_link=stat.S_ISLNK(info.external_attr >> 16 & 0xFFFF),
         )
         yield replace(member, error=_obstacle(info, member)), info.CRC
+
+
+def _is_of_a_member(file: IO[bytes], directory: int) -> bool:
+    """A zip that is cut short may end in the directory of a zip inside it, such as a Word file.
+
+    The library then takes all before that one for a program that unpacks it.
+    """
+    file.seek(0)
+    if file.read(4) != b"PK\3\4":
+        return False
+    file.seek(max(directory, file.seek(0, io.SEEK_END) - _LONGEST_END))
+    tail = file.read()
+    if (at := tail.rfind(b"PK\6\6")) >= 0 and tail.startswith(b"PK\6\7", at + 56):  # ZIP64
+        return int.from_bytes(tail[at + 48 : at + 56], "little") != directory
+    at = tail.rfind(b"PK\5\6", 0, -18)
+    return int.from_bytes(tail[at + 16 : at + 20], "little") != directory
 
 
 def _obstacle(info: zipfile.ZipInfo, member: Member) -> str | None:

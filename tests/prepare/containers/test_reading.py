@@ -1,6 +1,8 @@
 """Listing containers and reading their members, as a worker does."""
 
+import functools
 import hashlib
+import io
 import struct
 import zipfile
 
@@ -8,8 +10,11 @@ import pytest
 
 from openkbd.kb.records import Member
 from openkbd.prepare.containers import limits, mbox
+from openkbd.prepare.containers.cache import Cache
+from openkbd.prepare.convert import ConversionError
 from openkbd.prepare.document import prepare
 from openkbd.prepare.job import Job
+from openkbd.prepare.source import Source
 from tests.containers import letter, mailbox, pdf_with, zipped
 from tests.samples import pdf, pdf_text, text_pdf
 
@@ -50,7 +55,7 @@ def test_names_are_relative_printable_and_unique(listing):
     second = hashlib.sha256(b"Text 8").hexdigest()[:8]
     assert found == [
         *("up.md", "etc/root.md", "c/win.md", "a b.md", "x.zip!_/in.md", "Grün.md"),
-        *("twice.md", f"twice-{second}.md", "üé.md"),
+        *("twice.md", f"twice~{second}.md", "üé.md"),
     ]
     assert (len(long) <= 1000, long[-11:]) == (True, "long/end.md")
     claims_utf_8 = zipped({"ü.md": "Text"}).replace("ü".encode(), b"\x81\x82")
@@ -140,3 +145,58 @@ def test_the_limits(listing, tmp_path):
     way = [Member(b"in.zip", 0)] * limits.MAX_DEPTH
     assert read(tmp_path / "deep.zip", *way[1:]).members
     assert "limit of 8 deep" in read(tmp_path / "deep.zip", *way).error
+
+
+def test_a_zip_that_is_cut_short_is_not_taken_for_one_inside_it(listing, monkeypatch):
+    inner = zipped({"b.md": "Two"})
+    data = zipped({"a.md": "One", "in.zip": inner, "c.md": "Three"}, zipfile.ZIP_STORED)
+    assert "cut short" in listing("a.zip", data[: data.index(b"Three")])
+    assert list(listing("a.zip", b"#!/bin/sh\n" + inner)) == ["b.md"]
+    assert list(listing("a.zip", inner[:-2] + b"\4\0Note")) == ["b.md"]
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 0)  # so it writes ZIP64
+    assert list(listing("a.zip", zipped({"b.md": "Two"}))) == ["b.md"]
+
+
+def test_a_mailbox_as_mail_programs_leave_it(listing):
+    letters = [letter(n, "Text", {"a.md": "Attached"}) for n in range(2)]
+    data = mailbox(letters)
+    plain = [(m.name, m.hash) for m in listing("a.mbox", data).values()]
+    crlf = listing("a.mbox", data.replace(b"\n", b"\r\n"))
+    assert [(m.name, m.hash) for m in crlf.values()] == plain
+    deleted = mailbox([b"X-Mozilla-Status: 0009\n" + letters[0], letters[1]])
+    assert [(m.name, m.hash) for m in listing("a.mbox", deleted).values()] == plain[1:]
+    binary = b"Content-Transfer-Encoding: binary\n"
+    [kept] = listing("a.mbox", mailbox([raw := b"To: a\n" + binary + b"\nx\r\ny\n"])).values()
+    assert kept.hash == hashlib.sha256(raw).digest()
+    assert len(listing("a.mbox", mailbox([b"Subject: =?utf-7?q?+2AA-?=\n\nText\n", *letters]))) == 3
+
+
+def test_a_mailbox_far_over_the_limit_is_refused_from_samples(monkeypatch):
+    class Counted(io.BytesIO):
+        total = 0
+
+        def read(self, size=-1):
+            self.total += len(data := super().read(size))
+            return data
+
+    for name, value in {"_SAMPLED_FROM": 0, "_SAMPLES": 64, "_SAMPLE_BYTES": 1024}.items():
+        monkeypatch.setattr(mbox, name, value)
+    monkeypatch.setattr(limits, "MAX_MESSAGES", 2000)
+    short, long = (b"From a\nTo: b\n\n" + b"x" * size + b"\n" for size in (100, 900))
+    with pytest.raises(ConversionError, match="limit of 2,000 messages"):
+        mbox.members(file := Counted(long * 4000), 10**9)
+    assert file.total < 4000 * len(long) / 10
+    assert len(mbox.members(io.BytesIO(short * 1500 + long * 500), 10**9)) == 2000
+
+
+def test_an_archive_that_is_refused_is_not_read_for_its_hash(listing, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILES", 1)
+    monkeypatch.setattr(Source, "read", None)
+    assert "limit of 1 files" in listing("a.zip", zipped({"a.md": "One", "b.md": "Two"}))
+
+
+def test_going_back_and_forth_between_containers_unpacks_each_at_most_twice():
+    cache, made = Cache(), []
+    for key in [*range(30)] * 20:
+        cache.get(key, functools.partial(made.append, key))
+    assert max(map(made.count, made)) == 2
