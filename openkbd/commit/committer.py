@@ -12,7 +12,8 @@ from msgspec import Struct
 from openkbd.catalog import projection
 from openkbd.catalog.overviews import Overview, overviewed_terms
 from openkbd.catalog.term_index import TermIndex
-from openkbd.commit.decide import Decisions
+from openkbd.commit.decide import Decider
+from openkbd.commit.decisions import Decisions
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
@@ -82,11 +83,11 @@ class Committer:
 
         That transaction also queues the members of its containers, so no crash can lose them.
         """
-        decisions = Decisions(self._ledger, run, readmits=readmits)
-        decided = 0
+        decisions = Decisions(self._ledger, run)
+        decider, decided = Decider(decisions, readmits=readmits), 0
         with self._transaction() as writer:
             self._ledger.registry.refresh()
-            while decided < len(group) and decisions.decide(group[decided]):
+            while decided < len(group) and decider.decide(group[decided]):
                 decided += 1
                 self._stop.check()
             follow_ups = decisions.follow_ups
