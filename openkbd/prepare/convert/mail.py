@@ -143,8 +143,8 @@ def _unread(part: Message) -> str | None:
     """Say what the page will lack because of this part."""
     if any(isinstance(d, email.errors.CloseBoundaryNotFoundDefect) for d in part.defects):
         return "the message is cut short, so its last part may be too; save a new copy"
-    kind = part.get_content_type().replace("/x-", "/")
-    return _SEALED.get(kind) or _SEALED.get(_given_name(part).lower())
+    name = "" if _is_body(part) else _given_name(part).lower()
+    return _SEALED.get(part.get_content_type().replace("/x-", "/")) or _SEALED.get(name)
 
 
 def _attached(part: Message) -> Iterator[Message]:
