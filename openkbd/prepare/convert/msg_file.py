@@ -54,7 +54,7 @@ class Tag(enum.IntEnum):
 
 
 class Item:
-    """A message, a recipient or an attachment. A storage that is none raises KeyError."""
+    """A message, a recipient or an attachment. A message with no properties raises KeyError."""
 
     def __init__(
         self,
@@ -67,7 +67,8 @@ class Item:
         self._path: list[str] = [*outer._path, storage.name] if outer and storage else []
         storage = storage or file.root
         self._entries = {entry.name.lower(): entry for entry in storage.kids}
-        if not any(name.startswith((_TABLE, "__substg1.0_")) for name in self._entries):
+        is_empty = not any(name.startswith((_TABLE, "__substg1.0_")) for name in self._entries)
+        if is_empty and header != _OF_OTHERS:
             raise KeyError(_TABLE)
         table = self._stream(_TABLE)[header:]
         rows = _ROW.iter_unpack(table[: len(table) - len(table) % _ROW.size])

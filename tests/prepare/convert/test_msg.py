@@ -93,3 +93,7 @@ def test_an_unknown_code_page_is_guessed_at_and_a_sealed_body_is_named():
     assert "encoding was guessed" in convert(message(narrow), "msg").warnings[0]
     sealed = outlook_item({FILE_NAME: "smime.p7m", CONTENT: b"0"})
     assert "S/MIME" in convert(message({SUBJECT: "Dues"}, attach=[sealed]), "msg").warnings[0]
+
+
+def test_a_recipient_with_no_properties_is_passed_over():
+    assert convert(message({BODY: "Text"}, recip=[{"other": b"x"}]), "msg").markdown == "Text\n"
