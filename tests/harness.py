@@ -12,6 +12,9 @@ import sys
 import time
 from pathlib import Path
 
+from openkbd.commands.status import list_documents
+from openkbd.kb.layout import Layout
+from openkbd.repair.verify import verify
 from tests.samples import hocr, scanned_pdf
 
 OPENKBD = str(Path(sys.executable).with_name("openkbd"))
@@ -189,18 +192,19 @@ class Base:
         """Return the wiki's bytes, less the log, which holds times."""
         return {path: data for path, data in tree(self.wiki).items() if path != "log.md"}
 
+    # So many tests end with these two that starting a command for each would take minutes.
+
     def states(self):
-        return {Path(document["path"]).name: document["state"] for document in self.json("list")}
+        return {Path(d.path).name: d.state for d in list_documents(Layout(self.root))}
+
+    def assert_sound(self):
+        assert verify(Layout(self.root)).problems == []
 
     def staging(self):
         return os.listdir(self.state / "staging")
 
     def rescued(self):
         return list(tree(self.state / "rescued").values())
-
-    def assert_sound(self):
-        report = self.json("verify", expect=None)
-        assert report == {"ok": True, "problems": []}, report
 
 
 def outcomes(report):

@@ -85,6 +85,7 @@ class Claims:
             openkb_text=self._openkb_text(slot),
             recheck=recheck,
             ignoring=(bytes(self._ledger.layout.root), self._ignore_files.root_of(path)),
+            size=slot.size,
         )
         slot.future = self._executor.submit(
             located(job, self._ledger.layout, self._ledger.catalog), lane=run.number

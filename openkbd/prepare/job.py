@@ -39,6 +39,7 @@ class Job(Struct, frozen=True):
     file: bytes | None = None  # the outermost container, if `path` is a member's
     way: list[Member] = []  # from there to the member, as last listed
     stop_after: Literal["listing", "extracting"] | None = None  # the latter writes its own bytes
+    size: int = 0  # of its file when that was last seen, if known
 
 
 class Result(Struct, frozen=True):

@@ -18,6 +18,7 @@ from openkbd.workers.process import WORKER_MODULE, WorkerProcess
 
 IDLE_SECONDS = 10.0
 START_ATTEMPTS = 5
+NOTE_BYTES, NOTE_SHARE = 16_000, 1 / 8
 CANCELLED = Result(error="cancelled", blocked=True)
 
 
@@ -44,16 +45,18 @@ class Pool:
         self._lanes: dict[int, deque[tuple[Job, Future[Result]]]] = {}
         self._running: dict[Future[Result], Worker | None] = {}  # less the cancelled ones
         self._threads: set[threading.Thread] = set()
+        self._load = 0.0  # the workers that the unfinished jobs are worth
         self._closed = False
 
     def submit(self, job: Job, lane: int) -> Future[Result]:
         future: Future[Result] = Future()
         with self._changed:
             self._lanes.setdefault(lane, deque()).append((job, future))
-            waiting = sum(map(len, self._lanes.values()))
-            if len(self._threads) < min(self.width, waiting + len(self._running)):
+            self._load += (share := self._share(job))
+            if len(self._threads) < min(self.width, self._load):
                 self._add_thread()
             self._changed.notify()
+        future.add_done_callback(lambda _: self._unload(share))
         return future
 
     def warm_up(self, count: int = 1) -> None:
@@ -77,6 +80,13 @@ class Pool:
         self.cancel(running)
         for thread in threads:
             thread.join()
+
+    def _share(self, job: Job) -> float:
+        return 1
+
+    def _unload(self, share: float) -> None:
+        with self._changed:
+            self._load -= share
 
     def _add_thread(self) -> None:
         thread = threading.Thread(target=self._feed, name="worker", daemon=True)
@@ -138,3 +148,8 @@ class Pool:
 class ProcessPool(Pool):
     def __init__(self, width: int, memory_limit_mb: int) -> None:
         super().__init__(width, lambda: WorkerProcess(memory_limit_mb))
+
+    def _share(self, job: Job) -> float:
+        """One worker is done with a few notes before a second could have started."""
+        is_note = job.path.endswith((b".md", b".txt")) and 0 < job.size <= NOTE_BYTES
+        return NOTE_SHARE if is_note else 1

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.faults import traced
-from tests.harness import SlowFile, is_alive, note, outcomes, wait_for, write
+from tests.harness import SlowFile, is_alive, note, outcomes, wait_for, write, write_notes
 from tests.samples import docx, text_pdf
 
 BYSTANDERS = {"a.md": note(0), "z.md": note(6)}
@@ -103,3 +103,10 @@ def test_a_plain_note_loads_no_library_that_it_does_not_need(processes, docs):
     imported = processes.start(sys.executable, "-X", "importtime", "-c", script).wait().stderr
     assert "msgspec" in imported
     assert not {"chardet", "yaml", "tomllib"} & set(imported.split())
+
+
+def test_a_few_notes_share_one_worker(kb):
+    write_notes(kb.raw, 4)
+    daemon = kb.watch("--jobs", 4)
+    wait_for(lambda: len(daemon.json_lines()) == 4)
+    assert len(daemon.workers()) <= 1

@@ -36,7 +36,7 @@ def note_job(_start, future, job, *_):
 
 
 def note_commit(start, effects, *arguments):
-    group = arguments[-1]
+    group = arguments[1]
     paths = [os.fsdecode(slot.path) for slot in group[: effects.decided] if slot.is_queued]
     if paths:
         commits.append((paths, start, time.monotonic()))
