@@ -197,7 +197,8 @@ def header(message: Message, name: str) -> str:
 
 def readable(value: str) -> str:
     if "=?" in value or not value.isascii():
-        value = email.policy.default.header_factory("Subject", one_line(value))
+        with suppress(UnicodeError):  # then it shows as it was sent
+            value = email.policy.default.header_factory("Subject", one_line(value))
     return one_line(clean(value))
 
 
@@ -217,7 +218,9 @@ def type_of(file_name: str) -> str:
 
 
 def _given_name(part: Message) -> str:
-    return readable(part.get_filename(""))
+    with suppress(UnicodeError, TypeError):  # as the library fails on an ill-encoded one
+        return readable(part.get_filename(""))
+    return ""
 
 
 def _file_name(part: Message) -> str:

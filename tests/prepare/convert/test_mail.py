@@ -100,3 +100,12 @@ def test_too_many_parts_are_refused():
 def test_what_cannot_be_read_for_sure_is_named(kind, body, warning):
     data = f"Subject: Dues\nContent-Type: {kind}\n\n{body}\n".encode("cp1252")
     assert warning in convert(data, "mail").warnings[0]
+
+
+@pytest.mark.parametrize("name", ["filename*=idna''%ff", "filename*0=a; filename*=b"])
+def test_ill_encoded_headers_cost_no_text(name):
+    message = (
+        "Subject: =?utf-7?q?+2AA-?=\nContent-Type: multipart/mixed; boundary=b\n\n"
+        f"--b\n\nWe open at dawn.\n--b\nContent-Disposition: attachment; {name}\n\nx\n--b--\n"
+    )
+    assert "We open at dawn." in convert(message.encode(), "mail").markdown
