@@ -40,6 +40,7 @@ class Job(Struct, frozen=True):
     way: list[Member] = []  # from there to the member, as last listed
     stop_after: Literal["listing", "extracting"] | None = None  # the latter writes its own bytes
     pictures_since_ns: int = 0  # a list of the root's pictures is stale if it is older
+    size: int = 0  # of its file when that was last seen, if known
 
 
 class Result(Struct, frozen=True):

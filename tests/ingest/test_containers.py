@@ -1,12 +1,19 @@
 """A container behaves as a folder of its members would."""
 
+import functools
+import http.server
 import json
 import shutil
+import threading
 
 import pytest
 
+from openkbd.commit import listings
+from openkbd.kb.layout import Layout
+from openkbd.kb.records import RunOptions
 from openkbd.prepare import document
 from openkbd.prepare.source import Source
+from openkbd.protocol.requests import Request, SentRequest
 from tests import forked
 from tests.containers import letter, mailbox, outlook_file, outlook_item, pdf_with, zipped
 from tests.harness import note, tree, write
@@ -83,6 +90,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         "c.pdf": pdf_with(text_pdf(["See the table."]), {"t.csv": b"part,cost\nflange,4\n"}),
         "d.zip": zipped({"../../up.md": note(1), "__MACOSX/._up.md": "\0", ".DS_Store": "\0"}),
         "e.zip": zipped(FILES)[:-30],
+        "f.mbox": "",
         "Wow!/real!.md": note(2),
         "d.zip!/real.md": note(3),
     }
@@ -103,6 +111,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         "c.pdf!/t.csv": "t",
         "d.zip!/up.md": "up",
         "e.zip": "failed",
+        "f.mbox": "skipped",
         "Wow!/real!.md": "real",
         "d.zip!/real.md": found["d.zip!/real.md"]["name"],
     }
@@ -112,6 +121,7 @@ def test_every_kind_nests_and_each_member_has_its_outcome(kb, docs):
         in skipped["tool.exe"]
         == found[f"{message}!/in.zip!/tool.exe"]["reason"]
     )
+    assert skipped["f.mbox"] == "it holds no files"
     assert "OCR" in skipped["photo.jpg"]
     assert "The sluice is greased." in kb.page("sources/deep")
     assert "flange" in kb.page("sources/t")
@@ -245,6 +255,39 @@ def test_queued_members_follow_a_container_that_changes(shelf, docs):
     assert list(shelf.listed()) == ["x.zip!/a.md", "x.zip!/sub/c.md"]
 
 
+def test_each_of_two_runs_on_one_container_reports_its_members(shelf, docs):
+    shelf.add({"first.md": note(8)})
+    write(docs, {"x.zip": zipped(FILES), "m.eml": letter(1, "Text", {"d.md": note(3)})})
+    earlier = Request("add", [bytes(docs)], RunOptions())
+    with SentRequest(Layout(shelf.kb.root), earlier):
+        report = shelf.json("add", "./")
+    assert sorted(d["name"] for d in report["documents"]) == ["a", "b", "c", "d", "first", "m"]
+
+
+def test_a_download_brings_its_attachments(shelf, docs):
+    write(docs, {"c.pdf": pdf_with(text_pdf(["See the table."]), {"t.md": note(1)})})
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=docs)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        report = shelf.kb.json("add", f"http://127.0.0.1:{server.server_port}/c.pdf")
+        server.shutdown()
+    assert [d["name"] for d in report["documents"]] == ["c", "t"]
+    assert set(shelf.listed().values()) == {"committed"}
+
+
+def test_a_member_is_retried_and_outlives_its_container_in_a_rebuild(shelf, docs, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(document, "convert", None)
+        assert set(shelf.add({"x.zip": zipped(FILES)}, expect=1).values()) == {"failed"}
+    with monkeypatch.context() as older:
+        older.setattr(document, "CONVERTER_VERSION", 1)
+        assert list(shelf.run("retry", "./x.zip").values()) == ["added"] * 3
+    write(docs, {"x.zip": zipped({"a.md": note(0)})})
+    shelf.run("rebuild")
+    assert list(shelf.listed().values()) == ["committed", "missing", "missing"]
+    assert "trial 2" in shelf.kb.page("sources/c")
+
+
 def test_a_rebuild_finds_the_attachments_of_an_older_base(shelf, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr(Source, "members", lambda *_: None)
@@ -261,3 +304,39 @@ def test_a_salvage_keeps_members_and_finds_out_which_have_gone(shelf, docs):
     assert shelf.listed().keys() == states.keys()
     shelf.add({"m.eml": letter(1, "Text")})
     assert shelf.listed() == states | {"m.eml!/d.md": "missing"}
+
+
+def test_what_was_edited_since_the_last_scan_stays_out_once_removed(shelf, docs):
+    def edition(n):
+        inner = zipped({"b.md": note(n + 1), "c.md": note(n + 2)})
+        files = {"x.zip": zipped({"a.md": note(n), "in.zip": inner})}
+        return files | {"m.eml": letter(1, "Text", {"d.md": note(n + 3)})}
+
+    shelf.add(edition(0))
+    write(docs, edition(4))
+    assert len(shelf.run("remove", "a", "b", "d")) == 3
+    assert shelf.add() == {"m.eml": "updated", "x.zip!/in.zip!/c.md": "updated"}
+    assert shelf.run("add", "./x.zip!/no.md", expect=1) == {"x.zip!/no.md": "failed"}
+    assert {name for name in shelf.listed("name").values() if name} == {"c", "m"}
+
+
+def test_a_rule_covers_both_members_of_one_name(shelf):
+    inner = [zipped({"a.md": note(n)}) for n in (0, 1)]
+    files = [("s/pay.md", note(2)), ("s/pay.md", note(3)), *(("in.zip", data) for data in inner)]
+    assert shelf.add({"x.zip": zipped(files), ".openkbdignore": "x.zip!/s/pay.md\nin.zip"}) == {}
+    assert len(shelf.add({".openkbdignore": ""})) == 4
+    assert list(shelf.add({".openkbdignore": "pay.md\nin.zip"}).values()) == ["removed"] * 4
+
+
+def test_a_rebuild_lists_again_what_another_release_listed(shelf, monkeypatch, work):
+    listed = Source.members
+    with monkeypatch.context() as older:
+        older.setattr(
+            Source, "members", lambda *a: (found := listed(*a)) and found[: len(found) // 2]
+        )
+        older.setattr(listings, "CONVERTER_VERSION", 1)
+        assert len(shelf.add({"x.zip": zipped(FILES), "y.zip": zipped({"d.md": note(3)})})) == 1
+        shelf.run("remove", "a", "./y.zip")
+    assert shelf.run("rebuild") == {"x.zip!/sub/b.md": "added", "x.zip!/sub/c.md": "added"}
+    work()
+    assert (shelf.run("rebuild"), work()) == ({}, (0, 0))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -10,8 +11,10 @@ from openkbd.kb.layout import INSIDE
 from openkbd.kb.records import Member
 from openkbd.prepare.containers import is_container
 from openkbd.text.characters import clean
+from openkbd.text.decoding import NotText, decode
 
 MAX_NAME_BYTES = 1000
+_NO_LETTER = re.compile(rb"[\xb0-\xe0\xe2-\xff]")  # in code page 437
 _SEPARATOR = re.compile(r"[/\\]")
 
 
@@ -25,6 +28,27 @@ def safe_name(name: str) -> bytes:
     return b"/".join([*folders, file])
 
 
+def zip_names(as_cp437: list[str]) -> list[str]:
+    """The format knows that code page and UTF-8, but programs write in their machine's own."""
+    names, foreign = dict(enumerate(as_cp437)), {}
+    for index, name in enumerate(as_cp437):
+        try:
+            names[index] = name.encode("cp437").decode()
+        except UnicodeError:
+            foreign[index] = name.replace("\n", " ").encode("cp437")
+    if _NO_LETTER.search(joined := b"\n".join(foreign.values())):
+        with suppress(NotText):
+            if len(guessed := decode(joined).split("\n")) == len(foreign):
+                names |= {
+                    i: n for i, n in zip(foreign, guessed, strict=True) if _is_like(n, names[i])
+                }
+    return list(names.values())
+
+
+def _is_like(guess: str, name: str) -> bool:
+    return guess[-1:] == "/" or posixpath.splitext(guess)[1] == posixpath.splitext(name)[1]
+
+
 def unique(members: Iterable[Member]) -> list[Member]:
     """A namesake is told apart by its content, since its position may change."""
     named: dict[bytes, Member] = {}
@@ -32,7 +56,7 @@ def unique(members: Iterable[Member]) -> list[Member]:
         if (first := named.setdefault(member.name, member)).stamp != member.stamp:
             stem, extension = posixpath.splitext(member.name)
             mark = member.hash[:4].hex() or f"{member.mark:08x}"
-            name = stem + f"-{mark}".encode() + extension
+            name = stem + f"~{mark}".encode() + extension
             if not first.hash or first.hash != member.hash:
                 named.setdefault(name, replace(member, name=name))
     return list(named.values())

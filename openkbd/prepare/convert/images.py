@@ -4,6 +4,7 @@ import binascii
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -36,6 +37,7 @@ class Images:
         self._url = url
         self.attached: dict[str, bytes] = {}  # images that travel with the document, by reference
         self.missing: list[str] = []
+        self.lacks_folder = False  # which would have been looked in
         self.room = MAX_IMAGE_BYTES  # bytes left
         self._warn = warn
         self._names: dict[bytes, str] = {}
@@ -75,6 +77,19 @@ class Images:
         except ValueError:
             self._warn("a damaged image was left out")
         return escape(one_line(alt or (reference if kind == "note" else "")))
+
+    def beside(self, reference: str, most: int) -> bytes | None:
+        """Return another file that the document uses, if it is there and no larger than that."""
+        if reference in self.attached:
+            return data if len(data := self.attached[reference]) <= most else None
+        if self._url or _REMOTE.match(reference):
+            return None
+        self.lacks_folder |= (neighbours := self.neighbours) is None
+        with suppress(OSError, ValueError):
+            path = neighbours and neighbours.locate(reference)
+            if neighbours and path and not neighbours.is_ignored(path):
+                return neighbours.read(path, most)
+        return None
 
     def linked_from(self, markdown: str) -> dict[str, bytes]:
         linked = set(_LINKED_NAME.findall(markdown)) if self._names else ()

@@ -35,7 +35,7 @@ _mode_of = by_address(raw.FPDFTextObj_GetTextRenderMode)
 
 _BREAK = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line end follows it
 _TOKEN = re.compile(f"[^ \t\r\n\xa0\u2002-\u200a\u3000{_BREAK}]+{_BREAK}?|{_BREAK}")
-_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ue000-\uf8ff\ufb00-\ufb06]")
+_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufb00-\ufb06]")
 _ACCENTS = dict(
     zip(
         "`´ˆ˜¯˘˙¨˚˝ˇ¸",
@@ -47,6 +47,7 @@ _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _ACCENT_REACH = 80  # characters: some programs draw a line's accents after its letters
 _LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
 _LARGE_OPERATOR = re.compile("[√∑∏∫⋃⋂⋀⋁]")
+_PUBLISHERS_SIGNS = {"þ": "+", "¼": "=", "ð": "(", "Þ": ")"}
 _NO_SIZE = 2  # points: bitmap fonts state the size of their pixels
 
 
@@ -58,7 +59,8 @@ class _Run(NamedTuple):
     base: float
     size: float
     style: int
-    is_odd: bool
+    is_odd: bool  # its characters may need mending
+    is_plain: bool  # nothing about it does
 
 
 class TextLayer:
@@ -73,11 +75,13 @@ class TextLayer:
         self._runs: dict[int, _Run] = {}
         self._unsized: defaultdict[int, list[Word]] = defaultdict(list)
         self._unnamed: defaultdict[int, list[tuple[Word, str]]] = defaultdict(list)
+        self._publishers: defaultdict[int, list[Word]] = defaultdict(list)
         self._text = self._characters()
         self._mended = dict(self._accents())
         self.words = list(self._words())
         self._estimate_sizes()
         self._doubt_numbered_glyphs()
+        self._doubt_publishers_signs()
 
     def _characters(self) -> str:
         """One for each of PDFium's indexes. Its quick call leaves control characters out."""
@@ -94,11 +98,23 @@ class TextLayer:
         )
 
     def _words(self) -> Iterator[Word]:
-        page = self._page
+        page, floats, out = self._page, self._floats, self._out
+        margin = -self._frame.point(0, 0)[0]
         for token in _TOKEN.finditer(self._text):
             start, end = token.span()
             drawn = _object_at(page, start)
             if end - start == 1 or drawn == _object_at(page, end - 1):
+                run, text = self._runs.get(drawn) or self._run(drawn, start), token[0]
+                if run.is_plain and text.isascii() and text.isprintable():
+                    # As `_word` would, in half the time. This is nearly every word.
+                    _box_at(page, start, out)
+                    left = floats[0] - margin
+                    _box_at(page, end - 1, out)
+                    right, base, size = floats[2] - margin, run.base, run.size
+                    if 0 < right - left <= 1.1 * size * (end - start):
+                        top, bottom = base - 0.75 * size, base + 0.2 * size
+                        yield Word(left, top, right, bottom, text, base, size, run.style)
+                        continue
                 yield from self._word(drawn, start, end, True)
                 continue
             is_spaced = True
@@ -108,7 +124,9 @@ class TextLayer:
                 start, is_spaced = end, False
 
     def _word(self, drawn: int, start: int, end: int, is_spaced: bool) -> list[Word]:
-        font, font_id, base, size, style, is_odd = self._runs.get(drawn) or self._run(drawn, start)
+        font, font_id, base, size, style, is_odd, _ = self._runs.get(drawn) or self._run(
+            drawn, start
+        )
         box = self._box(start, end - 1)
         left, right = box.left, box.right
         if right - left > 1.1 * size * (end - start) and (cuts := self._cuts(drawn, start, end)):
@@ -146,6 +164,8 @@ class TextLayer:
         )
         if size <= _NO_SIZE:
             self._unsized[font_id].append(word)
+        if font.is_publishers:
+            self._publishers[font_id].append(word)
         if self.guessed > guessed:
             self._unnamed[font_id].append((word, codes))
         return [word]
@@ -189,9 +209,12 @@ class TextLayer:
         if is_slanted or quarter_turns(a * stated, b * stated) != self._frame.turns:
             style |= SIDEWAYS
         is_odd = font.is_math or bool(font.encoding) or _is_unnamed(self._page, index) == 1
-        run = self._runs[drawn] = _Run(
-            font, font_id, self._frame.point(x, y)[1], size, style, is_odd
+        is_upright = not (self._frame.turns or style & SIDEWAYS)
+        is_plain = (
+            is_upright and size > _NO_SIZE and not (is_odd or font.is_publishers or self._mended)
         )
+        base = self._frame.point(x, y)[1]
+        run = self._runs[drawn] = _Run(font, font_id, base, size, style, is_odd, is_plain)
         return run
 
     def _spelt(self, font: Font, start: int, end: int) -> str:
@@ -269,3 +292,13 @@ class TextLayer:
             if not self._fonts[font_id].encoding and len(low) > 0.2 * len(codes):
                 for word, _ in found:
                     word.text = UNKNOWN
+
+    def _doubt_publishers_signs(self) -> None:
+        """A font that sets nothing but lone characters has signs, whatever it calls them."""
+        for words in self._publishers.values():
+            if all(len(word.text) == 1 or word.text[0] in _PUBLISHERS_SIGNS for word in words):
+                for word in words:
+                    if word.text.isascii() and word.text.isdigit():
+                        word.text = UNKNOWN
+                        self.guessed += 1
+                    word.text = "".join(_PUBLISHERS_SIGNS.get(sign, sign) for sign in word.text)
