@@ -195,7 +195,7 @@ class Base:
     # So many tests end with these two that starting a command for each would take minutes.
 
     def states(self):
-        return {Path(d.path).name: d.state for d in list_documents(Layout(self.root))}
+        return {Path(d.path).name: d.state for d in list_documents(Layout(self.root)).documents}
 
     def assert_sound(self):
         assert verify(Layout(self.root)).problems == []
