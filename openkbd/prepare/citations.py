@@ -50,13 +50,14 @@ def citations(
     found = list(ranges(markdown)) if guesses or has_links else []
     spans = [span for link in found if link.target and (span := _link(link, url, is_page))]
     taken = [span for is_address, span in on_the_web if is_address]
-    guesses = _outside(_outside(guesses, taken), [r for r in found if r.kind is not Kind.HEADING])
+    guesses = _outside(_outside(guesses, taken), [r for r in found if r.kind is Kind.VERBATIM])
     del guesses[MOST_GUESSES:]
     cited = {span.reference for span in (*spans, *guesses)}
     cited.update((span.reference for _, span in on_the_web), _in_header(properties))
     cited.discard(reference_of(url))
-    # Links name a heading by its words, so it stays as it is.
-    spans += _outside(guesses, [r for r in found if r.kind is Kind.HEADING])
+    # Links name a heading by its words, so it stays as it is; and links cannot nest.
+    guesses = _outside(guesses, [r for r in found if r.kind is Kind.HEADING])
+    spans += _outside(guesses, [r for r in found if r.kind not in (Kind.HEADING, Kind.VERBATIM)])
     return Citations(tuple(sorted(cited)), sorted(spans, key=_start))
 
 

@@ -134,3 +134,8 @@ def shown(links, name):
     lists = [[(n, links.label(n)) for n in find(name)] for find in (links.cites, links.cited_by)]
     assert links.times_cited(name) == len(lists[1])
     return links.targets(name), lists
+
+
+def test_a_title_that_is_a_link_already_is_cited_and_keeps_its_link():
+    text = "[1] Ebb. [Tides, mills, and the ordering of sluices](https://a.org/1). 1978."
+    assert page(text) == (text, ["tides"])

@@ -50,7 +50,9 @@ class Breaks:
         leading = self._leading.get(round(above.size), 1.4 * size)
         is_far = line.base - above.base > leading + (0.9 if goes_on else 0.25) * size
         likeness = 0.75 if goes_on or line.style & RECOGNISED else 0.93
-        if is_far or min(above.size, line.size) < likeness * size or _is_item(first, above, line):
+        # Names in small capitals make a line seem smaller than the words that it ends with.
+        is_resized = min(max(above.size, above.words[-1].size), line.size) < likeness * size
+        if is_far or is_resized or _is_item(first, above, line):
             return True
         if not goes_on and _changes_style(above, line):
             return True
