@@ -63,6 +63,12 @@ def without_warnings(pages):
     return {path: data and pattern.sub(b"", data) for path, data in pages.items()}
 
 
+def without_originals(pages):
+    """Leave out where each original lies, and the checksums that cover that."""
+    pattern = re.compile(rb"^Original: .*|(?<=openkbd:begin )\w+", re.MULTILINE)
+    return {path: data and pattern.sub(b"", data) for path, data in pages.items()}
+
+
 def wait_for(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):

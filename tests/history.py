@@ -21,7 +21,7 @@ from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
 from tests import forked, people
 from tests.containers import zipped
-from tests.harness import BODIES, TOPICS, note, write
+from tests.harness import BODIES, TOPICS, note, without_originals, write
 from tests.samples import png
 
 # Few of each, so that names collide, contents repeat, and terms gain and lose their pages.
@@ -33,6 +33,10 @@ TEXTS[0] += b"\n![A chart](chart.png)\n"
 for _number in (1, 2, 3):  # each cites the next by its number, wherever that lies
     TEXTS[_number] = TEXTS[_number].replace(b"# ", b"# TR %d: " % _number, 1)
     TEXTS[_number] += b"\nSee TR %d.\n" % (_number % 3 + 1)
+for _number in (4, 5):
+    TEXTS[_number] = (
+        b"---\ndate: 202%d-03-01\ntags: [trial, t%d]\n---\n" % (_number, _number) + TEXTS[_number]
+    )
 NUMBERS = {hashlib.sha256(text).digest(): number for number, text in enumerate(TEXTS)}
 CHARTS = (png(3), png(5))
 # What each ignore file excludes.
@@ -47,6 +51,7 @@ STRAYS = ("", "staging/", "staging/own/", "requests/", "journal/", "digests/", "
 
 INDEX_FRAME = {b"# Knowledge Base Index", b"## Explorations"}
 THEIRS = re.compile(rb"remark-\d+")
+SHARED = re.compile(rb"^(?:title:|tags:|  -)(.*)", re.MULTILINE)
 SAID = re.compile(rb"In trial (\d),|for (\d) years")
 
 
@@ -87,8 +92,14 @@ def generated_lines(page):
         line
         for line in lines
         if line not in (b"", b"---", *warnings) and not line.startswith((b"<!--", b"# reader"))
-        if not THEIRS.search(line)
+        if not THEIRS.search(line) and not SHARED.match(line)
     ]
+
+
+def shared_values(page):
+    """Return what the keys hold that people write too, less their remarks."""
+    values = re.findall(rb"[\w-]+", b" ".join(SHARED.findall(re.sub(rb"# reader: .*", b"", page))))
+    return {value for value in values if not THEIRS.match(value)}
 
 
 @functools.lru_cache(5000)
@@ -561,6 +572,10 @@ class History:
         fresh = fresh_build(tuple((d.name, number, self.chart_of(d)) for d, number in published))
         pages, self.fresh = files_in(self.wiki), fresh
         missing = {d.name for d in self.documents.values() if d.settled == "missing"}
+        for path, document in self.documents.items():
+            if document.name and (page := f"summaries/{document.name}.md") not in named | self.own:
+                assert f"](../../{path.partition('!')[0]})".encode() in pages[page], page
+        pages, fresh = without_originals(pages), without_originals(fresh)  # it has other folders
         for page in {*pages, *fresh} - named - self.own - {"log.md"}:
             ours, theirs = pages.get(page, b""), fresh.get(page, b"")
             folder, name = os.path.split(page.removesuffix(".md"))
@@ -569,6 +584,9 @@ class History:
             if folder.startswith("sources/images") and not theirs and self.is_out_of_step:
                 continue
             if page in self.annotated | self.spoiled or is_warned or THEIRS.search(ours):
+                if page not in self.spoiled:
+                    assert shared_values(ours) <= shared_values(theirs), page
+                    assert ours.count(b"\ntags:") <= 1 + (folder == "sources"), page
                 ours, theirs = generated_lines(ours), generated_lines(theirs)
             if page == "index.md" and page in self.spoiled:  # its heading is a person's to change
                 ours, theirs = (sorted({*lines} - INDEX_FRAME) for lines in (ours, theirs))

@@ -1,5 +1,6 @@
 """What people, their editors and their tools do to a page. Each takes its bytes and a new line."""
 
+import json
 import re
 
 END = b"<!-- openkbd:end -->\n"
@@ -20,6 +21,20 @@ def key(page, line):
 
 def comment(page, line):
     return re.sub(rb'\A(---\ntype: "\w+")\n', lambda ours: ours[1] + b" # " + line, page)
+
+
+def tag(page, line):
+    """As Obsidian adds one: the list gets a line for each item."""
+    new = b"  - " + line.split()[-1] + b"\n"
+    if found := re.search(rb"^tags: *(\[.*\])?\r?\n", page, re.MULTILINE):
+        old = b"".join(b"  - %s\n" % tag.encode() for tag in json.loads(found[1] or "[]"))
+        return page.replace(found[0], b"tags:\n" + old + new, 1)
+    return key(page, b"tags:\n" + new)
+
+
+def retitle(page, line):
+    title = b"title: " + line.split()[-1] + b"\n"
+    return re.sub(rb'^title: ".*\n', title, page, count=1, flags=re.MULTILINE)
 
 
 def second_front_matter(page, line):
@@ -58,5 +73,5 @@ def conflict(page, line):
     return page[: begin.start()] + sides + page[begin.end() :]
 
 
-HARMLESS = (note_below, note_above, key, comment, second_front_matter, reformat)
+HARMLESS = (note_below, note_above, key, comment, tag, retitle, second_front_matter, reformat)
 SPOILING = (double, scribble, second_description, strip_markers, conflict)

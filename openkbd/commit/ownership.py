@@ -92,7 +92,7 @@ class Ownership:
 
 
 def stray(file: str) -> str:
-    advice = "delete it, or delete its two openkbd comments to keep it as your own"
+    advice = "delete it, or delete its openkbd comments to keep it as your own"
     if file.startswith(f"{WIKI}/{SOURCE.folder}/"):
         advice += "; if a document was lost with it, `openkbd recover --salvage` takes that back"
     return f"{_unaccounted(file)}, so it is never updated or removed; {advice}"

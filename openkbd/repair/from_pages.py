@@ -10,7 +10,15 @@ from msgspec.structs import replace
 from journal import Disk
 from openkbd.catalog.indexed import IndexedDigest, Vocabulary
 from openkbd.catalog.overviews import Overview
-from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, MODEL_PREFIX, Converted, Digest, Term
+from openkbd.kb.digest import (
+    IMAGE_SCHEME,
+    MAX_WEIGHT,
+    MODEL_PREFIX,
+    Converted,
+    Digest,
+    Metadata,
+    Term,
+)
 from openkbd.kb.layout import (
     OPENKB_REGISTRY,
     RAW,
@@ -62,12 +70,16 @@ class Pages:
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
         """`identity` is its path and hash, if anything but the wiki remembers them."""
         text, images = self._source(name)
-        unknown = (f"{RAW}/{name}.md".encode(), hashlib.sha256(text.encode()).digest())
-        path, content_hash = identity or self._registered.get(name, unknown)
         page = self.read(SUMMARY.page(name))
-        summary = readback.read_summary(page.body)
+        summary, metadata = (
+            readback.read_summary(page.body),
+            readback.read_metadata(page.properties),
+        )
         if not _is_about(summary, text):
-            summary = readback.Summary()
+            summary, metadata = readback.Summary(), Metadata()
+        path = summary.path or f"{RAW}/{name}.md".encode()
+        unknown = (path, hashlib.sha256(text.encode()).digest())
+        path, content_hash = identity or self._registered.get(name, unknown)
         digest = self._as_written(name, summary, page) if summary.abstract else None
         digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
         cited = citations(text, {}, is_page=True)
@@ -81,6 +93,7 @@ class Pages:
             title=title,
             references=cited.references,
             packed_spans=pack_spans(cited.spans),
+            **metadata.metadata(),
         )
         origin = Origin(summary.url) if summary.url else None
         return Published(name, path, content_hash, None, content, None, origin)
@@ -158,11 +171,6 @@ def _compiled(text: str, shown_title: str) -> tuple[Digest, str]:
 
 
 def _field(page: Page, key: str) -> str:
-    import yaml
-
     entries, _ = front_matter.take_top((page.data or b"").decode("utf-8-sig", "replace"))
-    for entry in entries:
-        with contextlib.suppress(yaml.YAMLError):
-            if front_matter.key_of(entry) == key:
-                return str(yaml.load(entry, yaml.BaseLoader)[key])
-    return ""
+    found = (front_matter.parsed(entry)[0] for entry in entries)
+    return next((str(values[key]) for values in found if key in values), "")

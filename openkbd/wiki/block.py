@@ -2,7 +2,8 @@
 
 The opening marker carries a checksum, by which an editor's reformatting is told from an edit. It
 does not show whose the block is: only the journal does. On a page that OpenKB wrote, the block is
-a *guest*: the front matter stays OpenKB's, since it describes OpenKB's prose.
+a *guest*: the front matter stays OpenKB's, since it describes OpenKB's prose. Some keys are
+shared with people, as `properties.py` tells.
 """
 
 import re
@@ -10,8 +11,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from openkbd.wiki import front_matter
+from openkbd.wiki import front_matter, properties
 from openkbd.wiki.front_matter import key_of
+from openkbd.wiki.properties import OURS, THEIRS, Properties
 
 _MOST_NESTED_CONFLICTS = 8
 _MARK = "<!-- openkbd:"
@@ -28,6 +30,7 @@ class Generated(NamedTuple):
     fields: tuple[tuple[str, object], ...] = ()
     heading: str = ""  # a new page starts with this, and ends with `footer`, outside the block
     footer: str = ""
+    properties: Properties = {}
 
 
 class Page:
@@ -46,7 +49,8 @@ class Page:
         whole = (data or b"").decode("utf-8-sig", "surrogateescape")
         resolved = whole
         for _ in range(min(whole.count("<<<<<<<"), _MOST_NESTED_CONFLICTS)):
-            resolved = _with_one_side(resolved, our_keys)
+            shared = (key for record in properties.recorded(OURS, whole) for key in record)
+            resolved = _with_one_side(resolved, (*our_keys, *shared))
         top, text = front_matter.take_top(resolved)
         gaps, blocks = _split(text)
         self._is_bare = data is None  # so it needs its heading and footer
@@ -57,6 +61,7 @@ class Page:
             blocks = [_Block(None, "", text[: end.start()] if end else text)]
         self.has_block = bool(blocks)
         self.body = ""  # of the first block, less any reformatting
+        self.properties: Properties = {}  # as the first block records them
         self.is_guest = bool(
             blocks[0].role if blocks else front_matter.is_generated(top) and text.strip()
         )
@@ -75,6 +80,10 @@ class Page:
             self._theirs = [entry for entry in top if key_of(entry) not in self._keys]
         if resolved != whole or (not blocks and self._theirs != top):
             self.parts.append(None)
+        if self._keys:
+            self._theirs = properties.without_ours(self._theirs, "".join(b.body for b in blocks))
+        # If the record went with the block, values that equal ours are most likely ours.
+        self._has_lost_record = None in self.parts and not self.properties
         self._before, self._after = gaps[0], "".join(gaps[1:])
 
     @property
@@ -87,16 +96,16 @@ class Page:
 
     def alone(self, generated: Generated) -> bytes:
         """Return the page that `generated` would be here, had nobody written anything."""
-        return _join(*self._texts(generated))
+        return _join(*self._texts(generated, []))
 
     def with_block(self, generated: Generated) -> bytes:
-        front, block = self._texts(generated)
+        front, block = self._texts(generated, self._theirs)
         before, after = self._before, self._after
         if self._is_bare and not (before or after):
             before, after = generated.heading, generated.footer
         elif before and not self.has_block:
             before += "\n" if before.endswith("\n") else "\n\n"
-        return _join(front + "".join(self._theirs), before + block + after)
+        return _join(front, before + block + after)
 
     def without_block(self) -> bytes | None:
         """Return what people wrote, or None if that is nothing."""
@@ -119,6 +128,7 @@ class Page:
     def _part(self, block: "_Block", entries: list[str]) -> bytes | None:
         """Also set aside the entries, and the comments in ours, that people wrote."""
         ours = sorted((e for e in entries if key_of(e) in self._keys), key=self._position)
+        block = block._replace(body=properties.without_comment(THEIRS, block.body))
         front, body = "".join(ours), block.body
         comments: dict[str, str] = {}
         if not (is_intact := block.checksum == _checksum(front, body)):
@@ -129,17 +139,26 @@ class Page:
             is_intact = block.checksum == _checksum(front, body)
         theirs = [comments.get(e, "") if e in ours else e for e in entries]
         self._theirs += [entry for entry in theirs if entry and entry not in self._theirs]
-        self.body = self.body or body
+        record = next(properties.recorded(OURS, body), {})
+        if not self.body:
+            self.body, self.properties = properties.without_comment(OURS, body), record
+        front += "".join(properties.lines(record))
         return _join(front, _between_markers(block._replace(body=body))) if is_intact else None
 
     def _position(self, entry: str) -> int:
         return self._keys.index(key_of(entry))
 
-    def _texts(self, generated: Generated) -> tuple[str, str]:
-        fields = () if self.is_guest else generated.fields
+    def _texts(self, generated: Generated, theirs: list[str]) -> tuple[str, str]:
+        """Return the front matter and the block."""
+        fields, shared = ((), {}) if self.is_guest else (generated.fields, generated.properties)
         front = "".join(front_matter.line(key, value) for key, value in fields)
         body = generated.body.replace(_MARK, "&lt;!-- openkbd&#58;").replace("\r\n", "\n")
-        return front, marked(body, front, " guest" if self.is_guest else "")
+        if shared:
+            body += "\n" + properties.comment(OURS, shared)
+        entries, claimed = properties.merged(shared, theirs)
+        claim = "" if self._has_lost_record else properties.comment(THEIRS, claimed)
+        block = _Block(_checksum(front, body), " guest" * self.is_guest, body + claim)
+        return front + "".join(entries), _between_markers(block)
 
 
 class _Block(NamedTuple):

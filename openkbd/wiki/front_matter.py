@@ -1,6 +1,8 @@
 """A page's front matter as entries, so that ours can be replaced and the rest kept as typed."""
 
+import itertools
 import re
+from typing import Any
 
 from openkbd.wiki.escape import field
 
@@ -47,20 +49,25 @@ def line(key: str, value: object) -> str:
 
 def normalised(entry: str) -> tuple[str, str]:
     """Undo an editor's reformatting, such as Obsidian's block lists. Also return any comments."""
+    values, comments = parsed(entry)
+    return "".join(itertools.starmap(line, values.items())) if values else entry, comments
+
+
+def parsed(entry: str) -> tuple[dict[str, Any], str]:
+    """Return its values, if it is valid YAML, and its comments."""
     import yaml
 
     try:
         values = yaml.load(entry, yaml.BaseLoader)  # every scalar is a string, even No or 1984
         scalars = [token for token in yaml.scan(entry) if isinstance(token, yaml.ScalarToken)]
     except (yaml.YAMLError, RecursionError):
-        return entry, ""
+        return {}, ""
     if not isinstance(values, dict):
-        return entry, ""
+        return {}, ""
     starts = [0, *(token.end_mark.index for token in scalars)]
     ends = [*(token.start_mark.index for token in scalars), len(entry)]
     between = "\n".join(entry[start:end] for start, end in zip(starts, ends, strict=True))
-    comments = "".join(f"{comment}\n" for comment in _COMMENT.findall(between))
-    return "".join(line(key, value) for key, value in values.items()), comments
+    return values, "".join(f"{comment}\n" for comment in _COMMENT.findall(between))
 
 
 def _entries(front: str) -> list[str]:

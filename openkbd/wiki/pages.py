@@ -20,6 +20,7 @@ from openkbd.kb.layout import (
 from openkbd.kb.names import reading_order
 from openkbd.kb.stored import Published
 from openkbd.text.shorten import shorten
+from openkbd.wiki import about
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose
 from openkbd.wiki.source import linked_text
@@ -95,10 +96,12 @@ def summary_page(
         (entities if mention.type else concepts).append(entry)
         if shared_term:
             pages[mention.label.lower()] = shared_term.page
+    properties, origin = about.properties_of(indexed), indexed.published.origin
     parts = [
         f"# {prose(indexed.title or indexed.name)}",
+        *about.byline(properties),
         *([WARNINGS[condition]] if condition else []),
-        *([f"Fetched from <{origin.url}>."] if (origin := indexed.published.origin) else []),
+        *([f"Fetched from <{origin.url}>."] if origin else []),
         *([linked(indexed.digest.abstract, pages)] if indexed.digest.abstract else []),
         *_section(
             "Key points", (_quoted(quote, indexed.title) for quote in indexed.digest.summary)
@@ -108,6 +111,7 @@ def summary_page(
         *_citations(indexed.name, links),
         *_section(WARNINGS_HEADING, map(prose, indexed.published.content.warnings)),
         f"Full text: [[{SOURCE.page(indexed.name)}]]",
+        *([] if origin else [about.original(indexed.published.path)]),
     ]
     fields = (
         ("type", "Summary"),
@@ -115,7 +119,7 @@ def summary_page(
         ("doc_type", "short"),
         ("full_text", f"{SOURCE.page(indexed.name)}.md"),
     )
-    return Generated("\n\n".join(parts) + "\n", fields)
+    return Generated("\n\n".join(parts) + "\n", fields, properties=properties)
 
 
 def term_page(

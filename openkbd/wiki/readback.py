@@ -2,15 +2,22 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from openkbd.catalog.overviews import Paragraph
-from openkbd.kb.digest import Quote
+from openkbd.kb.digest import Metadata, Quote
+from openkbd.kb.layout import INSIDE
+from openkbd.wiki.about import ORIGINAL, SAFE_KEYS, TO_THE_BASE, TO_THE_DISK
 from openkbd.wiki.pages import EVIDENCE_HEADING, WARNINGS, WARNINGS_HEADING
+from openkbd.wiki.properties import Properties
 
 _LINK = re.compile(r"\[\[([^\[\]|]+)\|([^\[\]]*)\]\]")
 _ESCAPED = re.compile(r"(?<![\\`])(`[^`]+`)|\\([!-/:-@\[-`{-~])|(&lt;)")
 _PLACE = re.compile(r" \*\(((?:[^*\\]|\\.)*)\)\*$")
 _FETCHED = re.compile(r"Fetched from <([^<>]+)>\.")
+_ORIGINAL = re.compile(
+    rf"^{ORIGINAL}\[(.*)\]\((?:{re.escape(TO_THE_BASE)}|{TO_THE_DISK})(\S+)\)$", re.MULTILINE
+)
 _DEFINITION = re.compile(r"> (.*)\n>\n> — \[\[summaries/([^|]+)\|")
 _EVIDENCE = re.compile(r"^\*\*\[\[summaries/([^|\]]+).*\]\]\*\*\n((?:\n- .*)*)", re.MULTILINE)
 _CITATIONS = re.compile(r" \((\[\[summaries/[^()]*)\)$")
@@ -24,6 +31,7 @@ class Summary(NamedTuple):
     entities: tuple[tuple[str, str | None], ...] = ()
     warnings: tuple[str, ...] = ()
     url: str | None = None
+    path: bytes | None = None  # the key of its original
 
 
 class TermPage(NamedTuple):
@@ -42,15 +50,30 @@ def read_summary(body: str) -> Summary:
     sections = _sections(body)
     title, *rest = sections[""] or [""]
     fetched = next(filter(None, map(_FETCHED.match, rest)), None)
-    others = ("> ", "Fetched from <", "Full text: [[")
+    others = ("> ", "Fetched from <", "Full text: [[", "*")
     return Summary(
         _text(title.removeprefix("# ")),
-        " ".join(_text(paragraph) for paragraph in rest if not paragraph.startswith(others)),
+        " ".join(
+            _text(paragraph)
+            for paragraph in rest
+            if not (paragraph.startswith(others) or _ORIGINAL.match(paragraph))
+        ),
         tuple(map(_quote, _items(sections, "Key points"))),
         tuple(map(_term, _items(sections, "Related Concepts"))),
         tuple(map(_term, _items(sections, "Entities"))),
         tuple(map(_text, _items(sections, WARNINGS_HEADING))),
         fetched[1] if fetched else None,
+        _original(body),
+    )
+
+
+def read_metadata(properties: Properties) -> Metadata:
+    values = {key: v if isinstance(v, str) else tuple(v) for key, v in properties.items()}
+    return Metadata(
+        date=str(values.get("date", "")) or None,
+        authors=tuple(properties.get("authors", ())),
+        tags=tuple(properties.get("tags", ())),
+        properties={key: values[key] for key in SAFE_KEYS if key in values},
     )
 
 
@@ -74,6 +97,13 @@ def read_term_page(body: str) -> TermPage:
         if (found := _CITATIONS.search(text))
     )
     return TermPage(quotes, tuple(aliases), tuple(overview))
+
+
+def _original(body: str) -> bytes | None:
+    """The link leads to the file, and its label goes on to any member."""
+    if (found := _ORIGINAL.search(body)) is None:
+        return None
+    return b"".join((unquote_to_bytes(found[2]), *_text(found[1]).encode().partition(INSIDE)[1:]))
 
 
 def _sections(body: str) -> dict[str, list[str]]:

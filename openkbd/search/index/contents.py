@@ -24,7 +24,7 @@ PIECE_SIZE = 150_000  # characters; a longer page is read and indexed a piece at
 _OVERLAP = 2000  # characters of the piece before, so that a phrase is found across the cut
 _LONGEST_TITLE = 1000
 _BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
-_SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[).*")
+_SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[|Original: \[).*")
 _PLACE = re.compile(r" \*\([^*\n]*\)\*$", re.MULTILINE)
 _TOPIC_FRAME = re.compile(r"\n(?:> — .*|## Overview)")
 
