@@ -23,6 +23,7 @@ STATES = {
     "secret.md": "removed",
     "twin.md": "duplicate",
 }
+ABOUT = re.compile(rb"title: .*\n|\nOriginal: .*\n|\n<!-- openkbd:properties .*\n")
 KEPT = {
     "summaries/tide-2": ["rating: 5", "My first note.\nMy second note.\n"],
     "summaries/secret": ["Why I removed it."],
@@ -61,12 +62,17 @@ def test_readers_need_no_upgrade(old):
     assert "sources/lost.md" in [hit["page"] for hit in old.json("search", "crop rotation")]
 
 
-def test_the_first_owner_closes_it_and_changes_no_page_but_for_warnings(old):
+def test_the_first_owner_closes_it_and_only_adds_to_its_pages(old):
     before = old.pages()
     report = old.json("retry", old.raw / "broken.pdf", expect=1)
     assert any("closed wiki/, .openkbd/" in notice for notice in report["notices"])
     assert [stat.S_IMODE(folder.stat().st_mode) for folder in (old.wiki, old.state)] == [0o700] * 2
-    assert without_warnings(old.pages()) == without_warnings(before)
+    before, after = without_warnings(before), without_warnings(old.pages())
+    assert after.keys() == before.keys()
+    for page, data in after.items():
+        added = ABOUT.sub(b"", data) if page.startswith("summaries/") else data
+        assert added == before[page], page
+    assert 'title: "Notes on tidal power"\nrating: 5' in old.page("summaries/tide-2")
     assert "original file is missing" in old.page("summaries/lost")
     assert "could not be read" in old.page("sources/spoilt")
     assert (old.states(), old.rescued()) == (STATES, [])

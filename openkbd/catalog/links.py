@@ -49,6 +49,9 @@ class Links:
         """Return the name that each of a document's references leads to, if any."""
         return self._state(name).targets
 
+    def handles(self, name: str) -> list[str]:
+        return self._state(name).handles
+
     def cites(self, name: str) -> list[str]:
         return sorted({*self.targets(name).values()} - {name})
 

@@ -1,6 +1,7 @@
 """Reading the wiki and the story of its documents, for every front end."""
 
 import logging
+import sqlite3
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -11,14 +12,16 @@ from openkbd.catalog.metadata import Filters
 from openkbd.commands.status import DocumentInfo, Status, history, some_documents, status
 from openkbd.defaults import SEARCH_LIMIT
 from openkbd.errors import OpenkbdError, UsageError
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import SOURCE, Layout
 from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
 from openkbd.kb.wiki_files import WikiFiles, advice_on
-from openkbd.links.resolve import resolve
+from openkbd.links.resolve import bare
 from openkbd.search import browse, find
 from openkbd.search.browse import Entries
 from openkbd.search.index.access import consult
+from openkbd.search.linking import Resolver
 from openkbd.text import markdown
+from openkbd.text.anchors import anchors
 from openkbd.text.markdown import Link
 from openkbd.text.parts import parts
 
@@ -52,6 +55,7 @@ class Page(Struct, frozen=True):
 class PageView(Page, frozen=True):
     title: str
     linked: dict[str, str]  # the title of each page that this part links to, in its order
+    leads: dict[Link, str]  # the page that each of its links leads to, by the bare link
 
 
 class Activity(Struct, frozen=True):
@@ -109,41 +113,40 @@ def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0)
 
 
 def backlinks(layout: Layout, page: str, *, limit: int, offset: int = 0) -> Entries:
-    exists = WikiFiles(layout).has
-    return consult(layout, lambda db: browse.linking_to(db, page, exists, limit, offset))
+    return consult(layout, lambda db: Resolver(layout, db).backlinks(page, limit, offset))
 
 
 def read_page(layout: Layout, name: str, part: int, *, size: int, most_backlinks: int) -> Page:
-    """Return a part of a page as it is written. `name` is its file, or a wikilink to it."""
-    files, bare = WikiFiles(layout), name.removesuffix(".md")
-    link = next(iter(markdown.links(name)), Link(name, is_wikilink=True))
-    page = bare if files.has(bare) else resolve(link, "", files.has)
+    """Return a part of a page as it is written. `name` is its file, or a link to it."""
+    files = WikiFiles(layout)
+    page = name.removesuffix(".md") if files.has(name.removesuffix(".md")) else _meant(layout, name)
     if page is None or (found := files.stream(page)) is None:
         raise UsageError(f"the wiki has no page {name!r}; find one with search or list_pages")
-    text, total = _part(page, found.chunks, size, part)
+    text, _, total = _part(page, found.chunks, size, part)
     if part > total:
         raise UsageError(f"the page ends with part {total}; ask for one up to that")
     return Page(f"{page}.md", part, total, text, backlinks(layout, page, limit=most_backlinks))
 
 
 def view_page(
-    layout: Layout, page: str, part: int, *, size: int, most_backlinks: int
+    layout: Layout, page: str, part: int, *, size: int, most_backlinks: int, anchor: str = ""
 ) -> PageView | None:
-    """Return that part of a page's body, or else the last, with the pages around it."""
+    """Return the part of a page's body with that anchor, or else that number, or else the last."""
     files = WikiFiles(layout)
     if (found := files.stream(page)) is None:
         return None
-    text, total = _part(page, markdown.body_of(found.chunks), size, part)
-    targets = [resolve(link, page, files.has) for link in dict.fromkeys(markdown.links(text))]
-    titles, linking = consult(
-        layout,
-        lambda db: (
-            browse.titles(db, [page, *filter(None, targets)]),
-            browse.linking_to(db, page, files.has, most_backlinks, 0),
-        ),
-    )
-    title = titles.pop(page, "") or markdown.title(markdown.blocks(text)) or page
-    return PageView(f"{page}.md", min(part, total), total, text, linking, title, titles)
+    text, part, total = _part(page, markdown.body_of(found.chunks), size, part, anchor)
+    links = [(bare(link), page) for link in markdown.links(text)]
+
+    def view(db: sqlite3.Connection) -> PageView:
+        resolver = Resolver(layout, db)
+        leads = {link: to for (link, _), to in resolver.pages(dict.fromkeys(links)).items()}
+        titles = browse.titles(db, [page, *leads.values()])
+        title = titles.pop(page, "") or markdown.title(markdown.blocks(text)) or page
+        linking = resolver.backlinks(page, most_backlinks, 0)
+        return PageView(f"{page}.md", part, total, text, linking, title, titles, leads)
+
+    return consult(layout, view)
 
 
 def activity(layout: Layout, *, limit: int) -> Activity:
@@ -174,15 +177,28 @@ def story(layout: Layout, name: str | None, path: bytes) -> Story | None:
     return Story(shown, document.name, document.state, steps, commands, times)
 
 
-def _part(page: str, chunks: Iterator[str], size: int, number: int) -> tuple[str, int]:
-    """Return the part of that number, from 1, or else the last; and how many there are."""
+def _meant(layout: Layout, name: str) -> str | None:
+    """It is not known which page held the link, but only source pages write `./name.md`."""
+    link = bare(next(iter(markdown.links(name)), Link(name, is_wikilink=True)))
+    if not link.target.isprintable():
+        return None
+    placed = (link, SOURCE.page("_") if link.target.startswith("./") else "")
+    return consult(layout, lambda db: Resolver(layout, db).pages([placed])).get(placed)
+
+
+def _part(
+    page: str, chunks: Iterator[str], size: int, number: int, anchor: str = ""
+) -> tuple[str, int, int]:
+    """Return the part that is asked for, its number from 1, and how many there are."""
     wanted, total = "", 0
     try:
         for total, part in enumerate(parts(chunks, size), 1):
+            if anchor and anchor in anchors(part):
+                number, anchor = total, ""
             wanted = part if total <= number else wanted
     except OSError as error:
         raise Unreadable(f"{page}.md", error) from error
-    return wanted, total
+    return wanted, min(number, total), total
 
 
 def _steps(layout: Layout, path: str) -> Iterator[Step]:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from openkbd.errors import describe
-from openkbd.kb.layout import IMAGES, WIKI, Layout
+from openkbd.kb.layout import IMAGES, WIKI, Layout, image_type
 
 CHUNK_BYTES = 2**18
 LARGEST_PAGE = 10**9  # bytes; twice the largest document
@@ -63,18 +63,27 @@ class WikiFiles:
 
     def pages(self, *, skip: Collection[str] = (), below: str = "") -> Iterator[str]:
         """Yield every page, in no order, but for those in the folders to `skip`."""
+        return (file[:-3] for file in self._files((*skip, IMAGES), below) if file.endswith(".md"))
+
+    def pictures(self) -> Iterator[str]:
+        return filter(image_type, self._files((), ""))
+
+    def size(self, page: str) -> int:
+        return status.st_size if (status := self._status(f"{page}.md")) else 0
+
+    def _files(self, skip: Collection[str], below: str) -> Iterator[str]:
         folders = [below]
         while folders:
             folder = folders.pop()
             with contextlib.suppress(OSError), os.scandir(f"{self._root}/{folder}") as entries:
                 for entry in entries:
                     path = folder + entry.name
-                    if not _is_visible(entry.name) or path in skip or path == IMAGES:
+                    if not _is_visible(entry.name) or path in skip:
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(f"{path}/")
-                    elif path.endswith(".md") and entry.is_file(follow_symlinks=False):
-                        yield path.removesuffix(".md")
+                    elif entry.is_file(follow_symlinks=False):
+                        yield path
 
     def _status(self, relative: str) -> os.stat_result | None:
         path = self._root

@@ -43,7 +43,7 @@ class Lookup(NamedTuple):
 
 def place(path: bytes) -> tuple[str, str]:
     """Return a document's folder and file, as links spell them."""
-    folder, slash, file = _folded(path.decode(errors="replace")).rpartition("/")
+    folder, slash, file = folded(path.decode(errors="replace")).rpartition("/")
     return folder + slash, file
 
 
@@ -57,7 +57,7 @@ def handles(path: bytes, title: str, properties: series.Properties) -> set[str]:
     stem = posixpath.splitext(file)[0]
     found = {file_handle(file), *titles.own_titles(title)}
     found.update(series.own_numbers(posixpath.basename(folder[:-1]), stem, title, properties))
-    found.update(f"alias:{_folded(alias)}" for alias in _values(properties, "aliases", "alias"))
+    found.update(f"alias:{folded(alias)}" for alias in _values(properties, "aliases", "alias"))
     found.update(message_ids(properties, "message-id"))
     for kind in ("doi", "arxiv"):
         found.update(identifier(kind, value) for value in _values(properties, kind))
@@ -96,7 +96,7 @@ def _lookups(reference: str, folder: str) -> Iterator[Lookup]:
     """Yield where to look, best first."""
     kind, _, written = reference.partition(":")
     if kind in ("path", "note"):
-        yield from _by_path(_folded(written), folder, is_wikilink=kind == "note")
+        yield from _by_path(folded(written), folder, is_wikilink=kind == "note")
     elif kind == "title":
         yield from map(Lookup, titles.possible_titles(written))
     elif kind == "number":  # every book has a Chapter 3, but an acronym is one series
@@ -163,7 +163,7 @@ def _joined(folder: str, relative: str) -> str:
     return posixpath.join(posixpath.normpath(folder + relative.lstrip("/")), "")
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return text.lower() if text.isascii() else normalize("NFC", text).casefold()
 
 

@@ -1,12 +1,12 @@
 """Finding pages by their folder, and by their links."""
 
-import functools
+import json
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS, RATHER
+from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
 
 
 class Entry(Struct, frozen=True):
@@ -32,16 +32,13 @@ def titles(db: sqlite3.Connection, pages: Iterable[str]) -> dict[str, str]:
 
 
 def linking_to(
-    db: sqlite3.Connection, page: str, exists: Callable[[str], bool], limit: int, offset: int
+    db: sqlite3.Connection, page: str, targets: list[str], limit: int, offset: int
 ) -> Entries:
-    """A link that may mean `page` counts, unless a page exists that it would rather mean."""
-    is_taken = functools.cache(lambda target: any(map(exists, target.split(RATHER)[1:])))
-    db.create_function("is_taken", 1, is_taken)
+    """Return the other pages that have a link with one of these targets."""
     source = f"iif(source < {FIRST_PIECE}, source, source >> {PIECE_BITS})"
-    rows = f"""FROM pages WHERE page != ?1 AND id IN (
-                   SELECT {source} FROM links WHERE target BETWEEN ?1 AND ?2 || char(0x10FFFF)
-                   AND (target = ?1 OR target > ?2 AND NOT is_taken(target)))"""
-    return _entries(db, rows, (page, page + RATHER), limit, offset)
+    rows = f"""FROM pages WHERE page != ? AND id IN (
+                   SELECT {source} FROM links WHERE target IN (SELECT value FROM json_each(?)))"""
+    return _entries(db, rows, (page, json.dumps(targets)), limit, offset)
 
 
 def _entries(

@@ -1,8 +1,10 @@
 """A page's Markdown as HTML in which nothing can run, and nothing is fetched from elsewhere."""
 
 import html
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import nh3
@@ -13,37 +15,35 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from openkbd.kb.wiki_files import WikiFiles
-from openkbd.links.resolve import image_type, resolve
-from openkbd.serve.links import anchor, find_image, page_url
+from openkbd.kb.layout import image_type
+from openkbd.serve.links import ID_PREFIX, Addresses
+from openkbd.text.anchors import BLOCK_ID, PAGE_MARK, heading_anchor
 from openkbd.text.markdown import WIKILINK, Link, formulas_on_one_line, opening_title
 from openkbd.text.runs import FORMULA, effect_of, tick_of
 
-# A document's ids get it, so that none can pass for one of the page around it.
-_ID_PREFIX = "s-"
-_RELATIVE_SECTION = re.compile(r"(?!/)[^:#]*#")
+_ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _MEANINGFUL = re.compile(r"<(?:(input)|span)\s[^<>]*+>", re.IGNORECASE)
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
     **{tag: {"colspan", "rowspan", "style"} for tag in ("td", "th")},
-    "a": {"href", "title"},
+    "a": {"href", "title", "id"},
+    "span": {"id", "title"},
 }
 _TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "aside", "article"}
 
 
-def render(markdown: str, page: str, wiki_files: WikiFiles, titles: Mapping[str, str]) -> Markup:
-    """`titles` label the wikilinks that have no label of their own."""
+def render(markdown: str, addresses: Addresses) -> Markup:
+    made: set[str] = set()  # the addresses of wikilinks
 
     def vet(tag: str, attribute: str, value: str) -> str | None:
-        if attribute == "src":
-            return find_image(wiki_files, value, page)
-        if attribute == "href" and _RELATIVE_SECTION.match(value):
-            return value.replace("#", f"#{_ID_PREFIX}", 1)
-        return value
+        if attribute not in ("src", "href") or value in made:
+            return value
+        if _ELSEWHERE.match(value):
+            return value if attribute == "href" else None
+        return (addresses.of if attribute == "href" else addresses.of_picture)(Link(value))
 
-    known = {"page": page, "files": wiki_files, "titles": titles}
-    unsafe = _MARKDOWN.render(formulas_on_one_line(markdown), known)
+    unsafe = _MARKDOWN.render(formulas_on_one_line(markdown), {"to": addresses, "made": made})
     unsafe = _MEANINGFUL.sub(_without_style, unsafe)
     return Markup(
         nh3.clean(
@@ -54,7 +54,7 @@ def render(markdown: str, page: str, wiki_files: WikiFiles, titles: Mapping[str,
             allowed_classes={"span": {"missing", "sup", "sub", "s"}},
             filter_style_properties={"text-align"},
             url_schemes={"http", "https", "mailto"},
-            id_prefix=_ID_PREFIX,
+            id_prefix=ID_PREFIX,
         )
     )
 
@@ -77,19 +77,20 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
 
 
 def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: bool) -> None:
-    if is_embedded and image_type(typed):
+    link, addresses = Link(typed, is_wikilink=True), state.env["to"]
+    address = (addresses.of_picture(link) if is_embedded else None) or addresses.of(link)
+    if address:
+        state.env["made"].add(address)
+    if address and is_embedded and image_type(address):
         image = state.push("image", "img", 0)
-        image.attrs, image.children = {"src": typed}, [Token("text", "", 0, content=typed)]
+        image.attrs, image.children = {"src": address}, [Token("text", "", 0, content=typed)]
         return
-    origin, section = state.env["page"], typed.partition("#")[2]
-    page = resolve(Link(typed, is_wikilink=True), origin, state.env["files"].has)
-    tag = "a" if page else "span"
-    opening = state.push("wikilink_open", tag, 1)
-    if page:
-        opening.attrSet("href", page_url(page) + (section and f"#{_ID_PREFIX}{anchor(section)}"))
-    else:
-        opening.attrSet("class", "missing")
-    state.push("text", "", 0).content = label or state.env["titles"].get(typed, typed)
+    tag = "a" if address else "span"
+    state.push("wikilink_open", tag, 1).attrs = (
+        {"href": address} if address else {"class": "missing"}
+    )
+    is_picture = is_embedded and image_type(typed.partition("#")[0])  # whose label is its size
+    state.push("text", "", 0).content = typed if is_picture else label or addresses.label(typed)
     state.push("wikilink_close", tag, -1)
 
 
@@ -103,10 +104,38 @@ def _formula(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _name_headings(state: StateCore) -> None:
-    for token, text in zip(state.tokens, state.tokens[1:], strict=False):
-        if token.type == "heading_open":
-            token.attrSet("id", anchor(opening_title(f"# {text.content}")))
+def _name_places(state: StateCore) -> None:
+    """Give an id to each heading, block with an id, and page of the original."""
+    headings, start = Counter[str](), None  # `start` is the first text of the last block
+    opens_block = False
+    for before, token in itertools.pairwise([Token("", "", 0), *state.tokens]):
+        opens_block |= token.level == 0 and token.nesting == 1
+        if token.type == "html_block":
+            token.content = PAGE_MARK.sub(r'<span id="page=\1"></span>', token.content)
+        if token.type != "inline" or not token.children:
+            continue
+        found, last = BLOCK_ID.search(token.content), token.children[-1]
+        if found and last.type == "text":
+            last.content = last.content.removesuffix(found[1])
+            named = start if start and token.content == found[1] else token  # it follows a list
+            mark = Token("html_inline", "", 0, content=f'<span id="{found[1].lower()}"></span>')
+            named.children = [mark, *(named.children or ())]
+        if before.type == "heading_open":
+            name = heading_anchor(opening_title(f"# {BLOCK_ID.sub('', token.content)}"))
+            before.attrSet("id", f"{name}-{headings[name]}" if headings[name] else name)
+            headings[name] += 1
+        if opens_block:
+            start, opens_block = token, False
+
+
+def _leave_outside(state: StateCore) -> None:
+    """A page from a server cannot open a file, so a link to an original only tells its path."""
+    path = None
+    for token in (child for parent in state.tokens for child in parent.children or ()):
+        if token.type == "link_open" and (path := state.env["to"].outside(token.attrs["href"])):
+            token.tag, token.attrs = "span", {"title": path}
+        elif token.type == "link_close" and path:
+            token.tag = "span"
 
 
 def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
@@ -118,8 +147,14 @@ def _image(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: A
     return str(RendererHTML.image(renderer, tokens, at, options, env))
 
 
-_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith("file://") or super().validateLink(url)
+
+
+_MARKDOWN = _Markdown("commonmark").enable(["table", "strikethrough"])
 _MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
 _MARKDOWN.inline.ruler.before("link", "formula", _formula)
-_MARKDOWN.core.ruler.push("name_headings", _name_headings)
+_MARKDOWN.core.ruler.push("name_places", _name_places)
+_MARKDOWN.core.ruler.push("leave_outside", _leave_outside)
 _MARKDOWN.add_render_rule("image", _image)

@@ -1,16 +1,22 @@
 """Where a page's links and images lead in the browser."""
 
+import functools
 import os
-import re
 from urllib.parse import quote, unquote
 
-from openkbd.kb.layout import DOCUMENT_KINDS, kind_of
+from openkbd.commands.read import PageView
+from openkbd.kb.layout import DOCUMENT_KINDS, image_type, kind_of
 from openkbd.kb.wiki_files import WikiFiles
-from openkbd.links.resolve import beside, image_type
+from openkbd.links.documents import file_handle, place
+from openkbd.links.resolve import bare, beside, is_searched, nearest, spelt_out
+from openkbd.text.anchors import anchor
+from openkbd.text.markdown import Link
+
+# A document's ids get it, so that none can pass for one of the page around it.
+ID_PREFIX = "s-"
 
 
 def page_url(page: str) -> str:
-    """The addresses mirror the files, so relative Markdown links work as they are."""
     return file_url(page if page.endswith(".md") else f"{page}.md")
 
 
@@ -31,12 +37,51 @@ def document_name(page: str) -> str:
     return page.partition("/")[2] if kind_of(page) in DOCUMENT_KINDS else ""
 
 
-def anchor(heading: str) -> str:
-    return re.sub(r"[^\w-]", "", heading.strip().lower().replace(" ", "-"))
+class Addresses:
+    """Those of the links on one page. None stands for a link that leads nowhere."""
 
+    def __init__(self, wiki_files: WikiFiles, view: PageView, part_size: int) -> None:
+        self._files, self._leads, self._part_size = wiki_files, view.leads, part_size
+        self._page = view.page.removesuffix(".md")
+        self._titles = {self._page: view.title} | view.linked
 
-def find_image(wiki_files: WikiFiles, address: str, origin: str) -> str | None:
-    """Generated pages name images from the top of the wiki, and people from their page."""
-    path = unquote(address)
-    files = (beside(origin, path), path) if image_type(path) else ()
-    return next((file_url(file) for file in files if wiki_files.file(file)), None)
+    def of(self, link: Link) -> str | None:
+        plain, fragment = bare(link), link.target.partition("#")[2]
+        spelt = filter(self._files.has, spelt_out(plain, self._page))
+        if (page := self._leads.get(plain) or next(spelt, None)) is None:
+            return self.of_picture(link)
+        address = page_url(f"{page}.md")
+        if not (at := quote(anchor(fragment if link.is_wikilink else unquote(fragment)))):
+            return address
+        # A server is not sent the fragment, and has to choose the part.
+        if self._files.size(page) > self._part_size:
+            return f"{address}?at={at}#{ID_PREFIX}{at}"
+        return f"{address * (page != self._page)}#{ID_PREFIX}{at}"
+
+    def of_picture(self, link: Link) -> str | None:
+        """Generated pages name pictures from the top of the wiki, and people from their page."""
+        if not image_type(path := (link := bare(link)).target):
+            return None
+        file = next(filter(self._files.file, (beside(self._page, path), path.lstrip("/"))), None)
+        if file is None and is_searched(link, self._page):
+            file = nearest(path, self._page, lambda handle: self._pictures.get(handle, ()))
+        return file and file_url(file)
+
+    def outside(self, address: str) -> str | None:
+        """Return the path of a file that lies outside the wiki, as an original does."""
+        if address.lower().startswith("file://"):
+            return unquote(address[len("file://") :])
+        path = beside(self._page, unquote(address))
+        return path.removeprefix("../") if path.startswith("../") else None
+
+    def label(self, typed: str) -> str:
+        """A wikilink that spells its page out shows that page's title."""
+        path, *places = typed.split("#")
+        return " > ".join(filter(None, (self._titles.get(path, path), *places)))
+
+    @functools.cached_property
+    def _pictures(self) -> dict[str, list[str]]:
+        by_handle: dict[str, list[str]] = {}
+        for file in self._files.pictures():
+            by_handle.setdefault(file_handle(place(file.encode())[1]), []).append(file)
+        return by_handle

@@ -3,22 +3,20 @@
 import os
 import posixpath
 import time
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs
 
 from flask import Flask, abort, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from openkbd.commands import read
 from openkbd.commands.status import STATES
-from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, Layout
+from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, Layout, image_type
 from openkbd.kb.records import State
 from openkbd.kb.wiki_files import WikiFiles
-from openkbd.links.resolve import image_type, resolve
 from openkbd.search.browse import Entries
 from openkbd.serve import article
-from openkbd.serve.links import page_url
+from openkbd.serve.links import Addresses, page_url
 from openkbd.serve.neighbours import picture
-from openkbd.text.markdown import Link
 from openkbd.wiki.index import INDEX
 
 PART_SIZE = 300_000  # characters, which take about half a second to render
@@ -45,7 +43,8 @@ def add_wiki_views(app: Flask, layout: Layout) -> None:
     def wiki(file: str) -> ResponseReturnValue:
         page = file.removesuffix(".md")
         bounds = {"size": PART_SIZE, "most_backlinks": _KNOWN_BACKLINKS}
-        if page != file and (view := read.view_page(layout, page, _wanted_part(), **bounds)):
+        part, anchor = _wanted_part(), request.args.get("at", "")
+        if page != file and (view := read.view_page(layout, page, part, anchor=anchor, **bounds)):
             return _show_page(wiki_files, page, view)
         if (kind := image_type(file)) and (path := wiki_files.file(file)):
             try:
@@ -54,8 +53,8 @@ def add_wiki_views(app: Flask, layout: Layout) -> None:
                 raise read.Unreadable(file, error) from error
             response.headers["Content-Security-Policy"] = _IMAGE_POLICY
             return response
-        if meant := resolve(Link(quote(file)), "", wiki_files.has):
-            return redirect(page_url(f"{meant}.md"))
+        if wiki_files.has(file):
+            return redirect(page_url(f"{file}.md"))
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 
@@ -112,7 +111,7 @@ def add_work_views(app: Flask, layout: Layout) -> None:
 def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
     is_index = page.partition("/")[0] == INDEX
     text = view.text.replace("]] (short) —", "]] —") if is_index else view.text  # OpenKB's mark
-    body = article.render(text, page, wiki_files, {page: view.title} | view.linked)
+    body = article.render(text, Addresses(wiki_files, view, PART_SIZE))
     return render_template(
         "page.html",
         page=page,

@@ -43,6 +43,16 @@ a
 - b
 $$
 """
+FILLER = "Ropes and nets are kept dry.\n\n" * 60
+MANUAL = FILLER.join(
+    (
+        *("# Manual\n\n", "## Knots & hitches: *why*?\n\n", "A rule. ^Rule-1\n\n"),
+        *("- A list\n- goes on\n\n^list\n\n", "<!-- page 2 -->\nSecond page.\n\n"),
+        *(f"~~~\n{'-' * 99}\n~~~\n\n" * 3000, "## Late\n\n", ""),
+    )
+)
+GUIDE = """Read [[manual#Knots & hitches why?]], [this](manual.md#knots--hitches-why),
+![[manual#^Rule-1]], [[manual#^list]], [[manual#page=2]] and [[manual#Manual#Late]]."""
 
 
 @pytest.fixture(scope="package")
@@ -57,6 +67,8 @@ def site(tmp_path_factory):
             "chart.png": png(),
             "<b onclick=x>.md": HOSTILE,
             "empty <i>.md": "",
+            "manual.md": MANUAL,
+            "guide.md": GUIDE,
         }
         kb.run("add", write(kb.raw, documents), expect=1)
         own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}

@@ -52,6 +52,20 @@ def test_raised_struck_and_ticked_text_and_formulas_show(browser, site):
     assert browser.texts("article code") == [r"a*b*c \{x\}", "a - b"]
 
 
+def test_a_link_opens_at_its_heading_block_or_page_in_any_part(browser, site):
+    at_the_top = """(top => 0 <= top && top < 150)(
+        document.querySelector(':target').getBoundingClientRect().top)"""
+    what_follows = """(e => (e.textContent || e.nextSibling.textContent.trim()
+        || e.nextElementSibling.textContent).trim())(document.querySelector(':target'))"""
+    places = [*["Knots & hitches: why?"] * 2, "A rule.", "A list", "Second page.", "Late"]
+    for number, place in enumerate(places, 1):
+        browser.open(f"{site.address}/wiki/sources/guide.md")
+        browser.click(f"article a:nth-of-type({number})")
+        assert browser.value(what_follows) == place
+        wait_for(lambda: browser.value(at_the_top), place)
+    assert "Guide" in browser.texts("#backlinks .source a")
+
+
 def test_images_load(browser, site):
     for page in ("sources/Ørsted-潮", "explorations/idea"):
         browser.open(f"{site.address}/wiki/{page}.md")

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from openkbd.kb.layout import SOURCE, SUMMARY, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
-from openkbd.links.resolve import candidates
-from openkbd.search.index.tables import RATHER, Body, Content
+from openkbd.links.resolve import bare, is_searched, search_keys, spelt_out
+from openkbd.search.index.tables import SEARCHED, Body, Content
 from openkbd.search.snippet import STRIKE
 from openkbd.search.words import tokens
 from openkbd.text import markdown
@@ -147,12 +147,14 @@ def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:
 
 
 def _link_rows(page: str, links: list[markdown.Link]) -> Iterator[str]:
-    for link in set(links):
-        rivals = ""
-        for meant in candidates(link, page):
-            if meant and RATHER not in meant and "\n" not in meant:
-                yield meant + rivals
-                rivals += RATHER + meant
+    for link in set(map(bare, set(links))):
+        if "\n" in link.target or link.target.startswith(SEARCHED):
+            continue
+        if is_searched(link, page):
+            rest = (posixpath.dirname(page), "w" * link.is_wikilink, link.target)
+            yield from (SEARCHED.join(("", key, *rest)) for key in search_keys(link))
+        else:
+            yield spelt_out(link, page)[0]
 
 
 def _own_words(block: str) -> str:

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import msgspec
 
 from journal import Position
+from openkbd.kb.layout import SOURCE, kind_of
+from openkbd.links.documents import file_handle, folded, place
 from openkbd.search.words import EDITION, STOP_TERMS, tokens
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"5 words-{EDITION}"
+FORMAT = f"6 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
@@ -25,8 +27,9 @@ _USUAL_LENGTH = 400  # terms
 PIECE_BITS = 32
 FIRST_PIECE = 1 << PIECE_BITS
 
-# A link has a row for each page that it may mean: that page, then those that it would rather mean.
-RATHER = "\t"
+# A link's target is a page. One that is searched for has this before each of: a key of that search,
+# the folder that it starts from, a mark if it is a wikilink, and what was written.
+SEARCHED = "\t"
 
 _SCHEMA = f"""
 BEGIN;
@@ -35,7 +38,12 @@ INSERT INTO meta VALUES ('{FORMAT}', NULL, random());
 CREATE TABLE pending (page TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE withdrawn (page TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failures (page TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
-CREATE TABLE pages (id INTEGER PRIMARY KEY, page TEXT UNIQUE, title TEXT, stamp TEXT, links TEXT);
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY, page TEXT UNIQUE, title TEXT, stamp TEXT, links TEXT,
+    handle TEXT, source_title TEXT
+);
+CREATE INDEX by_handle ON pages (handle);
+CREATE INDEX by_title ON pages (source_title) WHERE source_title IS NOT NULL;
 CREATE TABLE texts (id INTEGER PRIMARY KEY, links TEXT, text TEXT);
 CREATE TABLE links (target TEXT, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
@@ -195,7 +203,10 @@ class Tables:
             new = Content("", "")
         else:
             row = (number, page, new.title, new.stamp, "\n".join(new.body.links))
-            number = self.db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row).lastrowid
+            handle = file_handle(place(f"{page}.md".encode())[1])
+            names = (handle, folded(new.title) if kind_of(page) is SOURCE else None)
+            insert = "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)"
+            number = self.db.execute(insert, (*row, *names)).lastrowid
         if number is not None:
             self._put_body(number, old, new.title, new.body)
             if may_have_pieces or new.pieces:
