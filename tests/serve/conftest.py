@@ -43,16 +43,15 @@ a
 - b
 $$
 """
-FILLER = "Ropes and nets are kept dry.\n\n" * 60
-MANUAL = FILLER.join(
+MANUAL = ("\n\n" + "Dry.<br>" * 40 + "\n\n").join(
     (
-        *("# Manual\n\n", "## Knots & hitches: *why*?\n\n", "A rule. ^Rule-1\n\n"),
-        *("- A list\n- goes on\n\n^list\n\n", "<!-- page 2 -->\nSecond page.\n\n"),
-        *(f"~~~\n{'-' * 99}\n~~~\n\n" * 3000, "## Late\n\n", ""),
+        *("# Manual", "## Knots & hitches: *why*?", "A rule. ^Rule-1"),
+        *("- A list\n- goes on\n\n^list", "<!-- page 2 -->\nSecond page.", ""),
     )
 )
 GUIDE = """Read [[manual#Knots & hitches why?]], [this](manual.md#knots--hitches-why),
-![[manual#^Rule-1]], [[manual#^list]], [[manual#page=2]] and [[manual#Manual#Late]]."""
+![[manual#^Rule-1]], [[manual#^list]] and [[manual#page=2]]."""
+LONG = "[[#Long#Late]]\n\n" + f"<!-- {'-' * 1000} -->\n\n" * 310 + "## Late\n"
 
 
 @pytest.fixture(scope="package")
@@ -72,5 +71,5 @@ def site(tmp_path_factory):
         }
         kb.run("add", write(kb.raw, documents), expect=1)
         own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}
-        write(kb.wiki / "explorations", own | {"signs.md": SIGNS})
+        write(kb.wiki / "explorations", own | {"signs.md": SIGNS, "long.md": LONG})
         yield Site(kb)

@@ -53,17 +53,20 @@ def test_raised_struck_and_ticked_text_and_formulas_show(browser, site):
 
 
 def test_a_link_opens_at_its_heading_block_or_page_in_any_part(browser, site):
-    at_the_top = """(top => 0 <= top && top < 150)(
-        document.querySelector(':target').getBoundingClientRect().top)"""
-    what_follows = """(e => (e.textContent || e.nextSibling.textContent.trim()
+    is_at_the_top = "Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 150"
+    words = """(e => (e.textContent || e.nextSibling.textContent.trim()
         || e.nextElementSibling.textContent).trim())(document.querySelector(':target'))"""
-    places = [*["Knots & hitches: why?"] * 2, "A rule.", "A list", "Second page.", "Late"]
-    for number, place in enumerate(places, 1):
-        browser.open(f"{site.address}/wiki/sources/guide.md")
-        browser.click(f"article a:nth-of-type({number})")
-        assert browser.value(what_follows) == place
-        wait_for(lambda: browser.value(at_the_top), place)
-    assert "Guide" in browser.texts("#backlinks .source a")
+    browser.open(f"{site.address}/wiki/sources/guide.md")
+    addresses = browser.value("[...document.querySelectorAll('article a')].map(a => a.href)")
+    browser.click("article a")
+    assert browser.texts("#backlinks .source a") == ["Guide"]
+    places = [*["Knots & hitches: why?"] * 2, "A rule.", "A list", "Second page."]
+    for address, place in zip(addresses, places, strict=True):
+        browser.value(f"location = {address!r}")
+        assert (browser.value(words), browser.value(is_at_the_top)) == (place, True)
+    browser.open(f"{site.address}/wiki/explorations/long.md")
+    browser.click("article a")
+    assert (browser.value(words), browser.texts(".pager span")) == ("Late", ["Part 2 of 2"])
 
 
 def test_images_load(browser, site):

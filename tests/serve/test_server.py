@@ -146,8 +146,8 @@ def test_documents_links_to_each_other_lead_to_their_pages_and_sections(kb):
     kb.run("add", write(kb.raw, {"a.md": first, "Next steps.html": "<h1>The end</h1><p>Done."}))
     site = Site(kb)
     addresses = re.findall(r'href="(.*?)"', article(site.get("/wiki/sources/a.md")))
-    assert addresses == ["Next%20steps.html#s-the-end", "https://example.org/#top"]
-    target = site.get("/wiki/sources/Next%20steps.html").headers["Location"]
+    assert addresses == ["/wiki/sources/Next-steps.md#s-the-end", "https://example.org/#top"]
+    target = site.get("/wiki/sources/Next-steps").headers["Location"]
     assert 'id="s-the-end"' in site.get(target).text
     assert site.get("/wiki/sources/other.html").status == 404
 
