@@ -586,7 +586,7 @@ class History:
             if page in self.annotated | self.spoiled or is_warned or THEIRS.search(ours):
                 if page not in self.spoiled:
                     assert shared_values(ours) <= shared_values(theirs), page
-                    assert ours.count(b"\ntags:") <= 1 + (folder == "sources"), page
+                    assert people.front_matter(ours).count(b"tags:") <= 1, page
                 ours, theirs = generated_lines(ours), generated_lines(theirs)
             if page == "index.md" and page in self.spoiled:  # its heading is a person's to change
                 ours, theirs = (sorted({*lines} - INDEX_FRAME) for lines in (ours, theirs))

@@ -7,6 +7,10 @@ END = b"<!-- openkbd:end -->\n"
 MARKER = re.compile(rb"^<!-- openkbd:(?:begin \w+|end) -->\r?\n", re.MULTILINE)
 
 
+def front_matter(page):
+    return page[4:].partition(b"---")[0] if page.startswith(b"---") else b""
+
+
 def note_below(page, line):
     return page + line
 
@@ -26,7 +30,7 @@ def comment(page, line):
 def tag(page, line):
     """As Obsidian adds one: the list gets a line for each item."""
     new = b"  - " + line.split()[-1] + b"\n"
-    if found := re.search(rb"^tags: *(\[.*\])?\r?\n", page, re.MULTILINE):
+    if found := re.search(rb"^tags: *(\[.*\])?\r?\n", front_matter(page), re.MULTILINE):
         old = b"".join(b"  - %s\n" % tag.encode() for tag in json.loads(found[1] or "[]"))
         return page.replace(found[0], b"tags:\n" + old + new, 1)
     return key(page, b"tags:\n" + new)
