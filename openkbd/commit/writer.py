@@ -28,7 +28,7 @@ from openkbd.scan.files import is_gone
 from openkbd.stop import Stop
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, with_room_for_block
-from openkbd.wiki.pages import says_the_same, source_page
+from openkbd.wiki.pages import says_no_more, source_page
 
 _EDITED = "an edit to the generated part of"
 _LAST_COPY = "what may be the last copy of"
@@ -183,7 +183,7 @@ class PageWriter:
         self, page: str, found: Page, generated: Generated, former_pages: Iterable[str]
     ) -> None:
         file, old, alone = page_file(page), found.data, found.alone(generated)
-        lost = [part for part in found.parts if not (part and says_the_same(part, alone))]
+        lost = [part for part in found.parts if not (part and says_no_more(part, alone))]
         if page == INDEX and old and not found.has_block:
             text = with_room_for_block(old.decode(errors="surrogateescape"), generated)
             found = Page(text.encode(errors="surrogateescape"))

@@ -1,5 +1,6 @@
 """Source, summary, concept and entity pages."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -35,9 +36,8 @@ WARNINGS = {
     "missing": "> [!warning] The original file is missing. This is what it last said.",
     "failed": "> [!warning] The last edit of the original could not be read. This is older text.",
 }
-_WARNING_START = b"\n> [!warning] "
-_WARNING_OR_CHECKSUM = re.compile(
-    "|".join([r"openkbd:begin \w+", *(re.escape(f"{w}\n\n") for w in WARNINGS.values())]).encode()
+_SAYS_NOTHING = re.compile(
+    "|".join(["<!-- openkbd:begin ", "\n", *map(re.escape, WARNINGS.values())]).encode()
 )
 # What only a generated page says, by folder.
 _TERM_TRACE = re.compile(r"^\*\*\[\[summaries/.*\]\]\*\*\s*$", re.MULTILINE)
@@ -56,11 +56,10 @@ def our_keys(page: str) -> tuple[str, ...]:
     return kind.keys if (kind := kind_of(page)) else ()
 
 
-def says_the_same(page: bytes, other: bytes) -> bool:
-    """Say whether two generated pages differ in no more than a warning."""
-    if _WARNING_START not in page and _WARNING_START not in other:
-        return page == other
-    return _WARNING_OR_CHECKSUM.sub(b"", page) == _WARNING_OR_CHECKSUM.sub(b"", other)
+def says_no_more(page: bytes, other: bytes) -> bool:
+    """Say whether all lines of a generated page, but for a warning, are in the other in order."""
+    others = io.BytesIO(other)
+    return all(line in others for line in io.BytesIO(page) if not _SAYS_NOTHING.match(line))
 
 
 def looks_generated(page: str, text: str) -> bool:

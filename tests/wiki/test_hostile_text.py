@@ -73,7 +73,8 @@ def test_hostile_text_stays_text(kb, docs, tmp_path):
 def check_page(kb, file, text):
     assert not CONTROL.search(text), file
     markers = re.findall(r"<!-- openkbd:(\w+)", text)
-    assert markers == ([] if file == "log.md" else ["begin", "end"]), file
+    record = ["properties"] * file.startswith("summaries/")
+    assert markers == ([] if file == "log.md" else ["begin", *record, "end"]), file
     if file.startswith("sources/"):  # it quotes its original
         return
     if "/" in file:
