@@ -81,7 +81,9 @@ class Pages:
         unknown = (path, hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)
         digest = self._as_written(name, summary, page) if summary.abstract else None
-        digest, title = (digest, summary.title) if digest else _compiled(text, summary.title)
+        digest, title = (
+            (digest, summary.title) if digest else _compiled(text, summary.title, metadata)
+        )
         cited = citations(text, {}, is_page=True)
         content = Content(
             format=format_of(path.decode(errors="replace")) or "markdown",
@@ -159,15 +161,15 @@ def _is_about(summary: readback.Summary, text: str) -> bool:
     return bool(summary.abstract or not summary.key_points or any(is_quoted))
 
 
-def _compiled(text: str, shown_title: str) -> tuple[Digest, str]:
+def _compiled(text: str, shown_title: str, metadata: Metadata) -> tuple[Digest, str]:
     """Also return the title that the file's metadata must have held."""
     from openkbd.prepare.document import lasting
     from openkbd.prepare.embedded import compile_digest
 
-    digest = compile_digest(Converted(text))
+    digest = compile_digest(converted := Converted(text, **metadata.metadata()))
     if digest.title in ("", shown_title) or not shown_title:
         return replace(lasting(digest), title=digest.title or shown_title), ""
-    return lasting(compile_digest(Converted(text, shown_title))), shown_title
+    return lasting(compile_digest(replace(converted, title=shown_title))), shown_title
 
 
 def _field(page: Page, key: str) -> str:

@@ -23,7 +23,7 @@ def properties_of(indexed: IndexedDigest) -> Properties:
     content = indexed.published.content
     found: dict[str, str | Iterable[str]] = {
         "title": indexed.title or indexed.name,
-        "date": content.date or "",
+        "date": indexed.published.date or "",
         "authors": content.authors,
         "tags": (_NOT_IN_TAGS.sub("-", tag).strip("-") for tag in content.tags),
         **{key: content.properties.get(key, "") for key in SAFE_KEYS},
