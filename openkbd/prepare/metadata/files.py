@@ -77,5 +77,6 @@ def believed(file: Fields, format: str, *, title: str) -> Believed:
         properties["doi"] = doi[1]
     if arxiv := first("citation_arxiv_id"):
         properties["arxiv"] = arxiv[0]
-    date, kept = min(filter(None, dates), default=None), tuple(tags) * (len(tags) <= _MOST_KEYWORDS)
+    is_advert = len(tags) > _MOST_KEYWORDS or any("www." in tag or "://" in tag for tag in tags)
+    date, kept = min(filter(None, dates), default=None), () if is_advert else tuple(tags)
     return Believed(date, created if is_own else None, authors, kept, properties)

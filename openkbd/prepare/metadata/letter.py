@@ -89,7 +89,8 @@ def _subject(lines: list[Line], greeting: int, dated: int) -> str:
         if 0 < number < len(lines) and number != dated:
             line = lines[number]
             is_between = number - 1 == dated >= 0 and number < greeting and not line.follows
-            is_labelled = number > greeting and line.text.isupper()
-            if line.level or line.is_bold or is_labelled or (is_between and not is_name(line.text)):
+            is_capitals = number > greeting and line.text.isupper()
+            is_between &= line.text.split()[-1] not in lines[greeting].text  # the recipient's name
+            if line.level or line.is_bold or is_between or is_capitals:
                 return line.text
     return ""

@@ -53,6 +53,7 @@ def is_name(text: str) -> bool:
         2 <= len(words) <= 6
         and all(_WORD.fullmatch(w) and (not w.islower() or w in PARTICLES) for w in words)
         and len(words[-1].rstrip(".")) > 1
+        and words[-1] not in PARTICLES
     )
 
 
