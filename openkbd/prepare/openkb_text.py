@@ -47,7 +47,7 @@ def read_openkb_text(openkb_text: OpenkbText) -> Converted | None:
     else:
         return None
     text = re.sub(rf"\]\({re.escape(folder)}/([\w.-]+)\)", take_image, text)
-    return msgspec.structs.replace(draft.finish(text), images=images)
+    return msgspec.structs.replace(draft.finish(text, "text"), images=images)
 
 
 def _pages(source: Path) -> str:

@@ -28,28 +28,23 @@ _DAY = r"[0-3]?[0-9](?:st|nd|rd|th|er|º|°|\.)?"
 _UNTIL = r"(?:\ ?[-\u2013]\ ?[0-3]?[0-9])?"  # the first day stands for several
 _GAP = r"[-_/.,\ ]{0,3}(?:(?:of|del?)\ )?"
 _WORD = r"[^\W\d_]{3,10}"
-_WRITTEN = re.compile(
-    rf"""(?<![^\W_])(?=(?P<date>
-        (?P<year>{_YEAR}) (?P<gap>[-/._]|\ ?年\ ?) (?P<month>[01]?[0-9]) (?:(?P=gap)|\ ?月\ ?)
-            (?P<day>[0-3]?[0-9]) 日?
-      | (?<![0-9][-/.]) [0-3]?[0-9] (?P<sign>[-/.])\ ? [0-3]?[0-9] (?P=sign)\ ?
-            (?:{_YEAR}|[0-9]{{2}}) (?![-/.][0-9])
-      | (?:(?<![0-9][-/.·])(?<!n[or]\.\ )(?<!\#) {_DAY} (?!,) {_GAP})?  # but no issue's number
-            (?P<name>{_WORD}) {_GAP} (?:{_DAY}{_UNTIL}[-_/,\ ]{{1,3}})? {_YEAR}
-      | [0-3]?[0-9]- (?P<short>{_WORD}) -[0-9]{{2}}
-      | {_YEAR}[-_\ ] (?P<after>{_WORD}) (?:[-_\ ][0-3]?[0-9])?
-      )(?![0-9]))""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_ISO = re.compile(rf"({_YEAR})(?:-?([01][0-9])-?([0-3][0-9])(?:[T ]?[0-9].*)?|[-/]([01]?[0-9]))?")
-_IN_NAME = re.compile(
-    r"""(?<![0-9])(?<![0-9][-.]) ((?:19|20)[0-9]{2})
-          (?: ([01][0-9])([0-3][0-9]) | [-_]([01][0-9])(?![-_.][0-9]) ) (?![^\W_T])
-      | (?:^|\() ((?:1[89]|20)[0-9]{2}) (?=[-_\ ]+[^\W\d_]|\))""",
-    re.VERBOSE,
-)
+# These patterns are compiled on first use, since every command imports them.
+_WRITTEN = rf"""(?ix)(?<![^\W_])(?=(?P<date>
+    (?P<year>{_YEAR}) (?P<gap>[-/._]|\ ?年\ ?) (?P<month>[01]?[0-9]) (?:(?P=gap)|\ ?月\ ?)
+        (?P<day>[0-3]?[0-9]) 日?
+  | (?<![0-9][-/.]) [0-3]?[0-9] (?P<sign>[-/.])\ ? [0-3]?[0-9] (?P=sign)\ ?
+        (?:{_YEAR}|[0-9]{{2}}) (?![-/.][0-9])
+  | (?:(?<![0-9][-/.·])(?<!n[or]\.\ )(?<!\#) {_DAY} (?!,) {_GAP})?  # but no issue's number
+        (?P<name>{_WORD}) {_GAP} (?:{_DAY}{_UNTIL}[-_/,\ ]{{1,3}})? {_YEAR}
+  | [0-3]?[0-9]- (?P<short>{_WORD}) -[0-9]{{2}}
+  | {_YEAR}[-_\ ] (?P<after>{_WORD}) (?:[-_\ ][0-3]?[0-9])?
+  )(?![0-9]))"""
+_ISO = rf"({_YEAR})(?:-?([01][0-9])-?([0-3][0-9])(?:[T ]?[0-9].*)?|[-/]([01]?[0-9]))?"
+_IN_NAME = r"""(?x)(?<![0-9])(?<![0-9][-.]) ((?:19|20)[0-9]{2})
+      (?: ([01][0-9])([0-3][0-9]) | [-_]([01][0-9])(?![-_.][0-9]) ) (?![^\W_T])
+  | (?:^|\() ((?:1[89]|20)[0-9]{2}) (?=[-_\ ]+[^\W\d_]|\))"""
 _HAS_YEAR = re.compile(r"[0-9]{4}|[-/.] ?[0-9]{2}(?![0-9])")
-_NOISE = re.compile(rf"(?<=[0-9])(?:er|º|°|{_UNTIL[:-1]}(?=,))|\bdel?\b|[_.]", re.I | re.X)
+_NOISE = rf"(?ix)(?<=[0-9])(?:er|º|°|{_UNTIL[:-1]}(?=,))|\bdel?\b|[_.]"
 
 
 class Found(NamedTuple):
@@ -60,7 +55,7 @@ class Found(NamedTuple):
 
 def read_date(text: str, day_first: bool | None = None) -> str | None:
     """Read a field's value, which may also be a bare year."""
-    if iso := _ISO.fullmatch(text.strip()):
+    if iso := re.fullmatch(_ISO, text.strip()):
         return _checked(iso[1], iso[2] or iso[4], iso[3])
     found = find_date(text, day_first)
     return found and found.date
@@ -68,7 +63,7 @@ def read_date(text: str, day_first: bool | None = None) -> str | None:
 
 def find_date(text: str, day_first: bool | None = None) -> Found | None:
     """Find the first. Unless `day_first` is known, 03/04/2021 gives only its year."""
-    for found in _WRITTEN.finditer(text) if _HAS_YEAR.search(text) else ():
+    for found in re.finditer(_WRITTEN, text) if _HAS_YEAR.search(text) else ():
         name = found["name"] or found["short"] or found["after"]
         if found["year"]:
             iso = _checked(found["year"], found["month"], found["day"])
@@ -83,6 +78,8 @@ def find_date(text: str, day_first: bool | None = None) -> Found | None:
 
 def is_day_first(text: str) -> bool | None:
     """A date such as 17/04/2021 shows how to read the others."""
+    if not _HAS_YEAR.search(text):
+        return None
     found = re.findall(r"(?<![\w/-])([0-3]?[0-9])[-/]([0-3]?[0-9])[-/][0-9]{2,4}(?![\w/-])", text)
     orders = {int(a) > 12 for a, b in found if (int(a) > 12) != (int(b) > 12)}
     return orders.pop() if len(orders) == 1 else None
@@ -95,7 +92,7 @@ def date_in_name(path: bytes) -> str | None:
         return None
     if written := find_date(stem):
         return written.date
-    found = _IN_NAME.search(stem)
+    found = re.search(_IN_NAME, stem)
     return found and _checked(found[1] or found[5], found[2] or found[4], found[3])
 
 
@@ -108,7 +105,7 @@ def _checked(year: str, month: str | None, day: str | None) -> str | None:
 
 def _parsed(text: str, day_first: bool | None) -> str | None:
     """Read it twice, with other guesses for what it leaves open, and keep what both agree on."""
-    text = _NOISE.sub(" ", text)
+    text = re.sub(_NOISE, " ", text)
     try:
         one, other = (
             _parser().parse(text, default, dayfirst=guess if day_first is None else day_first)

@@ -7,7 +7,7 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.convert.syntax import letters, one_line
-from openkbd.prepare.metadata import Stated, describe
+from openkbd.prepare.metadata import Stated
 from openkbd.text.characters import clean
 from openkbd.text.decoding import decode
 from openkbd.text.shorten import shorten
@@ -41,8 +41,10 @@ class Draft:
         if len(letters(title)) > 3 and letters(title) in letters(markdown[:_OPENING]):
             self.title = title
 
-    def finish(self, markdown: str, format: str = "markdown") -> Converted:
+    def finish(self, markdown: str, format: str) -> Converted:
         """Hold the result of every format to the same conventions."""
+        from openkbd.prepare.metadata.describe import describe
+
         markdown = clean(markdown).rstrip().lstrip("\n")
         if not _WORD.search(markdown):
             why = f" ({_short_line(self.warnings[0])})" if self.warnings else ""

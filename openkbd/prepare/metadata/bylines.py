@@ -21,7 +21,9 @@ _INSTITUTION = re.compile(
             | polytech\w* | street | piazza | \w*stra(?:ss|ß)e | avenue | road )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MEMBERSHIP = re.compile(r"(?i:(?:(?:senior|student|associate|life) )?(?:member|fellow)),? [A-Z]{3,4}\b|\b[JS]r\.")
+_MEMBERSHIP = re.compile(
+    r"(?i:(?:(?:senior|student|associate|life) )?(?:member|fellow)),? [A-Z]{3,4}\b|\b[JS]r\."
+)
 _FURTHER = re.compile(r"(?<=[a-z]) and (?=[A-Z][A-Z.]+ [A-Z])")  # names in capitals, after a place
 _CAMPUS = re.compile(r"[A-Z]{2}(?: [A-Z][a-z]+)+")  # "TU Delft", where it has a line to itself
 _SPLIT_ACCENT = re.compile(r"(?<=\w) (?=[à-öø-ɏ])")  # left by an accent that was drawn apart

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from openkbd.prepare.metadata import Fields
 from openkbd.prepare.metadata.people import listed_names
 from openkbd.text.characters import clean
 from openkbd.text.dates import read_date
 from openkbd.text.genres import NUMBERED
 from openkbd.text.shorten import shorten
-
-Fields = dict[str, str | tuple[str, ...]]  # by keys in lower case, in the document's order
 
 MOST_PROPERTIES, MOST_VALUES, MAX_VALUE_CHARS = 50, 100, 500
 _MAX_KEY_CHARS, _MAX_CHARS = 60, 8000  # the latter of all properties together
@@ -67,11 +66,13 @@ class Said(NamedTuple):
 
 def interpret(stated: Fields, header: Fields, *, day_first: bool | None = None) -> Said:
     """A field that could not be read in full stays among the properties."""
+    if not (stated or header):
+        return Said("", None, [], [], {})
     fields = stated | {key: value for key, value in header.items() if key not in stated}
     spelt = {_spaced(key): key for key in reversed(fields)}
 
     def having(keys: tuple[str, ...]) -> list[str]:
-        found = [spelt[key] for key in keys if key in spelt] if spelt else []
+        found = [spelt[key] for key in keys if key in spelt]
         return sorted(found, key=lambda key: key not in stated)
 
     title = next((" ".join(values(fields.pop(key))) for key in having(_TITLE)[:1]), "")
@@ -109,10 +110,6 @@ def key_of(label: str) -> str:
 
 def is_known(key: str) -> bool:
     return _spaced(key) in _KNOWN or bool(_OWN_NUMBER.fullmatch(key))
-
-
-def has_title(fields: Fields) -> bool:
-    return "title" in fields
 
 
 def is_addressed(fields: Fields) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from openkbd.prepare.metadata.fields import MOST_VALUES, Fields, split_tags, values
+from openkbd.prepare.metadata import Fields
+from openkbd.prepare.metadata.fields import MOST_VALUES, split_tags, values
 from openkbd.prepare.metadata.people import is_name, listed_names
 from openkbd.text.dates import read_date
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from openkbd.prepare.metadata.fields import AUTHOR_KEYS, NUMBER_LABEL, Fields, is_known, key_of
+from openkbd.prepare.metadata import Fields
+from openkbd.prepare.metadata.fields import AUTHOR_KEYS, NUMBER_LABEL, is_known, key_of
 from openkbd.prepare.metadata.opening import Kind, Line
 
 _KEY = r"[^\W\d_][\w.#°º'’/()-]*+(?: [\w.#°º'’/()&-]++){0,3}"
@@ -41,7 +42,7 @@ class Header(NamedTuple):
 
 
 def read_header(lines: list[Line]) -> Header:
-    runs = [run for run in _runs(lines) if _is_header(run)]
+    runs = [run for run in _runs(lines) if run and _is_header(run)]
     fields: Fields = {}
     for key, values, _ in itertools.chain(*runs):
         if key in AUTHOR_KEYS and (earlier := fields.pop(key, None)):
@@ -123,7 +124,7 @@ def _in_table(rows: list[Line]) -> Iterator[_Field]:
 def _is_header(run: list[_Field]) -> bool:
     """A dialogue or a glossary has no key that we know, and a list of records repeats its keys."""
     keys = [field.key for field in run if field.key not in AUTHOR_KEYS]
-    if not run or len(keys) != len(set(keys)):
+    if len(keys) != len(set(keys)):
         return False
     first, known = run[0], sum(is_known(field.key) for field in run)
     if first.lines[0].kind is Kind.ROW:  # any table may have one column that is called "Type"
@@ -132,4 +133,4 @@ def _is_header(run: list[_Field]) -> bool:
 
 
 def _is_bare(line: Line) -> bool:
-    return line.kind in (Kind.TEXT, Kind.PROSE) and not line.is_quoted
+    return line.kind in (Kind.TEXT, Kind.PROSE) and not line.is_nested

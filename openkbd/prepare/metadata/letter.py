@@ -32,7 +32,7 @@ _BEFORE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _AFTER = re.compile(r"[\W_]*(?:(?:at|um|à)? ?\d\d?[:.h]\d\d.{0,60})?|[ ,]*[|·•\u2013\u2014].{0,60}")
-_ENDING_CHARS = 1500
+_ENDING_CHARS, _LONGEST_NAME = 1500, 25
 
 
 class Letter(NamedTuple):
@@ -47,6 +47,10 @@ def read_letter(lines: list[Line], markdown: str, day_first: bool | None) -> Let
     above, headings = [], 0
     for line in lines:
         headings += bool(line.level)
+        start, comma, sentence = line.text[:200].partition(",")
+        if len(sentence) > _LONGEST_NAME and _SALUTATION.fullmatch(start) and not line.level:
+            above.append(line._replace(text=start + comma))  # a PDF's next line was joined to it
+            break
         if line.kind is Kind.PROSE or headings > 2:
             break
         above.append(line)

@@ -44,7 +44,7 @@ class Line(NamedTuple):
     is_indented: bool = False
     follows: bool = False  # with no blank line above it
     cells: tuple[str, ...] = ()
-    is_quoted: bool = False
+    is_nested: bool = False  # in a quotation or a cell
 
     @property
     def is_bold(self) -> bool:
@@ -77,20 +77,28 @@ def _lines(markdown: str) -> Iterator[Line]:
         follows, last = start == last + 1, found.end()
         underline = "" if follows or found["bullet"] else found["underline"] or ""
         level = len(found["hashes"] or "") or (underline and 1 + (underline[0] == "-")) or 0
-        line = Line(Kind.ITEM if found["bullet"] else Kind.TEXT, start, end, raw, "", level)
-        is_quoted = markdown.startswith(">", found.end("indent"))
-        line = line._replace(
-            is_indented=bool(found["indent"]), follows=follows, is_quoted=is_quoted
-        )
-        if raw.startswith("|"):
+        kind, is_indented = Kind.ITEM if found["bullet"] else Kind.TEXT, bool(found["indent"])
+        is_nested = markdown.startswith(">", found.end("indent"))
+        line = Line(kind, start, end, raw, raw, level, is_indented, follows, (), is_nested)
+        if raw.startswith("|") and "<br>" in raw and any(map(_LABEL.match, parts := _parts(raw))):
+            # The table only lays the page out.
+            texts = ((part, plain(part)) for part in parts)
+            yield from (
+                Line(Kind.TEXT, start, end, *pair, is_nested=True) for pair in texts if pair[1]
+            )
+        elif raw.startswith("|"):
             cells = tuple(map(plain, _CELL_END.split(raw.strip("|"))))
             yield line._replace(kind=Kind.ROW, text=" ".join(cells).strip(), cells=cells)
         elif not level and not _LABEL.match(raw) and _is_prose(raw):
-            yield line._replace(kind=Kind.PROSE, text=raw)
+            yield line._replace(kind=Kind.PROSE)
         else:
             for piece in [line] if level or ":" not in raw else _pieces(line, found.start("raw")):
                 if text := plain(piece.raw.rstrip(" #") if level else piece.raw):
                     yield piece._replace(text=text)
+
+
+def _parts(row: str) -> list[str]:
+    return [part.strip() for cell in _CELL_END.split(row) for part in cell.split("<br>")]
 
 
 def _pieces(line: Line, offset: int) -> Iterator[Line]:
@@ -108,6 +116,6 @@ def _pieces(line: Line, offset: int) -> Iterator[Line]:
 
 def _is_prose(text: str) -> bool:
     words = text[:300].split()
-    small = sum(word[0].islower() and "@" not in word for word in words)
+    small = sum(map(str.islower, words)) - text.count("@", 0, 300)
     is_stopped = text.rstrip("*_\"'”)").endswith((".", "!", "?"))
     return "。" in text or (2 * small > len(words) and small >= (3 if is_stopped else 8))

@@ -4,8 +4,8 @@ import itertools
 import re
 from typing import NamedTuple
 
+from openkbd.prepare.metadata import Fields
 from openkbd.prepare.metadata.bylines import MARK, Bylines, letters
-from openkbd.prepare.metadata.fields import Fields
 from openkbd.prepare.metadata.opening import Kind, Line
 from openkbd.text.dates import find_date
 

@@ -27,7 +27,7 @@ PARTICLES = frozenset(
     ]
 )
 ADDRESS = re.compile(r"(?:\{[^{}]{0,300}\} ?|(?<![\w.+-])[\w.+-]++)@[\w.-]++")
-_ASIDE = re.compile(r"<[^<>]*+>|\([^()]*+\)|https?://\S++|\S++ at [\w-]++\.[a-z.]++")
+_ASIDE = re.compile(r"<[^<>]*+>|\([^()]*+\)|https?://\S++|(?<!\S)\S++ at [\w-]++\.[a-z.]++")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]")
 _AND = re.compile(r";|&|\s(?:and|und|et)\s")
 _SUFFIX = re.compile(r"(?:[JS]r|II|III|Ph\.? ?D|M\.?D|Inc|Ltd|LLC)\.?")

@@ -37,7 +37,7 @@ DOCUMENTS = {
         *("Protokoll (2021-03-04)", "2021-03-04", "Jan Roth"),
     ),
     "held.txt": (
-        f"Harbour Trust\n\nMINUTES\n\nMinutes of the meeting held on 4 March 2021 in the hall.",
+        "Harbour Trust\n\nMINUTES\n\nMinutes of the meeting held on 4 March 2021 in the hall.",
         *("MINUTES (2021-03-04)", "2021-03-04", ""),
     ),
     "2021-03-04 board.md": (f"# Minutes\n\n{PROSE}", "Minutes (2021-03-04)", "2021-03-04", ""),
@@ -107,6 +107,16 @@ DOCUMENTS = {
         *("Tides", None, ""),
     ),
     "Shopping.md": (f"Buy rope\n\n## Later\n\n{PROSE}", "", None, ""),
+    "Plans.md": (f"## Prices\n\n{PROSE}\n\n## Limits\n\n{PROSE}", "", None, ""),
+    "ch1.md": (f"## Tides\n\n{PROSE}\n\n## Summary\n\n{PROSE}", "Tides", None, ""),
+    "cells.md": (
+        "| Lee Ropes<br>Leeds | Invoice<br>Invoice #: 77<br>Date: June 12, 2023 |\n|---|---|\n",
+        *("Invoice 77", "2023-06-12", ""),
+    ),
+    "joined.txt": (
+        "Hafenamt\n\n4.3.2021\n\nIhr Liegeplatz\n\nLiebe Frau Roth, der Kai wird leider gesperrt.",
+        *("Ihr Liegeplatz", "2021-03-04", ""),
+    ),
     "Class.md": (f"# Limits\n\nSubject: Mathematics\n\n{PROSE}", "Limits", None, ""),
     "story.md": (f"# Mill\n\n{PROSE * 3}\n\nDate: 4 March 2021", "Mill", None, ""),
 }
@@ -153,9 +163,12 @@ def test_front_matter_and_inline_tags():
         "a.md",
         "---\nAliases: [Ebb]\nauthors:\n- name: Ann Lee\n- '[[Bo Ek]]'\ntags: sea moon\n"
         "up: [[Sea]]\nboat: {Length: 7}\ndate: 01/02/2024\nempty:\n---\n"
-        + "#Sea and #port/north, but not #12, #00ff7f, a#b, [x](#y) or `#code`.\n",
+        + "#Sea and #port/north, but not #12, #00ff7f, a#b, [x](#y) or `#code`.\n\n[z]: #z\n",
     )
-    assert (converted.authors, converted.tags) == (("Ann Lee", "Bo Ek"), ("sea", "moon", "port/north"))
+    assert (converted.authors, converted.tags) == (
+        ("Ann Lee", "Bo Ek"),
+        ("sea", "moon", "port/north"),
+    )
     others = {"aliases": ("Ebb",), "up": ("[[Sea]]",), "boat.length": "7", "date": "01/02/2024"}
     assert (converted.date, converted.properties) == ("2024", others)
 
