@@ -97,3 +97,10 @@ def test_an_unknown_code_page_is_guessed_at_and_a_sealed_body_is_named():
 
 def test_a_recipient_with_no_properties_is_passed_over():
     assert convert(message({BODY: "Text"}, recip=[{"other": b"x"}]), "msg").markdown == "Text\n"
+
+
+def test_its_sender_and_its_thread_are_metadata():
+    ids = {0x1035001F: "<b@x>", 0x1042001F: "<a@x>"}
+    result = convert(message({BODY: "Yes.", 0x0C1A001F: "Zoë", **ids}), "msg")
+    assert result.authors == ("Zoë",)
+    assert result.properties == {"from": "Zoë", "message-id": "<b@x>", "in-reply-to": "<a@x>"}
