@@ -1,5 +1,6 @@
 """Source, summary, concept and entity pages."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ from openkbd.kb.layout import (
 from openkbd.kb.names import reading_order
 from openkbd.kb.stored import Published
 from openkbd.text.shorten import shorten
+from openkbd.wiki import about
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose
 from openkbd.wiki.source import linked_text
@@ -34,9 +36,8 @@ WARNINGS = {
     "missing": "> [!warning] The original file is missing. This is what it last said.",
     "failed": "> [!warning] The last edit of the original could not be read. This is older text.",
 }
-_WARNING_START = b"\n> [!warning] "
-_WARNING_OR_CHECKSUM = re.compile(
-    "|".join([r"openkbd:begin \w+", *(re.escape(f"{w}\n\n") for w in WARNINGS.values())]).encode()
+_SAYS_NOTHING = re.compile(
+    "|".join(["<!-- openkbd:begin ", "\n", *map(re.escape, WARNINGS.values())]).encode()
 )
 # What only a generated page says, by folder.
 _TERM_TRACE = re.compile(r"^\*\*\[\[summaries/.*\]\]\*\*\s*$", re.MULTILINE)
@@ -55,11 +56,10 @@ def our_keys(page: str) -> tuple[str, ...]:
     return kind.keys if (kind := kind_of(page)) else ()
 
 
-def says_the_same(page: bytes, other: bytes) -> bool:
-    """Say whether two generated pages differ in no more than a warning."""
-    if _WARNING_START not in page and _WARNING_START not in other:
-        return page == other
-    return _WARNING_OR_CHECKSUM.sub(b"", page) == _WARNING_OR_CHECKSUM.sub(b"", other)
+def says_no_more(page: bytes, other: bytes) -> bool:
+    """Say whether all lines of a generated page, but for a warning, are in the other in order."""
+    others = io.BytesIO(other)
+    return all(line in others for line in io.BytesIO(page) if not _SAYS_NOTHING.match(line))
 
 
 def looks_generated(page: str, text: str) -> bool:
@@ -95,10 +95,12 @@ def summary_page(
         (entities if mention.type else concepts).append(entry)
         if shared_term:
             pages[mention.label.lower()] = shared_term.page
+    properties, origin = about.properties_of(indexed), indexed.published.origin
     parts = [
         f"# {prose(indexed.title or indexed.name)}",
+        *about.byline(properties),
         *([WARNINGS[condition]] if condition else []),
-        *([f"Fetched from <{origin.url}>."] if (origin := indexed.published.origin) else []),
+        *([f"Fetched from <{origin.url}>."] if origin else []),
         *([linked(indexed.digest.abstract, pages)] if indexed.digest.abstract else []),
         *_section(
             "Key points", (_quoted(quote, indexed.title) for quote in indexed.digest.summary)
@@ -108,6 +110,7 @@ def summary_page(
         *_citations(indexed.name, links),
         *_section(WARNINGS_HEADING, map(prose, indexed.published.content.warnings)),
         f"Full text: [[{SOURCE.page(indexed.name)}]]",
+        *([] if origin else [about.original(indexed.published.path)]),
     ]
     fields = (
         ("type", "Summary"),
@@ -115,7 +118,7 @@ def summary_page(
         ("doc_type", "short"),
         ("full_text", f"{SOURCE.page(indexed.name)}.md"),
     )
-    return Generated("\n\n".join(parts) + "\n", fields)
+    return Generated("\n\n".join(parts) + "\n", fields, properties=properties)
 
 
 def term_page(

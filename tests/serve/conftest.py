@@ -43,6 +43,15 @@ a
 - b
 $$
 """
+MANUAL = ("\n\n" + "Dry.<br>" * 40 + "\n\n").join(
+    (
+        *("# Manual", "## Knots & hitches: *why*?", "A rule. ^Rule-1"),
+        *("- A list\n- goes on\n\n^list", "<!-- page 2 -->\nSecond page.", ""),
+    )
+)
+GUIDE = """Read [[manual#Knots & hitches why?]], [this](manual.md#knots--hitches-why),
+![[manual#^Rule-1]], [[manual#^list]] and [[manual#page=2]]."""
+LONG = "[[#Long#Late]]\n\n" + f"<!-- {'-' * 1000} -->\n\n" * 310 + "## Late\n"
 
 
 @pytest.fixture(scope="package")
@@ -57,8 +66,10 @@ def site(tmp_path_factory):
             "chart.png": png(),
             "<b onclick=x>.md": HOSTILE,
             "empty <i>.md": "",
+            "manual.md": MANUAL,
+            "guide.md": GUIDE,
         }
         kb.run("add", write(kb.raw, documents), expect=1)
         own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}
-        write(kb.wiki / "explorations", own | {"signs.md": SIGNS})
+        write(kb.wiki / "explorations", own | {"signs.md": SIGNS, "long.md": LONG})
         yield Site(kb)

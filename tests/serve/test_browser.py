@@ -52,6 +52,23 @@ def test_raised_struck_and_ticked_text_and_formulas_show(browser, site):
     assert browser.texts("article code") == [r"a*b*c \{x\}", "a - b"]
 
 
+def test_a_link_opens_at_its_heading_block_or_page_in_any_part(browser, site):
+    is_at_the_top = "Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 150"
+    words = """(e => (e.textContent || e.nextSibling.textContent.trim()
+        || e.nextElementSibling.textContent).trim())(document.querySelector(':target'))"""
+    browser.open(f"{site.address}/wiki/sources/guide.md")
+    addresses = browser.value("[...document.querySelectorAll('article a')].map(a => a.href)")
+    browser.click("article a")
+    assert browser.texts("#backlinks .source a") == ["Guide"]
+    places = [*["Knots & hitches: why?"] * 2, "A rule.", "A list", "Second page."]
+    for address, place in zip(addresses, places, strict=True):
+        browser.value(f"location = {address!r}")
+        assert (browser.value(words), browser.value(is_at_the_top)) == (place, True)
+    browser.open(f"{site.address}/wiki/explorations/long.md")
+    browser.click("article a")
+    assert (browser.value(words), browser.texts(".pager span")) == ("Late", ["Part 2 of 2"])
+
+
 def test_images_load(browser, site):
     for page in ("sources/Ørsted-潮", "explorations/idea"):
         browser.open(f"{site.address}/wiki/{page}.md")

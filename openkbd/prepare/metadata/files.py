@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from openkbd.prepare.metadata.fields import MOST_VALUES, Fields, split_tags, values
+from openkbd.prepare.metadata import Fields
+from openkbd.prepare.metadata.fields import MOST_VALUES, split_tags, values
 from openkbd.prepare.metadata.people import is_name, listed_names
 from openkbd.text.dates import read_date
 
@@ -77,5 +78,6 @@ def believed(file: Fields, format: str, *, title: str) -> Believed:
         properties["doi"] = doi[1]
     if arxiv := first("citation_arxiv_id"):
         properties["arxiv"] = arxiv[0]
-    date, kept = min(filter(None, dates), default=None), tuple(tags) * (len(tags) <= _MOST_KEYWORDS)
+    is_advert = len(tags) > _MOST_KEYWORDS or any("www." in tag or "://" in tag for tag in tags)
+    date, kept = min(filter(None, dates), default=None), () if is_advert else tuple(tags)
     return Believed(date, created if is_own else None, authors, kept, properties)

@@ -27,7 +27,7 @@ PARTICLES = frozenset(
     ]
 )
 ADDRESS = re.compile(r"(?:\{[^{}]{0,300}\} ?|(?<![\w.+-])[\w.+-]++)@[\w.-]++")
-_ASIDE = re.compile(r"<[^<>]*+>|\([^()]*+\)|https?://\S++|\S++ at [\w-]++\.[a-z.]++")
+_ASIDE = re.compile(r"<[^<>]*+>|\([^()]*+\)|https?://\S++|(?<!\S)\S++ at [\w-]++\.[a-z.]++")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]")
 _AND = re.compile(r";|&|\s(?:and|und|et)\s")
 _SUFFIX = re.compile(r"(?:[JS]r|II|III|Ph\.? ?D|M\.?D|Inc|Ltd|LLC)\.?")
@@ -53,6 +53,7 @@ def is_name(text: str) -> bool:
         2 <= len(words) <= 6
         and all(_WORD.fullmatch(w) and (not w.islower() or w in PARTICLES) for w in words)
         and len(words[-1].rstrip(".")) > 1
+        and words[-1] not in PARTICLES
     )
 
 
