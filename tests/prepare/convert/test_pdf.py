@@ -1,9 +1,12 @@
 """A PDF as a file, and what its words say."""
 
 import pytest
+from PIL import Image
 
 from openkbd.prepare.convert import ConversionError, convert
 from openkbd.prepare.convert import pdf as reader
+from openkbd.prepare.convert.pdf.glyphs import by_shape
+from openkbd.prepare.convert.pdf.model import Box
 from tests.samples import encrypted_pdf, pdf, pdf_text, text_pdf
 from tests.typesetting import at, line_up, mapped_font, read, rule, standard_font
 
@@ -181,3 +184,99 @@ def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line():
 def test_a_range_keeps_its_hyphen_at_the_end_of_a_line():
     text = "The harbour was dredged to its present depth in the years 1961-\n1964, and not since."
     assert "1961-1964" in read(pdf_text(text))
+
+
+@pytest.mark.parametrize(
+    ("end", "start", "meant"),
+    [
+        ("Ein-", "und Ausfahrt", "Ein- und Ausfahrt"),
+        ("--dry-", "run", "--dry-run"),
+        ("e-", "mail", "e-mail"),
+        ("ada@deep-", "sea.example", "ada@deep-sea.example"),
+    ],
+)
+def test_a_hyphen_that_means_something_stays_at_the_end_of_a_line(end, start, meant):
+    text = f"The harbour was dredged to its present depth for {end}\n{start} and not since."
+    assert meant in read(pdf_text(text))
+
+
+def test_a_text_that_is_not_hyphenated_keeps_its_hyphens():
+    text = "The harbour master has asked each of the tenants to re-\nsign the lease. "
+    assert "re-sign" in read(pdf_text(text + "The tide comes in twice each day. " * 40))
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "(the dis) Tj 29.46 0 Td 3 Tc [(kd) 300 (r) 300 (i) 300 (v) 300 (e)] TJ",
+        "(the disk) Tj 36.3 0 Td (drive) Tj",
+    ],
+    ids=["letter spacing", "crowded"],
+)
+def test_words_are_apart_wherever_they_look_so(shown):
+    assert read(f"BT /Font 10 Tf 72 700 Td {shown} ET") == "the disk drive"
+
+
+def glyph_font(name, glyphs):
+    widths = f"/FirstChar 0 /LastChar 255 /Widths [{'550 ' * 256}]"
+    encoding = f"/Encoding << /Differences [46 /period {glyphs}] >>"
+    return f"/Subtype /Type1 /BaseFont /{name} {widths} {encoding}", ""
+
+
+@pytest.mark.parametrize(
+    ("font", "codes", "meant"),
+    [
+        (glyph_font("ABCDEF+CMSY10", "8 /prime"), "08", "′"),
+        (glyph_font("MSAM10", "2 /greaterorequalslant"), "02", "≥"),
+        (glyph_font("CMMI10", "178 /epsilon1"), "b2", "ϵ"),
+        (glyph_font("CMSY10", "50 /element 54 /negationslash"), "3632", "∉"),
+        (glyph_font("CMSY10", "33 /arrowright 55 /mapsto"), "3721", "↦"),
+    ],
+)
+def test_a_glyphs_name_tells_its_sign(font, codes, meant):
+    shown = f"/Font 10 Tf (for x ) Tj /Other 10 Tf <{codes}2e> Tj /Font 10 Tf ( y) Tj"
+    assert read(f"BT 72 700 Td {shown} ET", other=font) == f"for x {meant}. y"
+
+
+@pytest.mark.parametrize(
+    ("codes", "hanging", "meant"),
+    [
+        ("dbc\x14e", "dbc\x14e", "⌈⌊⌋≤⌉"),
+        ("b=c", "=", "b/c"),
+        ("bed", "", None),
+        ("\1\2b", "", "���"),
+    ],
+)
+def test_the_shapes_of_a_nameless_font_tell_whether_it_holds_letters(codes, hanging, meant):
+    encoding = by_shape(codes, lambda code: Box(0, -7, 3, 2.5 * (code in hanging)))
+    assert (encoding and "".join(encoding.get(ord(c), "�") for c in codes)) == (meant or {})
+
+
+@pytest.mark.parametrize(("shown", "meant"), [("%3.5", "3.5%"), ("5-", "-5"), ("20-10", "10-20")])
+def test_signs_stay_on_their_side_of_a_number_in_arabic(shown, meant):
+    font = mapped_font("Naskh", {"a": "م", "d": "ع", "e": "ا"})
+    drawing = (
+        at(97 - 5 * len(shown), 700, shown)
+        + at(102, 700, "aed", font="Other")
+        + at(125, 700, "aed", font="Other")
+    )
+    assert read(drawing, other=font) == f"عام عام {meant}"
+
+
+def test_boxes_that_follow_their_labels_show_their_ticks():
+    labels = at(72, 720, "Question") + at(200, 720, "Yes") + at(260, 720, "No")
+    labels += at(72, 700, "Do you drive?") + at(72, 680, "Any claims?")
+    boxes = "".join(f"{x} {y} 9 9 re S " for x in (200, 260) for y in (699, 679))
+    ticks = "201 704 m 204 701 l 208 707 l S 261 684 m 264 681 l 268 687 l S "
+    watermark = "BT /Font 90 Tf 0.8 0.6 -0.6 0.8 100 590 Tm (DRAFT) Tj ET"
+    assert "| Do you drive? | ☒ | ☐ |\n| Any claims? | ☐ | ☒ |" in read(
+        labels + boxes + ticks + watermark
+    )
+
+
+def test_a_letter_that_is_a_picture_is_no_box_to_tick():
+    cup = Image.new("L", (16, 16), "black")
+    cup.paste(255, (2, 0, 14, 14))
+    picture = "/Width 16 /Height 16 /Filter /ASCIIHexDecode", cup.tobytes()
+    drawing = at(72, 700, "It goes to node") + "q 7 0 0 7 143 700 cm /Picture Do Q "
+    assert read(drawing + at(154, 700, "and back"), picture=picture) == "It goes to node � and back"

@@ -183,7 +183,8 @@ def test_a_photograph_is_copied_as_it_is():
 def test_strips_are_one_picture_and_none_if_they_are_a_scan_of_the_text(is_scan):
     strips = "".join(f"q 200 0 0 30 72 {y} cm /Picture Do Q " for y in range(500, 650, 30))
     text = "3 Tr " + block(72, 620, PROSE) if is_scan else block(72, 750, PROSE)
-    result = convert(pdf([strips + text]), "pdf")
+    paper = "/Width 64 /Height 64 /Filter /ASCIIHexDecode", b"\xf0" * 4096
+    result = convert(pdf([strips + text], picture=paper), "pdf")
     assert PARAGRAPH in result.markdown
     assert (len(result.images), result.warnings) == (0 if is_scan else 1, ())
 
@@ -210,3 +211,90 @@ def test_no_layout_loses_or_repeats_a_word(seed):
     assert set(found) == set(words)
     in_tables = "".join(re.findall(r"(?m)^\|.*", text))  # where a merged cell's label is repeated
     assert [word for word in words if found[word] > 1 and word not in in_tables] == []
+
+
+def set_out(rows, top=700, step=14, xs=(72, 222, 372, 472), header="Font"):
+    return "".join(
+        at(x, top - step * number, text, font="Font" if number else header)
+        for number, row in enumerate(rows)
+        for x, text in zip(xs, row, strict=False)
+    )
+
+
+def test_a_table_that_goes_on_keeps_its_header_and_its_empty_column():
+    header = ["Details", "Paid out", "Paid in", "Balance"]
+    first = [header, ["Rent", "90.00", "", "10.00"], ["Wages", "", "50.00", "60.00"]]
+    rest = [["Water", "5.00", "", "55.00"], ["Bread", "2.00", "", "53.00"]]
+    assert read(set_out(first), set_out(rest)).endswith(table([header, *rest]))
+    assert read(set_out(first), set_out(INVOICE)).endswith("-->\n" + table(INVOICE))
+    assert read(set_out([["Fees", "", "", "none"], *first[1:]]), set_out(rest)).count("Fees") == 1
+
+
+def test_a_table_close_below_another_is_its_own():
+    taxes = [["Rate", "Net", "Tax"], ["20%", "100.00", "20.00"], ["5%", "10.00", "0.50"]]
+    assert read(set_out(INVOICE) + set_out(taxes, 630)) == f"{table(INVOICE)}\n\n{table(taxes)}"
+
+
+@pytest.mark.parametrize(
+    ("rows", "xs"),
+    [
+        ([["Method", "Paid"], ["Card", "10.00"], ["Cash", "20.00"]], (72, 111.5)),
+        ([["Call", "X", "Y"], ["Open", "26.1", "16.3"], ["Drop", "7", "5"]], (72, 150, 173)),
+    ],
+    ids=["header", "numbers"],
+)
+def test_cells_that_nearly_touch_stay_in_their_columns(rows, xs):
+    assert read(set_out(rows, xs=xs)) == table(rows)
+
+
+def test_centred_words_beside_labels_are_a_table():
+    rows = [
+        ["", "o", "ooo"],
+        ["Backups", "", "o"],
+        ["Mail", "ooo", "ooooo"],
+        ["Audit log", "", "o"],
+    ]
+    drawing = "".join(
+        at(72 + 150 * c - 2.78 * len(text) * bool(c), 700 - 20 * r, text)
+        for r, row in enumerate(rows)
+        for c, text in enumerate(row)
+    )
+    assert read(drawing) == table(rows)
+
+
+def test_a_range_that_wraps_in_a_cell_is_one_row():
+    rules = [rule(72, y, 200) for y in (712, 696, 668)] + [
+        rule(x, 668, 0, 44) for x in (72, 172, 272)
+    ]
+    cells = at(76, 700, "Size") + at(176, 700, "Use")
+    cells += block(76, 684, ["1000-", "5000"]) + block(176, 684, ["Large", "Boats"])
+    assert read("".join(rules) + cells) == table([["Size", "Use"], ["1000-5000", "Large Boats"]])
+
+
+def test_shaded_rows_with_empty_cells_are_no_figure():
+    rows = [["Day", "", "", "Sum"], *([f"{day} May", "", "", f"{day}.00"] for day in range(1, 5))]
+    shading = "".join(
+        f"{70 + 130 * c} {682 - 14 * r} 130 14 re f " for r in range(4) for c in range(4)
+    )
+    assert read(f"0.9 g {shading}0 g {set_out(rows)}") == table([row[::3] for row in rows])
+
+
+def test_a_numbered_heading_may_open_its_paragraph():
+    drawing = (
+        at(72, 700, "4 Terms", 12, "Other")
+        + block(72, 680, ["4.1 Late Payment. The tide comes in twice each day and", *PROSE[1:]])
+        + block(72, 600, ["4.2 The tenant pays. The tide comes in twice a day and", *PROSE[1:]])
+        + block(72, 520, ["7.5 Million Eels. The tide comes in twice each day and", *PROSE[1:]])
+    )
+    text = read(drawing)
+    assert re.findall("#.*", text) == ["# 4 Terms", "## 4.1 Late Payment"]
+    assert "Payment\n\nThe tide comes in" in text
+
+
+def test_a_figure_in_a_scan_needs_no_caption():
+    scan = Image.new("L", (153, 198), "white")
+    scan.paste(Image.effect_mandelbrot((40, 30), (-2, -1, 1, 1), 9).convert("1"), (50, 90))
+    picture = "/Width 153 /Height 198 /Filter /ASCIIHexDecode", scan.tobytes()
+    result = convert(pdf([pdf_picture() + "3 Tr " + block(72, 700, PROSE)], picture=picture), "pdf")
+    (image,) = (Image.open(io.BytesIO(data)) for data in result.images.values())
+    assert 1.1 < image.width / image.height < 1.6

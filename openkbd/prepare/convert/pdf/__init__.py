@@ -16,6 +16,7 @@ from openkbd.prepare.convert.errors import ConversionError
 from openkbd.prepare.convert.limits import MAX_PAGES
 from openkbd.prepare.convert.pdf import ocr
 from openkbd.prepare.convert.pdf.compose import compose
+from openkbd.prepare.convert.pdf.glyphs import GlyphNames
 from openkbd.prepare.convert.pdf.pages import BLANK, NEEDS_OCR, Reader
 from openkbd.prepare.convert.syntax import letters, paragraphs
 
@@ -24,7 +25,7 @@ logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises programmers
 
 def read(data: bytes, draft: Draft) -> str:
     data = data[max(0, data.find(b"%PDF-", 0, 1024)) :]  # readers allow junk before the header
-    reader, pages = Reader(draft.images), []
+    reader, pages = Reader(draft.images, GlyphNames(data)), []
     with closing(_open(data)) as document:
         for number in range(1, len(document) + 1):
             try:

@@ -3,16 +3,29 @@
 import re
 from bisect import bisect
 from itertools import accumulate, pairwise
+from statistics import median
 
 from openkbd.prepare.convert.pdf import inline
 from openkbd.prepare.convert.pdf.lines import joined, rows_of
-from openkbd.prepare.convert.pdf.model import BOLD, ITALIC, TICKS, Block, Line, bounds
-from openkbd.prepare.convert.tables import filled_columns, table
+from openkbd.prepare.convert.pdf.model import BOLD, ITALIC, TICKS, Block, Box, Line, bounds
+from openkbd.prepare.convert.tables import grid
 
-AMOUNT = re.compile(r"\W*+(?:[A-Z]{3}\W*+)?\d[\d\W]*+(?:[^\W\d]{1,3}|(?<= )[^\W\d]{4})?\W*")
+# Digits with a hyphen are the start of a range or a date, though "12.50-" is a debit.
+AMOUNT = re.compile(
+    r"(?!\d+[-–]$)\W*+(?:[A-Z]{3}\W*+)?\d[\d\W]*+(?:[^\W\d]{1,3}|(?<= )[^\W\d]{4})?\W*"
+)
 _TIGHT = 1.45  # ems from a line of a cell to its next
 Row = list[Line]
 Record = dict[int, Row]  # the lines of each cell, by column
+
+
+class Table(Block):
+    cells: list[list[str]] = []
+    spans: dict[int, Box] = {}  # of each column that holds something
+    has_bold_top: bool = False
+
+    def write(self) -> None:
+        self.markdown = grid(self.cells)
 
 
 def share_of_amounts(lines: Row) -> float:
@@ -85,15 +98,21 @@ def _wraps(found: list[Record], cells: dict[int, Line], above: Line) -> bool:
 def table_block(records: list[Record], lines: list[Line]) -> Block:
     width = max(column for record in records for column in record) + 1
     is_backwards = sum(line.is_right_to_left for line in lines) > len(lines) / 3
-    cells = [
-        [_cell(record.get(column, []), is_header=not number) for column in range(width)][
-            :: -1 if is_backwards else 1
-        ]
-        for number, record in enumerate(records)
-    ]
+    order = range(width)[:: -1 if is_backwards else 1]
     text = " ".join(line.text for line in lines)
     index = min(line.index for line in lines)
-    return Block(*bounds(lines), "table", table(cells, filled_columns(cells)), index, text)
+    block = Table(*bounds(lines), "table", "", index, text)
+    block.has_bold_top = all(line.style & BOLD for cell in records[0].values() for line in cell)
+    for place, column in enumerate(order):
+        if held := [line for record in records for line in record.get(column, ())]:
+            left, right = median(line.left for line in held), median(line.right for line in held)
+            block.spans[place] = Box(left, 0, right, 0)
+    block.cells = [
+        [_cell(record.get(column, []), is_header=not number) for column in order]
+        for number, record in enumerate(records)
+    ]
+    block.write()
+    return block
 
 
 def _cell(lines: Row, *, is_header: bool) -> str:

@@ -1,15 +1,13 @@
 """From laid out pages to a document's Markdown."""
 
-import re
 from collections.abc import Iterable
 
-from openkbd.prepare.convert.pdf import headings, margins
-from openkbd.prepare.convert.pdf.fonts import UNKNOWN
+from openkbd.prepare.convert.pdf import continued, headings, margins
+from openkbd.prepare.convert.pdf.fonts import with_signs_joined
 from openkbd.prepare.convert.pdf.inline import rejoin_words
 from openkbd.prepare.convert.pdf.model import Block, Page, usual_size
 
 _NEXT_PAGE = "\0"
-_UNKNOWNS = re.compile(f"{UNKNOWN}(?: ?{UNKNOWN})+")
 
 
 def compose(pages: list[Page], outline: headings.Outline) -> list[str]:
@@ -17,8 +15,9 @@ def compose(pages: list[Page], outline: headings.Outline) -> list[str]:
     size = usual_size(block for page in pages for block in page.blocks if block.size)
     margins.drop_repeats(pages, size)
     headings.mark(pages, size, outline)
+    continued.repeat_headers(pages)
     texts = (_markdown(page.blocks).replace(_NEXT_PAGE, "") for page in pages)
-    return rejoin_words(_UNKNOWNS.sub(UNKNOWN, _NEXT_PAGE.join(texts))).split(_NEXT_PAGE)
+    return rejoin_words(with_signs_joined(_NEXT_PAGE.join(texts))).split(_NEXT_PAGE)
 
 
 def named(numbers: Iterable[int]) -> str:

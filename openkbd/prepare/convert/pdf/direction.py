@@ -10,6 +10,9 @@ _LEFT_TO_RIGHT = re.compile(r"[A-Za-z\d]")
 # PDFium mirrors the brackets of right-to-left text, though most PDFs give them as they are meant.
 _TURNED_BRACKET = re.compile(r"[^()\[\]]*+(?:(?<!\S)[)\]]\w|(?<=\w)[(\[](?!\w))")
 _MIRRORED = str.maketrans("()[]", ")(][")
+_FIGURES = re.compile(r"(?<![\d.,:])([%٪.,:]*+)(\d(?:[\d.,:/٫٬–-]*\d)?%?)([-−+](?!\d))?")
+_RANGE = re.compile(r"(\d{1,4})([-–])(\d{1,4})")
+_ARABIC = re.compile("[\u0620-\u064a\ufb50-\ufdff\ufe70-\ufefc]")
 
 
 def in_reading_order(words: list[Word]) -> list[Word]:
@@ -33,7 +36,26 @@ def in_reading_order(words: list[Word]) -> list[Word]:
     if is_backwards and _TURNED_BRACKET.match(plain(ordered)):
         for word in ordered:
             word.text = word.text.translate(_MIRRORED)
+    if is_backwards:
+        _turn_signs(ordered)
     return ordered
+
+
+def _turn_signs(words: list[Word]) -> None:
+    """Digits run from the left, but the signs around them do not: 3.5% shows as "%3.5"."""
+    is_arabic = is_latin = False
+
+    def turned(found: re.Match[str]) -> str:
+        after, number, before = found.groups("")
+        if is_arabic and (ends := _RANGE.fullmatch(number)) and int(ends[1]) > int(ends[3]):
+            number = "".join(ends.groups()[::-1])
+        return before + number + after[::-1]
+
+    for word in words:
+        if any(map(str.isalpha, word.text)):
+            is_arabic, is_latin = bool(_ARABIC.search(word.text)), not _is_backwards(word)
+        if not is_latin:
+            word.text = _FIGURES.sub(turned, word.text)
 
 
 def _is_backwards(word: Word) -> bool | None:

@@ -55,7 +55,9 @@ def find(graphics: Graphics, lines: list[Line], tables: list[Block], page: Box) 
     ]
     obstacles: list[Box] = [*text, *tables]
     figures = [group for group in _with_neighbours(groups, obstacles) if _is_figure(group, lines)]
-    free, size = [line for line in lines if line not in text], usual_size(text or lines)
+    size = usual_size(text or lines)
+    watermarks = {line for line in lines if line.style & SIDEWAYS and line.size > 3 * size}
+    free = [line for line in lines if line not in text and line not in watermarks]
     for figure in figures:
         _take_labels(figure, free, size)
     behind = (
@@ -79,19 +81,19 @@ def _is_behind_text(box: Box, text: set[Line]) -> bool:
     return sum(line.area for line in text if box.holds(line)) > 0.12 * box.area
 
 
-def _gathered(groups: list[Figure]) -> list[Figure]:
+def _gathered(groups: list[Figure], gap: float = _NEAR) -> list[Figure]:
     """Merge those that nearly touch, in sweeps down the page."""
     while True:
         done: list[Figure] = []
         open_: list[Figure] = []
         for group in sorted(groups, key=lambda group: group.top):
             for other in open_:
-                if other.is_near(group, _NEAR):
+                if other.is_near(group, gap):
                     _absorb(other, group)
                     break
             else:
-                done += (other for other in open_ if other.bottom + _NEAR < group.top)
-                open_ = [other for other in open_ if other.bottom + _NEAR >= group.top] + [group]
+                done += (other for other in open_ if other.bottom + gap < group.top)
+                open_ = [other for other in open_ if other.bottom + gap >= group.top] + [group]
         if len(done) + len(open_) == len(groups):
             return groups
         groups = done + open_
@@ -152,14 +154,20 @@ def _is_figure(group: Figure, lines: list[Line]) -> bool:
         return False
     covered = sum(line.area for line in inside) / group.area
     boxes = [part for part in group.parts if isinstance(part, Shape)]
-    bare = sum(
-        not any(map(box.holds, inside))
-        for box in boxes[:50]
-        if not box.is_rectangle or box.is_filled
-    )
+    held = {box for box in boxes[:100] if any(map(box.holds, inside))}
+    bare = [
+        box for box in boxes[:50] if box not in held and (box.is_filled or not box.is_rectangle)
+    ]
     if (drawn := strokes(group.parts)) >= 1:
-        return covered < (0.4 if drawn >= 6 else 0.2) and (bare > 0 or len(group.parts) > 8)
-    return covered < 0.12 and (bare > 2 or (len(group.parts) > 10 and covered < 0.03))
+        return covered < (0.4 if drawn >= 6 else 0.2) and (bool(bare) or len(group.parts) > 8)
+    bars = sum(not any(_are_tiles(box, other) for other in held) for box in bare)
+    return covered < 0.12 and (bars > 2 or (len(group.parts) > 10 and covered < 0.03))
+
+
+def _are_tiles(one: Box, other: Box) -> bool:
+    """As are the shaded cells of a row, or the shaded lines of a listing."""
+    down = abs(one.top - other.top) + abs(one.bottom - other.bottom)
+    return min(down, abs(one.left - other.left) + abs(one.right - other.right)) < 1
 
 
 def _take_labels(figure: Figure, free: list[Line], size: float) -> None:
@@ -184,9 +192,21 @@ def _take_labels(figure: Figure, free: list[Line], size: float) -> None:
         free[:] = [line for line in free if line not in taken]
 
 
-def in_scan(frame: Frame, lines: list[Line]) -> Iterator[Figure]:
-    """A scan is all picture, so a figure shows only as a tall gap above a caption."""
+def in_scan(frame: Frame, lines: list[Line], ink: Iterable[Box]) -> list[Figure]:
+    """A scan is all picture. Its figures are the gaps above captions, and patches of `ink`."""
     text = _running_text(lines)
+    found = list(_above_captions(frame, lines, text))
+    for patch in _gathered([Figure(*bounds([s]), [Shape(*bounds([s]))]) for s in ink], _BESIDE / 2):
+        if min(patch.width, patch.height) < 2 * _MIN_SIDE:
+            continue
+        is_dense = sum(spot.area for spot in patch.parts) > 0.1 * patch.area  # unlike a frame
+        if is_dense and sum(line.area for line in lines if patch.holds(line)) < 0.2 * patch.area:
+            near = [line for line in lines if patch.is_near(line, _BESIDE / 2) and line not in text]
+            found.append(Figure(*bounds([patch, *near]), patch.parts))
+    return _with_neighbours(_gathered(found), list(text))
+
+
+def _above_captions(frame: Frame, lines: list[Line], text: set[Line]) -> Iterator[Figure]:
     found: list[Figure] = []
     for line in (line for line in lines if CAPTION.match(line.text)):
         column = [other for other in (line, *text) if other.shared_width(line) > 0]

@@ -1,6 +1,7 @@
 """What a font's name tells: its style, and the characters of symbol fonts that name none."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from string import ascii_letters
 from typing import NamedTuple
@@ -16,7 +17,9 @@ _FIXED_WIDTH = re.compile(r"(?i)courier|mono(?!type)|monl|consol|menlo|typewr|^(
 _DINGBATS = re.compile(r"(?i)w[ei][bn]g?dings|zapfding")
 _ANY_CODE = frozenset(map(chr, range(33, 256))) - {"·"}
 _PUBLISHERS = re.compile(r"^Adv[A-Z]|Math\w*Pi")
-_MATH = re.compile(r"(?i)math|symbol|^(?:cm|r?tx|r?px|mt)(?:mi|b?sy|ex)")
+_MATH = re.compile(r"(?i)math|symbol|^(?:cm|r?tx|r?px|mt)(?:mi|b?sy|ex)|^ms[ab]m|^stmary")
+_UNKNOWNS = re.compile(f"{UNKNOWN}(?: ?{UNKNOWN})+")
+_NEGATED = re.compile("(?<![=<>←-◿])\u0338 ?([=>←-◿]|\\\\?<)")
 
 
 def _codes(first: int, characters: str) -> dict[int, str]:
@@ -32,22 +35,37 @@ _SYMBOL_FONTS = {
     | {c: _WINGDINGS[c] for c in (0xF0A7, 0xF0A8, 0xF0D8, *range(0xF0FB, 0xF0FF))},
     r"wingdings[ -]?2": SYMBOL_FONTS["wingdings 2"],
     r"wingdings(?![ -]?3)": _WINGDINGS,
+    r"webdings": SYMBOL_FONTS["webdings"],
     r"zapfding": _codes(0x33, "✓✔✕✖✗✘") | _codes(0x6C, "●❍■☐☐☐☐"),
 }
 _TEX_FONTS = {
     r"cmb?sy": _codes(
         0,
-        "−·×∗÷⋄±∓⊕⊖⊗⊘⊙◯∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338|∀∃¬∅ℜℑ⊤⊥"
+        "−·×∗÷⋄±∓⊕⊖⊗⊘⊙◯∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338↦∀∃¬∅ℜℑ⊤⊥"
         "ℵABCDEFGHIJKLMNOPQRSTUVWXYZ∪∩⊎∧∨⊢⊣⌊⌋⌈⌉{}⟨⟩|‖↕⇕\\≀√⨿∇∫⊔⊓⊑⊒§†‡¶♣♢♡♠",
     ),
     r"cmmi": _codes(0, _CAPITALS + "αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ↼↽⇀⇁\ufffd\ufffd▷◁")
     | _codes(48, "0123456789.,</>⋆∂ABCDEFGHIJKLMNOPQRSTUVWXYZ♭♮♯⌣⌢ℓabcdefghijklmnopqrstuvwxyz"),
+    r"msam": {
+        3: "□",
+        4: "■",
+        6: "♦",
+        0x26: "≳",
+        0x2C: "≜",
+        0x2E: "≲",
+        0x36: "≤",
+        0x3E: "≥",
+        0x58: "✓",
+    },
     r"cmex": _codes(
         0,
         "()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\()[]⌊⌋⌈⌉{}⟨⟩/\\/\\⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪⏐"
         "⎝⎠⎜⎟⟨⟩⨆⨆∮∮⨀⨀⨁⨁⨂⨂∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√√",
     ),
 }
+# For programs that cannot take control codes, TeX's fonts have those glyphs again from 161 on.
+for _font in _TEX_FONTS.values():
+    _font |= {code + (161 if code < 10 else 163): _font[code] for code in _font if code <= 32}
 # A font that says nothing at all most often has ASCII's codes, and TeX's below them.
 _LIKELY = (
     _codes(0, _CAPITALS)
@@ -58,6 +76,7 @@ _LIKELY = (
 
 
 class Font(NamedTuple):
+    name: str
     style: int
     is_math: bool
     encoding: dict[int, str]  # known from its name
@@ -80,10 +99,19 @@ def font_named(name: str, flags: int) -> Font:
     )
     symbols = _encoding(_SYMBOL_FONTS, name)
     if _DINGBATS.match(name):
-        return Font(0, False, symbols or {32: " "}, _ANY_CODE)
+        return Font(name, 0, False, symbols or {32: " "}, _ANY_CODE)
     disguised = frozenset(ascii_letters if symbols else "")
     encoding = symbols or _encoding(_TEX_FONTS, name)
-    return Font(style * (not is_math), is_math, encoding, disguised, bool(_PUBLISHERS.search(name)))
+    is_publishers = bool(_PUBLISHERS.search(name))
+    return Font(name, style * (not is_math), is_math, encoding, disguised, is_publishers)
+
+
+def with_signs_joined(markdown: str) -> str:
+    """TeX makes ≠ and ↦ of two glyphs, and draws the stroke first."""
+    markdown = _NEGATED.sub(
+        lambda sign: unicodedata.normalize("NFC", sign[1][-1] + "\u0338"), markdown
+    )
+    return _UNKNOWNS.sub(UNKNOWN, markdown.replace("↦→", "↦"))
 
 
 def _encoding(fonts: dict[str, dict[int, str]], name: str) -> dict[int, str]:

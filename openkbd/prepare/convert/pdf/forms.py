@@ -1,8 +1,10 @@
 """Putting among the words what a page shows by other means: fields, ticked boxes and bullets."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from openkbd.prepare.convert import notation
 from openkbd.prepare.convert.pdf.fonts import UNKNOWN
@@ -15,6 +17,16 @@ _TICK_BOX = (6, 18)  # points
 _MAX_SHAPES = 500  # small ones; a page with more is a drawing
 _MAX_LETTERS = 2000  # likewise
 _ABOVE = 40  # points: how far a label may be above its field
+
+
+class _Candidate(NamedTuple):
+    """What may be a box to tick."""
+
+    box: Shape
+    label: Word
+    inside: list[Shape]
+    is_empty: bool
+    is_far: bool  # from its label
 
 
 def with_fields(words: list[Word], fields: list[Word], index: WordIndex) -> list[Word]:
@@ -56,38 +68,60 @@ def _level_with(field: Word, word: Word) -> Word:
 
 
 def drawn_marks(frame: Frame, index: WordIndex, graphics: Graphics) -> Iterator[Word]:
-    """Small squares and circles before words. They are taken out of the graphics."""
+    """Small squares and circles beside words. They are taken out of the graphics."""
     smallest, largest = _TICK_BOX
     small = [shape for shape in graphics.shapes if max(shape.width, shape.height) <= largest]
     if len(small) > _MAX_SHAPES:
         return
     taken: set[Shape] = set()
-    boxes: list[tuple[Shape, Word, list[Shape], bool]] = []
+    boxes: list[_Candidate] = []
     for box in sorted(small, key=lambda shape: -shape.area):
         if box in taken or abs(box.width - box.height) > 1:
             continue
         row = index.between(box.y, box.bottom + 4)
+        if any(word.shared_width(box) > 0 for word in row):
+            continue
         reach = 3 if box.width >= smallest else 1.5
         beside = (word for word in row if 0 < _gap(box, word) < reach * word.size)
         label = min(beside, key=lambda word: _gap(box, word), default=None)
-        if not label or any(word.shared_width(box) > 0 for word in row):
-            continue
-        inside = [shape for shape in small if box.holds(shape)]
-        if box.width >= smallest:
-            boxes.append((box, label, inside, _is_empty(frame, box)))
+        last = max((word for word in row if word.x < box.x), key=lambda word: word.x, default=None)
+        room = (box.left - last.right) / last.size if last else math.inf
+        if box.width < smallest:
+            if label and room > 2:
+                yield _mark(box, label, "•")
+        elif box.is_bitmap and not _is_framed(frame, box):
+            continue  # a letter
+        elif word := label or (last if _is_alone(box, small) else None):
+            inside = [shape for shape in small if box.holds(shape)]
+            is_far = not (label or (room < 3 and box.is_rectangle and not box.is_filled))
+            is_bare = len(inside) == 1 and not box.is_filled
+            is_watermarked = is_bare and any(other.holds(box) for other in index.sideways)
+            is_empty = is_watermarked or _is_empty(frame, box)
+            boxes.append(_Candidate(box, word, inside, is_empty, is_far))
             taken.update(inside)
-        elif not any(0 < box.left - word.right < 2 * word.size for word in row):
-            yield _mark(box, label, "•")
-    empty = {round(box.width / 3) for box, _, _, is_empty in boxes if is_empty}
-    for box, label, inside, is_empty in boxes:
-        # An icon or a chart's key is no tick: it has no empty twin, and no stroke in it.
-        has_stroke = len(inside) > 1 and not all(shape.is_rectangle for shape in inside)
-        is_box = box.is_rectangle or not inside[-1].is_filled
-        if is_empty or round(box.width / 3) in empty or (is_box and has_stroke):
-            yield _mark(box, label, notation.tick(not is_empty))
+    for candidate in boxes:
+        if _is_tick_box(candidate, boxes):
+            yield _mark(candidate.box, candidate.label, notation.tick(not candidate.is_empty))
         else:
-            taken.difference_update(inside)
+            taken.difference_update(candidate.inside)
     graphics.shapes = [shape for shape in graphics.shapes if shape not in taken]
+
+
+def _is_tick_box(candidate: _Candidate, candidates: list[_Candidate]) -> bool:
+    """An icon or a chart's key is none: it has no empty twin, and no stroke in it."""
+    box, _, inside, _, is_far = candidate
+    twins = [other for other in candidates if abs(other.box.width - box.width) < 1.5]
+    if is_far:  # as in a table of answers
+        in_line = [o for o in twins if min(abs(o.box.x - box.x), abs(o.box.y - box.y)) < 0.5]
+        return len(in_line) > 1 and any(other.is_empty for other in twins)
+    has_stroke = len(inside) > 1 and not all(shape.is_rectangle for shape in inside)
+    is_box = box.is_rectangle or not inside[-1].is_filled
+    return any(other.is_empty for other in twins) or (is_box and has_stroke)
+
+
+def _is_alone(box: Shape, small: list[Shape]) -> bool:
+    """Whether no other shape touches it, as in a diagram."""
+    return all(box.holds(other) for other in small if box.is_near(other, 2))
 
 
 def _gap(box: Box, label: Word) -> float:
@@ -111,6 +145,15 @@ def drawn_letters(words: list[Word], index: WordIndex, graphics: Graphics) -> It
         if left and (right := following.get(left)) and right in row and right.x > shape.x:
             yield _mark(shape, left, UNKNOWN)
     graphics.shapes = [shape for shape in graphics.shapes if shape not in taken]
+
+
+def _is_framed(frame: Frame, box: Box) -> bool:
+    """Whether ink runs along the whole of each side."""
+    ink = frame.render(box, 3, is_grey=True).point(lambda shade: shade < 200)
+    width, height = ink.size
+    across = (ink.crop((0, y, width, y + 4)).getprojection()[0] for y in (0, height - 4))
+    down = (ink.crop((x, 0, x + 4, height)).getprojection()[1] for x in (0, width - 4))
+    return all(sum(side) > 0.8 * len(side) for side in (*across, *down))
 
 
 def _is_empty(frame: Frame, box: Box) -> bool:

@@ -51,11 +51,12 @@ def ruled(grid: Grid, lines: list[Line]) -> Block | None:
     if len(xs) < 3:
         return None
     cells: defaultdict[tuple[int, int, int, int], Row] = defaultdict(list)
+    walls = {y: [r.x for r in grid.down if r.top < y < r.bottom] for y in {o.y for o in lines}}
+    floors = {x: [r.y for r in grid.across if r.left < x < r.right] for x in {o.x for o in lines}}
+    for borders in (*walls.values(), *floors.values()):
+        borders.sort()
     for line in lines:
-        x, y = line.x, line.y
-        walls = [grid.left, grid.right, *(r.x for r in grid.down if r.top < y < r.bottom)]
-        floors = [grid.top, grid.bottom, *(r.y for r in grid.across if r.left < x < r.right)]
-        cells[*_span(ys, floors, y), *_span(xs, walls, x)].append(line)
+        cells[*_span(ys, floors[line.x], line.y), *_span(xs, walls[line.y], line.x)].append(line)
     filled = sum((bottom - top) * (right - left) for top, bottom, left, right in cells)
     is_sparse = len(cells) < 3 or filled < 0.2 * (len(xs) - 1) * (len(ys) - 1)
     is_frame = len(cells) < 6 and sum(line.is_prose for line in lines) > 30
@@ -106,8 +107,10 @@ def _apart(places: Iterable[float]) -> list[float]:
 
 
 def _span(places: list[float], borders: list[float], centre: float) -> tuple[int, int]:
-    before = max(border for border in borders if border <= centre)
-    after = min(border for border in borders if border >= centre)
+    """Between which of the places lie the nearest borders, or else the grid's edges."""
+    number = bisect(borders, centre)
+    before = borders[number - 1] if number else places[0]
+    after = borders[number] if number < len(borders) else places[-1]
     first = min(bisect(places, before) - 1, len(places) - 2)
     return first, max(bisect(places, after) - 1, first + 1)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, pairwise
 
+from openkbd.prepare.convert.pdf.fonts import UNKNOWN
 from openkbd.prepare.convert.pdf.model import BOLD, CAPTION, RECOGNISED, SIDEWAYS, Block, Page
 from openkbd.prepare.convert.syntax import letters
 
@@ -13,8 +14,12 @@ _NUMBERING = re.compile(
     r"(\d{1,2}(?:\.\d{1,2})*|[A-Z](?:\.\d{1,2})+|[IVX]+(?=\.)|[A-Z](?=\.))\.? +(?=[^\W\d])"
 )
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.? +[^\W\d]")
+_RUN_IN = re.compile(
+    r"(?P<outer>\**)(?P<number>(?P<parent>\d\d?(?:\.\d\d?)*)\.\d\d?)\.? "
+    r"(?P<inner>\**)(?P<title>[^\W\d_a-z][^.*]{2,70})\.(?P=inner)(?P=outer) (?=[^\W\da-z]|\*\w)"
+)
 _ROMAN = re.compile(r"[IVX]+\. ")
-_NOT_IN_HEADINGS = re.compile(r"[∗†‡=←☐☒{}\ufffd]|\S@\w+\.\w|://|[,;]$|(?:\. ?){4}")
+_NOT_IN_HEADINGS = re.compile(r"[∗†‡=←☐☒{}]|\S@\w+\.\w|://|[,;]$|(?:\. ?){4}")
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u9fff\uac00-\ud7ff]{2}")
 _PROSE = 100  # characters
 
@@ -40,12 +45,27 @@ def mark(pages: list[Page], size: float, outline: Outline) -> None:
     ]
     bylines = _bylines(blocks, title, guessed) if title else ()
     levels |= _levels([block for block in guessed if block not in bylines], levels, top)
-    depth = 0
+    depth, section = 0, ""
     for block in blocks:
         if level := 1 if block is title else levels.get(block):
             depth = min(level, depth + 1 if depth else level, 6)
             text = re.sub(r" (#+)$", r" \\\1", block.as_heading)
             block.kind, block.markdown = "heading", f"{'#' * depth} {text}"
+            section = numbering[1] if (numbering := _NUMBERING.match(block.text)) else section
+        elif block.kind == "paragraph" and (found := _run_in(block.markdown, section)):
+            section, rest = found["number"], block.markdown[found.end() :]
+            depth = min(top + section.count("."), depth + 1, 6)
+            block.markdown = f"{'#' * depth} {section} {found['title']}\n\n{rest}"
+
+
+def _run_in(markdown: str, section: str) -> re.Match[str] | None:
+    """A heading that opens its paragraph's first line, and whose number fits the section."""
+    found = _RUN_IN.match(markdown)
+    if not found or not f"{section}.".startswith(f"{found['parent']}."):
+        return None
+    has_capitals = not any(len(word) > 4 and word.islower() for word in found["title"].split())
+    is_brief = found["title"].count(" ") < 2 or found["title"].split()[-1][0].isupper()
+    return found if found["outer"] or found["inner"] or (has_capitals and is_brief) else None
 
 
 def _listed(pages: list[Page], outline: Outline) -> Iterator[tuple[Block, int]]:
@@ -82,9 +102,11 @@ def _looks_like_one(block: Block, following: Block, size: float, *, is_in_list: 
     text = block.text
     if not block.as_heading or block.lines > 3 or block.style & SIDEWAYS:
         return False
+    numbering = _NUMBERING.match(text)
     if not _WORD.search(text) or _NOT_IN_HEADINGS.search(text):
         return False
-    numbering = _NUMBERING.match(text)
+    if UNKNOWN in text and not (numbering and block.style & BOLD):
+        return False
     words = text[numbering.end() :] if numbering else text
     is_large = block.size > (1.3 if block.style & RECOGNISED else 1.12) * size
     if words[0].islower() or (CAPTION.match(text) and not is_large):

@@ -22,9 +22,11 @@ from openkbd.prepare.convert.syntax import escape, link
 BREAK = "\ufffe"  # stands for a hyphen that ends a line, until the whole document is known
 _EMPHASIS = {BOLD: "**", ITALIC: "*", BOLD | ITALIC: "***"}
 _WORDY = re.compile(r"[^\W\d_]{3}|\d\d")  # a lone italic letter is a variable
-_BROKEN = re.compile(rf"(?<![^\W_])([^\W_]*+){BREAK}(?=([^\W_]*))")
+_BROKEN = re.compile(rf"(?<![^\W_])([^\W_]*+){BREAK}(?=([^\W_]*)(-?))")
+_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie"}  # as in "pre- and post-war"
+_WORDS_PER_BREAK = 200  # a text that is hyphenated has fewer
 _WHOLE_WORD = re.compile(rf"(?<![\w{BREAK}])\w++(?:-\w++)*+(?!{BREAK})")
-_ADDRESS = re.compile(r"://|^www\.")
+_ADDRESS = re.compile(r"://|^www\.|@")
 _MAX_NESTING = 3
 
 
@@ -157,16 +159,26 @@ def rejoin_words(text: str) -> str:
     """Decide of each hyphen at the end of a line, by how the document spells within lines."""
     if BREAK not in text:
         return text
-    known = set(_WHOLE_WORD.findall(text.lower()))
+    words = _WHOLE_WORD.findall(text.lower())
+    known = set(words)
     for compound in [word.split("-") for word in known if "-" in word]:
         known.update(map("-".join, pairwise(compound)), compound)
+    joined = [(left + right).lower() in known for left, right, _ in _BROKEN.findall(text)]
+    # Browsers and word processors break a line only at a hyphen that is there already.
+    is_hyphenated = len(joined) * _WORDS_PER_BREAK > len(words) or sum(joined) > len(joined) / 4
 
     def rejoined(found: re.Match[str]) -> str:
         left, right = found[1].lower(), found[2].lower()
         if not (left[-1:].isalpha() and right[:1].isalpha()) or f"{left}-{right}" in known:
             return found[1] + "-"
-        is_name = found[2][0].isupper() and not (found[1] + found[2]).isupper()
+        if left + right in known:
+            return found[1]
+        if right in _CONJUNCTIONS and not found[3]:
+            return found[1] + "- "
+        is_name = len(left) == 1 or (found[2][0].isupper() and not (found[1] + found[2]).isupper())
         is_compound = min(len(left), len(right)) > 3 and {left, right} <= known
-        return found[1] + "-" * ((is_name or is_compound) and left + right not in known)
+        before = text[max(found.start() - 2, 0) : found.start()]
+        is_chain = before == "--" or (left in known and "-" in (before[-1:], found[3]))
+        return found[1] + "-" * (is_name or is_compound or is_chain or not is_hyphenated)
 
     return _BROKEN.sub(rejoined, text).replace(BREAK, "-")

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from openkbd.prepare.convert.pdf import grids, inline, paragraphs, tables
 from openkbd.prepare.convert.pdf.breaks import is_finished
@@ -10,6 +10,7 @@ from openkbd.prepare.convert.pdf.figures import Figure, strokes
 from openkbd.prepare.convert.pdf.graphics import Graphics
 from openkbd.prepare.convert.pdf.lines import columns_of
 from openkbd.prepare.convert.pdf.model import (
+    BOLD,
     CAPTION,
     UNSPACED,
     Block,
@@ -65,14 +66,12 @@ def lay_out(lines: list[Line], rules: list[Box], placed: Iterable[Block] = ()) -
     """`placed` are the figures and ruled tables, whose lines have been taken."""
     blocks, size = [block for block in placed if block.markdown], usual_size(lines)
     for column in columns_of(lines):
-        for table, used in list(tables.unruled(column, rules)):
-            blocks.append(table)
-            column = _without(column, used)
-        blocks += paragraphs.blocks_of(column, size)
+        found = dict(tables.unruled(column, rules))
+        blocks += [*found, *paragraphs.blocks_of(_without(column, chain(*found.values())), size)]
     return _with_sentences_whole(_ordered(blocks), size)
 
 
-def _without(lines: list[Line], taken: list[Line]) -> list[Line]:
+def _without(lines: list[Line], taken: Iterable[Line]) -> list[Line]:
     gone = set(taken)
     return [line for line in lines if line not in gone]
 
@@ -145,7 +144,8 @@ def _with_sentences_whole(blocks: list[Block], size: float) -> list[Block]:
                 or (unfinished and block.size < 0.95 * unfinished.size)
             ):
                 continue
-        is_open = block.size < 1.15 * size and len(block.text) > 40 and not is_finished(block.text)
+        is_heading = block.size > 1.15 * size or (block.style & BOLD and block.lines < 3)
+        is_open = len(block.text) > 40 and not (is_heading or is_finished(block.text))
         unfinished = block if is_open else None
     return result
 

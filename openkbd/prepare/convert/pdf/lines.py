@@ -1,6 +1,7 @@
 """From words to lines, and from lines to the columns in which they were drawn."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import pairwise
@@ -15,6 +16,7 @@ from openkbd.prepare.convert.pdf.model import (
     RECOGNISED,
     RIGHT_TO_LEFT,
     SIDEWAYS,
+    SPACE,
     TICKS,
     UNSPACED,
     Box,
@@ -27,12 +29,14 @@ MARKER = re.compile(
     r"[•◦▪▫■●○◆❖➢‣⁃∙·*–o\ufffd-]|\[[\w+]{1,12}\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|[☐☒☑]"
 )
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
+_MAX_WALLS = 2000  # a page with more is a drawing
 
 
 def lines_of(words: list[Word], walls: list[Box]) -> list[Line]:
     """`walls` are upright rules, which no line crosses."""
     has_right_to_left = bool(RIGHT_TO_LEFT.search("".join([word.text for word in words])))
     lines: list[Line] = []
+    walls = sorted(walls, key=lambda wall: -wall.height)[:_MAX_WALLS]
     for row in _rows(_without_shadows(words), has_right_to_left):
         is_mixed = has_right_to_left and RIGHT_TO_LEFT.search(plain(row))
         if is_mixed:
@@ -117,13 +121,15 @@ def columns_of(lines: list[Line]) -> list[list[Line]]:
         if before.base - line.base > 7 * line.size:
             flows.append([])
         flows[-1].append(line)
-    columns = flows[:1]
-    for flow in flows[1:]:
-        level = {round(line.base) + slack for line in columns[-1] for slack in (-2, -1, 0, 1, 2)}
+    columns: list[list[Line]] = []
+    level: set[int] = set()
+    for flow in flows:
         if sum(not line.is_prose and round(line.base) in level for line in flow) > 0.7 * len(flow):
             columns[-1] += flow
         else:
             columns.append(flow)
+            level.clear()
+        level.update(round(line.base) + slack for line in flow for slack in range(-2, 3))
     return columns
 
 
@@ -169,8 +175,7 @@ def _continues(last: Word, main: Word, word: Word, may_go_back: bool) -> bool:
     """Whether the word is in the row of `main`. If so, settle whether a space precedes it."""
     gap = word.left - last.right
     if word.base == last.base and gap >= 0:
-        if gap > 0.5 * word.size:
-            word.is_spaced = True
+        word.is_spaced = word.is_spaced or gap > 0.5 * word.size or _is_tight_space(last, word)
         return True
     size = max(main.size, word.size)
     if (word.style | last.style) & SIDEWAYS:
@@ -187,6 +192,12 @@ def _continues(last: Word, main: Word, word: Word, may_go_back: bool) -> bool:
     elif word.base != last.base and -0.1 * size < gap < 0.12 * size and not word.style & RECOGNISED:
         word.is_spaced = False
     return may_go_back or gap > -3 * size
+
+
+def _is_tight_space(last: Word, word: Word) -> bool:
+    """PDFium overlooks those of a crowded line. Between lone letters, a gap may be their style."""
+    is_word = len(word.text) > 1 and word.text[:2].isalpha() and word.text[0].isascii()
+    return is_word and word.left - last.right > SPACE * word.size and not word.style & RECOGNISED
 
 
 def _is_set_downwards(last: Word, word: Word) -> bool:
@@ -207,7 +218,8 @@ def _pieces(row: list[Word], walls: list[Box]) -> Iterator[list[Word]]:
         yield row
         return
     gaps = [word.left - last.right for last, word in pairwise(row)]
-    crossing = [wall.x for wall in walls if wall.top < first.y < wall.bottom]
+    middle = first.y
+    crossing = sorted([wall.x for wall in walls if wall.top < middle < wall.bottom])
     if max(gaps) < 0.6 * first.size and not crossing:
         yield row
         return
@@ -229,7 +241,7 @@ def _pieces(row: list[Word], walls: list[Box]) -> Iterator[list[Word]]:
         is_tick = box.text in TICKS and label.text not in TICKS
         if gap < 3 * size and (is_tick or (end == 1 and MARKER.fullmatch(last.text))):
             is_wide = False
-        if is_wide or any(last.right - 1 < x < word.left + 1 for x in crossing):
+        if is_wide or bisect(crossing, last.right - 1) < bisect(crossing, word.left + 1):
             yield row[start:end]
             start = end
     yield row[start:]

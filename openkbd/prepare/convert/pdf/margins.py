@@ -43,13 +43,16 @@ def drop_repeats(pages: list[Page], size: float) -> None:
                     page.blocks.remove(block)
 
 
+def is_in_margin(block: Block, page: Page) -> bool:
+    return not _MARGIN < block.y / page.height < 1 - _MARGIN
+
+
 def _at_edges(page: Page, size: float) -> Iterator[Block]:
     for block in page.blocks:
         is_small = (
             block.kind in ("paragraph", "item") and block.lines <= 3 and block.size < 1.25 * size
         )
-        is_inside = _MARGIN < block.y / page.height < 1 - _MARGIN
-        if is_small and not is_inside and not _AMOUNT.search(block.text):
+        if is_small and is_in_margin(block, page) and not _AMOUNT.search(block.text):
             yield block
 
 

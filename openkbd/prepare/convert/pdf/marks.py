@@ -11,10 +11,12 @@ _MAX_MARKS = 1000  # a page with more is a drawing
 
 
 class WordIndex:
-    """Finds words by their place."""
+    """Finds upright words by their place."""
 
     def __init__(self, words: list[Word]) -> None:
-        self._words = sorted(words, key=lambda word: word.base)
+        self.sideways = [word for word in words if word.style & SIDEWAYS]
+        self._words = [word for word in words if not word.style & SIDEWAYS]
+        self._words.sort(key=lambda word: word.base)
         self._bases = [word.base for word in self._words]
 
     def between(self, top: float, bottom: float) -> list[Word]:
@@ -33,9 +35,7 @@ def apply_rules(words: list[Word], index: WordIndex, graphics: Graphics) -> None
         near = [
             word
             for word in index.between(rule.y - _REACH, rule.y + _REACH)
-            if word.right > rule.left + 1
-            and word.left < rule.right - 1
-            and not word.style & SIDEWAYS
+            if word.right > rule.left + 1 and word.left < rule.right - 1
         ]
         if not (near and (_fraction(rule, near, words) or _strike(rule, near) or _bar(rule, near))):
             remaining.append(rule)

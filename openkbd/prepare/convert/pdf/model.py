@@ -14,6 +14,7 @@ BOLD, ITALIC, FIXED_WIDTH, STRUCK = 1, 2, 4, 8
 RECOGNISED = 16  # by OCR, ours or the scanner's, so its size and place are rough
 SIDEWAYS = 32
 FIELD = 64  # of a form
+SPACE = 0.15  # ems: the narrowest between words
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 TICKS = ("☐", "☑", "☒")
 CAPTION = re.compile(

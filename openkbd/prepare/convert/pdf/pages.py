@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 import pypdfium2  # type: ignore[import-untyped]
 
@@ -13,6 +14,7 @@ from openkbd.prepare.convert.pdf.compose import named
 from openkbd.prepare.convert.pdf.fonts import UNKNOWN
 from openkbd.prepare.convert.pdf.frame import Frame
 from openkbd.prepare.convert.pdf.gallery import Gallery
+from openkbd.prepare.convert.pdf.glyphs import GlyphNames
 from openkbd.prepare.convert.pdf.graphics import Graphics
 from openkbd.prepare.convert.pdf.lines import lines_of
 from openkbd.prepare.convert.pdf.model import RECOGNISED, Page, Word
@@ -29,9 +31,10 @@ _MAX_OCR_SIDE = 5000  # pixels
 
 
 class Reader:
-    def __init__(self, images: Images) -> None:
+    def __init__(self, images: Images, names: GlyphNames) -> None:
         self.doubts: defaultdict[str, list[int]] = defaultdict(list)  # pages, by warning
         self._gallery = Gallery(images)
+        self._names = names
         self._ocr = ocr.Ocr()
 
     def warnings(self) -> Iterator[str]:
@@ -40,7 +43,8 @@ class Reader:
 
     def read(self, page: pypdfium2.PdfPage, number: int) -> Page:
         frame = Frame(page)
-        layer, graphics, added = TextLayer(frame), Graphics(frame), Annotations(frame)
+        layer = TextLayer(frame, partial(self._names.signs, number))
+        graphics, added = Graphics(frame), Annotations(frame)
         words = layer.words
         if scans.hides_text(frame, layer, graphics):
             words = self._with_ocr(frame, layer, number)
@@ -59,7 +63,7 @@ class Reader:
         # Where OCR finds little, or doubts it, a reader needs to see the picture too.
         least = 20 if words is layer.words else _PARAGRAPH
         if scans.is_scan(frame, graphics, words, least) and number not in self._ocr.doubted:
-            found = list(figures.in_scan(frame, lines))
+            found = figures.in_scan(frame, lines, scans.other_ink(frame, words))
         else:
             found = figures.find(graphics, lines, placed, frame.whole)
         for count, figure in enumerate(found, 1):

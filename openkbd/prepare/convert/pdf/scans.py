@@ -1,5 +1,7 @@
 """Which pages need OCR."""
 
+from collections.abc import Iterator
+
 from PIL import ImageFilter
 from PIL.Image import Image
 
@@ -9,6 +11,8 @@ from openkbd.prepare.convert.pdf.model import RECOGNISED, Box, Word, bounds
 from openkbd.prepare.convert.pdf.words import TextLayer
 
 _LETTER_AREA = 300  # square points: a picture of a page seldom has fewer letters than this allows
+_SPOT = 8  # pixels
+_PAGE_SIDE = 800  # likewise
 
 
 def is_scan(frame: Frame, graphics: Graphics, words: list[Word], least: int) -> bool:
@@ -32,6 +36,20 @@ def hides_text(frame: Frame, layer: TextLayer, graphics: Graphics) -> bool:
     box = Box(*bounds(graphics.pictures))
     image = without_words(frame.render(frame.whole, 1, is_grey=True), layer.words, 1)
     return _looks_like_print(image.crop((box.left, box.top, box.right, box.bottom)))
+
+
+def other_ink(frame: Frame, words: list[Word]) -> Iterator[Box]:
+    """Small squares in which a scan shows something besides its words and the paper's rim."""
+    scale = _PAGE_SIDE / max(frame.whole.width, frame.whole.height)
+    edges = frame.render(frame.whole, scale, is_grey=True).filter(ImageFilter.FIND_EDGES)
+    for word in words:
+        box = word.left - 4, word.top - 3, word.right + 4, word.bottom + 3
+        edges.paste(0, tuple(round(edge * scale) for edge in box))  # type: ignore[arg-type]
+    spots, side = edges.point(lambda shade: 255 * (shade > 100)).reduce(_SPOT), _SPOT / scale
+    for place, share in enumerate(spots.tobytes()):
+        row, column = divmod(place, spots.width)
+        if share > 16 and 3 < row < spots.height - 4 and 3 < column < spots.width - 4:
+            yield Box(column * side, row * side, (column + 1) * side, (row + 1) * side)
 
 
 def without_words(image: Image, words: list[Word], scale: float) -> Image:

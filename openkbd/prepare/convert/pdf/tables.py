@@ -1,12 +1,11 @@
 """Tables whose columns are divided by white space."""
 
+import math
 import re
-from collections import Counter, defaultdict
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise
 from statistics import median
-
-from msgspec.structs import replace
 
 from openkbd.prepare.convert.pdf.cells import (
     AMOUNT,
@@ -16,8 +15,10 @@ from openkbd.prepare.convert.pdf.cells import (
     share_of_amounts,
     table_block,
 )
-from openkbd.prepare.convert.pdf.lines import MARKER, line_of, rows_of
+from openkbd.prepare.convert.pdf.columns import Columns, by_column
+from openkbd.prepare.convert.pdf.lines import MARKER, rows_of
 from openkbd.prepare.convert.pdf.model import (
+    BOLD,
     CAPTION,
     FIELD,
     FIXED_WIDTH,
@@ -28,6 +29,7 @@ from openkbd.prepare.convert.pdf.model import (
     Line,
     bounds,
 )
+from openkbd.prepare.convert.symbol_fonts import TICKS
 
 _RELATION = re.compile("[=≡∑∀∃∈⊂⊆⊑⊢⇒∧∨]|[^\\W\\d] ?[≤≥]")
 
@@ -42,7 +44,10 @@ def unruled(lines: list[Line], rules: list[Box]) -> Iterator[tuple[Block, list[L
         if end > start + 1:
             while start > taken and _is_wrapped_above(rows[start - 1], rows[start]):
                 start -= 1
-            if block := _spaced(rows[start:end], rules):
+            found = rows[start:end]
+            if start > taken and _is_close_header(rows[start - 1], found):
+                start -= 1
+            if block := _spaced(rows[start:end], rules, found):
                 yield block, [line for row in rows[start:end] for line in row]
                 taken = end
         start = end
@@ -70,21 +75,48 @@ def _is_wrapped_above(above: Row, row: Row) -> bool:
     )
 
 
+def _is_close_header(above: Row, rows: list[Row]) -> bool:
+    """Whether it is one line only because its cells nearly touch."""
+    line = above[0]
+    if len(above) > 1 or line.is_prose or rows[0][0].base - line.base > 2.5 * line.size:
+        return False
+    columns = Columns(Columns(rows).cut(rows))
+    return len(columns.cut([above])[0]) == len(columns.spans)
+
+
+def _is_next_header(rows: list[Row], number: int, full: Row) -> bool:
+    """Whether a row that stands apart opens another table. `full` is the last full one."""
+    above, row, *below = rows[number - 1 : number + 2]
+    if len(row) < 2 or not below or len(below[0]) < 2 or share_of_amounts(row):
+        return False
+    is_bolder = all(line.style & BOLD for line in row) and not above[-1].style & BOLD
+    return is_bolder or (len(row) >= len(full) and share_of_amounts(above) > 0)
+
+
+def _crossed(row: Row, full: Row) -> int:
+    """How many of the gaps in `full` its lines reach across."""
+    starts = [line.left for line in row]
+    reaches = [-math.inf, *accumulate((line.right for line in row), max)]
+    return sum(
+        reaches[bisect_left(starts, before.right)] > after.left for before, after in pairwise(full)
+    )
+
+
 def _end_of_table(rows: list[Row], start: int) -> int:
-    end, full = start + 1, rows[start]
+    end, full, widest = start + 1, rows[start], 0.0
     for number in range(start + 1, len(rows)):
         row, above = rows[number], rows[number - 1]
         size = max(row[0].size, above[0].size)
         step = (row[0].base - above[0].base) / size
-        crossed = sum(
-            any(line.left < before.right and line.right > after.left for line in row)
-            for before, after in pairwise(full)
-        )
+        crossed = _crossed(row, full)
+        is_apart, widest = step > 1.25 * widest, max(widest, step)
+        if is_apart and (step > 3.6 or (end > start + 1 and _is_next_header(rows, number, full))):
+            break
         is_larger = row[0].size > (1.4 if row[0].style & RECOGNISED else 1.15) * max(
             o.size for o in full
         )
         is_title = is_larger and not any(AMOUNT.fullmatch(line.text) for line in row[1:])
-        if step > 3.6 or number - end > 8 or is_title or _is_caption(row):
+        if number - end > 8 or is_title or _is_caption(row):
             break
         if len(row) > 1:
             if crossed == len(full) - 1 and number > start + 1:
@@ -99,77 +131,26 @@ def _end_of_table(rows: list[Row], start: int) -> int:
     return end
 
 
-def _spaced(rows: list[Row], rules: list[Box]) -> Block | None:
+def _spaced(rows: list[Row], rules: list[Box], body: list[Row]) -> Block | None:
+    """`body` are those of the rows that show by their gaps whether it is a table."""
     box = Box(*bounds([line for row in rows for line in row]))
     floors = sorted(
         rule.y
         for rule in rules
         if box.top - 12 < rule.y < box.bottom + 12 and rule.shared_width(box) > 0.8 * box.width
     )
-    if _order_as_columns(rows) or not _is_table(rows, len(floors)):
+    stacks = by_column(body)
+    if _order_as_columns(body, stacks) or not _is_table(body, stacks, len(floors)):
         return None
-    spans, starts = _spans(rows), Counter(round(line.left) for row in rows for line in row)
-    rows = [[piece for line in row for piece in _cut(line, spans, starts)] for row in rows]
-    found = records(rows, _columns(rows), floors, is_by_line=_is_drawn_by_column(rows))
+    body = Columns(body).cut(body)
+    rows = Columns(body).cut(rows[: -len(body)]) + body
+    found = records(rows, Columns(rows).numbers(), floors, is_by_line=_is_drawn_by_column(rows))
     return table_block(found, [line for row in rows for line in row]) if len(found) > 1 else None
 
 
-def _cut(line: Line, spans: list[Box], starts: Counter[int]) -> Iterator[Line]:
-    """Cells that nearly touch look like one line, until other rows show the columns."""
-    start = 0
-    for end, (last, word) in enumerate(pairwise(line.words), 1):
-        if word.left - last.right > 0.45 * line.size:
-            before, after = (
-                [span for span in spans if span.shared_width(w) > 0] for w in (last, word)
-            )
-            is_between = before and after and before[-1] is not after[0] and not line.is_prose
-            if is_between or starts[round(word.left)] > (2 if line.is_prose else 0):
-                yield replace(line_of(line.words[start:end]), index=line.index)
-                start = end
-    yield replace(line_of(line.words[start:]), index=line.index) if start else line
-
-
-def _spans(rows: list[Row]) -> list[Box]:
-    """The fullest rows set the columns."""
-    spans: list[Box] = []
-    for row in sorted(rows, key=len, reverse=True):
-        for line in row:
-            met = [span for span in spans if span.shared_width(line) > 0]
-            if not met:
-                spans.append(Box(line.left, 0, line.right, 0))
-            elif len(met) == 1 and not any(
-                met[0].shared_width(o) > 0 for o in row if o is not line
-            ):
-                met[0].left, met[0].right = (
-                    min(met[0].left, line.left),
-                    max(met[0].right, line.right),
-                )
-    return sorted(spans, key=lambda span: span.left)
-
-
-def _columns(rows: list[Row]) -> dict[Line, int]:
-    """What spans several goes in the first."""
-    spans = _spans(rows)
-    # A heading that is set to the left of its amounts may not reach them.
-    used = [
-        {n for n, row in enumerate(rows) for line in row if span.shared_width(line) > 0}
-        for span in spans
-    ]
-    apart = (bool(a & b) or {0} not in (a, b) for a, b in pairwise(used))
-    numbers = list(accumulate(apart, initial=0))
-    return {
-        line: next(
-            (n for n, span in zip(numbers, spans, strict=True) if span.shared_width(line) > 0), 0
-        )
-        for row in rows
-        for line in row
-    }
-
-
-def _is_table(rows: list[Row], rules: int) -> bool:
+def _is_table(rows: list[Row], columns: list[Row], rules: int) -> bool:
     """`rules` is how many run across it."""
     lines = [line for row in rows for line in row]
-    columns = _by_column(rows)
     full = [row for row in rows if len(row) > 1]
     if len(columns) < 2 or len(full) < 2 or all(MARKER.fullmatch(row[0].text) for row in full):
         return False
@@ -186,37 +167,31 @@ def _is_table(rows: list[Row], rules: int) -> bool:
         and sum(len(w) == 1 and w.islower() for w in words) > len(words) / 2
     ):
         return False  # code with wide letter spacing
-    if has_amounts or rules > 2 or any(line.style & FIELD for line in lines):
+    has_marks = any(line.style & FIELD or line.text in TICKS for line in lines)
+    if has_amounts or has_marks or rules > 2:
         return True
     # Words alone need more proof: justified prose ends level too, and authors are centred.
     if not any(
         _alignment(other) == "left" and len(other) > 0.7 * len(full) for other in columns[1:]
     ):
-        return len(full) > 4 and all(
-            _alignment(other) == "x" for other in columns if len(other) > 1
-        )
+        first, *others = map(_alignment, columns)
+        is_centred = all(_alignment(other) == "x" for other in columns if len(other) > 1)
+        is_labelled = first == "left" and len(others) > 1 and all(others)
+        return len(full) > (2 if is_labelled else 4) and (is_labelled or is_centred)
     is_code = sum(bool(line.style & FIXED_WIDTH) for line in lines) > 0.7 * len(lines)
     is_numbered = len(columns) == 2 and share_of_amounts(columns[0]) > 0.9
     if is_code or is_numbered:
         return False
     if _is_drawn_by_column(rows):
         is_brief = median(len(line.text) for line in lines) < 25 and len(rows) <= 25
-        return is_brief and len(full) > 0.8 * len(rows)
+        return is_brief and len(full) > max(2, 0.8 * len(rows))
     gap = min(max(b.left - a.right for a, b in pairwise(row)) for row in full)
     return len(full) > 2 or gap > 2 * lines[0].size
 
 
-def _by_column(rows: list[Row]) -> list[Row]:
-    columns: defaultdict[int, Row] = defaultdict(list)
-    for line, number in _columns(rows).items():
-        columns[number].append(line)
-    return [columns[number] for number in sorted(columns)]
-
-
-def _order_as_columns(rows: list[Row]) -> bool:
+def _order_as_columns(rows: list[Row], columns: list[Row]) -> bool:
     """Some programs draw columns of text across the page. If these are such, mend their order."""
-    columns = _by_column(rows) if len(rows) > 5 else []
-    if not (1 < len(columns) < 4 and all(map(_is_running_text, columns))):
+    if not (len(rows) > 5 and 1 < len(columns) < 4 and all(map(_is_running_text, columns))):
         return False
     lines = list(chain(*columns[:: -1 if rows[0][0].is_right_to_left else 1]))
     for line, index in zip(lines, sorted(line.index for line in lines), strict=True):

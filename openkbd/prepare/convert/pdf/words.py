@@ -9,18 +9,23 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import groupby, pairwise
+from statistics import median_low
 from typing import NamedTuple
 
 from openkbd.prepare.convert.pdf.fonts import UNKNOWN, Font, font_named
 from openkbd.prepare.convert.pdf.frame import Frame, address, by_address, quarter_turns, raw
+from openkbd.prepare.convert.pdf.glyphs import by_shape
 from openkbd.prepare.convert.pdf.model import (
     RECOGNISED,
     RIGHT_TO_LEFT,
     SIDEWAYS,
+    SPACE,
     Box,
     Word,
+    bounds,
     usual_size,
 )
 
@@ -35,7 +40,7 @@ _mode_of = by_address(raw.FPDFTextObj_GetTextRenderMode)
 
 _BREAK = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line end follows it
 _TOKEN = re.compile(f"[^ \t\r\n\xa0\u2002-\u200a\u3000{_BREAK}]+{_BREAK}?|{_BREAK}")
-_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufb00-\ufb06]")
+_ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _ACCENTS = dict(
     zip(
         "`´ˆ˜¯˘˙¨˚˝ˇ¸",
@@ -51,11 +56,28 @@ _PUBLISHERS_SIGNS = {"þ": "+", "¼": "=", "ð": "(", "Þ": ")"}
 _NO_SIZE = 2  # points: bitmap fonts state the size of their pixels
 
 
+class _Widths(dict[str, float]):
+    """Of a font's characters, in ems."""
+
+    def __init__(self, font_id: int) -> None:
+        self._font = ctypes.cast(font_id, raw.FPDF_FONT)
+
+    def __missing__(self, character: str) -> float:
+        width = ctypes.c_float()
+        raw.FPDFFont_GetGlyphWidth(self._font, ord(character), 1, width)
+        return self.setdefault(character, width.value or 1)
+
+    def most(self, text: str) -> float:
+        """A word that is wider may have a gap in it."""
+        return sum(map(self.__getitem__, text)) + SPACE
+
+
 class _Run(NamedTuple):
     """How one text object is set."""
 
     font: Font
     font_id: int
+    widths: _Widths
     base: float
     size: float
     style: int
@@ -64,23 +86,27 @@ class _Run(NamedTuple):
 
 
 class TextLayer:
-    def __init__(self, frame: Frame) -> None:
+    """`signs` gives what the names of a font's glyphs tell."""
+
+    def __init__(self, frame: Frame, signs: Callable[[str], dict[int, str]]) -> None:
         self.guessed = 0  # characters that the PDF does not name
         self.has_formulas = False
+        self._has_guessed = False  # at the last word
         self._frame = frame
         self._page = address(frame.text)
         self._floats = (ctypes.c_float * 6)()
         self._out = ctypes.addressof(self._floats)
         self._fonts: dict[int, Font] = {}
+        self._widths = cache(_Widths)
         self._runs: dict[int, _Run] = {}
         self._unsized: defaultdict[int, list[Word]] = defaultdict(list)
-        self._unnamed: defaultdict[int, list[tuple[Word, str]]] = defaultdict(list)
+        self._unnamed: defaultdict[int, list[tuple[Word, int, int]]] = defaultdict(list)
         self._publishers: defaultdict[int, list[Word]] = defaultdict(list)
         self._text = self._characters()
         self._mended = dict(self._accents())
         self.words = list(self._words())
         self._estimate_sizes()
-        self._doubt_numbered_glyphs()
+        self._guess_again(signs)
         self._doubt_publishers_signs()
 
     def _characters(self) -> str:
@@ -111,7 +137,7 @@ class TextLayer:
                     left = floats[0] - margin
                     _box_at(page, end - 1, out)
                     right, base, size = floats[2] - margin, run.base, run.size
-                    if 0 < right - left <= 1.1 * size * (end - start):
+                    if 0 < right - left <= size * run.widths.most(text):
                         top, bottom = base - 0.75 * size, base + 0.2 * size
                         yield Word(left, top, right, bottom, text, base, size, run.style)
                         continue
@@ -124,37 +150,26 @@ class TextLayer:
                 start, is_spaced = end, False
 
     def _word(self, drawn: int, start: int, end: int, is_spaced: bool) -> list[Word]:
-        font, font_id, base, size, style, is_odd, _ = self._runs.get(drawn) or self._run(
-            drawn, start
-        )
+        run = self._runs.get(drawn) or self._run(drawn, start)
+        font, font_id, widths, base, size, style, is_odd, _ = run
         box = self._box(start, end - 1)
         left, right = box.left, box.right
-        if right - left > 1.1 * size * (end - start) and (cuts := self._cuts(drawn, start, end)):
+        text, self._has_guessed = self._text[start:end], False
+        if right - left > size * widths.most(text) and (cuts := self._cuts(run, start, end)):
             return [
                 word
                 for first, last in pairwise([start, *cuts, end])
                 for word in self._word(drawn, first, last, is_spaced or first > start)
             ]
-        text = codes = self._text[start:end]
-        guessed = self.guessed
         if is_odd or self._mended or not (text.isascii() and text.isprintable()):
             text = self._spelt(font, start, end)
             if not text:
                 return []
         if style & SIDEWAYS:
-            return [
-                Word(
-                    left,
-                    box.top,
-                    right,
-                    box.bottom,
-                    text,
-                    box.y,
-                    max(size, _NO_SIZE),
-                    style,
-                    is_spaced,
-                )
-            ]
+            word = Word(*bounds([box]), text, box.y, max(size, _NO_SIZE), style, is_spaced)
+            if self._has_guessed:
+                self._unnamed[font_id].append((word, start, end))
+            return [word]
         if font.is_math and box.bottom - base > max(base - box.top, 0.6 * size):
             self.has_formulas |= bool(_LARGE_OPERATOR.search(text))
             if (middle := self._ink(start).y) > base + 0.1 * size:
@@ -166,18 +181,19 @@ class TextLayer:
             self._unsized[font_id].append(word)
         if font.is_publishers:
             self._publishers[font_id].append(word)
-        if self.guessed > guessed:
-            self._unnamed[font_id].append((word, codes))
+        if self._has_guessed:
+            self._unnamed[font_id].append((word, start, end))
         return [word]
 
-    def _cuts(self, drawn: int, start: int, end: int) -> list[int]:
-        """Wide letter spacing can carry a digit into the next cell of a table."""
-        run = self._runs[drawn]
-        if run.size <= _NO_SIZE or run.style & (RECOGNISED | SIDEWAYS):
+    def _cuts(self, run: _Run, start: int, end: int) -> list[int]:
+        """PDFium sees no space in a gap that is made by letter spacing."""
+        if run.size <= _NO_SIZE or run.style & (RECOGNISED | SIDEWAYS) or end - start < 2:
             return []
         boxes = pairwise(self._box(index, index) for index in range(start, end))
-        gaps = enumerate((-box.shared_width(then) for box, then in boxes), start + 1)
-        return [index for index, gap in gaps if gap > 0.7 * run.size]
+        gaps = [-box.shared_width(then) / run.size for box, then in boxes]
+        is_latin = self._text[start:end].isascii() and not run.is_odd
+        least = min(max(median_low(gaps), 0) + 1.3 * SPACE, 0.7) if is_latin else 0.7
+        return [index for index, gap in enumerate(gaps, start + 1) if gap > least]
 
     def _ink(self, index: int) -> Box:
         return self._frame.box(*self._frame.text.get_charbox(index))
@@ -214,7 +230,9 @@ class TextLayer:
             is_upright and size > _NO_SIZE and not (is_odd or font.is_publishers or self._mended)
         )
         base = self._frame.point(x, y)[1]
-        run = self._runs[drawn] = _Run(font, font_id, base, size, style, is_odd, is_plain)
+        run = self._runs[drawn] = _Run(
+            font, font_id, self._widths(font_id), base, size, style, is_odd, is_plain
+        )
         return run
 
     def _spelt(self, font: Font, start: int, end: int) -> str:
@@ -225,17 +243,16 @@ class TextLayer:
                 character = "-"
             elif index in self._mended:
                 character = self._mended[index]
-            elif _is_unnamed(self._page, index) == 1 or character in font.disguised:
-                character = font.guess(ord(character))
-                self.guessed += not font.encoding or character == UNKNOWN
-            elif _ODD.match(character):
-                is_ligature = character >= "\ufb00"
-                character = (
-                    unicodedata.normalize("NFKC", character)
-                    if is_ligature
-                    else font.guess(ord(character))
-                )
-                self.guessed += character == UNKNOWN
+            elif "\ufb00" <= character <= "\ufb06":  # a ligature
+                character = unicodedata.normalize("NFKC", character)
+            elif (
+                (is_unnamed := _is_unnamed(self._page, index) == 1)
+                or character in font.disguised
+                or _ODD.match(character)
+            ):
+                character, self._has_guessed = font.guess(ord(character)), True
+                is_told = bool(font.name and font.encoding)
+                self.guessed += character == UNKNOWN or (is_unnamed and not is_told)
             characters.append(character)
         if RIGHT_TO_LEFT.search(self._text, start, end):
             return "".join(self._with_ligatures_turned(characters, start))
@@ -284,14 +301,26 @@ class TextLayer:
                     word.size = usual
                 word.top, word.bottom = word.base - 0.75 * word.size, word.base + 0.2 * word.size
 
-    def _doubt_numbered_glyphs(self) -> None:
-        """Some fonts number their glyphs from 1 as they come, so no guess at them is any good."""
+    def _guess_again(self, signs: Callable[[str], dict[int, str]]) -> None:
+        """Now that all of each font's glyphs on the page are known."""
+        self.guessed = 0
         for font_id, found in self._unnamed.items():
-            codes = "".join(codes for _, codes in found)
-            low = [code for code in codes if code < " "]
-            if not self._fonts[font_id].encoding and len(low) > 0.2 * len(codes):
-                for word, _ in found:
-                    word.text = UNKNOWN
+            font = self._fonts[font_id]
+            named = signs(font.name) if font.is_math and not font.disguised else {}
+            font = font._replace(encoding=font.encoding | named or self._by_shape(found))
+            for word, start, end in found:
+                word.text = re.sub(f"{UNKNOWN}+", UNKNOWN, self._spelt(font, start, end))
+
+    def _by_shape(self, found: list[tuple[Word, int, int]]) -> dict[int, str]:
+        indexes = [(i, word) for word, start, end in found for i in range(start, end)]
+        samples = {self._text[index]: (index, word.base) for index, word in indexes}
+
+        def ink(code: str) -> Box:
+            index, base = samples[code]
+            box = self._ink(index)
+            return Box(box.left, box.top - base, box.right, box.bottom - base)
+
+        return by_shape("".join(self._text[index] for index, _ in indexes), ink)
 
     def _doubt_publishers_signs(self) -> None:
         """A font that sets nothing but lone characters has signs, whatever it calls them."""
