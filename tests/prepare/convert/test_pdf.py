@@ -121,6 +121,11 @@ def test_struck_text_is_marked_and_underlined_text_is_not():
     assert read(words, page=strike) == "Pay ~~200~~ 150 now"
 
 
+def test_a_line_that_is_painted_over_strikes_nothing():
+    hidden = rule(92, 703, 17) + "1 g 60 660 200 80 re f 0 g "
+    assert read(hidden + at(72, 700, "Pay") + at(92, 700, "200")) == "Pay 200"
+
+
 def test_a_bar_is_a_fraction_only_between_its_own_terms():
     third = at(92, 704, "1", 7) + at(92, 696, "3", 7) + rule(92, 702.5, 4)
     assert read(at(72, 700, "Add") + third + at(99, 700, "cup")) == "Add 1/3 cup"

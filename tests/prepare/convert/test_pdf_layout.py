@@ -233,6 +233,10 @@ def test_a_table_that_goes_on_keeps_its_header_and_its_empty_column():
 def test_a_table_close_below_another_is_its_own():
     taxes = [["Rate", "Net", "Tax"], ["20%", "100.00", "20.00"], ["5%", "10.00", "0.50"]]
     assert read(set_out(INVOICE) + set_out(taxes, 630)) == f"{table(INVOICE)}\n\n{table(taxes)}"
+    paid = ["Paid", "by", "card"]
+    assert read(set_out(INVOICE) + set_out([paid], 634) + set_out(taxes, 590)).startswith(
+        table([*INVOICE, paid])
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ _SPECK = 5  # points: a smaller shape is not looked into
 _LETTER = 14  # points: a picture that is no taller may stand for a character
 _LARGE = 40  # points: only a larger one is worth holding against its clipping path
 _MAX_IN_FORM = 3000  # objects: a part of a page that has more is one drawing
+_MAX_COVERS = 50
 _WHITE = 250
 Matrix = Any  # of pypdfium2
 
@@ -53,6 +54,7 @@ class Graphics:
         self.pictures: list[Picture] = []
         self.framing: set[Box] = set()  # the rules and shapes that belong to tables
         self._rules: list[Box] = []
+        self._covers = 0
         self._frame = frame
         self._floats, self._ints = (ctypes.c_float * 6)(), (ctypes.c_int * 4)()
         self._to_floats = [ctypes.addressof(self._floats) + 4 * index for index in range(4)]
@@ -105,6 +107,8 @@ class Graphics:
         is_filled, is_stroked = map(bool, self._ints[:2])
         if is_filled and _fill_of(drawn, *self._to_ints):
             is_filled = min(self._ints[:3]) < _WHITE and self._ints[3] > 0
+            if not is_filled and self._ints[3] == 255 and min(box.width, box.height) > _LARGE:
+                self._cover(drawn, matrix, box)
         if not (is_filled or is_stroked):
             return
         if min(box.width, box.height) <= _THIN:
@@ -122,6 +126,17 @@ class Graphics:
                 self.shapes.append(
                     Shape(part.left, part.top, part.right, part.bottom, True, is_filled)
                 )
+
+    def _cover(self, path: int, matrix: Matrix, box: Box) -> None:
+        """A white rectangle crops a drawing. What is left under it would strike out later text."""
+        self._covers += 1
+        if self._covers <= _MAX_COVERS and len(self._upright(path, matrix)) == 1:
+            inner = Box(box.left + _THIN, box.top + _THIN, box.right - _THIN, box.bottom - _THIN)
+            self._rules = [
+                rule
+                for rule in self._rules
+                if not inner.holds(rule) or rule.width > box.width or rule.height > box.height
+            ]
 
     def _upright(self, path: int, matrix: Matrix) -> list[list[Box]]:
         """The sides of each part of a path, unless any is curved or slanted."""

@@ -89,6 +89,8 @@ def _is_next_header(rows: list[Row], number: int, full: Row) -> bool:
     above, row, *below = rows[number - 1 : number + 2]
     if len(row) < 2 or not below or len(below[0]) < 2 or share_of_amounts(row):
         return False
+    if below[0][0].base - row[0].base > row[0].base - above[0].base:
+        return False
     is_bolder = all(line.style & BOLD for line in row) and not above[-1].style & BOLD
     return is_bolder or (len(row) >= len(full) and share_of_amounts(above) > 0)
 
