@@ -70,6 +70,9 @@ def _runs(lines: list[Line]) -> Iterator[list[_Field]]:
                 last.values.append(line.text)
                 last.lines.append(line)
             elif field and not line.level:
+                if last and not line.follows and _is_stressed(line) != _is_stressed(last.lines[0]):
+                    yield run  # and what comes is set otherwise, as a "Note:" is
+                    run = []
                 run.append(field)
             else:
                 yield from (run, [field] if field else [])
@@ -130,6 +133,10 @@ def _is_header(run: list[_Field]) -> bool:
     if first.lines[0].kind is Kind.ROW:  # any table may have one column that is called "Type"
         return known > 1
     return bool(known) or (len(run) > 1 and not first.lines[0].start and first.values[0].isdigit())
+
+
+def _is_stressed(line: Line) -> bool:
+    return line.raw.startswith(("*", "_"))
 
 
 def _is_bare(line: Line) -> bool:

@@ -158,6 +158,12 @@ def test_dialogue_data_and_code_are_no_header(text):
     assert (converted.markdown, converted.date, converted.properties) == (text, None, {})
 
 
+def test_a_note_below_the_header_is_no_field():
+    converted = read("a.md", "Status: Final\nSeen: twice\n\n**Note:** It moved.\n")
+    assert converted.markdown == "- Status: Final\n- Seen: twice\n\n**Note:** It moved.\n"
+    assert list(converted.properties) == ["status", "seen"]
+
+
 def test_front_matter_and_inline_tags():
     converted = read(
         "a.md",
