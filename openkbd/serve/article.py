@@ -114,7 +114,9 @@ def _name_places(state: StateCore) -> None:
             token.content = PAGE_MARK.sub(r'<span id="page=\1"></span>', token.content)
         if token.type != "inline" or not token.children:
             continue
-        found, last = BLOCK_ID.search(token.content), token.children[-1]
+        *others, last = token.children
+        follows_picture = others and others[-1].type == "image"  # which needs no space
+        found = BLOCK_ID.search(last.content if follows_picture else token.content)
         if found and last.type == "text":
             last.content = last.content.removesuffix(found[1])
             named = start if start and token.content == found[1] else token  # it follows a list

@@ -16,7 +16,7 @@ from openkbd.prepare.source import Source
 from openkbd.protocol.requests import Request, SentRequest
 from tests import forked
 from tests.containers import letter, mailbox, outlook_file, outlook_item, pdf_with, zipped
-from tests.harness import note, tree, write
+from tests.harness import note, tree, without_originals, write
 from tests.samples import png, text_pdf
 
 FILES = {"a.md": note(0), "sub/b.md": note(1), "sub/c.md": note(2)}
@@ -175,7 +175,8 @@ def test_a_zip_is_edited_moved_copied_damaged_and_deleted(shelf, docs, work):
     assert set(shelf.listed().values()) == {"committed", "duplicate"}
     (docs / "y.zip").unlink()
     assert set(shelf.add().values()) == {"moved"}
-    assert (shelf.kb.pages(), work()[1]) == (pages, 0)
+    assert (without_originals(shelf.kb.pages()), work()[1]) == (without_originals(pages), 0)
+    assert f"[z.zip!/sub/c.md]({docs.as_uri()}/z.zip)" in shelf.kb.page("summaries/c")
 
     (docs / "z.zip").unlink()
     assert shelf.add({"a.md": note(1)}) == {"a.md": "moved"}
@@ -242,7 +243,7 @@ def test_members_take_their_place_in_orders_and_bounds(new_base, docs, tmp_path,
         assert (report["stop_reason"], report["residual"]) == ("max_docs", {"queued": 2})
         paths = [*(d["path"] for d in report["documents"]), *rest]
         assert [d["path"] for d in plan] == paths
-        results.append(([path[-4:] for path in paths], shelf.kb.pages()))
+        results.append(([path[-4:] for path in paths], without_originals(shelf.kb.pages())))
     assert results[0] == results[1]
 
 

@@ -23,6 +23,7 @@ def test_a_long_page_is_one_page_whichever_pieces_hold_the_words(kb):
     kb.run("init")
     book = f"# Almanac\n\nA walrus. [[first]]\n\n{FILLER}A narwhal eats kelp. [[last]]\n\n{FILLER}"
     write(kb.wiki, {"book.md": book, "other.md": f"A walrus.\n\n{FILLER}", "short.md": SENTENCE})
+    write(kb.wiki, {"first.md": "", "last.md": ""})
     (hit,) = search(Layout(kb.root), "almanac narwhal kelp").hits
     assert (hit.page, hit.title) == ("book.md", "Almanac")
     assert "A narwhal eats kelp." in hit.snippet

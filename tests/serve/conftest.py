@@ -45,7 +45,7 @@ $$
 """
 MANUAL = ("\n\n" + "Dry.<br>" * 40 + "\n\n").join(
     (
-        *("# Manual", "## Knots & hitches: *why*?", "A rule. ^Rule-1"),
+        *("# Manual", "## Knots & hitches: *why*?", "A rule. ![](chart.png)^Rule-1"),
         *("- A list\n- goes on\n\n^list", "<!-- page 2 -->\nSecond page.", ""),
     )
 )

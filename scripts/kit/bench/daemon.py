@@ -8,7 +8,7 @@ import statistics
 import time
 from pathlib import Path
 
-from tests.harness import write
+from tests.harness import without_originals, write
 
 from .. import proc
 from ..checks import require, wait_for
@@ -149,4 +149,5 @@ def _require_as_fresh(kb, fresh, documents):
         name = f"{index:06d}/{found['name']}.md" if found["name"] else f"copies/{index}.md"
         write(fresh.raw, {name: Path(found["path"]).read_bytes()})
     fresh.run("add", fresh.raw)
-    require(kb.pages() == fresh.pages(), f"{kb.wiki} differs from {fresh.wiki}")
+    ours, theirs = (without_originals(base.pages()) for base in (kb, fresh))
+    require(ours == theirs, f"{kb.wiki} differs from {fresh.wiki}")
