@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from openkbd.kb.digest import IMAGE_SCHEME, MAX_WEIGHT, Converted, Digest, Quote, Term
+from openkbd.llm.metadata import metadata_line
 from openkbd.llm.model import Model, Pay
 from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
@@ -25,7 +26,10 @@ POINTS, TERMS, FACTS = 5, 6, 2  # in one reply
 MOST_POINTS, MOST_TERMS = 12, 60  # in the digest of a long document
 
 _GIST = {"title": string(120), "description": string(SENTENCE), "summary": string(SUMMARY)}
-_GIST_TASK = "its `title`; a `description` of one sentence; a `summary` of one paragraph"
+_GIST_TASK = (
+    "its `title`; a `description` of one sentence that says what this document is (for a letter or "
+    "an invoice: who, what, when, and the total); a `summary` of one paragraph"
+)
 _TASK = (
     f"Read the document below, and give {_GIST_TASK}; up to {POINTS} `key_points`; and up to "
     f"{TERMS} `concepts` and {TERMS} `entities`, the most important first. A concept is an idea "
@@ -61,11 +65,12 @@ class _Reply(_Gist):
 def compile_digest(model: Model, converted: Converted, pay: Pay) -> Digest:
     prompt_settings = model.prompt_settings
     parts = split(_IMAGE.sub("", converted.markdown), prompt_settings.room)
-    digests = _ask_all(model, [_about(prompt_settings, part) for part in parts], pay)
+    header = metadata_line(converted)
+    digests = _ask_all(model, [_about(prompt_settings, header, part) for part in parts], pay)
     digest = digests[0]
     if len(digests) > 1:
         digest = replace(
-            _join_gists(model, digests, pay),
+            _join_gists(model, header, digests, pay),
             summary=tuple(_take_turns([d.summary for d in digests], MOST_POINTS, in_order=True)),
             concepts=_join_terms([d.concepts for d in digests]),
             entities=_join_terms([d.entities for d in digests]),
@@ -85,7 +90,7 @@ def _ask_all(model: Model, questions: list[Question[T]], pay: Pay) -> list[T]:
             future.cancel()
 
 
-def _about(prompt_settings: PromptSettings, part: Part) -> Question[Digest]:
+def _about(prompt_settings: PromptSettings, header: str, part: Part) -> Question[Digest]:
     said = {"definition": string(SENTENCE), "facts": several(string(SENTENCE), FACTS)}
     kind = {"type": "string", "enum": list(prompt_settings.entity_types)}
     schema = record(
@@ -105,7 +110,7 @@ def _about(prompt_settings: PromptSettings, part: Part) -> Question[Digest]:
         )
 
     task = _TASK.format(types=", ".join(prompt_settings.entity_types))
-    return Question(prompt_settings, task, part.text, _REMINDER, schema, read)
+    return Question(prompt_settings, task, header + part.text, _REMINDER, schema, read)
 
 
 def _read_gist(prompt_settings: PromptSettings, value: Any) -> Digest:
@@ -134,13 +139,20 @@ def _terms(said: list[_Term], place: str, types: tuple[str, ...]) -> tuple[Term,
     return tuple(terms)
 
 
-def _join_gists(model: Model, digests: list[Digest], pay: Pay) -> Digest:
+def _join_gists(model: Model, header: str, digests: list[Digest], pay: Pay) -> Digest:
     """Join summaries in rounds, as many at a time as fit."""
     prompt_settings = model.prompt_settings
     read = functools.partial(_read_gist, prompt_settings)
     while len(digests) > 1:
         questions = [
-            Question(prompt_settings, _JOIN_TASK, material, _JOIN_REMINDER, record(**_GIST), read)
+            Question(
+                prompt_settings,
+                _JOIN_TASK,
+                header + material,
+                _JOIN_REMINDER,
+                record(**_GIST),
+                read,
+            )
             for material in _batches([digest.abstract for digest in digests], prompt_settings.room)
         ]
         digests = _ask_all(model, questions, pay)

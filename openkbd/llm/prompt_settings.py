@@ -13,12 +13,13 @@ from openkbd.kb.settings import Settings
 from openkbd.llm.address import is_ollama
 
 # Raise it whenever the prompts, or what is made of the replies, change.
-VERSION = 1
+VERSION = 2
 
 CONTEXT = 16_384
 OLLAMA_CONTEXT = 4096  # it cuts a longer prompt short without a word, unless told otherwise
 TASK_TOKENS = 450  # our own words in a prompt, at most
 REPLY_TOKENS = 1200
+METADATA_BYTES = 600
 _MOST_INSTRUCTIONS = 6000  # bytes
 _BYTES_PER_TOKEN = 3  # fewer than in English prose, as tables and code need
 
@@ -50,7 +51,8 @@ class PromptSettings(Struct, frozen=True):
     @property
     def overhead(self) -> int:
         """The tokens of a call, beside its material."""
-        return TASK_TOKENS + estimate_tokens(self.instructions) + REPLY_TOKENS
+        metadata = METADATA_BYTES // _BYTES_PER_TOKEN
+        return TASK_TOKENS + metadata + estimate_tokens(self.instructions) + REPLY_TOKENS
 
     @property
     def room(self) -> int:
