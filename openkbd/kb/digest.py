@@ -20,7 +20,7 @@ class Quote(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str
     place: str = ""  # a section heading, or "page 3"
     defines: bool = False  # it says what the term is, so it can open the term's page
-    fragment: bool = False  # a table's row or a label: evidence, but no description
+    fragment: bool = False  # a row, a label or a sentence that leans: evidence, but no description
 
 
 class Term(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -21,6 +21,7 @@ class Kind(Enum):
     HEADING = "heading"
     PROSE = "prose"
     ROW = "row"
+    MARGIN = "margin"  # fields, greetings and quoted replies: they hold terms, but no key point
     ASIDE = "aside"  # code, comments and citations: read only if there is nothing else
 
 

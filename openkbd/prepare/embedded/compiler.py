@@ -48,6 +48,7 @@ def compile_digest(converted: Converted) -> Digest:
     scores = list(map(readability, document.sentences))
     main = [choice for choice in concepts + entities if choice.has_page] or concepts[:5]
     description, summary = summarise(
+        converted,
         document,
         [(choice.candidate, choice.assessed.weight) for choice in main],
         {choice.assessed.definition for choice in main if choice.assessed.definition is not None},

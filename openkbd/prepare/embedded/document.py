@@ -1,15 +1,18 @@
 """A document as a title and tagged sentences, without what is not its own prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import sentencex  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from openkbd.kb.digest import Converted
-from openkbd.prepare.embedded.blocks import Kind, read_blocks
-from openkbd.prepare.embedded.inline import finish, visible
+from openkbd.prepare.embedded.blocks import Block, Kind, read_blocks
+from openkbd.prepare.embedded.context import leans
+from openkbd.prepare.embedded.correspondence import Letter, read_letter
+from openkbd.prepare.embedded.inline import CITED, finish, visible
 from openkbd.prepare.embedded.languages import detect
+from openkbd.prepare.embedded.margins import with_margins, without_remarks
 from openkbd.prepare.embedded.title import (
     MAX_TITLE_CHARS,
     NOTE_MARK,
@@ -19,7 +22,7 @@ from openkbd.prepare.embedded.title import (
     is_generic,
     section_name,
 )
-from openkbd.prepare.embedded.tokens import Language, Word
+from openkbd.prepare.embedded.tokens import FUNCTION_TAGS, Language, Word
 from openkbd.prepare.embedded.words import ENGLISH
 from openkbd.text.shorten import shorten
 
@@ -37,6 +40,9 @@ _SALUTATION = re.compile(
     r"(?:(?:,| and) (?:Mrs?\.|[^:.!?]){3,300})?: (?=[A-Z])"
 )
 _OPENING_MARK = re.compile(rf"{NOTE_MARK}(?: |$)")
+_ABBREVIATIONS = tuple(  # that the splitter does not know
+    f" {word}. " for word in ("cf", "Chap", "zzgl", "inkl", "exkl", "gem", "bzgl", "ca", "Nr")
+)
 
 
 class Sentence(Struct, frozen=True, gc=False):
@@ -48,6 +54,7 @@ class Sentence(Struct, frozen=True, gc=False):
     stressed: list[str]  # the parts in italics or bold
     opens_block: bool
     is_whole: bool  # prose from its capital to its full stop, and short enough to quote
+    leans: bool  # on the sentence before it
 
 
 class Document(Struct, frozen=True):
@@ -55,28 +62,54 @@ class Document(Struct, frozen=True):
     language: Language
     sentences: list[Sentence]  # the title comes first, if there is one
     chars: int
+    own_names: frozenset[str]  # the words of its title and the keys of its header, in lower case
+    letter: Letter | None
+
+    @property
+    def subject(self) -> set[str]:
+        """The stems of the title's telling words."""
+        words = self.sentences[0].words if self.title else []
+        return {word.stem for word in words if word.tag not in FUNCTION_TAGS and word.tag != "."}
 
 
 def read_document(converted: Converted) -> Document:
-    passages = list(_passages(converted.markdown))
+    letter = read_letter(converted)
+    blocks = _letter_blocks(letter) if letter else read_blocks(converted.markdown)
+    passages = list(without_remarks(_passages(blocks)))
     passages = [p for p in passages if p.kind is not Kind.ASIDE] or passages
     stated = finish(visible(converted.title[:1000])).text
     title = stated if stated and not is_generic(stated) else ""
     title = title or ("" if converted.is_untitled else find_title(passages))
+    passages = list(with_margins(passages, converted.properties))
     if title:
         body = [passage for passage in passages if passage.text != title]
         passages = [Passage(Kind.HEADING, title, "", []), *body]
     step = len(passages) // 6 + 1
     language = detect(" ".join(passage.text[:300] for passage in passages[::step])[:800])
-    sentences = [sentence for passage in passages for sentence in _sentences(passage, language)]
+    own_names = frozenset([*title.lower().replace(":", " ").split(), *converted.properties])
+    first = next((p for p in passages if p.kind is Kind.PROSE and STOP.search(p.text[-16:])), None)
+    sentences = [
+        sentence
+        for passage in passages
+        for sentence in _sentences(passage, language, own_names, is_first=passage is first)
+    ]
     chars = sum(len(passage.text) for passage in passages)
-    return Document(_label(title), language, sentences, chars)
+    return Document(_label(title), language, sentences, chars, own_names, letter)
 
 
-def _passages(markdown: str) -> Iterator[Passage]:
+def _letter_blocks(letter: Letter) -> Iterator[Block]:
+    page = ""
+    for markdown, is_own in letter.parts:
+        for block in read_blocks(markdown):
+            page = block.page or page
+            kind = Kind.MARGIN if block.kind is Kind.PROSE and not is_own else block.kind
+            yield block._replace(kind=kind, page=page)
+
+
+def _passages(blocks: Iterator[Block]) -> Iterator[Passage]:
     heading = ""
     in_references = in_credits = False
-    for kind, (text, stressed), linked_chars, page in read_blocks(markdown):
+    for kind, (text, stressed), linked_chars, page in blocks:
         text = text[:MAX_QUOTE_CHARS] if kind is Kind.ASIDE else text
         is_label = kind is Kind.PROSE and len(text) < 80 and not STOP.search(text)
         if kind is Kind.HEADING and len(text) > 2 * MAX_TITLE_CHARS:
@@ -97,6 +130,8 @@ def _passages(markdown: str) -> Iterator[Passage]:
             or (in_references and _CITATION.search(text))
         ):
             kind = Kind.ASIDE
+        elif is_label and linked_chars > len(text) / 2:  # navigation
+            kind = Kind.MARGIN
         if text:
             yield Passage(kind, text, page or heading, stressed)
 
@@ -105,30 +140,43 @@ def _label(text: str) -> str:
     return shorten(text.replace("`", ""), MAX_TITLE_CHARS)
 
 
-def _sentences(passage: Passage, language: Language) -> Iterator[Sentence]:
+def _sentences(
+    passage: Passage, language: Language, own_names: Container[str], *, is_first: bool
+) -> Iterator[Sentence]:
     is_prose = passage.kind is Kind.PROSE
-    is_filler = len(ENGLISH["filler"].intersection(passage.text.split())) > 2
+    is_filler = len(ENGLISH["filler"].intersection(passage.text.split(maxsplit=40))) > 2
     has_boilerplate = _is_boilerplate(passage.text)
     end = 0
     salutation = _SALUTATION.match(passage.text)
     body = passage.text[salutation.end() :] if salutation else passage.text
-    for text in _split(body, language.code) if is_prose else [body]:
+    for text in _split(body, language.code) if is_prose or passage.kind is Kind.MARGIN else [body]:
         is_noise = is_filler or (has_boilerplate and _is_boilerplate(text))
-        words = [] if is_noise else language.words(text)
+        uncited = CITED.sub("", text).rstrip() if "[" in text else text
+        words = [] if is_noise else language.words(uncited)
         is_whole = (
             is_prose
             and len(words) >= 4
             and len(text) <= MAX_QUOTE_CHARS
             and not text[0].islower()
             and text[0] not in ",;:.)]*"
-            and bool(STOP.search(text[-16:]))
+            and bool(STOP.search(uncited[-16:]))
         )
         start = passage.text.find(text, end)
         end = start + len(text)
         stressed = [passage.text[i:j] for i, j in passage.stressed if start <= i < end]
         tags = language.tags(words)
+        is_leaning = is_prose and bool(words) and leans(words, tags, own_names, is_first=is_first)
+        is_first = False
         yield Sentence(
-            text, passage.place, passage.kind, words, tags, stressed, not start, is_whole
+            text,
+            passage.place,
+            passage.kind,
+            words,
+            tags,
+            stressed,
+            not start,
+            is_whole,
+            is_leaning,
         )
 
 
@@ -140,12 +188,19 @@ def _split(text: str, code: str) -> Iterator[str]:
     pending = ""
     for part in _segments(text, code):
         pending += part
-        if pending.count("`") % 2 == 0:  # else the stop was inside inline code
+        if not _goes_on(pending):
             if pending.strip():
                 yield pending.strip()
             pending = ""
     if pending:
-        yield pending.replace("`", "").strip()
+        yield (pending.replace("`", "") if pending.count("`") % 2 else pending).strip()
+
+
+def _goes_on(text: str) -> bool:
+    """Tell the stop in code, ".NET", "zzgl. MwSt." or "(Lamport et al. Part 2)" from an end."""
+    if text.endswith(_ABBREVIATIONS) or (text[-1:] == "." and text[-2:-1] not in '.)”"'):
+        return True
+    return text.count("`") % 2 == 1 or text.rfind("(", -30) > text.rfind(")", -30)
 
 
 def _segments(text: str, code: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Mentions of names to entities: one for each thing named, typed where the evidence is good."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
@@ -42,11 +42,8 @@ def spell(words: list[Word]) -> str:
 
 
 def _usual_spelling(document: Document, entity: Candidate) -> str:
-    spellings = Counter(
-        spell(document.sentences[number].words[start:end])
-        for number, start, end in entity.mentions[:20]
-    )
-    name = max(spellings, key=lambda name: (not name.isupper(), spellings[name]))
+    uses = [spell(document.sentences[n].words[start:end]) for n, start, end in entity.mentions[:20]]
+    name = max(uses, key=lambda name: (not name.isupper(), uses.count(name)))
     return singular(name) if name[:-1].isupper() else name
 
 

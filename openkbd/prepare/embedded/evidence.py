@@ -6,9 +6,10 @@ from openkbd.kb.digest import Quote
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
-from openkbd.prepare.embedded.words import ENGLISH
+from openkbd.prepare.embedded.words import DOCUMENTS, ENGLISH
 from openkbd.text.shorten import shorten
 
+MAX_DESCRIPTION_CHARS = 200
 _MENTIONS_WEIGHED = 40
 _QUOTES = 2
 _ARTICLES = ENGLISH["articles"]
@@ -24,15 +25,16 @@ _IS_A_ELSEWHERE = re.compile(
 )
 _NAMING = ("called", "termed", "known as", "referred to as", "defined as")
 _NAMING_ENDS = frozenset(words.split()[-1] for words in _NAMING)
-_LEANS_ON_CONTEXT = re.compile(
-    r"(?:This|That|These|Those|It|Its|They|Their|He|She|His|Her|Here|There|Then|Now|Next|So|And|But"
-    r"|Or|Also|However|Instead|Otherwise|Therefore|Thus|Again|Finally|Similarly|Such|Both|Let|Yet"
-    r"|For (?:example|instance)|In (?:this case|other words|addition|contrast)|Note|Recall|Thank)\b"
-)
 # The author speaks of what comes next, or of themselves.
 _SIGNPOST = re.compile(r"[ILWlw](?<!\w.)(?:(?<=I)[ '’]|et['’]s |e['’](?:ll|ve) )")
 _NUMBERED_PARTS = ("Figure", "Fig\\.", "Table", "Listing", "Chapter", "Section", "Equation")
 _POINTS_ELSEWHERE = re.compile(rf" (?=\d)(?:{'|'.join(f'(?<={p} )' for p in _NUMBERED_PARTS)})")
+_CODE_SPAN = re.compile(r"`([^`]*)`")
+_LIKE_MARKUP = re.compile(r"(?i)\[\[|\]\]|<[!/]|<script|<\w+\s+\w+=")
+_CUT_NUMBER = re.compile(r"(?: [^\s`]*\d[^\s`]*)+…$")
+_NOTICES = DOCUMENTS["notices"]
+_NOTICE_WORDS = frozenset(max(re.findall(r"\w+", notice), key=len) for notice in _NOTICES)
+_NOTE_MARKS = (*"¹²³⁴⁵⁶⁷⁸⁹†‡∗*^", "Note:", "Tip:", "Hinweis:")
 
 
 def readability(sentence: Sentence) -> float:
@@ -41,9 +43,9 @@ def readability(sentence: Sentence) -> float:
     if not sentence.is_whole:
         return 0.0 if sentence.kind is Kind.HEADING else 0.02
     score = 1.0
-    if _LEANS_ON_CONTEXT.match(text):
-        score *= 0.5
-    if _SIGNPOST.search(text, 0, 60):
+    if sentence.leans:
+        score *= 0.35
+    if _SIGNPOST.search(text, 0, 60) or text.startswith(("Thank", "Here is ", "Here are ", "Let ")):
         score *= 0.6
     if "://" in text or _POINTS_ELSEWHERE.search(text):
         score *= 0.4
@@ -51,9 +53,22 @@ def readability(sentence: Sentence) -> float:
         score *= 0.5
     if len(sentence.words) < 8 or len(text) > 300:
         score *= 0.6
-    if sentence.tags.count(".") + sentence.tags.count("C") > len(sentence.tags) / 3:
+    if (tags := sentence.tags).count(".") + tags.count("C") > len(tags) / 3:
         score *= 0.4
     return score
+
+
+def is_notice(sentence: Sentence) -> bool:
+    """Tell a footnote, an affiliation, a publisher's notice or a courtesy from the subject."""
+    text, words = sentence.text, sentence.words
+    if "{%" in text or "{{" in text:  # a template's, and not yet filled in
+        return True
+    may_hold = not _NOTICE_WORDS.isdisjoint([word.lower for word in words])
+    if text.startswith(_NOTE_MARKS) or (may_hold and any(map(text.lower().__contains__, _NOTICES))):
+        return True
+    if (capitals := sum([word.capital for word in words])) < 4:
+        return False
+    return capitals > 2 * sum([word.tag != "." and not word.capital for word in words]) + 3
 
 
 def is_stressed(sentence: Sentence, mention: Mention) -> bool:
@@ -74,13 +89,19 @@ def find_definition(document: Document, term: Candidate) -> int | None:
             continue
         if term.type == "person" and mention.end - mention.start < min(2, len(term.words)):
             continue  # a person is introduced by full name
-        stressed = is_stressed(sentence, mention)
+        stressed = bool(sentence.stressed) and is_stressed(sentence, mention)
+        if not (stressed or mention.start < 4 or _may_name(sentence.text)):
+            continue
         if _is_subject(sentence, mention, stressed=stressed, in_title=in_title):
             if _says_what(document, mention, stressed=stressed, is_name=bool(term.type)):
-                found.append((not stressed, 0, mention.sentence))
+                found.append((sentence.leans, not stressed, 0, mention.sentence))
         elif _is_named(sentence, mention, stressed=stressed, is_name=bool(term.type)):
-            found.append((not stressed, 1, mention.sentence))
+            found.append((sentence.leans, not stressed, 1, mention.sentence))
     return min(found)[-1] if found else None
+
+
+def _may_name(text: str) -> bool:
+    return " as " in text or "called" in text or "termed" in text
 
 
 def _is_subject(sentence: Sentence, mention: Mention, *, stressed: bool, in_title: bool) -> bool:
@@ -145,7 +166,7 @@ def choose_quotes(
         for order, (number, start, _) in enumerate(mentions[:_MENTIONS_WEIGHED]):
             if scores[number]:
                 merit[number] = share * scores[number] * (1 + 2 / (3 + start) + 1 / (2 + order))
-    if definition is not None:
+    if definition is not None and not document.sentences[definition].leans:
         merit[definition] = float("inf")
     quotes: dict[str, Quote] = {}
     for number in sorted(merit, key=merit.__getitem__, reverse=True):
@@ -157,5 +178,19 @@ def choose_quotes(
 
 
 def quote(sentence: Sentence, *, defines: bool = False) -> Quote:
-    text = shorten(sentence.text, MAX_QUOTE_CHARS)
-    return Quote(text, sentence.place, defines, fragment=not sentence.is_whole)
+    text = shorten(_showable(sentence.text), MAX_QUOTE_CHARS)
+    stands_alone = sentence.is_whole and not sentence.leans
+    return Quote(text, sentence.place, defines and stands_alone, fragment=not stands_alone)
+
+
+def as_description(text: str, limit: int = MAX_DESCRIPTION_CHARS) -> str:
+    """A number before the cut goes too, since "£1.2…" may have been "£1.2 million"."""
+    text = _showable(text)
+    return text if len(text) <= limit else _CUT_NUMBER.sub("…", shorten(text, limit))
+
+
+def _showable(text: str) -> str:
+    """A page shows code that looks like a link or a tag as text, where backticks would be noise."""
+    if "`" not in text:
+        return text
+    return _CODE_SPAN.sub(lambda span: span[1] if _LIKE_MARKUP.search(span[1]) else span[0], text)

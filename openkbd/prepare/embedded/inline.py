@@ -24,19 +24,16 @@ _INVISIBLE = re.compile(  # first a terminal's escape
     r"\x1b\[[\d;]{0,30}[A-Za-z]"
     r"|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff]"
 )
-# Citation numbers, a transcript's stage directions, and markup that the parser took for text.
-# Brackets that touch a name are an index, and those after a word such as "is" are a value.
-_VALUE_FOLLOWS = "".join(
-    rf"(?<!{word}\ )" for word in ("[=∈]", r"\bis", "list", "range", "array", "interval", "vector")
-)
+# A citation's numbers. Brackets that touch a name are an index.
+CITED = re.compile(r"(?<![\w\[\]])(?:\[[1-9]\d{0,2}(?:[,–-] ?\d{1,3}){0,20}\])++(?!\])")
+# A transcript's stage directions, and markup that the parser took for text.
 _LEFT_OVER = re.compile(
-    rf"""(?=[\[({{*`])(?:
-        (?<=\S)\[\^[\w-]{{1,40}}+\]
-      | (?<![\w\[\]]){_VALUE_FOLLOWS}(?:\[[1-9]\d{{0,2}}(?:[,–-]\ ?\d{{1,3}}){{0,9}}\])++(?!\])
+    r"""(?=[\[({*`])(?:
+        (?<=\S)\[\^[\w-]{1,40}+\]
       | [\[(](?i:applause|laughter|laughs|inaudible|crosstalk)\.?[\])]
-      | (?<![\w\[\]])\[([^\[\]]{{2,500}}+)\]\[[^\[\]]{{0,100}}+\]
-      | (?<!\d)\*\*([^*]{{1,400}}+)\*\*(?![a-z\d])
-      | \{{\#[\w-]{{1,100}}\}} | (?<!\S)`++(?!\S) )""",
+      | (?<![\w\[\]])\[([^\[\]]{2,500}+)(?<!\d)\]\[[^\[\]]{0,100}+\]
+      | (?<!\d)\*\*([^*]{1,400}+)\*\*(?![a-z\d])
+      | \{\#[\w-]{1,100}\} | (?<!\S)`++(?!\S) )""",
     re.VERBOSE,
 )
 _GAP = re.compile(r"</?(?:br|p|div|li|td|th|tr|h\d)\b", re.IGNORECASE)
@@ -59,9 +56,9 @@ def lines(runs: Iterable[Run]) -> Iterator[tuple[str, int]]:
             yield "".join(line).strip(), linked
             line, linked = [], 0
             continue
-        if marks & (IMAGE | FOOTNOTE | STRUCK | CITATION) or (marks & SHORTCUT and text.isdigit()):
+        if marks & (IMAGE | FOOTNOTE | STRUCK) or (marks & CITATION and not CITED.match(text)):
             continue
-        text = visible(text)
+        text = f"[{text}]" if marks & SHORTCUT and text.isdigit() else visible(text)
         if marks & TAG:
             text = " " if _GAP.match(text) else text if _TYPE.fullmatch(text) else ""
         elif marks & (CODE | MATH):
@@ -80,7 +77,7 @@ def visible(text: str) -> str:
 
 
 def finish(text: str) -> Plain:
-    text = text.replace(STRESS_MARK * 2, "")
+    text = text.replace(STRESS_MARK * 2, "").replace("``", "")  # spans that touch are one
     if "  " in text or not text.isprintable():
         text = " ".join(text.split())
     if " ." in text or " ," in text:

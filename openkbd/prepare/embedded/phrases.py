@@ -16,23 +16,25 @@ def find_phrases(document: Document, names: list[Mention]) -> dict[str, Candidat
     """Return each phrase with its mentions, whole and inside longer phrases."""
     phrases: dict[str, Candidate] = {}
     parts: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+    find, sentences = document.language.phrase.finditer, document.sentences
     for number, tags in enumerate(_tags_around_names(document, names)):
-        words = document.sentences[number].words
-        stems = [word.stem for word in words]
-        for match in document.language.phrase.finditer(tags):
+        words = sentences[number].words
+        for match in find(tags):
             start, end = match.span()
-            if end - start > 1:
+            if end - start == 1:
+                key = words[start].stem
+            else:
+                stems = [word.stem for word in words[start:end]]
                 for first, last in _parts(match[0]):
-                    span = (number, start + first, start + last)
-                    parts["".join(stems[start + first : start + last])].append(span)
-                if _starts_with_verb(words, tags, start):
-                    parts["".join(stems[start:end])].append((number, start, end))
-                    start += 1
+                    parts["".join(stems[first:last])].append((number, start + first, start + last))
+                key = "".join(stems)
+                if tags[start] in "GE" and _is_verb(words, tags, start):
+                    parts[key].append((number, start, end))
+                    key, start = "".join(stems[1:]), start + 1
             if end - start <= MAX_PHRASE_WORDS:
-                key = "".join(stems[start:end])
-                if key not in phrases:
-                    phrases[key] = Candidate(words[start:end])
-                phrases[key].mentions.append(Mention(number, start, end))
+                if (phrase := phrases.get(key)) is None:
+                    phrase = phrases[key] = Candidate(words[start:end])
+                phrase.mentions.append(Mention(number, start, end))
 
     for key, spans in parts.items():
         if key not in phrases and len(spans) > 1 and _has_varied_context(document, spans):
@@ -109,10 +111,10 @@ def _tags_around_names(document: Document, names: list[Mention]) -> list[str]:
     return tags
 
 
-def _starts_with_verb(words: list[Word], tags: str, start: int) -> bool:
+def _is_verb(words: list[Word], tags: str, start: int) -> bool:
     """Tell "by writing tests" from "the writing desk"."""
     has_determiner = start > 0 and tags[start - 1] in "DW"
-    return tags[start] in "GE" and not has_determiner and words[start].listed
+    return not has_determiner and words[start].listed
 
 
 @lru_cache(1024)

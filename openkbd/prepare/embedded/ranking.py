@@ -9,18 +9,21 @@ from openkbd.prepare.embedded.names import is_title
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
 _LONGEST_SIMPLE_WORD = {"de": 9, "nl": 9, "ja": 3, "zh": 3}
-_LENGTH_FACTORS = {1: 1.0, 2: 3.5, 3: 4.0, 4: 3.0}
+_LENGTH_FACTORS = {1: 1.0, 2: 3.5, 3: 4.0}
 
 
 def concept_score(document: Document, phrase: Candidate) -> float:
     """Frequent, early and specific phrases come first."""
+    mentions, nested, sentences = phrase.mentions, phrase.nested, document.sentences
     length = _length(document, phrase)
     is_single = length == 1
-    uses = len(phrase.mentions) + len(phrase.nested) * (0.1 if is_single else 0.5)
-    first = min(phrase.mentions[:1] + phrase.nested[:1]).sentence
-    score = math.pow(uses, 0.8) * (1 + 3 / (1 + first / 5)) * _LENGTH_FACTORS[min(length, 4)]
-    if any(is_stressed(document.sentences[m.sentence], m) for m in phrase.mentions[:2]):
-        score *= 2
+    uses = len(mentions) + len(nested) * (0.1 if is_single else 0.5)
+    first = (min(mentions[0], nested[0]) if mentions and nested else (mentions or nested)[0])[0]
+    score = math.pow(uses, 0.8) * (1 + 3 / (1 + first / 5)) * _LENGTH_FACTORS.get(length, 3.0)
+    for mention in mentions[:2]:
+        if (sentence := sentences[mention[0]]).stressed and is_stressed(sentence, mention):
+            score *= 2
+            break
     if is_vague(phrase):
         return score * (0.2 if is_single else 0.6)
     if phrase.words[0].listed and all(word.listed for word in phrase.words):

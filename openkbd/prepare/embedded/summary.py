@@ -1,23 +1,90 @@
-"""A document's key sentences, and the one that describes it."""
+"""A document's description, and its key sentences."""
 
 import heapq
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
 
-from openkbd.kb.digest import Quote
-from openkbd.prepare.embedded.blocks import CELL_BREAK, Kind
+from openkbd.kb.digest import Converted, Quote
+from openkbd.prepare.embedded.blocks import Kind
+from openkbd.prepare.embedded.business import describe_business
 from openkbd.prepare.embedded.candidates import Candidate
-from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
-from openkbd.prepare.embedded.evidence import quote
-from openkbd.text.shorten import shorten
+from openkbd.prepare.embedded.description import (
+    abstract_lead,
+    opening_lead,
+    self_account,
+    stated_description,
+    under_title,
+)
+from openkbd.prepare.embedded.document import Document
+from openkbd.prepare.embedded.evidence import as_description, is_notice, quote
+from openkbd.prepare.embedded.outline import first_lines, outline
 
-MAX_DESCRIPTION_CHARS = 200
 _SHORTLIST = 40
 
 
+class _Ranking:
+    """Sentences by how well they read, and by how much they hold of what is not yet said."""
+
+    def __init__(
+        self,
+        document: Document,
+        terms: list[tuple[Candidate, int]],
+        definitions: set[int],
+        scores: list[float],
+    ) -> None:
+        self._sentences = sentences = document.sentences
+        self._held: dict[int, set[int]] = defaultdict(set)
+        for index, (term, _) in enumerate(terms):
+            for mention in term.mentions + term.nested:
+                self._held[mention.sentence].add(index)
+        self._weights = [float(weight) for _, weight in terms]
+        whole = [number for number, sentence in enumerate(sentences) if sentence.is_whole]
+        self._prior = {
+            number: scores[number]
+            * (1 + 2 / (1 + order))
+            * (1.3 if sentences[number].opens_block else 1)
+            * (1.6 if number in definitions else 1)
+            / math.sqrt(max(len(sentences[number].words), 20))
+            for order, number in enumerate(whole)
+        }
+        merits = [(-self._merit(number), number) for number in whole]
+        self._shortlist = sorted(merits)[:_SHORTLIST]
+
+    def _merit(self, number: int) -> float:
+        weight = sum(map(self._weights.__getitem__, self._held.get(number, ())))
+        return self._prior[number] * math.sqrt(50 + weight)
+
+    def best(self) -> int | None:
+        """Return the best sentence that can open a summary."""
+        standing = (n for _, n in self._shortlist if not self._sentences[n].leans)
+        return next((n for n in standing if not is_notice(self._sentences[n])), None)
+
+    def around(self, lead: int, length: int) -> list[int]:
+        """Return the lead and the best others in order. None that leans comes before it."""
+        sentences, heap = self._sentences, list(self._shortlist)
+        chosen = {sentences[lead].text: lead}
+        self._discount(lead)
+        while heap and len(chosen) < length:
+            was, number = heapq.heappop(heap)
+            sentence = sentences[number]
+            if sentence.text in chosen or (number < lead and sentence.leans):
+                continue
+            if (now := -self._merit(number)) != was:  # merits only fall, so it has to queue again
+                heapq.heappush(heap, (now, number))
+            elif not is_notice(sentence):
+                chosen[sentence.text] = number
+                self._discount(number)
+        return sorted(chosen.values())
+
+    def _discount(self, number: int) -> None:
+        """What has been said counts for less, so the next sentence says something else."""
+        for index in self._held.get(number, ()):
+            self._weights[index] /= 3
+
+
 def summarise(
+    converted: Converted,
     document: Document,
     terms: list[tuple[Candidate, int]],
     definitions: set[int],
@@ -25,70 +92,30 @@ def summarise(
 ) -> tuple[str, tuple[Quote, ...]]:
     """Return the description and the summary, given the main terms and their weights."""
     sentences = document.sentences
-    held: dict[int, set[int]] = defaultdict(set)
-    for index, (term, _) in enumerate(terms):
-        for mention in term.mentions + term.nested:
-            held[mention.sentence].add(index)
-    weights = [float(weight) for _, weight in terms]
-    whole = [number for number, sentence in enumerate(sentences) if sentence.is_whole]
-    if not whole:
-        return _opening(document)
-    prior = {
-        number: scores[number]
-        * (1 + 2 / (1 + order))
-        * (1.3 if sentences[number].opens_block else 1)
-        * (1.6 if number in definitions else 1)
-        / math.sqrt(max(len(sentences[number].words), 20))
-        for order, number in enumerate(whole)
-    }
-
-    def merit(number: int) -> float:
-        return prior[number] * math.sqrt(50 + sum([weights[i] for i in held.get(number, ())]))
-
-    shortlist = heapq.nlargest(_SHORTLIST, whole, key=merit)
-    # A long text with no title, such as a speech or a letter, seldom opens with its point.
-    leads = whole[:6] if document.title or len(whole) < _SHORTLIST else shortlist
-    fitting = {n for n in leads if len(sentences[n].text) <= MAX_DESCRIPTION_CHARS}
-    lead = max(leads, key=lambda n: merit(n) * (1 if n in fitting else 0.6))
-    length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
-    chosen = [lead]
-    while True:
-        # What has been said counts for less, so the next sentence says something else.
-        for index in held.get(chosen[-1], ()):
-            weights[index] /= 3
-        shortlist = [n for n in shortlist if sentences[n].text != sentences[chosen[-1]].text]
-        if len(chosen) == length or not shortlist:
-            break
-        chosen.append(max(shortlist, key=merit))
-    return _describe(sentences[lead].text), tuple(quote(sentences[n]) for n in sorted(chosen))
+    ranking = _Ranking(document, terms, definitions, scores)
+    description = stated_description(converted) or describe_business(converted, document)
+    is_telling = (lead := abstract_lead(document)) is not None
+    if not is_telling:
+        lead = opening_lead(document)
+        is_telling = lead is not None and self_account(document, sentences[lead]) > 3
+    if not is_telling:
+        description = description or outline(document, lead)
+        if lead is None or _is_speech(document):
+            lead = ranking.best()
+    first = lead if lead is not None and sentences[lead].is_whole else ranking.best()
+    first = lead if first is None else first
+    if first is None:
+        points = first_lines(document)
+    else:
+        length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
+        points = tuple(quote(sentences[n]) for n in ranking.around(first, length))
+    if not description and points:
+        description = points[0].text if lead is None else sentences[lead].text
+        description = description if is_telling else under_title(document, description)
+    return as_description(re.sub(":$", "…", description)), points
 
 
-def _opening(document: Document) -> tuple[str, tuple[Quote, ...]]:
-    """With no whole sentence, as in slides or code, the first lines have to serve."""
-    lines = list(islice(_lines(document.sentences), _SHORTLIST))
-    lines = [line for line in lines if line.text.count(" ") > 1] or lines
-    quotes = {line.text: line for line in lines[:3] or map(quote, document.sentences[:3])}
-    return _describe(next(iter(quotes), "")), tuple(quotes.values())
-
-
-def _lines(sentences: list[Sentence]) -> Iterator[Quote]:
-    """No row speaks for a table, so its header stands for it."""
-    in_table = False
-    for sentence in sentences:
-        if sentence.kind is Kind.ROW:
-            if not in_table:
-                yield Quote(shorten(_about_table(sentence.text), MAX_QUOTE_CHARS), sentence.place)
-        elif sentence.kind is not Kind.HEADING:
-            yield quote(sentence)
-        in_table = sentence.kind is Kind.ROW
-
-
-def _about_table(header: str) -> str:
-    if not any(map(str.isalpha, header)):
-        return "A table with no column names."
-    *others, last = header.split(CELL_BREAK)
-    return f"A table with the columns {', '.join(others)} and {last}." if others else header
-
-
-def _describe(text: str) -> str:
-    return shorten(text.replace("`", ""), MAX_DESCRIPTION_CHARS)
+def _is_speech(document: Document) -> bool:
+    """A long text with no title or heading seldom opens with its point."""
+    sentences = document.sentences
+    return len(sentences) >= _SHORTLIST and all(s.kind is not Kind.HEADING for s in sentences)

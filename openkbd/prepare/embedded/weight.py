@@ -43,11 +43,11 @@ def assess(document: Document, term: Candidate) -> TermWeight:
     in_title = in_heading = stressed = in_prose = False
     for mention in term.mentions:
         sentence = sentences[mention.sentence]
-        # With no title, a note's subject is what it opens with.
-        opens_note = document.chars < NOTE_CHARS and mention.start < 2 and len(term.words) > 1
-        in_title |= mention.sentence == 0 and (bool(document.title) or opens_note)
+        if mention.sentence == 0:  # with no title, a note's subject is what it opens with
+            opens_note = document.chars < NOTE_CHARS and mention.start < 2 and len(term.words) > 1
+            in_title |= bool(document.title) or opens_note
         in_heading |= sentence.kind is Kind.HEADING
-        stressed |= is_stressed(sentence, mention)
+        stressed = stressed or (bool(sentence.stressed) and is_stressed(sentence, mention))
         in_prose |= sentence.is_whole
     uses = len(term.mentions)
     definition = find_definition(document, term)

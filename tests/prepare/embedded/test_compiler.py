@@ -38,6 +38,24 @@ def test_any_markdown_gives_a_bounded_digest_of_plain_lines(markdown):
     check_bounds(compile_digest(Converted(markdown)))
 
 
+FORMS = [
+    *("Invoice", "Rechnung Nr. 7", "Total", "Total incl. VAT", "Due", "$5.00", "1.190,00 €", "7"),
+    *("Bill to", "Keel Ltd", "Description", "Dear Ann,", "Regards", "Bo Ek", "Present", "Agenda"),
+    *("Meeting", "Abstract", "Page footer", "This paper presents a pump.", "The", "[1]", "`"),
+    *("\n", "\n\n", "\n\n", "\n# ", "\n- ", "\n> ", ": ", " ", "   ", "|", "\n|-|-|\n", "\n```\n"),
+]
+FIELDS = st.dictionaries(
+    st.sampled_from(["from", "to", "subject", "description", "message-id"]),
+    st.sampled_from([*FORMS[:22], "a@b.example", ("Ann", "Bo")]),
+)
+
+
+@settings(deadline=None)
+@given(st.lists(st.sampled_from(FORMS), max_size=40).map("".join), FIELDS)
+def test_any_form_or_letter_gives_a_bounded_digest(markdown, properties):
+    check_bounds(compile_digest(Converted(markdown, properties=properties)))
+
+
 @pytest.mark.parametrize("unit", ["a", "[", "*a ", "Foo of ", "heat pump ", "中", "| a | b |\n"])
 def test_long_unbroken_input_gives_a_bounded_digest(digest, unit):
     result = digest(unit * (20_000 // len(unit)))

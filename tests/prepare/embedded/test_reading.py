@@ -14,7 +14,7 @@ def to_plain(markdown):
     [
         ("A **bold** and _slanted_ [link](a_(b).html).", "A bold and slanted link."),
         ("Call ``a*b*c`` on snake_case_name.", "Call `a*b*c` on snake_case_name."),
-        ("![a duck](d.png)Ducks<br>swim [1] well[^note].", "Ducks swim well."),
+        ("![a duck](d.png)Ducks<br>swim [1] well[^note].", "Ducks swim [1] well."),
         (r"2 \* 3 &lt; 7 <span class='x'>always</span>", "2 * 3 < 7 always"),
         ("It is so. [Laughter] Yes. (Applause.)", "It is so. Yes."),
         ("See [[page|the page]] or [this][ref].", "See the page or this."),
@@ -91,7 +91,7 @@ def test_a_footnotes_mark_ends_its_sentence_and_is_no_part_of_a_term(digest):
 
 def test_a_formula_is_quoted_whole_and_is_no_part_of_a_term(digest):
     result = digest("The $x! Y$ axis is long here. The $x! Y$ axis is wide there.")
-    assert result.description == "The $x! Y$ axis is long here."
+    assert result.description == "The `$x! Y$` axis is long here."
     assert not any("$" in term.name for term in result.concepts + result.entities)
 
 

@@ -15,3 +15,4 @@ def _read(file_name: str) -> dict[str, frozenset[str]]:
 
 ENGLISH = _read("english.txt")
 NAMES = _read("names.txt")
+DOCUMENTS = _read("documents.txt")
