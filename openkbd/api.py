@@ -1,8 +1,9 @@
 """The Python API. Each method does what the command of its name does, and returns its JSON."""
 
 import builtins
+import datetime
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,7 @@ import msgspec
 
 from openkbd import defaults
 from openkbd.catalog.metadata import Filters
-from openkbd.commands import ingest
+from openkbd.commands import correct, ingest
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.read import search
 from openkbd.commands.results import as_json
@@ -20,7 +21,6 @@ from openkbd.commands.status import list_documents, status
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import State
-from openkbd.protocol.report import RunReport
 from openkbd.repair.maintenance import initialise
 from openkbd.stop import Stop
 
@@ -102,6 +102,33 @@ class KnowledgeBase:
         """Take documents out of the wiki. Their files stay."""
         return self._run(lambda call: ingest.remove(call, names_or_paths))
 
+    def merge(self, term: str, into: str) -> Json:
+        """Make one page of two terms."""
+        return self._run(lambda call: correct.merge(call, term, into))
+
+    def hide(self, term: str, *, document: PathLike | None = None) -> Json:
+        """Give a term no page, or leave one document off its page."""
+        return self._run(lambda call: correct.hide(call, term, document))
+
+    def pin(self, term: str, *, type: str | None = None) -> Json:
+        """Give a term a page, from every document that mentions it."""
+        return self._run(lambda call: correct.pin(call, term, type))
+
+    def set(
+        self,
+        document: PathLike,
+        *,
+        title: str | None = None,
+        description: str | None = None,
+        date: str | int | datetime.date | None = None,
+        authors: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+    ) -> Json:
+        """Override what a document says about itself."""
+        fields = {"title": title, "description": description, "date": date}
+        lists = {"authors": authors, "tags": tags}
+        return self._run(lambda call: correct.set_fields(call, document, {**fields, **lists}))
+
     def search(
         self, query: str, *, limit: int = defaults.SEARCH_LIMIT, **filters: Any
     ) -> builtins.list[Json]:
@@ -121,7 +148,7 @@ class KnowledgeBase:
     def status(self) -> Json:
         return dict(as_json(status(self._layout)))
 
-    def _run(self, action: Callable[[Call], RunReport], **flags: Any) -> Json:
+    def _run(self, action: Callable[[Call], object], **flags: Any) -> Json:
         """The work has a thread of its own, so that a KeyboardInterrupt can stop it cleanly."""
         for bound in ("max_docs", "token_budget"):
             if flags.get(bound) is not None:

@@ -12,6 +12,7 @@ import msgspec
 
 from journal import Intent, Position, Record
 from journal.records import Ending
+from openkbd.catalog.corrections import Corrections
 from openkbd.catalog.documents import Documents
 from openkbd.catalog.links import Links
 from openkbd.catalog.members import Members
@@ -37,6 +38,7 @@ class Catalog:
         self.references = References(connection)
         self.links = Links(connection)
         self.metadata = MetadataIndex(connection)
+        self.corrections = Corrections(connection)
         self.written = Written(connection)
 
     @classmethod
@@ -156,6 +158,8 @@ class Catalog:
                     self.runs.apply(record)
                 case records.Styled(style):
                     self._set("style", style)
+                case records.Corrected():
+                    self.corrections.apply(record)
                 case records.Listed():
                     self._set("listed", True)
                 case records.Overviewed(term, None):

@@ -48,7 +48,7 @@ class IndexedDigest:
     def __init__(self, published: Published, vocabulary: "Vocabulary") -> None:
         self.published = published
         self.name = published.name
-        self.digest = published.content.digest()
+        self.digest = published.digest()
         self.title = title_of(published, self.digest)
         self.description = self.digest.description or self.title or self.name
         self.mentions = vocabulary.mentions(self.digest)
@@ -140,6 +140,8 @@ def best_description(label: str, mentions: Iterable[Mention]) -> str:
 
 def title_of(published: Published, digest: Digest) -> str:
     """Return the title as the wiki shows it."""
+    if published.override and published.override.title:
+        return published.override.title
     return distinct_title(digest.title, published.date, published.name) or _as_title(published.name)
 
 

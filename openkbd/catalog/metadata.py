@@ -10,7 +10,7 @@ from msgspec import Struct
 from openkbd.errors import UsageError
 from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.stored import Published
-from openkbd.text.dates import read_date
+from openkbd.text.dates import clear_date
 from openkbd.text.marks import normalize
 
 Several = str | Sequence[str]
@@ -50,8 +50,8 @@ class MetadataIndex:
 
     def insert(self, published: Published) -> None:
         content = published.content
-        labels = "".join(f"\n{label}" for label in _labels(content.tags, content.properties))
-        row = (published.date, _folded("\n".join(content.authors)), _folded(labels) + "\n")
+        labels = "".join(f"\n{label}" for label in _labels(published.tags, content.properties))
+        row = (published.date, _folded("\n".join(published.authors)), _folded(labels) + "\n")
         self._db.execute("INSERT INTO metadata VALUES (?, ?, ?, ?)", (published.name, *row))
 
     def delete(self, name: str) -> None:
@@ -98,8 +98,7 @@ def _labels(tags: Sequence[str], properties: Mapping[str, Several]) -> Iterator[
 
 
 def _bound(name: str, typed: str) -> str:
-    readings = {read_date(typed, day_first) for day_first in (True, False)}
-    if len(readings) > 1 or not (date := readings.pop()):
+    if not (date := clear_date(typed)):
         raise UsageError(f"{name}: {typed} is no clear date; write 2021, 2021-03 or 2021-03-04")
     return date
 

@@ -9,7 +9,7 @@ from journal import Disk, Intent, LogReader, UnknownPosition
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.term_index import TermIndex
 from openkbd.kb.layout import CATALOG, Layout, digest_name
-from openkbd.kb.records import Reference, Styled
+from openkbd.kb.records import Corrected, Reference, Styled
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 
 _BATCH = 1000
@@ -49,6 +49,9 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
         restyled |= isinstance(record, Styled)
         if isinstance(record, Intent):
             names.update(filter(None, (digest_name(c.path) for c in record.changes)))
+        elif isinstance(record, Corrected) and record.action == "set":
+            document = catalog.documents.named(record.name)
+            names.update([document.name] if document and document.name else [])
         elif isinstance(record, Reference) and record.path:  # another URL may lead to it now
             fetched = catalog.documents.get(record.path)
             names.update([fetched.name] if fetched and fetched.name else [])

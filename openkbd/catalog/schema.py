@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 13
+SCHEMA_VERSION = 14
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -33,6 +33,9 @@ CREATE TABLE members (
 ) WITHOUT ROWID;
 CREATE TABLE roots (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE links (path BLOB PRIMARY KEY, target BLOB) WITHOUT ROWID;
+CREATE TABLE corrections (
+    action TEXT, name TEXT, record BLOB, PRIMARY KEY (action, name)
+) WITHOUT ROWID;
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE digests (

@@ -60,6 +60,7 @@ class TermIndex:
         self._references = catalog.references
         self._links = catalog.links
         self._metadata = catalog.metadata
+        self._corrections = catalog.corrections
         self._vocabulary = Vocabulary(catalog.style)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
         self._shared_terms: dict[str, SharedTerm | None] = {}
@@ -83,8 +84,9 @@ class TermIndex:
         return self.shared_term(self._vocabulary.key(page.partition("/")[2]))
 
     def is_found(self, listed: str) -> bool:
-        """Say whether any document has a term that the style lists."""
-        query = "SELECT 1 FROM restyled WHERE term = ?"
+        """Say whether any document has a term of this name."""
+        query = """SELECT 1 FROM restyled WHERE term = ?1
+                   UNION ALL SELECT 1 FROM spellings WHERE term = ?1"""
         return self._db.execute(query, (term_key(listed),)).fetchone() is not None
 
     def labels_near(self, name: str) -> list[str]:
@@ -159,6 +161,8 @@ class TermIndex:
             return None
         published = indexed.published
         handles = handles_of(published, indexed.digest.title)
+        if published.override:  # it is still cited by its own title
+            handles |= handles_of(published, published.content.digest().title)
         if published.origin:
             handles.update(self._references.leading_to(published.path))
         return Linkable(published.path, indexed.label, handles, published.content.references)
@@ -176,6 +180,7 @@ class TermIndex:
         )
 
     def _insert(self, published: Published) -> IndexedDigest:
+        published = self._corrections.corrected(published)
         encoded = msgspec.msgpack.encode(published.without_text())
         indexed = self._indexed_of(encoded)
         content = published.content

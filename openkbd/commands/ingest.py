@@ -13,6 +13,7 @@ from openkbd.catalog.documents import Document
 from openkbd.commands.members import unscanned_hashes
 from openkbd.commands.preview import Plan, dry_run_adoption, preview
 from openkbd.errors import UsageError, describe
+from openkbd.kb.corrections import load_corrections
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import Layout
 from openkbd.kb.names import name_candidates, path_order
@@ -134,6 +135,7 @@ def resume(call: Call) -> RunReport:
 
 
 def rebuild(call: Call) -> RunReport:
+    load_corrections(call.layout)
     return call.run("rebuild")
 
 

@@ -29,7 +29,7 @@ def show(layout: Layout, target: str | os.PathLike[str]) -> ShownDocument:
 
     def question(catalog: Catalog) -> ShownDocument:
         term_index = TermIndex(catalog)
-        if (indexed := term_index.indexed(_name(layout, catalog, typed) or "")) is None:
+        if (indexed := term_index.indexed(document_name(layout, catalog, typed) or "")) is None:
             near = difflib.get_close_matches(typed, term_index.names())
             advice = f"did you mean {' or '.join(near)}?" if near else "see `openkbd list`"
             raise OpenkbdError(f"the wiki has no document {typed}; {advice}")
@@ -45,7 +45,7 @@ def show(layout: Layout, target: str | os.PathLike[str]) -> ShownDocument:
     return snapshot.read_indexed(layout, question)
 
 
-def _name(layout: Layout, catalog: Catalog, typed: str) -> str | None:
+def document_name(layout: Layout, catalog: Catalog, typed: str) -> str | None:
     documents, is_page = catalog.documents, kind_of(typed) in DOCUMENT_KINDS
     found = documents.get(layout.key(layout.locate(typed))) or documents.named(
         typed.partition("/")[2].removesuffix(".md") if is_page else typed

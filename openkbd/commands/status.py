@@ -12,15 +12,17 @@ from msgspec import Struct
 from journal import RealDisk
 from journal.reader import Entry
 from openkbd.catalog import snapshot
-from openkbd.catalog.advice import unmatched_settings
+from openkbd.catalog.advice import unmatched
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.catalog.indexed import title_of
 from openkbd.catalog.metadata import Filters
 from openkbd.errors import UsageError
+from openkbd.kb.corrections import differences, load_corrections
 from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import (
+    CORRECTIONS,
     RESCUED,
     STAGING,
     TERM_FOLDERS,
@@ -256,7 +258,12 @@ def _advice(
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
     if not any(counts.values()) and (adopted := len(OpenkbRegistry(layout).refresh().documents)):
         advice.append(f"{adopted:,} ingested by OpenKB: `openkbd adopt` takes them over")
-    advice += unmatched_settings(catalog)
+    try:
+        if differences(catalog.corrections.entries(), load_corrections(layout)) and is_idle:
+            advice.append(f"{CORRECTIONS} has been edited: `openkbd resume` applies that")
+    except UsageError as error:
+        advice.append(str(error))
+    advice += unmatched(catalog)
     rescued = layout.path(RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")
@@ -274,7 +281,7 @@ def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
         content_hash.hex() if content_hash else None,
         None if has_no_reason else catalog.documents.reason(document),
         published.content.warnings if published else (),
-        title_of(published, published.content.digest()) if published else None,
+        title_of(published, published.digest()) if published else None,
         **(published or Metadata()).metadata(),
     )
 
@@ -282,6 +289,7 @@ def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
 def _published(layout: Layout, catalog: Catalog, name: str) -> Published | None:
     """A reader's own catalog comes from the journal, which holds no digests."""
     try:
-        return catalog.documents.digest(name) or read_published(RealDisk(layout.root), name)
+        found = catalog.documents.digest(name) or read_published(RealDisk(layout.root), name)
     except DigestDamaged:
         return None
+    return catalog.corrections.corrected(found)

@@ -4,11 +4,12 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from msgspec import Struct
 
+from journal import Record
 from openkbd.catalog import projection
 from openkbd.catalog.overviews import Overview, overviewed_terms
 from openkbd.catalog.term_index import TermIndex
@@ -35,7 +36,7 @@ from openkbd.kb.layout import (
     page_file,
     page_of,
 )
-from openkbd.kb.records import Listed, PageSettings, Queued, Rewritten, Stamped, Styled
+from openkbd.kb.records import Corrected, Listed, PageSettings, Queued, Rewritten, Stamped, Styled
 from openkbd.kb.stored import DigestDamaged
 from openkbd.openkb.lock import openkb_lock
 from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
@@ -119,6 +120,28 @@ class Committer:
         if None in decisions.versions.changes.values():
             self._name_strays()
         return Effects(decided, decisions.lines, self.take_notices(), follow_ups, members)
+
+    def correct(
+        self,
+        changes: list[Corrected],
+        file: tuple[bytes | None, bytes] | None = None,
+        records: Sequence[Record] = (),
+    ) -> None:
+        """Follow changed corrections. `file` is their old and new text, if it is ours to write."""
+        with self._transaction() as writer:
+            if file:
+                writer.corrections(*file)
+            self._ledger.note([*records, *changes])
+            documents = self._catalog.documents
+            named = (documents.named(change.name) for change in changes if change.action == "set")
+            names = [document.name for document in named if document and document.name]
+            dirty = self._term_index.update({name: documents.digest(name) for name in names})
+            pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
+            pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
+            pages |= {kind.page(name) for kind in DOCUMENT_KINDS for name in dirty.relinked}
+            self._write_all(writer, pages, dirty.dropped_pages)
+            self._write_index(writer)
+        self.rewrite_stale_pages()
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
         """Publish those, by term, whose evidence is still current. Return how many."""

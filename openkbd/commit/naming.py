@@ -14,13 +14,15 @@ from openkbd.openkb.documents import OpenkbDocument
 
 
 def choose_name(ledger: Ledger, path: bytes, content: bytes, adopted: OpenkbDocument | None) -> str:
-    """What people wrote under a name stays with its document."""
+    """What people wrote or corrected under a name stays with its document."""
     documents = ledger.catalog.documents
     if adopted is not None and documents.named(adopted.name) is None:
         return adopted.name
     own = documents.former_names_of(path, content)
 
     def has_notes(name: str) -> bool:
+        if ledger.catalog.corrections.concern(name):
+            return True
         with contextlib.suppress(OSError):
             pages = (ledger.ownership.read(kind.page(name)) for kind in DOCUMENT_KINDS)
             return any(page.without_block() for page in pages)

@@ -12,6 +12,7 @@ from openkbd.commit.versions import Version
 from openkbd.errors import describe
 from openkbd.kb.inputs import input_files
 from openkbd.kb.layout import (
+    CORRECTIONS,
     OPENKB_REGISTRY,
     RESCUED,
     SOURCE,
@@ -122,6 +123,10 @@ class PageWriter:
     def registry(self, old: bytes | None, new: bytes, *, is_merged: bool) -> None:
         """Unless OpenKB's entries could be read and `is_merged` into `new`, they would be lost."""
         self._replace(OPENKB_REGISTRY, old, new, [] if is_merged else [old], shared=True)
+
+    def corrections(self, old: bytes | None, new: bytes) -> None:
+        """All that a person wrote in it is carried on, and a save of theirs meanwhile wins."""
+        self._replace(CORRECTIONS, old, new, [], shared=True, like=STATE)
 
     def append(self, file: str, data: bytes, *, heading: bytes = b"") -> None:
         try:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import typing
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from openkbd.errors import UsageError
 from openkbd.ingest import discover
 from openkbd.ingest.arrange import arrange
 from openkbd.ingest.outdated import outdated_archives, outdated_documents
+from openkbd.kb import records
 from openkbd.kb.names import path_order
 from openkbd.protocol.requests import Request
 from openkbd.scan.files import current_stamp, new_roots
@@ -29,7 +31,7 @@ class RunKind(NamedTuple):
     resumes: bool = False  # so it also finishes the model jobs of the runs that stopped
     holds_back_requests: bool = False  # later ones are planned on what it leaves
     follows_citations: bool = False
-    checks_settings: bool = False  # it names the aliases and blocked terms that match nothing
+    checks_settings: bool = False  # it names the settings and corrections that match nothing
     starts_with_rebuild: bool = False
     ends_with_render: bool = False
 
@@ -88,6 +90,10 @@ RUN_KINDS = {
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
     "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
     "crawl": RunKind(lambda *_: [], follows_citations=True),
+    **dict.fromkeys(
+        typing.get_args(records.Action),  # the request holds a correction
+        RunKind(lambda *_: [], runs_model_jobs=False, checks_settings=True),
+    ),
     # The daemon's: one takes documents, and the other runs the model jobs once they are in.
     "watch": RunKind(None, is_unattended=True, runs_model_jobs=False),
     "overviews": RunKind(None),

@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 
-from openkbd.catalog.advice import unmatched_settings
+from openkbd.catalog.advice import unmatched
 from openkbd.collection.deferred import due_model_jobs
 from openkbd.collection.job import PayingRun
 from openkbd.commit.committer import CommitFailed, Committer, Effects
@@ -191,7 +191,7 @@ class Scheduler:
             if run.kind.ends_with_render:
                 self._committer.render_all(self._ledger.catalog.style)
             if run.kind.checks_settings:
-                self._committer.notify(unmatched_settings(self._ledger.catalog))
+                self._committer.notify(unmatched(self._ledger.catalog))
             self._jobs[run] = self._model_jobs(run)
         return next(self._jobs[run], True)
 

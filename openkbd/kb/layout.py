@@ -10,6 +10,7 @@ from typing import NamedTuple
 from openkbd.errors import UsageError
 
 SETTINGS = "openkbd.toml"
+CORRECTIONS = "corrections.toml"
 ENV_FILE = ".env"
 RAW = "raw"
 WEB = f"{RAW}/web"

@@ -20,6 +20,7 @@ State = DocumentState | Literal["unpacked"]  # an archive, which its members now
 Verdict = Literal["added", "updated", "moved", "skipped", "failed", "removed"]
 StopReason = Literal["drained", "max_docs", "token_budget", "interrupted", "blocked"]
 ReferenceState = Literal["queued", "claimed", "fetched", "failed", "refused"]
+Action = Literal["merge", "hide", "pin", "set"]
 Order = Literal["path", "completion", "quality", "manifest", "cost"]
 Stamp = tuple[int, int, int]  # size, and modification and change times in nanoseconds
 Rank = tuple[int, int]  # the run and position that put a document in reading order
@@ -61,6 +62,16 @@ class PageSettings(Struct, frozen=True, omit_defaults=True):
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()
     renderer: int = 1
+
+
+class Override(Struct, frozen=True, omit_defaults=True):
+    """What a person has set for a document. None leaves what the document says."""
+
+    title: str | None = None
+    description: str | None = None
+    date: str | None = None  # empty for none
+    authors: tuple[str, ...] | None = None
+    tags: tuple[str, ...] | None = None
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):
@@ -195,6 +206,18 @@ class Styled(Record, frozen=True):
     style: PageSettings
 
 
+class Corrected(Record, frozen=True):
+    """The pages now follow this entry of `corrections.toml`. With no value, it is gone.
+
+    The value is the term to merge into, the documents to hide in, the type to pin as, or what is
+    set. True hides everywhere, and pins as any type.
+    """
+
+    action: Action
+    name: str  # a term as it was written, or the key of a document's name
+    value: str | bool | tuple[str, ...] | Override | None
+
+
 class Listed(Record, frozen=True):
     """The index and the registry now reflect every earlier record."""
 
@@ -321,6 +344,7 @@ AnyRecord = (
     | Released
     | Outcome
     | Styled
+    | Corrected
     | Listed
     | Rewritten
     | Rescued

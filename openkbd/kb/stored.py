@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from journal import Disk, NewerFormat
 from openkbd.errors import NeedsAttention
-from openkbd.kb.digest import Converted, Digest, Metadata
+from openkbd.kb.digest import Converted, Digest, Metadata, Quote, Term
 from openkbd.kb.layout import digest_file
-from openkbd.kb.records import Origin, Rank
+from openkbd.kb.records import Origin, Override, Rank
 from openkbd.text.dates import date_in_name
 
 FORMAT_VERSION = 1
@@ -66,9 +67,7 @@ class Content(Metadata, frozen=True, omit_defaults=True):
 
     def converted(self) -> Converted:
         converted = Converted(self.text(), self.title, {}, self.warnings, **self.metadata())
-        return msgspec.structs.replace(
-            converted, is_untitled=self.is_untitled, created=self.created
-        )
+        return replace(converted, is_untitled=self.is_untitled, created=self.created)
 
     def text(self) -> str:
         return zlib.decompress(self.packed_text).decode()
@@ -90,21 +89,56 @@ class Published(Struct, frozen=True, omit_defaults=True):
     content: Content
     copy: bytes | None = None  # the key of a copy of its file, in raw/
     origin: Origin | None = None
+    override: Override | None = None  # only the catalog's copy has it
+
+    # What follows is as every reader should show it. `content` is what the document says.
 
     @property
     def date(self) -> str | None:
-        return date_of(self.content, self.path)
+        date = self.override and self.override.date
+        return date_of(self.content, self.path) if date is None else date or None
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        authors = self.override.authors if self.override else None
+        return self.content.authors if authors is None else authors
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        tags = self.override.tags if self.override else None
+        return self.content.tags if tags is None else tags
+
+    def digest(self) -> Digest:
+        digest = self.content.digest()
+        if self.override and self.override.title:
+            digest = _retitled(digest, self.override.title)
+        if self.override and self.override.description:
+            digest = replace(digest, description=self.override.description)
+        return digest
 
     def metadata(self) -> dict[str, Any]:
-        """Return the fields of Metadata as every reader should show them."""
-        return self.content.metadata() | {"date": self.date}
+        shown = {"date": self.date, "authors": self.authors, "tags": self.tags}
+        return self.content.metadata() | shown
 
     def encode(self) -> bytes:
         return seal(_MAGIC, msgspec.msgpack.encode(self))
 
     def without_text(self) -> "Published":
-        content = msgspec.structs.replace(self.content, packed_text=b"", packed_spans=b"")
-        return msgspec.structs.replace(self, content=content)
+        content = replace(self.content, packed_text=b"", packed_spans=b"")
+        return replace(self, content=content)
+
+
+def _retitled(digest: Digest, title: str) -> Digest:
+    """The title is also the place of whatever stands right below it."""
+
+    def quotes(old: tuple[Quote, ...]) -> tuple[Quote, ...]:
+        return tuple(replace(q, place="") if q.place == digest.title else q for q in old)
+
+    def terms(old: tuple[Term, ...]) -> tuple[Term, ...]:
+        return tuple(replace(term, quotes=quotes(term.quotes)) for term in old)
+
+    evidence = {"concepts": terms(digest.concepts), "entities": terms(digest.entities)}
+    return replace(digest, title=title, summary=quotes(digest.summary), **evidence)
 
 
 def date_of(document: Content | Converted, path: bytes) -> str | None:

@@ -12,6 +12,7 @@ from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.kb.lock import is_locked
 from openkbd.kb.settings import load_settings
+from openkbd.owner.corrector import Corrector
 from openkbd.protocol.events import Ended, Event, Listener, Refused, Settled
 from openkbd.protocol.requests import ReceivedRequest, waiting_requests
 from openkbd.scan.pictures import picture_changes
@@ -23,10 +24,16 @@ log = logging.getLogger(__name__)
 
 class Inbox:
     def __init__(
-        self, ledger: Ledger, committer: Committer, scheduler: Scheduler, stop: Stop
+        self,
+        ledger: Ledger,
+        committer: Committer,
+        corrector: Corrector,
+        scheduler: Scheduler,
+        stop: Stop,
     ) -> None:
         self._ledger = ledger
         self._committer = committer
+        self._corrector = corrector
         self._scheduler = scheduler
         self._stop = stop
         self._received: dict[str, ReceivedRequest] = {}
@@ -96,6 +103,10 @@ class Inbox:
             try:
                 if kind.starts_with_rebuild:
                     self._committer.rebuild(load_settings(self._ledger.layout).style())
+                if request.correction:
+                    self._corrector.write(request.correction, run)
+                else:
+                    self._corrector.follow()
                 picture_changes.note()
                 slots = kind.plan(request, run.run, self._ledger, self._stop)
             except FAULTS_OF_THE_BASE:

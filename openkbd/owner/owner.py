@@ -25,6 +25,7 @@ from openkbd.kb.records import Closed, Mounted, RunOptions
 from openkbd.kb.settings import Settings, load_settings
 from openkbd.llm.budget import Budget
 from openkbd.openkb.lock import openkb_lock
+from openkbd.owner.corrector import Corrector
 from openkbd.owner.inbox import Inbox
 from openkbd.owner.indexer import Indexer
 from openkbd.owner.progress import ProgressWriter
@@ -67,7 +68,8 @@ class Owner:
         self._ledger = ledger
         self._executor = executor
         self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, stop)
-        self._inbox = Inbox(ledger, self.committer, self._scheduler, stop)
+        self.corrector = Corrector(ledger, self.committer)
+        self._inbox = Inbox(ledger, self.committer, self.corrector, self._scheduler, stop)
         self._indexer = Indexer(ledger)
         self._deferred = LocalJobs(ledger, self.committer, stop)
         self._progress = ProgressWriter(self.layout, self._scheduler)
@@ -115,6 +117,7 @@ class Owner:
         for sentence in self.recovery.sentences():
             log.warning("recovery: %s", sentence)
         self.apply_style()
+        self.corrector.follow()
         try:
             with contextlib.suppress(Interrupted):
                 yield

@@ -19,7 +19,7 @@ from msgspec import Struct
 from journal.syscalls import full_fsync
 from openkbd.kb.layout import REQUESTS, Layout
 from openkbd.kb.lock import is_locked, try_lock
-from openkbd.kb.records import RunOptions
+from openkbd.kb.records import Corrected, RunOptions
 from openkbd.protocol.events import Event
 
 FORMAT_VERSION = 1
@@ -39,6 +39,7 @@ class Request(Struct, frozen=True):
     version: int = FORMAT_VERSION
     gone: list[bytes] = []  # of `paths`: only confirmed as gone, so welcome if they return
     hashes: list[tuple[bytes, bytes]] = []  # of those of `paths` that the owner cannot read
+    correction: Corrected | None = None
 
 
 class SentRequest:

@@ -60,6 +60,7 @@ def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
     def finish(owner: Owner) -> RecoveryReport:
         if not owner.catalog.is_rendered:
             owner.apply_style()
+        owner.corrector.follow()  # a person may have saved the file under an open transaction
         owner.log_notices()
         owner.recovery.queued = owner.catalog.documents.counts().get("queued", 0)
         return owner.recovery

@@ -19,7 +19,9 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.catalog.overviews import overviewed_terms, read_overview
 from openkbd.commit.ownership import Ownership
+from openkbd.errors import UsageError
 from openkbd.kb import records
+from openkbd.kb.corrections import load_corrections
 from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import (
     DIGESTS,
@@ -242,6 +244,10 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     for content, path in old.documents.all_kept_out():
         new.append(Outcome(run, path, "removed", None, hash=content))
     new += map(records.Root, old.roots())
+    try:
+        new += load_corrections(layout)
+    except UsageError:
+        new += old.corrections.entries()
     for path in old.members.containers():  # a listing holds for as long as its stamp does
         if stamp := old.members.listed_at(path):
             new.append(records.Unpacked(path, stamp, list(old.members.of(path))))

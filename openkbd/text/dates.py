@@ -61,6 +61,12 @@ def read_date(text: str, day_first: bool | None = None) -> str | None:
     return found and found.date
 
 
+def clear_date(typed: str) -> str | None:
+    """Read what a person typed, unless it can be read in two ways."""
+    readings = {read_date(typed, day_first) for day_first in (True, False)}
+    return readings.pop() if len(readings) == 1 else None
+
+
 def find_date(text: str, day_first: bool | None = None) -> Found | None:
     """Find the first. Unless `day_first` is known, 03/04/2021 gives only its year."""
     for found in re.finditer(_WRITTEN, text) if _HAS_YEAR.search(text) else ():

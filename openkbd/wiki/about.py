@@ -20,13 +20,13 @@ _NOT_IN_TAGS = re.compile(r"[\s!-,.:-@\[-^`{-~]+")  # Obsidian refuses a tag tha
 
 
 def properties_of(indexed: IndexedDigest) -> Properties:
-    content = indexed.published.content
+    published = indexed.published
     found: dict[str, str | Iterable[str]] = {
         "title": indexed.title or indexed.name,
-        "date": indexed.published.date or "",
-        "authors": content.authors,
-        "tags": (_NOT_IN_TAGS.sub("-", tag).strip("-") for tag in content.tags),
-        **{key: content.properties.get(key, "") for key in SAFE_KEYS},
+        "date": published.date or "",
+        "authors": published.authors,
+        "tags": (_NOT_IN_TAGS.sub("-", tag).strip("-") for tag in published.tags),
+        **{key: published.content.properties.get(key, "") for key in SAFE_KEYS},
     }
     if isinstance(found["aliases"], str):
         found["aliases"] = [found["aliases"]]

@@ -1,0 +1,115 @@
+"""`merge`, `hide`, `pin` and `set`, and editing corrections.toml by hand."""
+
+import json
+import shutil
+
+import pytest
+
+from tests import forked
+from tests.harness import note, write
+
+TITLE = "Mills [[of]] <b>Brittany</b>"
+TEXTS = {
+    "mill.md": note(0, "tidal power", "Harbour Institute") + "\nSee [the weir](weir.md).\n",
+    "weir.md": note(1, "tidal power", "Harbour Institute"),
+    "barrage.md": note(2, "wave energy", "Moorland Council"),
+    "lagoon.md": note(3, "wave energy", "Moorland Council") + "\nIt lies behind the sluice gate.\n",
+    "farm.md": note(4, "crop rotation", "Estuary Foundation"),
+    "field.md": note(5, "crop rotation", "Estuary Foundation"),
+}
+
+
+@pytest.fixture
+def run(kb):
+    """Fill the base. Return a function that runs a command, and gives its JSON or its error."""
+
+    def run(*arguments, expect=0):
+        code, stdout, stderr = forked.run("--kb-dir", kb.root, *arguments, "--json")
+        assert code == expect, stdout + stderr
+        return json.loads(stdout) if stdout else stderr
+
+    forked.preload()
+    run("add", write(kb.raw, TEXTS))
+    return run
+
+
+def edit(kb, text):
+    write(kb.root, {"corrections.toml": text})
+
+
+def entries(kb):
+    return (kb.root / "corrections.toml").read_text()
+
+
+def changed(before, kb):
+    after = kb.pages()
+    return {page for page in {*before, *after} if before.get(page) != after.get(page)}
+
+
+def test_what_is_set_shows_everywhere_until_its_entry_goes(kb, run):
+    before = kb.pages()
+    run("set", kb.raw / "weir.md", "--title", TITLE, "--date", "4 March 1999", "--tag", "#sea")
+    done = run("set", "weir", "--author", "Ann Lee", "--description", "On old mills.")
+
+    assert (done["name"], done["page"], done["notices"]) == ("weir", "summaries/weir.md", [])
+    wanted = {"title": TITLE, "date": "1999-03-04", "authors": ["Ann Lee"], "tags": ["sea"]}
+    (listed,) = run("list", "--until", "1999", "--author", "lee", "--tag", "sea")
+    assert wanted.items() <= listed.items()
+    assert (wanted | {"description": "On old mills."}).items() <= run("show", "weir").items()
+    assert [hit["page"] for hit in run("search", "brittany", "--tag", "sea")] == ["sources/weir.md"]
+    assert "# Mills \\[\\[of\\]\\] &lt;b>Brittany" in kb.page("summaries/weir")
+    assert "(Notes on" not in kb.page("summaries/weir")
+    assert "On old mills." in kb.page("index")
+    for page in ("summaries/mill", "concepts/tidal-power"):
+        assert "[[summaries/weir|Mills ((of)) ‹b›Brittany" in kb.page(page)
+    assert not any("crop" in page or "farm" in page for page in changed(before, kb))
+    kb.assert_sound()
+
+    edit(kb, "".join(line for line in entries(kb).splitlines(True) if "weir" not in line))
+    assert "`openkbd resume` applies that" in run("status")["alerts"][0]
+    run("resume")
+    assert kb.pages() == before
+
+
+def test_what_is_set_stays_with_its_document(kb, run):
+    run("set", "weir", "--title", "Minutes", "--date", "2021")
+    (kb.raw / "weir.md").rename(kb.raw / "2021-05-06 dam.md")
+    run("add", kb.raw)
+    write(kb.raw, {"2021-05-06 dam.md": note(7)})
+    run("add", kb.raw)
+    assert {"title": "Minutes", "date": "2021"}.items() <= run("show", "weir").items()
+
+    run("remove", "weir")
+    report = run("add", write(kb.raw / "other", {"weir.md": note(8)}))
+    assert run("show", kb.raw / "other/weir.md")["title"].startswith("Notes on")
+    assert 'no document has the name "weir", of [set] in corrections.toml' in report["notices"][0]
+    run("add", kb.raw / "2021-05-06 dam.md")
+    assert run("show", kb.raw / "2021-05-06 dam.md")["title"] == "Minutes"
+
+
+def test_an_unknown_name_or_a_broken_file_changes_nothing(kb, run):
+    before = kb.pages()
+    for *arguments, advice in (
+        ("merge", "tidal powre", "wave energy", 'did you mean "tidal power"'),
+        ("merge", "tidal power", "wave enrgy", 'did you mean "wave energy"'),
+        ("hide", "tidal power", "--in", "wier", 'did you mean "weir"'),
+        ("pin", "tidal power", "--type", "persn", "choose one of concept, person"),
+        ("pin", "moon\udce9 base", "no document has the term"),
+        ("set", "lagon", "--title", "A", 'did you mean "lagoon"'),
+        ("set", "lagoon", "--date", "soon", "no clear date"),
+        ("set", "lagoon", "give a title"),
+    ):
+        assert advice in run(*arguments, expect=2)
+    assert not (kb.root / "corrections.toml").exists()
+    assert kb.pages() == before
+
+    run("set", "weir", "--title", "Dams")
+    before = kb.pages()
+    edit(kb, broken := entries(kb).replace('"Dams"', "Dams"))
+    for arguments in (["hide", "tidal power"], ["rebuild"]):
+        assert "corrections.toml is not valid TOML" in run(*arguments, expect=2)
+    assert "the corrections stay as they were" in run("add", kb.raw)["notices"][0]
+    assert "line 4" in run("status")["alerts"][0]
+    shutil.rmtree(kb.state / "journal")
+    run("recover", "--salvage")
+    assert (kb.pages(), entries(kb)) == (before, broken)
