@@ -1,15 +1,16 @@
-"""A digest as the wiki sees it, after aliases and blocked terms have been applied."""
+"""A digest as the wiki sees it, after the vocabulary has been applied."""
 
 import functools
-import itertools
 import zlib
-from collections.abc import Iterable
 
 from msgspec import Struct
 
+from openkbd.catalog.synonyms import Form, forms_in
+from openkbd.catalog.tallies import Mark, Uses
+from openkbd.catalog.vocabulary import Vocabulary, spell
 from openkbd.kb.digest import Digest, Quote, Term
 from openkbd.kb.layout import CONCEPT, ENTITY
-from openkbd.kb.records import PageSettings, Rank
+from openkbd.kb.records import Rank
 from openkbd.kb.stored import Published
 from openkbd.text.genres import distinct_title
 from openkbd.text.terms import slug, term_key
@@ -22,12 +23,14 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     """One document's evidence for one term."""
 
     term: str  # what all spellings share
-    page: str  # where this document would put the term's page
+    page: str  # where this document would put the term's page; empty if it only has it by a pin
     label: str
     type: str  # empty for a concept
     weight: int
     quotes: tuple[Quote, ...]
     aliases: tuple[str, ...]
+    is_minor: bool = False  # the document dwells on it, but it is not one of its own terms
+    is_titled: bool = False
 
 
 class EvidenceRow(Struct, frozen=True, array_like=True, gc=False):
@@ -35,6 +38,7 @@ class EvidenceRow(Struct, frozen=True, array_like=True, gc=False):
 
     name: str
     title: str
+    label: str  # with its date
     path: bytes
     rank: Rank | None
     fingerprint: int
@@ -45,14 +49,15 @@ class EvidenceRow(Struct, frozen=True, array_like=True, gc=False):
 
 
 class IndexedDigest:
-    def __init__(self, published: Published, vocabulary: "Vocabulary") -> None:
+    def __init__(
+        self, published: Published, vocabulary: Vocabulary, pinned: tuple[Term, ...] = ()
+    ) -> None:
         self.published = published
         self.name = published.name
         self.digest = published.digest()
         self.title = title_of(published, self.digest)
         self.description = self.digest.description or self.title or self.name
-        self.mentions = vocabulary.mentions(self.digest)
-        self.restyled = vocabulary.listed_in(self.digest)
+        self._vocabulary, self._pinned = vocabulary, pinned
         self._near: dict[str, list[Mention]] = {}
 
     @property
@@ -69,7 +74,8 @@ class IndexedDigest:
     def row(self, term: str) -> EvidenceRow:
         mention = self.mentions[term]
         return EvidenceRow(
-            *(self.name, self.title, self.published.path, self.published.rank, self.fingerprint),
+            *(self.name, self.title, self.label, self.published.path, self.published.rank),
+            fingerprint=self.fingerprint,
             is_modelled=self.digest.model is not None,
             mention=mention,
             near=tuple((other.term, other.label) for other in self.near(term)),
@@ -80,62 +86,76 @@ class IndexedDigest:
         """Return the few terms that this document ties to `term`: in a sentence, or by weight."""
         if term not in self._near:
             text = " ".join(quote.text for quote in self.mentions[term].quotes).lower()
-            others = [mention for mention in self.mentions.values() if mention.term != term]
+            others = [mention for mention in self._own if mention.term != term]
             others.sort(key=lambda mention: (mention.label.lower() not in text, -mention.weight))
             self._near[term] = others[:NEAR_TERMS]
         return self._near[term]
 
-
-class Vocabulary:
-    """The style's say in which terms exist and what they are called."""
-
-    def __init__(self, style: PageSettings) -> None:
-        self.min_sources = style.min_sources
-        self._blocked = {term_key(name) for name in style.blocked_terms}
-        self._renamed = {term_key(name): name for name in style.aliases.values()}
-        self._renamed |= {term_key(alias): name for alias, name in style.aliases.items()}
-
-    def key(self, name: str) -> str:
-        """Return the key of the term that a name stands for."""
-        return term_key(self._renamed.get(term_key(name), name))
-
-    def listed_in(self, digest: Digest) -> set[str]:
-        """Return the keys that the style lists, and that one of this digest's terms has."""
-        if not (self._blocked or self._renamed):
-            return set()
-        names = [term.name for term in (*digest.concepts, *digest.entities)]
-        keys = {*map(term_key, names), *map(self.key, names)}
-        return {key for key in keys if key in self._blocked or key in self._renamed}
-
-    def mentions(self, digest: Digest) -> dict[str, Mention]:
-        """Return a digest's terms by key, heaviest first."""
-        found: dict[str, Mention] = {}
-        terms = [(term, "") for term in digest.concepts]
-        terms += [(term, term.type or "other") for term in digest.entities]
-        for term, kind in sorted(terms, key=lambda pair: -pair[0].weight):
-            if mention := self._mention(term, kind):
-                found.setdefault(mention.term, mention)
+    @functools.cached_property
+    def mentions(self) -> dict[str, Mention]:
+        """The terms that it has evidence for, by key. Its own come first, heaviest first."""
+        digest, vocabulary = self.digest, self._vocabulary
+        own = [(term, "") for term in digest.concepts]
+        own += [(term, term.type or "other") for term in digest.entities]
+        own.sort(key=lambda pair: -pair[0].weight)
+        left_out = vocabulary.blocked | vocabulary.hidden_from(self.name) | {""}
+        title, found = f"-{slug(self.title)}-", dict[str, Mention]()
+        terms = [*own, *((term, "") for term in (*digest.runners_up, *self._pinned))]
+        for place, (term, kind) in enumerate(terms):
+            own_key, own_file = spell(term.name)
+            label = vocabulary.renamed.get(own_key, term.name)
+            key, file = spell(label)
+            if key in found or key in left_out or own_key in left_out:
+                continue
+            is_pinned = place >= len(terms) - len(self._pinned)
+            kind = vocabulary.type_of(key, kind)
+            found[key] = Mention(
+                *(key, "" if is_pinned else (ENTITY if kind else CONCEPT).page(file), label, kind),
+                *(term.weight, term.quotes),
+                aliases=term.aliases if key == own_key else (term.name, *term.aliases),
+                is_minor=place >= len(own),
+                is_titled=f"-{own_file}-" in title or f"-{own_file}s-" in title,
+            )
         return found
 
-    def _mention(self, term: Term, kind: str) -> Mention | None:
-        own_key, _ = spell(term.name)
-        label = self._renamed.get(own_key, term.name)
-        key, file_name = spell(label)
-        if not key or own_key in self._blocked or key in self._blocked:
-            return None
-        page = (ENTITY if kind else CONCEPT).page(file_name)
-        aliases = term.aliases if key == own_key else (term.name, *term.aliases)
-        return Mention(key, page, label, kind, term.weight, term.quotes, aliases)
+    @functools.cached_property
+    def _own(self) -> list[Mention]:
+        return [mention for mention in self.mentions.values() if not mention.is_minor]
 
+    def uses(self) -> Uses:
+        """Return how it uses each of its terms, and each phrase that could be another's."""
+        uses: dict[str, tuple[int, int]] = {}
+        for usage in self.digest.usage:
+            marks = Mark.REPEATED * (usage.times > 1) | Mark.APART * usage.is_apart
+            marks |= Mark.NAMELIKE * usage.is_namelike
+            uses.update(dict.fromkeys(usage.keys.split(), (usage.times, marks)))
+        for key in self._vocabulary.blocked & uses.keys():
+            del uses[key]
+        for key in sorted(self._vocabulary.renamed.keys() & uses.keys()):
+            times, marks = uses.pop(key)
+            other_times, others = uses.get(final := self._vocabulary.final(key), (0, 0))
+            uses[final] = (times + other_times, marks | others | Mark.NAMELIKE * (final != key))
+        for key, mention in self.mentions.items():
+            times, marks = uses.get(key, (1, 0))
+            marks |= (
+                Mark.MINOR if mention.is_minor else Mark.MAIN
+            ) | Mark.TITLED * mention.is_titled
+            uses[key] = (times, marks | Mark.DEFINED * any(q.defines for q in mention.quotes))
+        return uses
 
-def best_description(label: str, mentions: Iterable[Mention]) -> str:
-    """Return a definition, else a sentence that opens with the term, else any whole sentence."""
-    quotes = [quote for mention in mentions for quote in mention.quotes if not quote.fragment]
-    articles = ("", "a ", "an ") if label.islower() else ("", "the ")  # "the valve" is one case
-    openings = tuple(f"{article}{label.lower()}{s} " for article in articles for s in ("", "s"))
-    defining = (quote for quote in quotes if quote.defines)
-    opening = (quote for quote in quotes if quote.text.lower().startswith(openings))
-    return next((quote.text for quote in itertools.chain(defining, opening, quotes)), label)
+    def forms(self) -> set[Form]:
+        final = self._vocabulary.final
+        return {form._replace(key=final(form.key)) for form in forms_in(self.digest)}
+
+    def restyled(self) -> set[str]:
+        """Return the keys that the vocabulary lists, and that this document has."""
+        if not (listed := self._vocabulary.listed):
+            return set()
+        terms = (*self.digest.concepts, *self.digest.entities, *self._pinned)
+        keys = {term_key(term.name) for term in terms}
+        keys.update(key for usage in self.digest.usage for key in usage.keys.split())
+        keys &= listed
+        return keys | set(map(self._vocabulary.final, keys))
 
 
 def title_of(published: Published, digest: Digest) -> str:
@@ -151,8 +171,3 @@ def _as_title(name: str) -> str:
     if name.islower():
         words = [w if n and w in _SMALL_WORDS else w.capitalize() for n, w in enumerate(words)]
     return " ".join(words)
-
-
-@functools.lru_cache(maxsize=20_000)
-def spell(name: str) -> tuple[str, str]:
-    return term_key(name), slug(name)

@@ -29,10 +29,11 @@ class Overview(Struct, frozen=True):
 
     def holds(self, term: str, term_index: TermIndex) -> bool:
         """It outlives the arrival of new sources, but not a change to one of its own."""
-        return term_index.shared_term(term) is not None and all(
+        shared_term = term_index.shared_term(term)
+        return (shared_term is not None and shared_term.term == term) and all(
             (indexed := term_index.indexed(name))
             and indexed.fingerprint == known
-            and term in indexed.mentions
+            and term_index.has_evidence(indexed, term)
             for name, known in self.sources.items()
         )
 

@@ -12,7 +12,7 @@ from openkbd.kb.layout import CATALOG, Layout, digest_name
 from openkbd.kb.records import Corrected, Reference, Styled
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 
-_BATCH = 1000
+_BATCH, _BATCH_WITH_TEXT = 1000, 100
 
 
 def open_catalog(layout: Layout, reader: LogReader) -> Catalog | None:
@@ -58,7 +58,7 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
     if catalog.position is None:
         names = catalog.documents.names()
     if restyled:
-        TermIndex(catalog).reindex(check)
+        TermIndex(catalog).reindex(check, lambda name: load(catalog, disk, name))
     index_digests(catalog, sorted(names), lambda name: load(catalog, disk, name), check)
     catalog.commit(reader.settled)
 
@@ -83,9 +83,11 @@ def index_digests(
 ) -> None:
     term_index = TermIndex(catalog)
     remaining = iter(names)
-    while batch := list(itertools.islice(remaining, _BATCH)):
+    needs_text = bool(catalog.style.pinned)
+    while batch := list(itertools.islice(remaining, _BATCH_WITH_TEXT if needs_text else _BATCH)):
         check()
-        term_index.update({name: (found := load(name)) and found.without_text() for name in batch})
+        loaded = ((name, load(name)) for name in batch)
+        term_index.update({n: p if needs_text else p and p.without_text() for n, p in loaded})
 
 
 def load(catalog: Catalog, disk: Disk, name: str) -> Published | None:

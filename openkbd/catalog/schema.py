@@ -39,7 +39,8 @@ CREATE TABLE corrections (
 CREATE TABLE stale_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE digests (
-    name TEXT UNIQUE, description TEXT, copy BLOB, converter INTEGER, warning TEXT, published BLOB
+    name TEXT UNIQUE, description TEXT, copy BLOB, converter INTEGER, warning TEXT, published BLOB,
+    pinned BLOB
 );
 CREATE INDEX converters ON digests (converter, name);
 CREATE INDEX warned ON digests (name, warning) WHERE warning IS NOT NULL;
@@ -49,8 +50,20 @@ CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROW
 CREATE INDEX inputs_by_file ON inputs (file);
 CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;
 CREATE TABLE mentions (
-    term TEXT, weight INTEGER, name TEXT, PRIMARY KEY (term, weight DESC, name)
+    term TEXT, weight INTEGER, name TEXT, sentence INTEGER, PRIMARY KEY (term, weight DESC, name)
 ) WITHOUT ROWID;
+CREATE TABLE uses (
+    key TEXT, times INTEGER, name TEXT, marks INTEGER, PRIMARY KEY (key, times DESC, name)
+) WITHOUT ROWID;
+CREATE TABLE tallies (
+    term TEXT, marks INTEGER, documents INTEGER, PRIMARY KEY (term, marks)
+) WITHOUT ROWID;
+CREATE TABLE forms (
+    family TEXT, key TEXT, label TEXT, sources INTEGER, PRIMARY KEY (family, key, label)
+) WITHOUT ROWID;
+CREATE INDEX forms_by_key ON forms (key);
+CREATE TABLE merged (key TEXT PRIMARY KEY, term TEXT) WITHOUT ROWID;
+CREATE INDEX merged_by_term ON merged (term);
 CREATE TABLE spellings (
     term TEXT, page TEXT, label TEXT, type TEXT, sources INTEGER,
     PRIMARY KEY (term, page, label, type)

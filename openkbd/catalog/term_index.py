@@ -5,41 +5,28 @@ costs the same however many documents hold a term.
 """
 
 import functools
-import hashlib
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import msgspec
 from msgspec import Struct
 
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import search_key
-from openkbd.catalog.indexed import EvidenceRow, IndexedDigest, Vocabulary, best_description
+from openkbd.catalog.election import SHOWN_SOURCES, Election, SharedTerm
+from openkbd.catalog.indexed import EvidenceRow, IndexedDigest
 from openkbd.catalog.links import Linkable
+from openkbd.catalog.vocabulary import Vocabulary
+from openkbd.kb.digest import Term
 from openkbd.kb.inputs import SEARCH, input_files
 from openkbd.kb.stored import Published
 from openkbd.links.documents import handles_of
 from openkbd.text.terms import term_key
 
-SHOWN_SOURCES = 12
-_CACHED_DIGESTS = 2048
-_decode_rows = msgspec.msgpack.Decoder(list[EvidenceRow]).decode
+__all__ = ["SHOWN_SOURCES", "Dirty", "SharedTerm", "TermIndex"]
+
+_CACHED_DIGESTS = 1024
 _decode_published = msgspec.msgpack.Decoder(Published).decode
-
-
-class SharedTerm(Struct, frozen=True):
-    """A term that enough documents share to have a page."""
-
-    term: str
-    page: str
-    label: str
-    type: str
-    sources: int
-    description: str
-    basis: bytes | None  # of its evidence, if a model wrote some and so should write an overview
-
-
-Spelling = tuple[str, str, str, str]  # term, page, label, type
+_decode_terms = msgspec.msgpack.Decoder(tuple[Term, ...]).decode
 
 
 class Dirty(Struct):
@@ -62,22 +49,23 @@ class TermIndex:
         self._metadata = catalog.metadata
         self._corrections = catalog.corrections
         self._vocabulary = Vocabulary(catalog.style)
+        self._election = Election(catalog.db, self._vocabulary, self.indexed)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
         self._shared_terms: dict[str, SharedTerm | None] = {}
         self._digests: dict[str, IndexedDigest | None] = {}
 
     def indexed(self, name: str) -> IndexedDigest | None:
         if name not in self._digests:
-            query = "SELECT published FROM digests WHERE name = ?"
+            query = "SELECT published, pinned FROM digests WHERE name = ?"
             row = self._db.execute(query, (name,)).fetchone()
-            self._digests[name] = row and self._indexed_of(row[0])
+            self._digests[name] = row and self._indexed_of(*row)
         return self._digests[name]
 
-    def shared_term(self, term: str) -> SharedTerm | None:
-        if term not in self._shared_terms:
-            row = self._db.execute("SELECT * FROM terms WHERE term = ?", (term,)).fetchone()
-            self._shared_terms[term] = row and SharedTerm(*row)
-        return self._shared_terms[term]
+    def shared_term(self, key: str) -> SharedTerm | None:
+        """The key may be that of any of its synonyms."""
+        if key not in self._shared_terms:
+            self._shared_terms[key] = self._election.result(key)
+        return self._shared_terms[key]
 
     def shared_term_of(self, page: str) -> SharedTerm | None:
         """Return the term that a page is or was about, wherever its page is now."""
@@ -97,8 +85,17 @@ class TermIndex:
 
     def rows(self, term: str) -> list[EvidenceRow]:
         """Return the evidence that a term's page shows, best first."""
-        found = self._db.execute("SELECT best FROM shown WHERE term = ?", (term,)).fetchone()
-        return _decode_rows(found[0]) if found else []
+        return self._election.rows(term)
+
+    def mentioning(self, shared_term: SharedTerm, limit: int = -1) -> list[str]:
+        """Return the names of the documents that mention it, best first."""
+        return self._election.mentioning(shared_term, limit)
+
+    def aliases(self, shared_term: SharedTerm) -> list[str]:
+        return self._election.aliases(shared_term)
+
+    def has_evidence(self, indexed: IndexedDigest, term: str) -> bool:
+        return any(key in indexed.mentions for key in self._election.synonyms.keys(term))
 
     def names(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT name FROM digests ORDER BY name")]
@@ -118,20 +115,20 @@ class TermIndex:
         query = "SELECT 1 FROM digests LIMIT 1 OFFSET ?"
         return self._db.execute(query, (documents,)).fetchone() is not None
 
-    def reindex(self, check: Callable[[], None]) -> None:
-        """Index every digest afresh, as a change of style needs."""
-        for table in ("mentions", "spellings", "terms", "shown", "restyled"):
-            self._db.execute(f"DELETE FROM {table}")
-        for (encoded,) in self._db.execute("SELECT published FROM digests"):
-            check()
-            indexed = self._indexed_of(encoded)
-            self._index_terms(indexed)
-            self._tally(Counter(_spellings(indexed)))
-        for (term,) in self._db.execute("SELECT DISTINCT term FROM spellings").fetchall():
+    def reindex(self, check: Callable[[], None], load: Callable[[str], Published | None]) -> None:
+        """Index every digest afresh, as a change of style needs. Pins make it `load` the texts."""
+        self._election.clear()
+        self._db.execute("UPDATE digests SET pinned = NULL WHERE pinned IS NOT NULL")
+        for name in self.names():
             check()
             self.forget()
-            self._store(term, self._elect(term, changed=()))
-        self.forget()
+            if self._vocabulary.pinned and (pinned := self._find_pinned(load(name))):
+                self._db.execute("UPDATE digests SET pinned = ? WHERE name = ?", (pinned, name))
+            if indexed := self.indexed(name):
+                self._election.change(indexed, 1)
+        for _ in self._election.decide(changed=()):
+            check()
+            self.forget()
 
     def update(self, changes: Mapping[str, Published | None], relink: Iterable[str] = ()) -> Dirty:
         """Publish, replace or (given None) retract documents, by name.
@@ -140,20 +137,23 @@ class TermIndex:
         """
         self.forget()
         dirty = Dirty(documents=set(changes))
-        votes: Counter[Spelling] = Counter()
         for name, published in changes.items():
             if old := self.indexed(name):
                 self._retract(old)
-                votes.subtract(_spellings(old))
-            new = self._digests[name] = self._insert(published) if published else None
-            if new:
-                votes.update(_spellings(new))
+            self._digests[name] = self._insert(published) if published else None
         linkables = {name: self._linkable(name) for name in (*changes, *relink)}
         dirty.relinked, summaries = self._links.update(linkables, self._linkable)
         dirty.documents |= summaries
-        self._tally(votes)
-        for term in sorted({spelling[0] for spelling in votes}):
-            self._reconsider(term, changes, dirty)
+        moved = []
+        for term, moves in self._election.decide(changes):
+            dirty.terms.add(term)
+            for key, old_page, new_page in moves:
+                moved.append(key)
+                dirty.dropped_pages.update([old_page] if old_page else [])
+                dirty.new_pages.update([new_page] if new_page else [])
+        self._shared_terms = {}
+        for key in moved:
+            self._mark_links(key, dirty)
         return dirty
 
     def _linkable(self, name: str) -> Linkable | None:
@@ -167,27 +167,17 @@ class TermIndex:
             handles.update(self._references.leading_to(published.path))
         return Linkable(published.path, indexed.label, handles, published.content.references)
 
-    def _tally(self, votes: Counter[Spelling]) -> None:
-        self._db.executemany(
-            """INSERT INTO spellings VALUES (?, ?, ?, ?, ?5)
-               ON CONFLICT DO UPDATE SET sources = sources + ?5""",
-            [(*spelling, change) for spelling, change in votes.items() if change],
-        )
-        self._db.executemany(
-            """DELETE FROM spellings
-               WHERE (term, page, label, type) = (?, ?, ?, ?) AND sources = 0""",
-            [spelling for spelling, change in votes.items() if change < 0],
-        )
-
     def _insert(self, published: Published) -> IndexedDigest:
         published = self._corrections.corrected(published)
         encoded = msgspec.msgpack.encode(published.without_text())
-        indexed = self._indexed_of(encoded)
+        indexed = self._indexed_of(encoded, pinned := self._find_pinned(published))
         content = published.content
         warning = content.warnings[0] if content.warnings else None
         row = (indexed.name, indexed.description, published.copy, content.converter, warning)
-        self._db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (*row, encoded))
-        self._index_terms(indexed)
+        self._db.execute(
+            "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, encoded, pinned)
+        )
+        self._election.change(indexed, 1)
         self._metadata.insert(published)
         if inputs := content.inputs:
             searched = (name.partition(":")[2] for name in inputs if name.startswith(SEARCH))
@@ -196,117 +186,28 @@ class TermIndex:
             self._db.executemany("INSERT INTO inputs VALUES (?, ?)", rows)
         return indexed
 
-    def _index_terms(self, indexed: IndexedDigest) -> None:
-        self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", _mention_rows(indexed))
-        for term in indexed.restyled:
-            self._db.execute("INSERT INTO restyled VALUES (?, ?)", (term, indexed.name))
-
     def _retract(self, indexed: IndexedDigest) -> None:
         self._db.execute("DELETE FROM digests WHERE name = ?", (indexed.name,))
         self._metadata.delete(indexed.name)
         self._db.execute("DELETE FROM inputs WHERE name = ?", (indexed.name,))
-        for term in indexed.restyled:
-            self._db.execute(
-                "DELETE FROM restyled WHERE term = ? AND name = ?", (term, indexed.name)
-            )
-        self._db.executemany(
-            "DELETE FROM mentions WHERE term = ? AND weight = ? AND name = ?",
-            _mention_rows(indexed),
-        )
+        self._election.change(indexed, -1)
 
-    def _reconsider(self, term: str, changed: Container[str], dirty: Dirty) -> None:
-        old = self.shared_term(term)
-        new = self._elect(term, changed)
-        if new != old:
-            self._store(term, new)
-        dirty.terms.add(term)
-        if (old and old.page) == (new and new.page):
-            return
-        if old is not None:
-            dirty.dropped_pages.add(old.page)
-        if new is not None:
-            dirty.new_pages.add(new.page)
-        # A page came, went or moved, so every link to it changes.
-        for indexed in filter(None, map(self.indexed, self._holders(term))):
+    def _mark_links(self, key: str, dirty: Dirty) -> None:
+        """Its page came, went or moved, so every link to it changes."""
+        for indexed in filter(None, map(self.indexed, self._election.holders([key]))):
             dirty.documents.add(indexed.name)
-            dirty.terms.update(
-                other
-                for other in indexed.mentions
-                if any(mention.term == term for mention in indexed.near(other))
-            )
+            if not indexed.mentions[key].is_minor:
+                dirty.terms.update(
+                    shared_term.term
+                    for other in indexed.mentions
+                    if (shared_term := self.shared_term(other))
+                    and any(mention.term == key for mention in indexed.near(other))
+                )
 
-    def _store(self, term: str, shared_term: SharedTerm | None) -> None:
-        self._shared_terms[term] = shared_term
-        if shared_term is None:
-            self._db.execute("DELETE FROM terms WHERE term = ?", (term,))
-            self._db.execute("DELETE FROM shown WHERE term = ?", (term,))
-        else:
-            row = msgspec.structs.astuple(shared_term)
-            self._db.execute("REPLACE INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    def _read_indexed(self, encoded: bytes, pinned: bytes | None) -> IndexedDigest:
+        terms = _decode_terms(pinned) if pinned else ()
+        return IndexedDigest(_decode_published(encoded), self._vocabulary, terms)
 
-    def _elect(self, term: str, changed: Container[str]) -> SharedTerm | None:
-        """Let the documents vote on the term's page, label and type."""
-        pages: Counter[str] = Counter()
-        spellings = self._db.execute(
-            "SELECT page, label, type, sources FROM spellings WHERE term = ?", (term,)
-        ).fetchall()
-        for page, _, _, sources in spellings:
-            pages[page] += sources
-        if pages.total() < self._vocabulary.min_sources:
-            return None
-        winner = _most_common(pages)
-        labels: Counter[str] = Counter()
-        types: Counter[str] = Counter()
-        for page, label, kind, sources in spellings:
-            if page == winner:
-                labels[label] += sources
-                types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
-        label, kind = _most_common(labels), _most_common(types)
-        rows = self._choose_rows(term, changed)
-        description = best_description(label, (row.mention for row in rows))
-        basis = _basis(label, rows)
-        return SharedTerm(term, winner, label, kind, pages.total(), description, basis)
-
-    def _choose_rows(self, term: str, changed: Container[str]) -> list[EvidenceRow]:
-        """Only a document that has `changed`, or is new among the best, has its digest read."""
-        old = self.rows(term)
-        kept = {row.name: row for row in old if row.name not in changed}
-        rows = []
-        for name in self._holders(term, SHOWN_SOURCES):
-            if name in kept:
-                rows.append(kept[name])
-            elif indexed := self.indexed(name):
-                rows.append(indexed.row(term))
-        if rows != old:
-            query = "INSERT INTO shown VALUES (?, ?2) ON CONFLICT DO UPDATE SET best = ?2"
-            self._db.execute(query, (term, msgspec.msgpack.encode(rows)))
-        return rows
-
-    def _holders(self, term: str, limit: int = -1) -> list[str]:
-        names = self._db.execute(
-            "SELECT name FROM mentions WHERE term = ? ORDER BY weight DESC, name LIMIT ?",
-            (term, limit),
-        )
-        return [name for (name,) in names]
-
-    def _read_indexed(self, encoded: bytes) -> IndexedDigest:
-        return IndexedDigest(_decode_published(encoded), self._vocabulary)
-
-
-def _basis(label: str, rows: list[EvidenceRow]) -> bytes | None:
-    if not any(row.is_modelled for row in rows):
-        return None
-    sources = [(row.name, row.fingerprint) for row in rows]
-    return hashlib.sha256(msgspec.msgpack.encode([label, sources])).digest()[:12]
-
-
-def _mention_rows(indexed: IndexedDigest) -> list[tuple[str, int, str]]:
-    return [(mention.term, mention.weight, indexed.name) for mention in indexed.mentions.values()]
-
-
-def _spellings(indexed: IndexedDigest) -> list[Spelling]:
-    return [(m.term, m.page, m.label, m.type) for m in indexed.mentions.values()]
-
-
-def _most_common(votes: Counter[str]) -> str:
-    return min(votes, key=lambda choice: (-votes[choice], len(choice), choice))
+    def _find_pinned(self, published: Published | None) -> bytes | None:
+        terms = published and self._vocabulary.find_pinned(published.content)
+        return msgspec.msgpack.encode(terms) if terms else None

@@ -37,7 +37,7 @@ from openkbd.kb.layout import (
     page_of,
 )
 from openkbd.kb.records import Corrected, Listed, PageSettings, Queued, Rewritten, Stamped, Styled
-from openkbd.kb.stored import DigestDamaged
+from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.openkb.lock import openkb_lock
 from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.protocol.events import DocumentOutcome
@@ -149,7 +149,7 @@ class Committer:
         with self._transaction() as writer:
             for term, overview in candidates.items():
                 shared_term = self._term_index.shared_term(term)
-                if shared_term and shared_term.basis == overview.basis:
+                if shared_term and (shared_term.term, shared_term.basis) == (term, overview.basis):
                     writer.overview(term, overview)
                     writer.page(shared_term.page, self.renderer.shared_term(shared_term, overview))
                     published += 1
@@ -187,7 +187,8 @@ class Committer:
             known = {shared_term.page for shared_term in self._term_index.shared_terms()}
             self._ledger.note([Styled(style)])
             self.drop_caches()
-            self._term_index.reindex(self._stop.check)
+            disk = self._ledger.disk
+            self._term_index.reindex(self._stop.check, lambda name: read_published(disk, name))
             self._drop_overviews(writer, overviewed_terms(self._ledger.disk))
             pages = self.renderer.pages()
             former = self.renderer.former_pages(pages)

@@ -47,8 +47,7 @@ class Renderer:
         return _RENDERERS[kind](self, kind, page.partition("/")[2]) if kind else None
 
     def shared_term(self, shared_term: SharedTerm, overview: Overview | None) -> Generated:
-        rows = self._term_index.rows(shared_term.term)
-        return term_page(shared_term, rows, self._term_index.shared_term, overview)
+        return term_page(shared_term, self._term_index, self._catalog.links, overview)
 
     def overview(self, term: str) -> Overview | None:
         overview = read_overview(self._disk, term)

@@ -71,7 +71,10 @@ class Models:
 
 
 def _digest(model: Model, output: str, task_budget: TaskBudget) -> bytes:
+    from openkbd.prepare.embedded import with_mentions
+
     with contextlib.suppress(FileNotFoundError):
         converted = read_prepared(output).content.converted()
-        return pack_digest(compile_digest(model, converted, task_budget.pay))
+        digest = compile_digest(model, converted, task_budget.pay)
+        return pack_digest(with_mentions(digest, converted.markdown))
     raise Blocked("a prepared document has gone from staging; run `openkbd resume`")

@@ -34,6 +34,15 @@ class Term(Struct, frozen=True, omit_defaults=True, gc=False):
     incidental: bool = False  # found, but too slight to count towards a page
 
 
+class Usage(Struct, frozen=True, array_like=True, gc=False):
+    """The phrases that a document uses in the same way. Any may be another document's term."""
+
+    times: int
+    is_apart: bool  # in headings, labels, greetings or citations, rather than in sentences
+    is_namelike: bool  # not only as one word in lower case
+    keys: str  # their `term_key`s, with spaces between
+
+
 class Digest(Struct, frozen=True, omit_defaults=True):
     """It depends on the document's content alone: not on its name, nor on other documents."""
 
@@ -44,6 +53,9 @@ class Digest(Struct, frozen=True, omit_defaults=True):
     concepts: tuple[Term, ...] = ()  # best first
     entities: tuple[Term, ...] = ()  # best first
     abstract: str = ""  # a paragraph that a model wrote
+    runners_up: tuple[Term, ...] = ()  # concepts that it dwells on, but that are not its own
+    usage: tuple[Usage, ...] = ()
+    abbreviations: tuple[tuple[str, str], ...] = ()  # that it defines, each with its long form
 
     @property
     def model(self) -> str | None:

@@ -30,7 +30,7 @@ from openkbd.prepare.containers import is_archive
 from openkbd.prepare.containers.reader import Absent
 from openkbd.prepare.convert import CONVERTER_VERSION, ConversionError, convert, format_of
 from openkbd.prepare.convert.neighbours import Neighbours
-from openkbd.prepare.embedded import compile_digest
+from openkbd.prepare.embedded import compile_digest, with_mentions
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.packed_pictures import PackedPictures
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
@@ -65,7 +65,8 @@ def prepare(job: Job) -> Result:
         if job.output is None or is_known:
             return result
         content = reading.content or _content(job, converted)
-        content = replace(content, packed_digest=pack_digest(lasting(digest)))
+        stored = with_mentions(digest, converted.markdown) if digest.compiler else digest
+        content = replace(content, packed_digest=pack_digest(stored))
         original = reading.data if job.copy else None
         output = msgspec.msgpack.encode(Prepared(content, converted.images, original))
     except (KeyboardInterrupt, SystemExit):
@@ -229,12 +230,4 @@ def _content(job: Job, converted: Converted) -> Content:
         is_untitled=converted.is_untitled,
         created=converted.created,
         **converted.metadata(),
-    )
-
-
-def lasting(digest: Digest) -> Digest:
-    return replace(
-        digest,
-        concepts=tuple(term for term in digest.concepts if not term.incidental),
-        entities=tuple(term for term in digest.entities if not term.incidental),
     )

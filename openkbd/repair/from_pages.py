@@ -8,8 +8,9 @@ import re
 from msgspec.structs import replace
 
 from journal import Disk
-from openkbd.catalog.indexed import IndexedDigest, Vocabulary
+from openkbd.catalog.indexed import IndexedDigest
 from openkbd.catalog.overviews import Overview
+from openkbd.catalog.vocabulary import Vocabulary
 from openkbd.kb.digest import (
     IMAGE_SCHEME,
     MAX_WEIGHT,
@@ -69,6 +70,8 @@ class Pages:
 
     def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
         """`identity` is its path and hash, if anything but the wiki remembers them."""
+        from openkbd.prepare.embedded import with_mentions
+
         text, images = self._source(name)
         page = self.read(SUMMARY.page(name))
         summary, metadata = (
@@ -88,7 +91,7 @@ class Pages:
         content = Content(
             format=format_of(path.decode(errors="replace")) or "markdown",
             converter=FROM_PAGES,
-            packed_digest=pack_digest(digest),
+            packed_digest=pack_digest(with_mentions(digest, text)),
             packed_text=pack_text(text),
             images=images,
             warnings=summary.warnings,
@@ -163,13 +166,12 @@ def _is_about(summary: readback.Summary, text: str) -> bool:
 
 def _compiled(text: str, shown_title: str, metadata: Metadata) -> tuple[Digest, str]:
     """Also return the title that the file's metadata must have held."""
-    from openkbd.prepare.document import lasting
     from openkbd.prepare.embedded import compile_digest
 
     digest = compile_digest(converted := Converted(text, **metadata.metadata()))
     if digest.title in ("", shown_title) or not shown_title:
-        return replace(lasting(digest), title=digest.title or shown_title), ""
-    return lasting(compile_digest(replace(converted, title=shown_title))), shown_title
+        return replace(digest, title=digest.title or shown_title), ""
+    return compile_digest(replace(converted, title=shown_title)), shown_title
 
 
 def _field(page: Page, key: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from openkbd.catalog.indexed import EvidenceRow, IndexedDigest
 from openkbd.catalog.links import Links
 from openkbd.catalog.overviews import Overview
-from openkbd.catalog.term_index import SharedTerm
+from openkbd.catalog.term_index import SHOWN_SOURCES, SharedTerm, TermIndex
 from openkbd.kb.digest import IMAGE_SCHEME, Quote
 from openkbd.kb.layout import (
     CONCEPT,
@@ -26,7 +26,7 @@ from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, linked, prose
 from openkbd.wiki.source import linked_text
 
-MOST_RELATED = 8
+MOST_RELATED, MOST_ALIASES = 8, 5
 MOST_CITED, MOST_CITERS = 200, 50
 EVIDENCE_HEADING = "## Related Documents"
 WARNINGS_HEADING = "Warnings"
@@ -91,6 +91,10 @@ def summary_page(
     pages: dict[str, str] = {}
     for mention in indexed.mentions.values():
         shared_term = find_shared_term(mention.term)
+        if shared_term and shared_term.page in pages.values():
+            continue  # a synonym
+        if mention.is_minor and not shared_term:
+            continue
         entry = link(shared_term.page, mention.label) if shared_term else prose(mention.label)
         (entities if mention.type else concepts).append(entry)
         if shared_term:
@@ -122,38 +126,40 @@ def summary_page(
 
 
 def term_page(
-    shared_term: SharedTerm,
-    rows: Sequence[EvidenceRow],
-    find_shared_term: FindTerm,
-    overview: Overview | None,
+    shared_term: SharedTerm, term_index: TermIndex, links: Links, overview: Overview | None
 ) -> Generated:
-    """`rows` is the evidence to show, best first."""
+    rows = term_index.rows(shared_term.term)
     parts = [f"# {prose(_capitalised(shared_term.label))}"]
     definition = None
     for row in rows:
         if definition := next((quote for quote in row.mention.quotes if quote.defines), None):
             parts.append(f"> {prose(definition.text)}\n>\n> — {_source_link(row)}")
             break
-    aliases = {alias.lower(): alias for row in reversed(rows) for alias in row.mention.aliases}
-    aliases.pop(shared_term.label.lower(), None)
-    if aliases:
-        parts.append(f"Also called {', '.join(map(prose, sorted(aliases.values())[:5]))}.")
+    if aliases := term_index.aliases(shared_term)[:MOST_ALIASES]:
+        parts.append(f"Also called {', '.join(map(prose, sorted(aliases)))}.")
 
-    related = _related(rows, find_shared_term)
+    related = _related(rows, term_index.shared_term)
+    related.pop(shared_term.page, None)  # a synonym
     if overview is not None:
         parts += _overview(overview, related)
 
-    shown = sorted(rows, key=lambda row: reading_order(row.rank, row.path))
+    shown = sorted(rows, key=_prominence)
     parts.append(EVIDENCE_HEADING)
     parts += (_evidence(row, definition) for row in shown)
-    if left_out := shared_term.sources - len(rows):
+    has_room = len(rows) < min(SHOWN_SOURCES, shared_term.sources)
+    lesser = term_index.mentioning(shared_term, SHOWN_SOURCES)[len(rows) :] if has_room else []
+    if lesser:
+        items = (f"- {link(SUMMARY.page(name), links.label(name) or name)}" for name in lesser)
+        parts += ("Also mentioned in:", "\n".join(items))
+    if left_out := shared_term.sources - len(rows) - len(lesser):
         verb = "document mentions" if left_out == 1 else "documents mention"
-        parts.append(f"{left_out:,} more {verb} it.")
+        command = f"`openkbd show {shared_term.page}`"
+        parts.append(f"{left_out:,} more {verb} it.\n{command} lists all {shared_term.sources:,}.")
     parts += _section("See also", (link(page, label) for page, label in related.items()))
 
     fields = (
         ("type", shared_term.type.title() or "Concept"),
-        ("sources", [f"{SUMMARY.page(row.name)}.md" for row in shown]),
+        ("sources", [f"{SUMMARY.page(name)}.md" for name in (*(r.name for r in shown), *lesser)]),
         ("description", _description(shared_term.description)),
     )
     return Generated("\n\n".join(parts) + "\n", fields)
@@ -181,6 +187,12 @@ def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
     return parts
 
 
+def _prominence(row: EvidenceRow) -> tuple[object, ...]:
+    """Documents with the term in their title come first, in reading order, and then the best."""
+    weight = 0 if row.mention.is_titled else row.mention.weight
+    return not row.mention.is_titled, -weight, reading_order(row.rank, row.path)
+
+
 def _evidence(row: EvidenceRow, lead: Quote | None) -> str:
     """The sentence that opens the page is repeated only if the document has no other."""
     quotes = [quote for quote in row.mention.quotes if quote != lead] or row.mention.quotes
@@ -206,7 +218,7 @@ def _quoted(quote: Quote, title: str) -> str:
 
 
 def _source_link(row: EvidenceRow) -> str:
-    return link(SUMMARY.page(row.name), row.title)
+    return link(SUMMARY.page(row.name), row.label)
 
 
 def _section(heading: str, items: Iterable[str]) -> list[str]:

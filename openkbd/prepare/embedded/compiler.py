@@ -20,6 +20,7 @@ from openkbd.prepare.embedded.phrases import (
     name_phrase,
 )
 from openkbd.prepare.embedded.ranking import concept_score, entity_score, is_recurring_word
+from openkbd.prepare.embedded.runners_up import runners_up
 from openkbd.prepare.embedded.summary import summarise
 from openkbd.prepare.embedded.weight import TermWeight, assess, deserves_page, page_quota
 from openkbd.text.terms import term_key
@@ -40,7 +41,7 @@ class _Choice(Struct, frozen=True):
 def compile_digest(converted: Converted) -> Digest:
     """Return the title, key sentences, concepts and entities of one document."""
     document = read_document(converted)
-    phrases, names = _candidates(document)
+    phrases, names, ranked, proper = _candidates(document)
     taken: set[str] = set()
     entities = list(_choose(document, names, taken))
     concepts = list(_choose(document, phrases, taken))
@@ -54,6 +55,7 @@ def compile_digest(converted: Converted) -> Digest:
         {choice.assessed.definition for choice in main if choice.assessed.definition is not None},
         scores,
     )
+    own = {term_key(choice.candidate.name) for choice in concepts + entities if choice.has_page}
     return Digest(
         EMBEDDED,
         document.title,
@@ -61,11 +63,14 @@ def compile_digest(converted: Converted) -> Digest:
         summary,
         tuple(_term(document, choice, scores) for choice in concepts),
         tuple(_term(document, choice, scores) for choice in entities),
+        runners_up=runners_up(document, ranked, proper, own, scores),
     )
 
 
-def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
-    """Return the best phrases and the best names, each named and in order."""
+def _candidates(
+    document: Document,
+) -> tuple[list[Candidate], list[Candidate], list[Candidate], set[str]]:
+    """Return the best phrases and names, named and in order; all phrases; and the proper words."""
     mentions = NameFinder(document).find()
     entities = group_names(document, mentions)
     proper = proper_words(entities)
@@ -86,7 +91,7 @@ def _candidates(document: Document) -> tuple[list[Candidate], list[Candidate]]:
         mark_padding(phrase, terms)
         complete_phrase(document, phrase)
         phrase.name = name_phrase(document, phrase, proper)
-    return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=entity_score)
+    return best, heapq.nlargest(MAX_ENTITIES, entities.values(), key=entity_score), ranked, proper
 
 
 def _choose(document: Document, candidates: list[Candidate], taken: set[str]) -> Iterator[_Choice]:

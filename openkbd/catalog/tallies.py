@@ -1,0 +1,103 @@
+"""Which documents use a phrase, and for a term, how many use it in each way.
+
+Most phrases are nobody's term. Only one that some document names has a tally, which is counted
+from the rows when it is first named, and kept up to date from then on.
+"""
+
+import heapq
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Mapping
+from json import dumps
+
+
+class Mark:
+    """How one document uses a phrase. They are plain numbers, since an IntFlag is slow."""
+
+    MAIN = 1  # as one of its own terms
+    MINOR = 2  # as a runner-up
+    TITLED = 4
+    DEFINED = 8
+    REPEATED = 16
+    APART = 32  # in headings, labels, greetings or citations, rather than in sentences
+    NAMELIKE = 64  # not only as one word in lower case
+    NAMED = MAIN | MINOR
+
+
+Uses = Mapping[str, tuple[int, int]]  # times and marks, by key
+
+
+class Tally(dict[int, int]):
+    """The number of documents, by their marks."""
+
+    def count(self, marks: int = 0) -> int:
+        """Count those that have any of the marks, or else all."""
+        return sum(count for found, count in self.items() if found & marks or not marks)
+
+
+class Tallies:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+        self._changes: Counter[tuple[str, int]] = Counter()
+
+    def change(self, name: str, uses: Uses, hidden: Container[str], sign: int) -> None:
+        """Add or take away a document. It does not count for the `hidden` terms."""
+        self._db.executemany(
+            "INSERT INTO uses VALUES (?, ?, ?, ?)"
+            if sign > 0
+            else "DELETE FROM uses WHERE (key, times, name, marks) = (?, ?, ?, ?)",
+            [(key, times, name, marks) for key, (times, marks) in uses.items()],
+        )
+        tallied = self._db.execute(
+            """SELECT value, coalesce(merged.term, value) AS found
+               FROM json_each(?) LEFT JOIN merged ON merged.key = value
+               WHERE EXISTS (SELECT 1 FROM tallies WHERE tallies.term = found)""",
+            (dumps(list(uses)),),
+        )
+        by_term: dict[str, int] = defaultdict(int)
+        for key, term in tallied:
+            by_term[term] |= uses[key][1]
+        for term, marks in by_term.items():
+            self._changes[term, marks] += sign * (term not in hidden)
+
+    def flush(self) -> set[str]:
+        """Return the terms that the changed documents use."""
+        changes, self._changes = self._changes, Counter()
+        self._db.executemany(
+            """INSERT INTO tallies VALUES (?, ?, ?3)
+               ON CONFLICT DO UPDATE SET documents = documents + ?3""",
+            [(*row, change) for row, change in changes.items() if change],
+        )
+        self._db.executemany(
+            "DELETE FROM tallies WHERE (term, marks) = (?, ?) AND documents = 0",
+            [row for row, change in changes.items() if change < 0],
+        )
+        return {term for term, _ in changes}
+
+    def of(self, term: str) -> Tally:
+        return Tally(
+            self._db.execute("SELECT marks, documents FROM tallies WHERE term = ?", (term,))
+        )
+
+    def recount(self, term: str, keys: Iterable[str], hidden: Container[str]) -> Tally:
+        """Count a term that has no tally. The documents in `hidden` are left out."""
+        by_name: dict[str, int] = defaultdict(int)
+        for key in keys:
+            for name, marks in self._db.execute(
+                "SELECT name, marks FROM uses WHERE key = ?", (key,)
+            ):
+                by_name[name] |= marks
+        tally = Tally(Counter(marks for name, marks in by_name.items() if name not in hidden))
+        rows = ((term, *row) for row in tally.items())
+        self._db.executemany("INSERT INTO tallies VALUES (?, ?, ?)", rows)
+        return tally
+
+    def drop(self, term: str) -> None:
+        self._db.execute("DELETE FROM tallies WHERE term = ?", (term,))
+
+    def users(self, keys: Iterable[str], marks: int, limit: int) -> list[str]:
+        """Return those with any of the marks, or else all, by how often they use a key."""
+        query = """SELECT -times, name FROM uses WHERE key = ?1 AND (marks & ?2 OR NOT ?2)
+                   ORDER BY times DESC, name LIMIT ?3"""
+        found = (self._db.execute(query, (key, marks, limit)).fetchall() for key in keys)
+        return list(dict.fromkeys(name for _, name in heapq.merge(*found)))
