@@ -98,7 +98,7 @@ class Election:
     def mentioning(self, shared_term: SharedTerm, limit: int) -> list[str]:
         hidden = self._hidden(keys := self.synonyms.keys(shared_term.term))
         enough = limit if limit < 0 else limit + len(hidden)
-        marks = merit.counted_marks(shared_term.label, shared_term.type)
+        marks = merit.counted_marks(shared_term.label, shared_term.type, is_merged=len(keys) > 1)
         names = dict.fromkeys(
             [*self.holders(keys, enough), *self._tallies.users(keys, marks, enough)]
         )
@@ -188,7 +188,7 @@ class Election:
         if not is_chosen and merit.is_junk(label, kind, tally, [s for _, s in best.values()]):
             return None
         rows = self._choose_rows(term, {name: key for name, (key, _) in best.items()}, changed)
-        sources = tally.count(merit.counted_marks(label, kind))
+        sources = tally.count(merit.counted_marks(label, kind, is_merged=len(keys) > 1))
         description = _description(rows, sources)
         return SharedTerm(term, page, label, kind, sources, description, _basis(label, rows))
 

@@ -16,6 +16,8 @@ from openkbd.text.genres import distinct_title
 from openkbd.text.terms import slug, term_key
 
 NEAR_TERMS = 4
+_PHRASES_OF_A_SHORT_TEXT = 120  # about 6 KB
+_WEIGHT_OF_A_SUBJECT = 300  # nine uses, or a definition
 _SMALL_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "the", "to", "with"))
 
 
@@ -135,11 +137,14 @@ class IndexedDigest:
             times, marks = uses.pop(key)
             other_times, others = uses.get(final := self._vocabulary.final(key), (0, 0))
             uses[final] = (times + other_times, marks | others | Mark.NAMELIKE * (final != key))
+        is_short = len(uses) < _PHRASES_OF_A_SHORT_TEXT
         for key, mention in self.mentions.items():
             times, marks = uses.get(key, (1, 0))
             marks |= (
                 Mark.MINOR if mention.is_minor else Mark.MAIN
             ) | Mark.TITLED * mention.is_titled
+            is_treated = is_short or mention.is_titled or mention.weight >= _WEIGHT_OF_A_SUBJECT
+            marks |= Mark.TREATED * is_treated
             uses[key] = (times, marks | Mark.DEFINED * any(q.defines for q in mention.quotes))
         return uses
 

@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 14
+SCHEMA_VERSION = 15
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;

@@ -108,7 +108,11 @@ class Synonyms:
         meanings = {_meaning(label) for _, label in forms if term_key(label) != short}
         labels = self._db.execute("SELECT label FROM spellings WHERE term = ?", (short,)).fetchall()
         is_also_a_word = any(label.islower() for (label,) in labels)
-        return [{key for key, _ in forms}] if len(meanings) == 1 and not is_also_a_word else []
+        query = "SELECT sum(sources) FROM forms WHERE family = ? AND key = ?"
+        # Two letters stand for so much that one document's word is not enough.
+        is_sure = len(short) > 2 or (self._db.execute(query, (family, short)).fetchone()[0] or 0) > 1
+        is_clear = len(meanings) == 1 and is_sure and not is_also_a_word
+        return [{key for key, _ in forms}] if is_clear else []
 
 
 def _meaning(long: str) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ class Mark:
     REPEATED = 16
     APART = 32  # in headings, labels, greetings or citations, rather than in sentences
     NAMELIKE = 64  # not only as one word in lower case
+    TREATED = 128  # it says much of it, for its length
     NAMED = MAIN | MINOR
 
 

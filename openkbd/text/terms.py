@@ -65,7 +65,7 @@ _NUMBER_ENDING = re.compile(
     )$""",
     re.VERBOSE,
 )
-# A key has no spaces, so each of these is long enough not to occur in other words by chance.
+# Inside other words they do no harm, so long as those stay unlike any third word.
 _AMERICAN = {
     **{f"{stem}our": f"{stem}or" for stem in ("behavi", "col", "fav", "flav", "harb", "hon")},
     **{f"{stem}our": f"{stem}or" for stem in ("hum", "lab", "neighb", "rum", "tum", "vap")},
@@ -92,22 +92,13 @@ def slug(name: str) -> str:
 @lru_cache(1 << 14)
 def term_key(name: str) -> str:
     """Return what all spellings of a term share. It depends on `slug(name)` alone."""
-    head, of, rest = slug(name).partition("-of-")
-    return american(_without_number(head) + ("of" + _without_number(rest) if of else ""))
+    head, of, rest = american(slug(name)).partition("-of-")
+    return _without_number(head) + ("of" + _without_number(rest) if of else "")
 
 
-def phrase_key(words: list[str]) -> str:
-    """Return the key of words in lower case. For plain ones it is quicker than `term_key`."""
-    start, last = "".join(words[:-1]), words[-1]
-    is_plain = (start + last).isalpha() and (start + last).isascii() and "of" not in words
-    if is_plain and len(last) > 5 and len(start) < MAX_SLUG_BYTES // 2:
-        return american(start + _word_without_number(last))
-    return term_key(" ".join(words))
-
-
-def american(key: str) -> str:
-    """Return what the British and the American spelling of a key share."""
-    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], key)
+def american(text: str) -> str:
+    """Return what the British and the American spelling of a slug share."""
+    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], text)
 
 
 def regular_form(word: str) -> str:
@@ -138,6 +129,3 @@ def _without_number(words: str) -> str:
     ending = _NUMBER_ENDING.search(joined, len(joined) - 3)
     stem = joined[: ending.start()] if ending else joined
     return stem[:-1] + "i" if len(stem) > 2 and stem[-1] == "y" else stem
-
-
-_word_without_number = lru_cache(1 << 14)(_without_number)

@@ -4,7 +4,7 @@ import ctypes
 import gc
 import time
 
-from openkbd.catalog import indexed
+from openkbd.catalog import vocabulary
 from openkbd.owner.owner import Owner
 from openkbd.text import terms
 from openkbd.wiki import escape
@@ -16,7 +16,7 @@ BACKLOG = 100
 JOB_SPACING = 20  # times its own cost
 
 _NEVER = float("inf")
-_MEMOS = (indexed.spell, terms.term_key, escape.link)
+_MEMOS = (vocabulary.spell, terms.term_key, escape.link)
 
 
 class Upkeep:
