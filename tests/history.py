@@ -14,7 +14,8 @@ from random import Random
 
 from journal import RealDisk
 from openkbd.catalog import snapshot
-from openkbd.kb.layout import Layout
+from openkbd.kb.corrections import load_corrections
+from openkbd.kb.layout import CORRECTIONS, Layout
 from openkbd.kb.stored import FROM_PAGES, read_published
 from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
@@ -103,13 +104,14 @@ def shared_values(page):
 
 
 @functools.lru_cache(5000)
-def fresh_build(documents):
+def fresh_build(documents, corrections):
     """Return the pages for the (name, text, chart) of each document, in path order."""
     with tempfile.TemporaryDirectory() as folder:
         (raw := Path(folder) / "raw").mkdir()
         for place, (name, number, chart) in enumerate(documents):
             write(raw / f"{place:02d}", {f"{name}.md": TEXTS[number]})
             write(raw / f"{place:02d}", {"chart.png": chart} if chart else {})
+        write(raw.parent, {CORRECTIONS: corrections})
         succeed(folder, "add", raw)
         return files_in(f"{folder}/wiki")
 
@@ -142,6 +144,8 @@ class History:
         self.documents = {}  # path: its row in the catalog
         self.memory = Memory()
         self.backup = None
+        self.corrections = []  # as the journal has them
+        self.ever_set = set()  # names
         self.remarks = 0
         self.given_up = set()  # remarks that were rescued, and then deleted with the state
         self.older_pages = []  # as editors still have them open
@@ -165,6 +169,7 @@ class History:
             self.remove: 4,
             self.resume: 1,
             self.rebuild: 2,
+            self.correct: 4,
             self.rotate: 2,
             self.watch: 2,
             self.restore: 1.5,
@@ -174,6 +179,7 @@ class History:
             if self.backup is None or self.random.random() < 0.15:
                 self.backup = (files_in(self.state), copy.deepcopy(self.memory))
             self.tamper()
+            self.edit_corrections()
             action()
 
     # Commands.
@@ -228,6 +234,27 @@ class History:
                 set(self.problems) - set(strays) - set(filter(self.is_about_state, self.problems))
             )
             assert not left or self.has_lost_digests(), left
+
+    def correct(self):
+        documents = [d for d in self.documents.values() if self.text_of(d) is not None]
+        if not documents:
+            return
+        choice, document = self.random.choice, self.random.choice(documents)
+        numbers = (self.text_of(document), self.text_of(choice(documents)))
+        term, other = (choice([TOPICS[number % 3], BODIES[number % 4]]) for number in numbers)
+        field = choice([["--title", "A new title"], ["--date", "1999"], ["--tag", "mine"]])
+        arguments = choice(
+            [
+                ["merge", term, other],
+                ["merge", other, term],
+                ["hide", term, *choice([[], ["--in", document.name]])],
+                ["pin", choice([term, "years"]), *choice([[], ["--type", "place"]])],
+                ["set", document.name, *field],
+            ]
+        )
+        self.ever_set.update([document.name] * (arguments[0] == "set"))
+        if self.command(*arguments):
+            assert arguments[0] in {entry.action for entry in self.corrections}
 
     def watch(self):
         """The daemon mends the stale pages whose blocks are intact."""
@@ -318,6 +345,7 @@ class History:
             self.assert_nothing_is_lost(before)
             steps, earlier = len(self.steps), before
             self.tamper(is_mid_crash=True)
+            self.edit_corrections()
             before = self.everything()
             # A rollback takes back its rescue of a page, though the person has deleted that since.
             if any(step.startswith(("delete_page", "save_stale")) for step in self.steps[steps:]):
@@ -348,7 +376,10 @@ class History:
             self.note_mixed_pages()
         code, stdout, stderr = forked.run("--kb-dir", self.root, *arguments, die_at=die_at)
         needs_salvage = code in (1, 3) and "--salvage" in stdout + stderr and self.is_out_of_step
-        assert code in (0, forked.KILLED) or needs_salvage, f"{arguments}\n{stdout}{stderr}"
+        is_unknown = code == 2 and "no document" in stderr and self.is_out_of_step
+        assert code in (0, forked.KILLED) or needs_salvage or is_unknown, (
+            f"{arguments}\n{stdout}{stderr}"
+        )
         assert "Traceback" not in stderr, stderr
         self.seen[f"{arguments[0]} {'killed' if code else 'finished'}"] += 1
         return code, stdout + stderr
@@ -380,6 +411,15 @@ class History:
                 self.note(kind, source)
                 self.save(source, None)
                 del self.files[source]
+
+    def edit_corrections(self):
+        """Put a comment in place of an entry."""
+        lines = (self.read(CORRECTIONS) or b"").splitlines(keepends=True)
+        if self.random.random() < 0.25 and (entry := self.pick(x for x in lines if b" = " in x)):
+            self.note("undo", entry)
+            self.remarks += 1
+            lines[lines.index(entry)] = b"# remark-%d\n" % self.remarks
+            write(self.root, {CORRECTIONS: b"".join(lines)})
 
     def move(self, source, target):
         self.note("move", source, target)
@@ -475,7 +515,9 @@ class History:
     # What must hold.
 
     def look(self):
-        rows = snapshot.read(self.kb, lambda view: list(view.catalog.documents))
+        rows, self.corrections = snapshot.read(
+            self.kb, lambda view: (list(view.catalog.documents), view.catalog.corrections.entries())
+        )
         self.documents = {row.path.decode(): row for row in rows if not row.path.endswith(b".zip")}
         self.archives = {row.path.decode(): row for row in rows if row.path.endswith(b".zip")}
 
@@ -568,8 +610,12 @@ class History:
             return
         if self.is_out_of_step and any("chart.png is missing" in p for p in self.problems):
             return  # a restored digest shows a picture that is gone, as no fresh build can
+        if self.corrections != load_corrections(self.kb):
+            assert self.is_out_of_step, "the file and the journal have other corrections"
+            return
         published = ((self.documents[path], number) for path, number in self.shown().items())
-        fresh = fresh_build(tuple((d.name, number, self.chart_of(d)) for d, number in published))
+        documents = tuple((d.name, number, self.chart_of(d)) for d, number in published)
+        fresh = fresh_build(documents, self.read(CORRECTIONS) or b"")
         pages, self.fresh = files_in(self.wiki), fresh
         missing = {d.name for d in self.documents.values() if d.settled == "missing"}
         for path, document in self.documents.items():
@@ -628,6 +674,8 @@ class History:
     def note_mixed_pages(self):
         """If its two pages and its entry are not of one version, nothing says what is current."""
         pages = files_in(self.wiki)
+        # What was set has taken the place of what the document says.
+        self.mixed |= self.ever_set
         for key, entry in json.loads((self.root / ".openkb/hashes.json").read_bytes()).items():
             source = pages.get(f"sources/{entry['doc_name']}.md", b"")
             if texts_in(source) - {NUMBERS.get(bytes.fromhex(key))}:

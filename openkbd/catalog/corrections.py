@@ -30,15 +30,15 @@ class Corrections:
 
     def corrected(self, published: Published) -> Published:
         """Return the document with what is now set for it."""
-        return msgspec.structs.replace(published, override=self._override(published.name))
+        return msgspec.structs.replace(published, override=self.override(published.name))
 
     def concern(self, name: str) -> bool:
         """Say whether any entry names this document."""
         hidden = (e.value for e in self._where("action = 'hide'") if isinstance(e.value, tuple))
         keys = {name_key(document) for documents in hidden for document in documents}
-        return name_key(name) in keys or self._override(name) is not None
+        return name_key(name) in keys or self.override(name) is not None
 
-    def _override(self, name: str) -> Override | None:
+    def override(self, name: str) -> Override | None:
         found = self._where("action = 'set' AND name = ?", name_key(name))
         return next((entry.value for entry in found if isinstance(entry.value, Override)), None)
 

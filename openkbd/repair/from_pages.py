@@ -5,6 +5,7 @@ import functools
 import hashlib
 import re
 
+import msgspec
 from msgspec.structs import replace
 
 from journal import Disk
@@ -29,7 +30,7 @@ from openkbd.kb.layout import (
     image_folder,
     page_file,
 )
-from openkbd.kb.records import Origin, PageSettings
+from openkbd.kb.records import Origin, Override, PageSettings
 from openkbd.kb.stored import FROM_PAGES, Content, Published, pack_digest, pack_spans, pack_text
 from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.citations import citations
@@ -68,7 +69,9 @@ class Pages:
             name in self._registered or f"Full text: [[{source}]]" in self.read(summary).body
         )
 
-    def published(self, name: str, identity: tuple[bytes, bytes] | None) -> Published:
+    def published(
+        self, name: str, identity: tuple[bytes, bytes] | None, override: Override | None
+    ) -> Published:
         """`identity` is its path and hash, if anything but the wiki remembers them."""
         from openkbd.prepare.embedded import with_mentions
 
@@ -80,6 +83,10 @@ class Pages:
         )
         if not _is_about(summary, text):
             summary, metadata = readback.Summary(), Metadata()
+        if override:  # what a person has set is not the document's own
+            summary = summary._replace(title="" if override.title else summary.title)
+            fields = msgspec.to_builtins(override)
+            metadata = Metadata(**{k: v for k, v in metadata.metadata().items() if k not in fields})
         path = summary.path or f"{RAW}/{name}.md".encode()
         unknown = (path, hashlib.sha256(text.encode()).digest())
         path, content_hash = identity or self._registered.get(name, unknown)

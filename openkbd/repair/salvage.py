@@ -21,7 +21,7 @@ from openkbd.catalog.overviews import overviewed_terms, read_overview
 from openkbd.commit.ownership import Ownership
 from openkbd.errors import UsageError
 from openkbd.kb import records
-from openkbd.kb.corrections import load_corrections
+from openkbd.kb.corrections import differences, load_corrections
 from openkbd.kb.inputs import UNSEEN
 from openkbd.kb.layout import (
     DIGESTS,
@@ -96,6 +96,9 @@ def set_strays_aside(store: Store) -> list[str]:
 
 def salvage(layout: Layout, store: Store) -> Salvaged:
     disk, memory, kept = store.disk, _remembered(layout, store), _new_folder()
+    with contextlib.suppress(UsageError):  # a broken file leaves those that are remembered
+        old = memory.catalog.corrections.entries()
+        memory.catalog.apply(differences(old, load_corrections(layout)))
     sound, unusable = _sort_digests(layout, disk, memory)
     empty_folder(disk, _WORKSHOP)
     new = Store(disk, _WORKSHOP, records.AnyRecord, folders=FOLDERS)
@@ -169,7 +172,8 @@ def _make_digests(
     names = {published.name for published in sound}
     with store.transaction() as transaction:
         for name, known in _lost_documents(layout, store.disk, names, memory).items():
-            new = pages.published(name, (known.path, known.published or b"") if known else None)
+            identity = (known.path, known.published or b"") if known else None
+            new = pages.published(name, identity, memory.catalog.corrections.override(name))
             if taken.isdisjoint((new.path, new.hash)):
                 taken |= {new.path, new.hash}
                 transaction.put(digest_file(name), new.encode(), old=None, shared=False)
@@ -244,10 +248,7 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     for content, path in old.documents.all_kept_out():
         new.append(Outcome(run, path, "removed", None, hash=content))
     new += map(records.Root, old.roots())
-    try:
-        new += load_corrections(layout)
-    except UsageError:
-        new += old.corrections.entries()
+    new += old.corrections.entries()
     for path in old.members.containers():  # a listing holds for as long as its stamp does
         if stamp := old.members.listed_at(path):
             new.append(records.Unpacked(path, stamp, list(old.members.of(path))))

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import openkbd
 from tests import forked
-from tests.harness import note, write
+from tests.harness import note, wait_for, write
 
 TITLE = "Mills [[of]] <b>Brittany</b>"
 TEXTS = {
@@ -113,3 +115,39 @@ def test_an_unknown_name_or_a_broken_file_changes_nothing(kb, run):
     shutil.rmtree(kb.state / "journal")
     run("recover", "--salvage")
     assert (kb.pages(), entries(kb)) == (before, broken)
+
+
+def test_the_daemon_serves_commands_at_once_and_follows_edits(kb, run):
+    before, daemon, base = kb.pages(), kb.watch(), openkbd.open(kb.root)
+    with ThreadPoolExecutor(3) as threads:
+        done = [
+            threads.submit(base.set, "weir", date=1999, authors=["Ann Lee"]),
+            threads.submit(base.merge, "wave energy", "tidal power"),
+            threads.submit(base.hide, "crop rotation"),
+        ]
+    pages = ["summaries/weir.md", "concepts/tidal-power.md", None]
+    assert [each.result()["page"] for each in done] == pages
+    assert entries(kb).count("\n[") == 3
+    assert base.show("weir")["date"] == "1999"
+    assert not kb.has("concepts/crop-rotation")
+    corrected = kb.pages()
+
+    edit(kb, "[hide\n")
+    wait_for(lambda: "the corrections stay as they were" in daemon.stderr)
+    assert kb.pages() == corrected
+    edit(kb, '[hide]\n"tidal powre" = true\n')
+    wait_for(lambda: 'did you mean "tidal power"' in daemon.stderr)
+    daemon.stop()
+    assert kb.pages() == before
+
+
+def test_a_salvage_takes_nothing_that_was_set_for_the_documents_own(kb, run):
+    before = kb.page("summaries/weir")
+    run("set", "weir", "--title", "Dams", "--description", "Mine.", "--date", "1999", "--tag", "a")
+    corrected = kb.page("summaries/weir")
+    shutil.rmtree(kb.state)
+    run("recover", "--salvage")
+    assert kb.page("summaries/weir") == corrected
+    (kb.root / "corrections.toml").unlink()
+    run("recover")
+    assert kb.page("summaries/weir") == before

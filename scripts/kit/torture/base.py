@@ -60,6 +60,9 @@ class Base:
     def pages(self):
         return _files(self.wiki)
 
+    def corrections(self):
+        return [file.read_bytes() for file in self.root.glob("corrections.toml")]
+
     def write_note(self, choice, twin):
         """Add a line to the end of some page, and save it as a careful editor does."""
         # Notes decide who may take a document's name, so the twin must have those too.
@@ -111,7 +114,8 @@ class Base:
         require(not problems, f"verify found {problems}")
         pages, rescued = self.pages(), _files(self.root / ".openkbd" / "rescued").values()
         for note, page in self._notes.items():
-            copies = pages.get(page, b"").count(note)
+            homes = [page] if page.startswith(_OF_DOCUMENTS) else pages  # it follows a merge
+            copies = sum(pages.get(home, b"").count(note) for home in homes)
             is_kept = copies == 1 or (not copies and any(note in file for file in rescued))
             require(is_kept, f"{page} holds {copies} copies of a person's {note}")
 
@@ -148,12 +152,14 @@ class Base:
     def require_pages_of(self, other):
         """Compare bytes. Where a person wrote, their notes and blank lines are left out."""
         ours, theirs = self.pages(), other.pages()
-        for pages, page in itertools.product((ours, theirs), set(self._notes.values())):
+        noted = {page for page in ours if any(note in ours[page] for note in self._notes)}
+        for pages, page in itertools.product((ours, theirs), {*noted, *self._notes.values()}):
             lines = pages.pop(page, b"").splitlines()
             if generated := [line for line in lines if line and line not in self._notes]:
                 pages[page] = generated
         differing = sorted(p for p in {*ours, *theirs} - {"log.md"} if ours.get(p) != theirs.get(p))
         require(not differing, f"{self.wiki} and {other.wiki} differ in {differing}")
+        require(self.corrections() == other.corrections(), "the two corrections.toml differ")
 
 
 def effective(outcomes):

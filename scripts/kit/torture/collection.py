@@ -69,6 +69,8 @@ class Collection:
         busy = {self._families[path] for path in (*self._removed, *self._away)}
         free = sorted({*self._families.values()} - busy)
         families = random.sample(free, min(len(free), random.randint(2, 4)))
+        if families and random.random() < 0.25:
+            return self._correction([self._member(family) for family in families])
         if command == "remove" and families:
             targets = [self._withdraw(self._member(family)) for family in families[:3]]
             return Step(("remove", *targets), len(targets), is_order_free=False)
@@ -129,6 +131,18 @@ class Collection:
         if published != Counter(wanted):
             return "the wiki does not hold each file's content exactly once, and nothing else"
         return None
+
+    def _correction(self, paths):
+        choice, path = self._random.choice, paths[0]
+        texts = (path.read_text(), paths[-1].read_text())
+        term, other = (choice([name for name in (*TOPICS, *BODIES) if name in t]) for t in texts)
+        corrections = [
+            ("merge", term, other),
+            ("hide", term, *choice([(), ("--in", path)])),
+            ("pin", choice([term, "years"])),
+            ("set", path, "--title", f"Title {next(self._numbers)}", "--date", "1999"),
+        ]
+        return Step(choice(corrections), changes=1, is_order_free=False)
 
     def _disturb(self, paths, command):
         """Change some files that have no copy or namesake, in ways that are no plain edit."""
