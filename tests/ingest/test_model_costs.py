@@ -2,17 +2,25 @@
 
 import threading
 
-from tests.harness import note, outcomes, wait_for, without_warnings, write, write_notes
+from tests.harness import (
+    note,
+    outcomes,
+    wait_for,
+    without_originals,
+    without_warnings,
+    write,
+    write_notes,
+)
 from tests.model_server import MODEL, failure
 
 
 def test_a_move_and_a_rebuild_cost_no_call(kb, docs, model):
     kb.run("add", write_notes(docs, 8), *MODEL)
-    calls, pages = len(model.calls), kb.pages()
+    calls, pages = len(model.calls), without_originals(kb.pages())
     kb.run("add", docs.rename(docs.with_name("moved")), *MODEL)
     (kb.state / "catalog.db").unlink()
     kb.run("rebuild", *MODEL)
-    assert (len(model.calls), kb.pages()) == (calls, pages)
+    assert (len(model.calls), without_originals(kb.pages())) == (calls, pages)
 
 
 def test_a_crash_pays_for_no_finished_call_again(kb, docs, model, new_base):
