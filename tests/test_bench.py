@@ -20,6 +20,7 @@ ENDINGS = {
     "formats": r"\| book.pdf \| [\d.]+ s, \d+ MB \|\n.*refused.*\n.*refused",
     "containers": r"expansion.zip, seconds to refuse: \d",
     "conversion": r"1 job, \d",
+    "links": r"one more against the first: \d",
     "idle": r"MiB resident: [1-9]",
     "latency": r"a worker is up, median seconds",
 }

@@ -2,15 +2,19 @@
 
 import functools
 import itertools
+import re
 import zlib
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from msgspec import Struct
 
 from openkbd.kb.digest import Digest, Quote, Term
 from openkbd.kb.layout import CONCEPT, ENTITY
+from openkbd.kb.names import name_candidates
 from openkbd.kb.records import PageSettings, Rank
 from openkbd.kb.stored import Published
+from openkbd.text.characters import clean
 from openkbd.text.genres import distinct_title
 from openkbd.text.terms import slug, term_key
 
@@ -140,12 +144,14 @@ def best_description(label: str, mentions: Iterable[Mention]) -> str:
 
 def title_of(published: Published, digest: Digest) -> str:
     """Return the title as the wiki shows it."""
-    return distinct_title(digest.title, published.date, published.name) or _as_title(published.name)
+    return distinct_title(digest.title, published.date, published.name) or _as_title(published)
 
 
-def _as_title(name: str) -> str:
-    """Give capitals to a file name that has none."""
-    words = name.replace("-", " ").replace("_", " ").split()
+def _as_title(published: Published) -> str:
+    """Keep a file name that was typed as words, and give capitals to one that has none."""
+    name, stem = published.name, PurePath(published.path.decode(errors="replace")).stem
+    is_typed = " " in stem and name == next(name_candidates(published.path))
+    words = (clean(stem) if is_typed else re.sub(r"_|(?<!\d)-|-(?!\d)", " ", name)).split()
     if name.islower():
         words = [w if n and w in _SMALL_WORDS else w.capitalize() for n, w in enumerate(words)]
     return " ".join(words)

@@ -12,7 +12,15 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from openkbd.links.documents import MOST_HOLDERS, WEB_KINDS, Holder, Lookup, find_document, place
+from openkbd.links.documents import (
+    MOST_HOLDERS,
+    WEB_KINDS,
+    Holder,
+    Lookup,
+    find_document,
+    implied_by,
+    place,
+)
 
 
 class Linkable(NamedTuple):
@@ -120,7 +128,7 @@ class Links:
         if document is None:
             self._db.execute("DELETE FROM linked WHERE name = ?", (name,))
         else:
-            for reference in document.references:
+            for reference in (*document.references, *implied_by(document.path)):
                 target, looked_up = find_document(reference, document.path, self.holders)
                 keys.update(looked_up)
                 if target is not None:

@@ -42,7 +42,7 @@ class Span(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     style: str = "mention"
     label: str = ""
     fragment: str = ""
-    address: str = ""  # on the web
+    address: str = ""  # on the web, or else the title that a link had
 
 
 class Content(Metadata, frozen=True, omit_defaults=True):

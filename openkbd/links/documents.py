@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from openkbd.kb.layout import INSIDE
 from openkbd.kb.stored import Published
 from openkbd.kb.urls import identifier, normal_url, reference_of
 from openkbd.links import series, titles
@@ -16,6 +17,7 @@ from openkbd.text.marks import normalize
 
 MOST_HOLDERS = 32  # of one handle that are compared, however many files are called README
 WEB_KINDS = ("arxiv", "doi", "http", "https", "rfc")  # of the references that a crawl can fetch
+_CARRIER = "carrier:"  # the message or the PDF that a document is attached to
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>|^([^<>\s]+)$")
 _PAGE_ENDINGS = ("md", "markdown", "html", "htm")  # a site's sources link to the pages built
 
@@ -54,7 +56,7 @@ def file_handle(file: str) -> str:
 
 def handles(path: bytes, title: str, properties: series.Properties) -> set[str]:
     folder, file = place(path)
-    stem = posixpath.splitext(file)[0]
+    stem = posixpath.splitext(posixpath.basename(path.decode(errors="replace")))[0]
     found = {file_handle(file), *titles.own_titles(title)}
     found.update(series.own_numbers(posixpath.basename(folder[:-1]), stem, title, properties))
     found.update(f"alias:{folded(alias)}" for alias in _values(properties, "aliases", "alias"))
@@ -78,6 +80,11 @@ def message_ids(properties: series.Properties, *keys: str) -> Iterator[str]:
         yield from (f"mail:{a or b}" for a, b in _MESSAGE_ID.findall(value) if "@" in a + b)
 
 
+def implied_by(path: bytes) -> list[str]:
+    """Return the references that follow from where a document is, and so change as it moves."""
+    return [_CARRIER] if INSIDE in path else []
+
+
 def find_document(reference: str, path: bytes, holders: Holders) -> tuple[str | None, list[str]]:
     """Return the name that the document at `path` means, and the keys of the lookups it took."""
     folder, keys = place(path)[0], []
@@ -97,6 +104,11 @@ def _lookups(reference: str, folder: str) -> Iterator[Lookup]:
     kind, _, written = reference.partition(":")
     if kind in ("path", "note"):
         yield from _by_path(folded(written), folder, is_wikilink=kind == "note")
+    elif reference == _CARRIER:  # an archive is no document, so it may be one further out
+        for outer in reversed(list(_above(folder))):
+            above, slash, file = outer.removesuffix(INSIDE.decode()).rpartition("/")
+            if "." in file:
+                yield Lookup(file_handle(file), above + slash, f"/{file}")
     elif kind == "title":
         yield from map(Lookup, titles.possible_titles(written))
     elif kind == "number":  # every book has a Chapter 3, but an acronym is one series

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 _NO_SERIES = frozenset(
     """about after algorithm all and appendix april at august before between by column corollary
     date day december definition during eq equation example february fig figure footnote for from
-    in item january july june lemma line listing march may month november number october of on only
-    over page paragraph rule section september since step table the theorem to under until version
-    with year""".split()  # noqa: SIM905
+    in item january july june lemma line listing march may month note november number october of on
+    only over page paragraph rule section september since step table the theorem to under until
+    version with year""".split()  # noqa: SIM905
 )
 _WORD, _NUMBER = r"[^\W\d_]{2,12}", r"[0-9]{1,9}"
 _SIGN = r"(?:\#|[Nn][or]\.?\ ?)"
@@ -25,6 +25,8 @@ MENTION = re.compile(
 FURTHER_NUMBER = re.compile(rf"(?:,?{_GAP}(?:and|or|&)|,){_GAP}({_NUMBER})(?![\w%]|[.:/-][0-9])")
 _NAMED = re.compile(rf"({_WORD})[-_ ]?{_SIGN}?({_NUMBER})(?:[-_ :.\u2013\u2014]+[^\W\d_].*)?")
 _BARE = re.compile(rf"({_NUMBER})(?:[-_ ]+[^\W\d_].*)?")
+_PHRASE = re.compile(r"[^\W\d_]+ [1-9][0-9]? [^\W\d_]")  # "Python 3 tips", "Top 10 ideas"
+_CODE = re.compile(r"([A-Z]{2,8})-?([0-9]{1,9})")
 _FIELD = re.compile(rf"({_WORD})(?:[-_ ](?:no\.?|nr\.?|number|#))?")
 _RELATION = re.compile(
     r"amend|depend|extend|obsolet|related|replac|requir|see.also|supersed|update"
@@ -47,7 +49,10 @@ def named(name: str) -> tuple[str, str] | None:
 
 
 def own_numbers(folder: str, stem: str, title: str, properties: Properties) -> Iterator[str]:
-    found = [named(stem), named(title), _in_header(properties)]
+    names = [name for name in (stem, title) if not _PHRASE.match(name) or name.split()[0].isupper()]
+    found = [*map(named, names), _in_header(properties)]
+    codes = (_CODE.fullmatch(word) for word in title.replace(":", " ").split())
+    found += ((c[1], c[2]) for c in codes if c and c[0] in properties.values())  # Invoice INV-17
     if (bare := _BARE.fullmatch(stem)) and re.fullmatch(_WORD, folder):  # adr/0007-queues.md
         found.append((folder.removesuffix("s"), bare[1]))
     for series, number in filter(None, found):

@@ -9,7 +9,9 @@ LEAST_WORDS = 3  # a shorter title is as likely a journal's name, or a phrase
 _MOST_CLAUSES = 8
 # A stretch of an entry between full stops, quotation marks, italics or brackets.
 PHRASE = re.compile(
-    r"""[^\W_](?:[^.?!"“”„«»*_\[\]<>|`$\n]|\n(?![-*>\n]|\d+\.\ )|\.(?=\d)|(?<=\bvs)\.)*+"""
+    r"""[^\W_] (?: [^.?!"“”„«»*_\[\]<>|`$\n] | \.(?=\d) | (?<=\bvs)\.
+                 | \n(?![\ \t]*+(?:[-*+>\#\n]|\d+[.)]\ )) )*+""",
+    re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[,:;()\u2013\u2014]|\s-+\s|(?<!\w)['\u2018]|['\u2019](?!\w)")
 _NOT_LETTERS = re.compile(r"[\W_]+")

@@ -13,6 +13,7 @@ from openkbd.kb.urls import LONGEST, normal_url, reference_of
 from openkbd.links import series, titles
 from openkbd.links.documents import message_ids
 from openkbd.prepare import pictures
+from openkbd.prepare.convert.syntax import escape
 from openkbd.prepare.references import find_references
 from openkbd.text.markdown import WIKILINK
 from openkbd.text.ranges import Kind, Range, ranges
@@ -20,9 +21,10 @@ from openkbd.text.ranges import Kind, Range, ranges
 MOST_GUESSES = 5000  # numbers and titles, of which a table or an index may hold any amount
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|//")
+_NO_FILE = ("www.", "?")
 _PAGE_LINK = re.compile(r"(?:\./|sources/)([^/]+?)(?:\.md)?")
 _BIBLIOGRAPHY = re.compile(
-    r"""^[\#*\ ]*(?:[\dIVX]+\\?\.?\ +)?[*\ ]*
+    r"""^[\#*\ ]*+(?:[\dIVX]++\\?\.?\ [*\ ]*+)?
         (?: references?|bibliogra\w+|works\ cited|literature\ cited|further\ reading
           | literatur(?:verzeichnis)?|quellen(?:verzeichnis)?|références|referencias )[*:.\ ]*$""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
@@ -33,10 +35,16 @@ _ENTRY = re.compile(
     r"^(?:- )?\\?\[\^?[\w+]{1,12}\\?\]:? (?!http)(.+(?:\n(?!\\?\[).+)*)", re.MULTILINE
 )
 
+# A footnote's label, and the line that gives a link its address. A link in either would break it.
+_LABELS = re.compile(
+    r"""\[\^[^\s\[\]]++\] | ^[\ >]*+\[[^\[\]\n]++\]:\ *+\S++(?:\ ++["'(].*)?\ *$""",
+    re.VERBOSE | re.MULTILINE,
+)
+
 
 class Citations(NamedTuple):
     references: tuple[str, ...]
-    spans: list[Span]
+    spans: list[Span]  # in order; mentions may overlap, since most lead nowhere
 
 
 def citations(
@@ -45,7 +53,7 @@ def citations(
     """`url` is a download's own. A text that `is_page` has had its links made already."""
     on_the_web = list(find_references(markdown))
     guesses = [span for is_address, span in on_the_web if not is_address]
-    guesses = sorted([*guesses, *_numbers(markdown), *_titles(markdown)], key=_start)
+    guesses = sorted(dict.fromkeys([*_titles(markdown), *guesses, *_numbers(markdown)]), key=_start)
     has_links = "](" in markdown or "[[" in markdown or "]:" in markdown
     found = list(ranges(markdown)) if guesses or has_links else []
     spans = [span for link in found if link.target and (span := _link(link, url, is_page))]
@@ -57,6 +65,8 @@ def citations(
     cited.discard(reference_of(url))
     # Links name a heading by its words, so it stays as it is; and links cannot nest.
     guesses = _outside(guesses, [r for r in found if r.kind is Kind.HEADING])
+    if guesses and ("]:" in markdown or "[^" in markdown):
+        guesses = _outside(guesses, [Span(*m.span(), "") for m in _LABELS.finditer(markdown)])
     spans += _outside(guesses, [r for r in found if r.kind not in (Kind.HEADING, Kind.VERBATIM)])
     return Citations(tuple(sorted(cited)), sorted(spans, key=_start))
 
@@ -69,9 +79,13 @@ def _link(link: Range, url: str, is_page: bool) -> Span | None:
     if is_page and (page := _PAGE_LINK.fullmatch(target)):
         span = replace(span, reference=f"page:{page[1]}", address=link.title)
     elif link.kind is not Kind.LINK:
-        span = replace(span, reference=f"note:{target}", fragment=fragment)
+        label = escape(link.label).replace("|", "\\|")
+        span = replace(span, reference=f"note:{target}", label=label, fragment=fragment)
+    elif not url and target.startswith(_NO_FILE):
+        return None
     elif not (url or _SCHEME.match(target)):
-        span = replace(span, reference=f"path:{unquote(target.partition('?')[0])}")
+        path = unquote(target.partition("?")[0])
+        span = replace(span, reference=f"path:{path}", address=link.title)
     elif address := normal_url(target, url):
         whole = address + (fragment and f"#{fragment}")
         style = "web" if _SCHEME.match(target) else "relative"
@@ -114,15 +128,13 @@ def _in_header(properties: series.Properties) -> Iterator[str]:
 
 
 def _outside(spans: list[Span], taken: Sequence[Span | Range]) -> list[Span]:
-    """Keep those that overlap nothing taken, and no span before them."""
-    kept: list[Span] = []
-    for span in spans:
+    """Keep those that overlap nothing taken."""
+
+    def is_free(span: Span) -> bool:
         before = bisect.bisect_left(taken, span.end, key=_start)
-        if all(
-            other.end <= span.start for other in (*kept[-1:], *taken[max(0, before - 1) : before])
-        ):
-            kept.append(span)
-    return kept
+        return not before or taken[before - 1].end <= span.start
+
+    return list(filter(is_free, spans))
 
 
 def _start(found: Span | Range) -> int:

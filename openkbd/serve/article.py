@@ -19,10 +19,15 @@ from openkbd.kb.layout import image_type
 from openkbd.serve.links import ID_PREFIX, Addresses
 from openkbd.text.anchors import BLOCK_ID, PAGE_MARK, heading_anchor
 from openkbd.text.markdown import WIKILINK, Link, formulas_on_one_line, opening_title
+from openkbd.text.ranges import BRACKETED_LINK
 from openkbd.text.runs import FORMULA, effect_of, tick_of
 
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _MEANINGFUL = re.compile(r"<(?:(input)|span)\s[^<>]*+>", re.IGNORECASE)
+# Before it may stand a page's mark, and front matter.
+_OPENING = re.compile(
+    r"(?:\s|<span id=[^<>]*+></span>|<pre><code>[^<]*+</code></pre>)*+<h([1-6])[^<>]*+>(.*?)</h"
+)
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
@@ -59,6 +64,12 @@ def render(markdown: str, addresses: Addresses) -> Markup:
     )
 
 
+def opens_with(body: Markup, title: str) -> bool:
+    """Say whether the page shows its title itself, in a heading of any level."""
+    found = _OPENING.match(body)
+    return found is not None and (found[1] == "1" or title.startswith(Markup(found[2]).striptags()))
+
+
 def _without_style(tag: re.Match[str]) -> str:
     """Inputs and styles are not let through, but what they say is."""
     if tag[1]:
@@ -69,6 +80,8 @@ def _without_style(tag: re.Match[str]) -> str:
 def _wikilink(state: StateInline, silent: bool) -> bool:
     is_embedded = state.src.startswith("![[", state.pos)
     if not (link := WIKILINK.match(state.src, state.pos + is_embedded, state.posMax)):
+        return False
+    if not is_embedded and BRACKETED_LINK.match(state.src, state.pos):
         return False
     if not silent:
         _push_link(state, link["target"], link["label"], is_embedded)

@@ -118,7 +118,7 @@ def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
         view=view,
         title=view.title,
         body=body,
-        has_heading=body.lstrip().startswith("<h1"),
+        has_heading=article.opens_with(body, view.title),
         picture=None if is_index else picture(view),
         shown_backlinks=SHOWN_BACKLINKS,
     )

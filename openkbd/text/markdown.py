@@ -39,7 +39,7 @@ _INLINE = {
 }
 _DOLLARS = {"InlineMath": "$", "DisplayMath": "$$"}
 _DOLLAR = re.compile(rf"\\[$\\] | {FORMULA.pattern} | \$", re.VERBOSE)
-_OTHER_CURRENCY = "\U0001ecb0"  # stands in for a dollar sign that the parser must not pair
+OTHER_CURRENCY = "\U0001ecb0"  # stands in for a dollar sign that the parser must not pair
 _FORMULA_BLOCK = re.compile(r"\$(?<![^\n]\$)\$(?:[^$\n]|\n(?!\n))*+\$\$")
 _STRIKE_ALONE = re.compile(r"[\s\u200b]*<(/?)(?:s|del|strike)>\s*", re.IGNORECASE)
 _NO_DETAILS: dict[str, Any] = {}
@@ -90,12 +90,16 @@ def blocks(markdown: str) -> Iterator[Block]:
     """Yield each block that holds text, with no regard to the lists and quotations around it."""
     markdown = _encodable(markdown)
     if "$" in markdown and FORMULA.search(markdown := formulas_on_one_line(markdown)):
-        markdown = _DOLLAR.sub(lambda m: _OTHER_CURRENCY if m[0] == "$" else m[0], markdown)
-        found = _blocks(parser("MATH").events(markdown))
-        found = map(_with_dollars, found) if _OTHER_CURRENCY in markdown else found
+        found = _blocks(parser("MATH").events(markdown := without_lone_dollars(markdown)))
+        found = map(_with_dollars, found) if OTHER_CURRENCY in markdown else found
     else:
         found = _blocks(parser().events(markdown))
     return _with_tags(found) if "<" in markdown and NOTATING_TAG.search(markdown) else found
+
+
+def without_lone_dollars(markdown: str) -> str:
+    """The parser would take all between "US$5" and "US$6" for a formula."""
+    return _DOLLAR.sub(lambda m: OTHER_CURRENCY if m[0] == "$" else m[0], markdown)
 
 
 def formulas_on_one_line(markdown: str) -> str:
@@ -146,8 +150,8 @@ def _blocks(events: Iterable[Any]) -> Iterator[Block]:
 
 
 def _with_dollars(block: Block) -> Block:
-    block.runs[:] = [(text.replace(_OTHER_CURRENCY, "$"), marks) for text, marks in block.runs]
-    block.links[:] = [Link(to.replace(_OTHER_CURRENCY, "$"), kind) for to, kind in block.links]
+    block.runs[:] = [(text.replace(OTHER_CURRENCY, "$"), marks) for text, marks in block.runs]
+    block.links[:] = [Link(to.replace(OTHER_CURRENCY, "$"), kind) for to, kind in block.links]
     return block
 
 

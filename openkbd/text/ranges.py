@@ -1,12 +1,26 @@
 """Where in a Markdown text its links are, and what else is no running prose."""
 
 import enum
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from openkbd.text.markdown import PIECE, parser, pieces
+from openkbd.text.markdown import (
+    OTHER_CURRENCY,
+    PIECE,
+    WIKILINK,
+    parser,
+    pieces,
+    without_lone_dollars,
+)
 
 _VERBATIM = frozenset(("Code", "InlineMath", "DisplayMath", "InlineHtml"))
+# [[1]](a.html) is a link with the label "[1]", but the parser would see a wikilink in it.
+BRACKETED_LINK = re.compile(r"\[\[([^\[\]\n]*+)\](?=\]\([^\s()./#]*+[./#][^\s()]*+[ ()])")
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # stand in for such a label's brackets
+_UNMASKED = str.maketrans({_OPEN: "\\[", _CLOSE: "\\]", OTHER_CURRENCY: "$"})
+_NO_NAME = re.compile(r"\[\[(?: .* |[-\d. ]*,[-\d., ]*)\]\]")  # a shell's test, or a matrix
+_SIZE = re.compile(r"\d+(?:x\d+)?")
 
 
 class Kind(enum.Enum):
@@ -22,17 +36,19 @@ class Range(NamedTuple):
     start: int
     end: int
     target: str = ""
-    label: str = ""  # as Markdown
+    label: str = ""  # a link's is Markdown, and a wikilink's is plain text
     title: str = ""
 
 
 def ranges(markdown: str) -> Iterator[Range]:
     """Only a heading holds other ranges, which follow it."""
     for last, piece in pieces([markdown], PIECE):
+        piece = BRACKETED_LINK.sub(rf"[{_OPEN}\1{_CLOSE}", without_lone_dollars(piece))
         data, position, done = piece.encode(), last - len(piece), 0
-        for kind, start, end, *rest in _in_bytes(data, piece):
+        for kind, start, end, *texts in _in_bytes(data, piece):
             position, done = position + len(data[done:start].decode()), start
-            yield Range(kind, position, position + len(data[start:end].decode()), *rest)
+            unmasked = (str(text).translate(_UNMASKED) for text in texts)
+            yield Range(kind, position, position + len(data[start:end].decode()), *unmasked)
 
 
 def _in_bytes(data: bytes, text: str) -> Iterator[Range]:
@@ -64,15 +80,22 @@ def _last_child(events: Iterator[Any], tag: str, end: int) -> int:
 
 def _link(tag: str, about: Any, data: bytes, start: int, end: int, label_end: int) -> Range:
     target, style = about["dest_url"], about["link_type"]
-    if type(style) is dict and "\n" not in target:
-        inner = data[start:end].decode().removeprefix("!")[2:-2]
-        target = target.removesuffix("\\").strip()  # in a table, the bar has a backslash
-        label = inner.partition("|")[2].strip() or target.strip("#").replace("#", " > ")
-        return Range(Kind.EMBED if tag == "Image" else Kind.WIKILINK, start, end, target, label)
-    if tag == "Image" or type(style) is dict or style in ("Autolink", "Email"):
+    if type(style) is dict:
+        return _wikilink(data[start:end].decode(), start, end)
+    if tag == "Image" or style in ("Autolink", "Email"):
         return Range(Kind.VERBATIM, start, end)
     if style == "Collapsed" and data[end : end + 2] == b"[]":  # the parser's range leaves it out
         end += 2
     return Range(
         Kind.LINK, start, end, target, data[start + 1 : label_end].decode(), about["title"]
     )
+
+
+def _wikilink(written: str, start: int, end: int) -> Range:
+    kind = Kind.EMBED if written.startswith("!") else Kind.WIKILINK
+    if not (found := WIKILINK.fullmatch(written.removeprefix("!"))) or _NO_NAME.fullmatch(written):
+        return Range(Kind.VERBATIM, start, end)
+    target, label = found["target"].strip(), (found["label"] or "").strip().replace("\\|", "|")
+    if not label or (kind is Kind.EMBED and _SIZE.fullmatch(label)):
+        label = target.strip("#").replace("#", " > ")
+    return Range(kind, start, end, target, label)

@@ -4,6 +4,7 @@ import shutil
 
 import openkbd
 from openkbd.wiki.pages import MOST_CITERS
+from tests.containers import letter, zipped
 from tests.harness import note, without_warnings, write
 
 
@@ -51,3 +52,14 @@ def test_a_much_cited_document_has_a_short_page_and_show_lists_all(kb, docs):
     assert openkbd.open(kb.root).show("sources/Hub.md") == shown
     assert "Cites  Hub" in kb.run("show", "c001").stdout
     assert "did you mean Hub?" in kb.run("show", "Hubb", expect=1).stderr
+
+
+def test_an_attachment_cites_its_message_wherever_that_moves(kb, docs):
+    attached = {"Nets & ropes.md": b"Buy both.", "b.zip": zipped({"2021-03-04.md": "Rain."})}
+    kb.run("add", write(docs, {"mail.eml": letter(1, "See these.", attached)}))
+    (docs / "old").mkdir()
+    (docs / "mail.eml").rename(docs / "old/first.eml")
+    kb.run("add", docs)
+    assert "## Cites\n\n- [[summaries/mail|" in kb.page("summaries/Nets-ropes")
+    citers = "[[summaries/2021-03-04|2021-03-04]]\n- [[summaries/Nets-ropes|Nets & ropes]]"
+    assert f"## Cited by\n\n- {citers}" in kb.page("summaries/mail")

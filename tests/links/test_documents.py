@@ -27,6 +27,10 @@ OTHERS = {
     "tides": ("/p/1.pdf", "Tides, Mills, and the Ordering of Sluices", {}),
     "weir": ("/p/2.pdf", "Weir: A Loosely-Coupled Café Store", {}),
     "journal": ("/p/3.pdf", "Coastal Computing", {}),
+    "tips": ("/v/b/Python 3 tips.md", "Python 3 tips", {}),
+    "gates": ("/v/c/RFD 4 Gates.md", "", {}),
+    "bill": ("/v/c/scan.pdf", "Invoice INV-17: Lee", {"date": "", "invoice no.": "INV-17"}),
+    "coding": ("/v/c/coding.md", "Using UTF-8", {}),
     "mail": ("/m/1.eml", "", {"message-id": "<one@example.org>"}),
 }
 
@@ -49,7 +53,7 @@ def page(text, properties=None, url=""):
     ("written", "shown"),
     [
         ("é [x](guide.md) é [y](../a/guide.md)", "é [x](./b-guide.md) é [y](./a-guide.md)"),
-        ("[*x*](guide.html#set-up 'tip')", "[*x*](./b-guide.md#set-up)"),
+        ("[*x*](guide.html#set-up 'tip')", '[*x*](./b-guide.md#set-up "tip")'),
         ("[x](/a/guide) [y](../c/)", "[x](./a-guide.md) [y](./front.md)"),
         ("[x](../c/Caf%C3%A9%20v1.2.md)", "[x](./cafe.md)"),
         ("[x][], [x]\n\n[x]: guide.md", "[x](./b-guide.md), [x](./b-guide.md)\n\n[x]: guide.md"),
@@ -62,6 +66,19 @@ def page(text, properties=None, url=""):
         ("[[Nowhere]] [[d/guide|x]] ![[a.ogg]]", "Nowhere x a.ogg"),
         ("Look!TR 12, ADR-007.", "Look\\![TR 12](./rule.md), [ADR-007](./queues.md)."),
         ("TRs 4, 12 and 13", "TRs 4, [12](./rule.md) and 13"),
+        ("INV-17, RFD 4", "[INV-17](./bill.md), [RFD 4](./gates.md)"),
+        ("\\![x](guide.md) [a!](no)[b](guide.md)", "\\![x](./b-guide.md) a\\![b](./b-guide.md)"),
+        ("[[1984. A year]]\n- [# a](no) [# b](no)", "1984\\. A year\n- \\# a # b"),
+        ("[7](no). Next [<](no)b>", "7\\. Next \\<b>"),
+        ("[[__init__]] [[guide|a*b* <i>]]", "\\_\\_init\\_\\_ [a\\*b\\* \\<i>](./b-guide.md)"),
+        ("[[1]](guide.md) [[2]](no.md)", "[\\[1\\]](./b-guide.md) \\[2\\]"),
+        ("US$5 [x](guide.md) US$6 ![[no|200]]", "US$5 [x](./b-guide.md) US$6 no"),
+        ("[^TR-12]\n\n[^TR-12]: TR 12", "[^TR-12]\n\n[^TR-12]: [TR 12](./rule.md)"),
+        ("# References\n\nSee also TR 12 here", "# References\n\nSee also [TR 12](./rule.md) here"),
+        (
+            "# References\n- Tides, mills, and the ordering of sluices\n  - Not read",
+            "# References\n- [Tides, mills, and the ordering of sluices](./tides.md)\n  - Not read",
+        ),
         ("invoice no. 70412", "[invoice no. 70412](./invoice.md)"),
         ("RFC 9110 (doi:10.1000/abc).", "[RFC 9110](./http.md) (doi:[10.1000/abc](./report.md))."),
         ("[x](https://tr.example/tr-12/)", '[x](./rule.md "https://tr.example/tr-12/")'),
@@ -86,6 +103,8 @@ def test_a_link_leads_to_its_page_or_is_no_link(written, shown):
         "`[x](guide.md)` `TR 12` $f[i](guide.md)$\n\n    a[i](guide.md)\n\n```\n[[guide]]\n```",
         "TR 12.5, TR 120, STR-12x, tr 12, Table 2, Chapter 3, and this very TR 1",
         "[x](#top) [[#Top]] [y](https://example.org/tr-12) https://example.org/?TR12",
+        "Python 3 reads UTF-8 [[1]](https://example.org/a) [x](www.example.org)",
+        "if [[ -f x ]] then [[1, 2]] or [[1,2],[3,4]] [[guide|a]b]]",
         "Tides, mills, and the ordering of sluices are this paper's subject.",
     ],
 )
@@ -97,6 +116,15 @@ def test_headers_and_headings_cite_without_a_link():
     header = {"tr": "1", "replaces": "12", "room": "7", "up": "[[guide]]"}
     header |= {"references": "<zero@example.org> <one@example.org>"}
     assert page("# On ADR 7", header) == ("# On ADR 7", ["b-guide", "mail", "queues", "rule"])
+
+
+def test_the_definition_of_a_link_stays_whole():
+    text = "[TR 12]\n\n[TR 12]: https://example.org/a 'On TR 12'"
+    assert page(text) == (text, ["rule"])
+
+
+def test_a_long_line_of_signs_is_read_once():
+    assert citations("* " * 200_000 + "x", {}) == ((), [])  # or else it would take hours
 
 
 def test_a_download_links_from_its_address():

@@ -143,10 +143,13 @@ def test_documents_with_one_title_are_told_apart_in_their_list(site):
 
 def test_documents_links_to_each_other_lead_to_their_pages_and_sections(kb):
     first = "See [more](Next%20steps.html#the-end) and [the web](https://example.org/#top)."
+    first = f"---\nseen: twice\n---\n## First steps\n\n{first} [[1]](https://example.org/1)"
     kb.run("add", write(kb.raw, {"a.md": first, "Next steps.html": "<h1>The end</h1><p>Done."}))
     site = Site(kb)
+    assert article(site.get("/wiki/sources/a.md")).count("First steps") == 1
     addresses = re.findall(r'href="(.*?)"', article(site.get("/wiki/sources/a.md")))
-    assert addresses == ["/wiki/sources/Next-steps.md#s-the-end", "https://example.org/#top"]
+    on_the_web = ["https://example.org/#top", "https://example.org/1"]
+    assert addresses == ["/wiki/sources/Next-steps.md#s-the-end", *on_the_web]
     target = site.get("/wiki/sources/Next-steps").headers["Location"]
     assert 'id="s-the-end"' in site.get(target).text
     assert site.get("/wiki/sources/other.html").status == 404

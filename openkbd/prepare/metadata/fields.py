@@ -41,14 +41,14 @@ AUTHOR_KEYS = _keys(
 _SENDER, _RECIPIENT = _keys("from von de"), _keys("to an à a para")
 _TAGS = _keys("tags tag keywords key_words schlagwörter schlagworte stichworte mots-clés etiquetas")
 _SUBJECT = _keys("subject re betreff betr. betrifft objet asunto oggetto onderwerp assunto")
+_PRESENT = _keys("present attendees participants anwesend teilnehmer présents asistentes")
 _OTHER = _keys(
     """status version type category reference our_ref your_ref customer customer_no. due due_date
-    delivery_date order_date present attendees participants apologies chair location place time cc
-    owner kunde kundennummer lieferdatum leistungsdatum fällig fällig_am anwesend teilnehmer ort
-    zeit présents lieu client asistentes lugar cliente"""
+    delivery_date order_date apologies chair location place time cc to owner kunde kundennummer
+    lieferdatum leistungsdatum fällig fällig_am ort zeit lieu client lugar cliente"""
 )
 _DATE = _ENGLISH_DATE + _OTHER_DATE + _LAST_DATE
-_KNOWN = frozenset(_TITLE + _DATE + AUTHOR_KEYS + _SENDER + _TAGS + _SUBJECT + _OTHER + ("to",))
+_KNOWN = frozenset(_TITLE + _DATE + AUTHOR_KEYS + _SENDER + _TAGS + _SUBJECT + _PRESENT + _OTHER)
 _NUMBER = r"(?:no\.?|nr\.?|n\.?[°º]|number|nummer|numéro|número|id|#)"
 _GENRE = "|".join(NUMBERED)
 NUMBER_LABEL = rf"(?:(?:{_GENRE})s?[- ]?{_NUMBER}|{_NUMBER} de (?:{_GENRE}))"
@@ -114,6 +114,10 @@ def is_known(key: str) -> bool:
 
 def is_addressed(fields: Fields) -> bool:
     return any(map(fields.__contains__, _RECIPIENT))
+
+
+def is_attended(fields: Fields) -> bool:
+    return any(map(fields.__contains__, _PRESENT))
 
 
 def subject(fields: Fields) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from openkbd.prepare.metadata.opening import Kind, Line, plain
 from openkbd.prepare.metadata.people import is_name, listed_names
 from openkbd.text.dates import find_date
-from openkbd.text.genres import names_genre
+from openkbd.text.genres import names_genre, names_meeting
 
 _SALUTATION = re.compile(
     r"""(?: Dear | To\ [Ww]hom | Sehr\ geehrte[r]? | Liebe[r]? | Guten\ Tag | Ch[eè]re?s? | Madame
@@ -32,6 +32,13 @@ _BEFORE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _AFTER = re.compile(r"[\W_]*(?:(?:at|um|à)? ?\d\d?[:.h]\d\d.{0,60})?|[ ,]*[|·•\u2013\u2014].{0,60}")
+_HELD = re.compile(r"(?:\w+ meeting |meeting )?held (?:on|at|in)\b", re.IGNORECASE)
+# With these, the date is that of some other meeting, or of a payment.
+_OTHER_DAY = re.compile(
+    r"""\b(?: due | until | next | last | previous | were | approved | fällig | bis | nächste\w*
+            | letzte\w* | genehmigt | échéance | prochaine? | derni[eè]re? )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _ENDING_CHARS, _LONGEST_NAME = 1500, 25
 
 
@@ -60,9 +67,8 @@ def read_letter(lines: list[Line], markdown: str, day_first: bool | None) -> Let
     dates = ((n, _date_of(line, day_first)) for n, line in enumerate(above[:end]))
     dated, date = next((found for found in dates if found[1]), (-1, None))
     if not greeted:
-        opening = lines[len(above) : len(above) + 1]
-        if not date and opening and names_genre(opening[0].text[:40]):  # "Minutes of ... held on"
-            date = (found := find_date(opening[0].text[:200], day_first)) and found.date
+        opening = (_day_of_meeting(line.text[:200], day_first) for line in lines[: len(above) + 1])
+        date = date or next(filter(None, opening), None)
         bylines = (_BYLINE.fullmatch(line.text) for line in above[:6] if not line.level)
         names = next((listed_names(byline[1]) for byline in bylines if byline), [])
         return Letter(False, date, "", names if all(map(is_name, names)) else [])
@@ -84,7 +90,15 @@ def _date_of(line: Line, day_first: bool | None) -> str | None:
     if before and before["foreign"]:
         found = find_date(text, True) or found
     is_alone = before and _AFTER.fullmatch(text, found.end)
-    return found.date if is_alone or names_genre(text[: found.start].strip()) else None
+    is_named = names_genre(text[: found.start].strip()) and not _OTHER_DAY.search(text)
+    return found.date if is_alone or is_named else None
+
+
+def _day_of_meeting(text: str, day_first: bool | None) -> str | None:
+    """Read such a sentence as "Minutes of the meeting held on 4 March 2021 in the hall"."""
+    if not (names_meeting(text[:40]) or _HELD.match(text)) or _OTHER_DAY.search(text):
+        return None
+    return (found := find_date(text, day_first)) and found.date
 
 
 def _subject(lines: list[Line], greeting: int, dated: int) -> str:

@@ -12,7 +12,8 @@ _MOST_CHARS, _MOST_LINES = 16_000, 120
 _MOST_PROSE = 200  # characters, such as a line of thanks above an invoice's number
 
 _LINE = re.compile(
-    r"""^(?: (?P<fence>`{3,}+|~{3,}+) (?s:.*?) (?:^(?P=fence)|\Z) .*
+    r"""^(?: (?:\ *+(?=`))? (?P<fence>`{3,}+|~{3,}+) (?s:.*?) (?:^\ *+(?P=fence)|\Z) .*
+           | (?:\ {4}|\t)[\ \t]*+\#.*  # a comment in indented code
            | \ *+ (?:<!--.*--> | [-=*_+|:\ ]++$)
            | (?P<indent>[\ \t]*+) (?:>\ ?)*+ (?:(?P<hashes>\#{1,6})\ ++|(?P<bullet>[-*+]\ ++))?
              (?P<raw>\S.*) (?:\n(?P<underline>={3,}|-{3,})\ *$)? )""",

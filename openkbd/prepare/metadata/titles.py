@@ -33,6 +33,10 @@ def choose_title(
     title = title or letter.subject
     if numbered := with_number(title or heading.text, properties, is_stated=False):
         return numbered
+    shown = title or (heading.text if heading.level or not is_note else "")
+    is_bare = shown and not (names_genre(shown) or re.search(r"\d", shown))
+    if is_bare and date and fields.is_attended(properties):  # minutes under their body's name
+        return f"{shown} ({date})"
     if title or is_note:
         return title
     if names_genre(heading.text):

@@ -117,6 +117,19 @@ DOCUMENTS = {
         "Hafenamt\n\n4.3.2021\n\nIhr Liegeplatz\n\nLiebe Frau Roth, der Kai wird leider gesperrt.",
         *("Ihr Liegeplatz", "2021-03-04", ""),
     ),
+    "board.md": (
+        f"# Harbour Board\n\nDate: 4 March 2021\nPresent: Ann, Bo\n\n{PROSE}",
+        *("Harbour Board (2021-03-04)", "2021-03-04", ""),
+    ),
+    "hall.md": (
+        f"# Minutes\n\nMeeting held on 4 March 2021 at the village hall\n\n{PROSE}",
+        *("Minutes (2021-03-04)", "2021-03-04", ""),
+    ),
+    "trust.md": ("# Trust\n\nThe minutes of 3 May 2020 were read and signed.", "Trust", None, ""),
+    "fair.md": ("# Fair\n\nThe weekly fair began on 3 May 1850 in the square.", "Fair", None, ""),
+    "due.md": (f"# Rope\n\nInvoice due 3 May 2020\n\n{PROSE}", "Rope", None, ""),
+    "fenced.md": (f"1. Run\n   ```sh\n   # get the tool\n   ```\n\n{PROSE}", "", None, ""),
+    "indented.md": (f"Run this:\n\n    # get the tool\n    make\n\n{PROSE}", "", None, ""),
     "Class.md": (f"# Limits\n\nSubject: Mathematics\n\n{PROSE}", "Limits", None, ""),
     "story.md": (f"# Mill\n\n{PROSE * 3}\n\nDate: 4 March 2021", "Mill", None, ""),
 }
@@ -132,6 +145,27 @@ def test_title_date_and_authors(name):
     date = date_of(converted := read(name, text), name.encode())
     title = distinct_title(compile_digest(converted).title, date, name.partition(".")[0])
     assert [title, date, "; ".join(converted.authors)] == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "date", "added"),
+    [
+        ("Invoice from 3M", "2021-03-04", " (2021-03-04, a)"),
+        ("Quote for Lee Ropes", None, " (a)"),
+        ("Rechnung vom 04.03.2021", "2021-03-04", " (2021-03-04, a)"),
+        ("Minutes of the Harbour Board", None, " (a)"),
+        ("Minutes of the Harbour Board", "2021-03", " (2021-03, a)"),
+        ("Minutes of the Harbour Board 2020/21", "2021-03-04", " (2021-03-04)"),
+        (f"Minutes of the {'very ' * 20}long board", "2021-03-04", " (2021-03-04)"),
+        ("Minutes of 4 March 2021", "2021-03-04", ""),
+        ("Rechnung Nr. 17 vom 04.03.2021", "2021-03-04", ""),
+        ("Invoice from 3M 70412", "2021-03-04", ""),
+        ("Soup in 20 minutes", "2021-03-04", ""),
+        ("Annual report 2021", "2022-03-04", ""),
+    ],
+)
+def test_a_title_that_others_may_share_gets_what_tells_it_from_them(title, date, added):
+    assert distinct_title(title, date, "a") == title + added
 
 
 @pytest.mark.parametrize("name", ["header.txt", "header.rst"])
