@@ -49,15 +49,22 @@ def named(name: str) -> tuple[str, str] | None:
 
 
 def own_numbers(folder: str, stem: str, title: str, properties: Properties) -> Iterator[str]:
-    names = [name for name in (stem, title) if not _PHRASE.match(name) or name.split()[0].isupper()]
-    found = [*map(named, names), _in_header(properties)]
-    codes = (_CODE.fullmatch(word) for word in title.replace(":", " ").split())
-    found += ((c[1], c[2]) for c in codes if c and c[0] in properties.values())  # Invoice INV-17
+    in_stem, in_title = (
+        named(name) if not _PHRASE.match(name) or name.split()[0].isupper() else None
+        for name in (stem, title)
+    )
+    own = [_handle(in_stem), _handle(_in_header(properties))]
+    if not (own[0] and own[0] == own[1]):  # or else its title, "IEEE 754 floats", names its subject
+        own.append(_handle(in_title))
+    codes = (_CODE.fullmatch(word) for word in title.replace(":", " ").split())  # Invoice INV-17
+    own += (_handle((c[1], c[2])) for c in codes if c and c[0] in properties.values())
     if (bare := _BARE.fullmatch(stem)) and re.fullmatch(_WORD, folder):  # adr/0007-queues.md
-        found.append((folder.removesuffix("s"), bare[1]))
-    for series, number in filter(None, found):
-        if reference := numbered(series.lower(), number):
-            yield reference
+        own.append(_handle((folder.removesuffix("s"), bare[1])))
+    return filter(None, own)
+
+
+def _handle(found: tuple[str, str] | None) -> str | None:
+    return numbered(found[0].lower(), found[1]) if found else None
 
 
 def related_numbers(properties: Properties) -> Iterator[str]:

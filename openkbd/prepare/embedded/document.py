@@ -44,6 +44,8 @@ _ABBREVIATIONS = tuple(  # that the splitter does not know
     f" {word}. " for word in ("cf", "Chap", "zzgl", "inkl", "exkl", "gem", "bzgl", "ca", "Nr")
 )
 
+_REPLY = re.compile(r"^(?:(?:re|fwd?|aw|wg): *)+", re.IGNORECASE)  # which is no term
+
 
 class Sentence(Struct, frozen=True, gc=False):
     text: str
@@ -83,7 +85,7 @@ def read_document(converted: Converted) -> Document:
     passages = list(with_margins(passages, converted.properties))
     if title:
         body = [passage for passage in passages if passage.text != title]
-        passages = [Passage(Kind.HEADING, title, "", []), *body]
+        passages = [Passage(Kind.HEADING, _REPLY.sub("", title) or title, "", []), *body]
     step = len(passages) // 6 + 1
     language = detect(" ".join(passage.text[:300] for passage in passages[::step])[:800])
     own_names = frozenset([*title.lower().replace(":", " ").split(), *converted.properties])

@@ -294,3 +294,14 @@ def test_a_bill_with_no_clear_total_still_says_what_it_is():
 def test_a_second_bill_in_the_file_lends_the_first_nothing(between):
     text = f"# Invoice 7\n\nRope $5.00\n\n{between}# Invoice 8\n\nPaint $9.00\n\nTotal $9.00"
     assert digest_of(text, "markdown").description == "Invoice 7."
+
+
+def test_a_bill_may_name_its_sender_in_its_heading():
+    text = "Invoice from Keel Ropes\n\n4 March 2024\n\nRope £5.00\nTotal £5.00"
+    assert digest_of(text).description == "Invoice from Keel Ropes, 2024-03-04. Total £5.00."
+
+
+def test_the_mark_of_a_reply_is_no_term():
+    digest = digest_of("From: a@example.org\nSubject: Re: Rope order\n\nWe need more rope.", "mail")
+    assert digest.title == "Re: Rope order"
+    assert "Re" not in [term.name for term in (*digest.concepts, *digest.entities)]

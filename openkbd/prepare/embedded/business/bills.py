@@ -7,7 +7,7 @@ from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.business.amounts import MONEY, count_amounts, find_total
 from openkbd.prepare.embedded.business.parties import seller_and_buyer
 from openkbd.prepare.embedded.business.rows import MOST_CHARS, Row, read_rows, values_of, words_of
-from openkbd.prepare.embedded.business.wording import composed, heading
+from openkbd.prepare.embedded.business.wording import composed, heading, party
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.evidence import as_description
 from openkbd.prepare.embedded.words import DOCUMENTS
@@ -26,7 +26,8 @@ _NUMBER = r"(?P<number>(?=[\w/.-]{0,20}\d)\w[\w/.-]{0,30}(?<=\w))"
 # "Tax Invoice", "INVOICE #12" and "Rechnung Nr. 12 vom 3. Mai", but not "How to write an invoice".
 _NAMING = re.compile(
     rf"(?:[A-Z][\w.&-]* ){{0,3}}{_KIND}(?:{_NUMBER_LABEL})?(?: ?\(.*?\))?"
-    rf"(?:[.:#°º ]*(?:N[or]\.?:? )?(?<!\w){_NUMBER}|\W*$|/)"
+    rf"(?:[.:#°º ]*(?:N[or]\.?:? )?(?<!\w){_NUMBER}|\W*$|/"
+    r"| (?:from|von) (?P<seller>(?=[A-Z\d])\S+(?: (?![a-z]{4})\S+){0,5}$))"
 )
 _DATED = re.compile(r",? (?:dated|of|vom|von|du|del|van|[-–]) ")
 _MOST_GOODS = 3
@@ -55,6 +56,7 @@ def describe_bill(converted: Converted, document: Document, opening: list[Row]) 
         total = f"{total} {next(currencies, '')}".rstrip()
     # An order goes the other way.
     seller, buyer = ("", "") if kind == "purchase order" else seller_and_buyer(converted, rows)
+    seller = next((party(found["seller"]) for found in namings if found["seller"]), "") or seller
     name = f"{kind.replace('invoices', 'invoice').capitalize()} {number}".strip()
     goods = list(dict.fromkeys(_goods(rows)))
     matter = "; ".join(goods[:_MOST_GOODS]) + "…" * (len(goods) > _MOST_GOODS)
