@@ -28,6 +28,7 @@ _HISTORY = re.compile(
 _FIELD = re.compile(r"[-*_ ]*([\w-]{2,12}):")
 _FORWARD = re.compile(r"(?:fwd?|wg|tr):", re.IGNORECASE)
 _SIGNATURE = re.compile(r"\\?-\\?- ?\\?$")
+_PICTURES = ("image", "signature", "logo")  # what is left of one that could not be shown
 _MARKUP = re.compile(r"[*_\\#]|<br>")
 
 
@@ -122,7 +123,8 @@ def _closes(line: str, following: list[str]) -> str | None:
         if " ".join(words[:length]).lower().rstrip(",.!") in DOCUMENTS["closings"]:
             beside = " ".join(words[length:])
             below = (_plain(line) for line in following if not line.startswith("!["))
-            name = beside or next(filter(None, below), "")
+            below = (text for text in below if text and text.lower() not in _PICTURES)
+            name = beside or next(below, "")
             if beside and not (_is_name(beside) and (length > 1 or words[0].endswith(","))):
                 return None
             # "Thanks." before a sentence closes nothing.

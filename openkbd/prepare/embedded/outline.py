@@ -31,7 +31,7 @@ def outline(document: Document, lead: int | None) -> str:
         least = max(least, sum(sentence.is_whole for sentence in sentences))
     if len(topics := dict.fromkeys(heading.text.rstrip(":") for heading in headings)) < least:
         return ""
-    return f"{document.title.rstrip('.:')}: " * bool(document.title) + "; ".join(topics)
+    return "; ".join(topics)
 
 
 def _speaks_for_all(document: Document, lead: int) -> bool:

@@ -7,18 +7,12 @@ from collections import defaultdict
 
 from openkbd.kb.digest import Converted, Quote
 from openkbd.prepare.embedded.blocks import Kind
-from openkbd.prepare.embedded.business import describe_business
 from openkbd.prepare.embedded.candidates import Candidate
-from openkbd.prepare.embedded.description import (
-    abstract_lead,
-    opening_lead,
-    self_account,
-    stated_description,
-    under_title,
-)
+from openkbd.prepare.embedded.description import describe
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.evidence import as_description, is_notice, quote
-from openkbd.prepare.embedded.outline import first_lines, outline
+from openkbd.prepare.embedded.lead import abstract_lead, is_telling, opening_lead
+from openkbd.prepare.embedded.outline import first_lines
 
 _SHORTLIST = 40
 
@@ -93,29 +87,23 @@ def summarise(
     """Return the description and the summary, given the main terms and their weights."""
     sentences = document.sentences
     ranking = _Ranking(document, terms, definitions, scores)
-    description = stated_description(converted) or describe_business(converted, document)
-    is_telling = (lead := abstract_lead(document)) is not None
-    if not is_telling:
-        lead = opening_lead(document)
-        is_telling = lead is not None and self_account(document, sentences[lead]) > 3
-    if not is_telling:
-        description = description or outline(document, lead)
-        if lead is None or _is_speech(document):
-            lead = ranking.best()
+    abstract = abstract_lead(document)
+    lead = opening_lead(document) if abstract is None else abstract
+    if abstract is None and (lead is None or _rambles(document, lead)):
+        lead = ranking.best()
     first = lead if lead is not None and sentences[lead].is_whole else ranking.best()
     first = lead if first is None else first
+    topics = [term.name for term, _ in sorted(terms, key=lambda pair: -pair[1])]
+    description = describe(converted, document, lead, topics, is_abstract=abstract is not None)
+    description = as_description(re.sub(":$", "…", description))
     if first is None:
-        points = first_lines(document)
-    else:
-        length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
-        points = tuple(quote(sentences[n]) for n in ranking.around(first, length))
-    if not description and points:
-        description = points[0].text if lead is None else sentences[lead].text
-        description = description if is_telling else under_title(document, description)
-    return as_description(re.sub(":$", "…", description)), points
+        return description, first_lines(document)
+    length = min(7, 3 + int(math.log2(1 + document.chars / 4000)))
+    return description, tuple(quote(sentences[n]) for n in ranking.around(first, length))
 
 
-def _is_speech(document: Document) -> bool:
+def _rambles(document: Document, lead: int) -> bool:
     """A long text with no title or heading seldom opens with its point."""
     sentences = document.sentences
-    return len(sentences) >= _SHORTLIST and all(s.kind is not Kind.HEADING for s in sentences)
+    is_plain = len(sentences) >= _SHORTLIST and all(s.kind is not Kind.HEADING for s in sentences)
+    return is_plain and not is_telling(document, sentences[lead])

@@ -33,7 +33,7 @@ def describe(converted: Converted, format: str, stated: Stated) -> Converted:
     day_first = is_day_first(text[: lines[-1].end]) if lines else None
     said = fields.interpret(stated.fields, header.fields, day_first=day_first)
     letter = read_letter(rest, text, day_first)
-    of_file = files.believed(stated.file, format, title=title)
+    of_file = files.believed(stated.file, format, title=title, text=text)
     date, authors = said.date or of_file.date or letter.date, said.authors
     properties, created = said.properties, of_file.created
     if format == "pdf" and not (letter.has_salutation or fields.own_number(properties)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from openkbd.prepare.metadata.opening import Kind, Line, plain
 from openkbd.prepare.metadata.people import is_name, listed_names
-from openkbd.text.dates import find_date
+from openkbd.text.dates import Found, find_date
 from openkbd.text.genres import names_genre, names_meeting
 
 _SALUTATION = re.compile(
@@ -33,12 +33,19 @@ _BEFORE = re.compile(
 )
 _AFTER = re.compile(r"[\W_]*(?:(?:at|um|à)? ?\d\d?[:.h]\d\d.{0,60})?|[ ,]*[|·•\u2013\u2014].{0,60}")
 _HELD = re.compile(r"(?:\w+ meeting |meeting )?held (?:on|at|in)\b", re.IGNORECASE)
-# With these, the date is that of some other meeting, or of a payment.
-_OTHER_DAY = re.compile(
-    r"""\b(?: due | until | next | last | previous | were | approved | fällig | bis | nächste\w*
-            | letzte\w* | genehmigt | échéance | prochaine? | derni[eè]re? )\b""",
+# Before a date, these give it to another meeting, document or event. So does a web address.
+_ANOTHER = re.compile(
+    r"""\b(?: previous | prior | next | last(?!\ (?:updat|modif|chang|edit|revis)) | due
+            | payable | (?<=.)(?<!purchase\ )order | deliver\w+ | period | until | per | replaces
+            | (?:letzte|vorige|vorherige|nächste)[nr]? | gemäß | gem | laut | lt | fällig\w*
+            | (?<=.)(?:bestellung|auftrag|angebot|vertrag|lieferschein|commande|devis) | bis
+            | according | zahlbar | lieferung | \w*zeitraum
+            | (?:bestell|liefer|leistungs|auftrags|geburts)-?datum
+            | précédente? | prochaine? | derni[eè]re? | selon | échéance | anterior | próxim[oa]
+        )\b | ://""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SPOKEN_OF = re.compile(r"(?: meeting)? (?:are|were|is|was|ha(?:s|ve)|ist|sind|wurden?|wird)\b")
 _ENDING_CHARS, _LONGEST_NAME = 1500, 25
 
 
@@ -90,15 +97,18 @@ def _date_of(line: Line, day_first: bool | None) -> str | None:
     if before and before["foreign"]:
         found = find_date(text, True) or found
     is_alone = before and _AFTER.fullmatch(text, found.end)
-    is_named = names_genre(text[: found.start].strip()) and not _OTHER_DAY.search(text)
-    return found.date if is_alone or is_named else None
+    is_placed = is_alone or names_genre(text[: found.start].strip())
+    return found.date if is_placed and _is_own(text, found) else None
+
+
+def _is_own(text: str, date: Found) -> bool:
+    return not (_ANOTHER.search(text, 0, date.start) or _SPOKEN_OF.match(text, date.end))
 
 
 def _day_of_meeting(text: str, day_first: bool | None) -> str | None:
     """Read such a sentence as "Minutes of the meeting held on 4 March 2021 in the hall"."""
-    if not (names_meeting(text[:40]) or _HELD.match(text)) or _OTHER_DAY.search(text):
-        return None
-    return (found := find_date(text, day_first)) and found.date
+    found = (names_meeting(text[:40]) or _HELD.match(text)) and find_date(text, day_first)
+    return found.date if found and _is_own(text, found) else None
 
 
 def _subject(lines: list[Line], greeting: int, dated: int) -> str:

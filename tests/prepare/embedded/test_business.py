@@ -170,13 +170,12 @@ The crane has been broken for a week now.
         ),
         (
             MINUTES,
-            "Minutes of the Harbour Board, 2024-03-04 (Ann Lee, Bo Ek and others): Dredging;"
+            "Minutes of the Harbour Board, 2024-03-04: Dredging;"
             " Berth fees. The board agreed to spend £12,000 on dredging.",
         ),
         (
             PROTOKOLL,
-            "Protokoll der Vorstandssitzung, 2024-03-04 (Eva Roth, Jan Lang):"
-            " Neuer Steg; Sommerfest.",
+            "Protokoll der Vorstandssitzung, 2024-03-04: Neuer Steg; Sommerfest.",
         ),
     ],
     ids=["invoice", "Rechnung", "letter", "Brief", "minutes", "Protokoll"],
@@ -260,7 +259,7 @@ def test_minutes_may_list_their_people_and_number_their_items():
     text = (
         "# Board meeting\n\n## Present\n\n- Ann Lee\n- Bo Ek\n\nAgenda\n\n1. Dues\n   - up\n2. Pier"
     )
-    assert digest_of(text, "markdown").description == "Board meeting (Ann Lee, Bo Ek): Dues; Pier."
+    assert digest_of(text, "markdown").description == "Board meeting: Dues; Pier."
 
 
 @pytest.mark.parametrize(
@@ -268,6 +267,10 @@ def test_minutes_may_list_their_people_and_number_their_items():
     [
         ("Marsh Ferries Ltd\n1 Quay", ""),
         ("Customer: 2\nKeel Ltd\nwww.keel.example", " from Keel Ltd"),
+        ("Marsh Ferries\n\nKeel Yard\nwww.keel-yard.example", " from Keel Yard"),
+        ("Keel Yard\n4 Quay Road\n\nBill to: Bo Ek", " from Keel Yard to Bo Ek"),
+        ("Bill to:\nBo Ek\n4 Quay Road", " to Bo Ek"),
+        ("Seller\nGLN 4000001\nKeel Ltd\n\nCustomer: KD20041", " from Keel Ltd"),
         ("Buyer:\nNo: 4\nMarsh Ltd\n\nSeller:\nNo: 5\nKeel Ltd", " from Keel Ltd to Marsh Ltd"),
     ],
 )
@@ -281,7 +284,7 @@ def test_attendees_and_an_agenda_make_minutes():
         "# Pier group\n\nNext meeting in May\n\n## Attendees\n\n* Ann Lee\n* Bo Ek\n\n"
         "## Agenda\n\n* Dues\n  * up\n* Paint\n\n## Notes\n\n* Ann: It peels."
     )
-    description = "Pier group, meeting (Ann Lee, Bo Ek): Dues; Paint."
+    description = "Pier group, meeting: Dues; Paint."
     assert digest_of(text, "markdown").description == description
 
 
@@ -305,3 +308,22 @@ def test_the_mark_of_a_reply_is_no_term():
     digest = digest_of("From: a@example.org\nSubject: Re: Rope order\n\nWe need more rope.", "mail")
     assert digest.title == "Re: Rope order"
     assert "Re" not in [term.name for term in (*digest.concepts, *digest.entities)]
+
+
+@pytest.mark.parametrize(
+    ("head", "start"),
+    [
+        ("# I N V O I C E\n\nIssue date 2024-03-04", "Invoice to Bo Ek"),
+        ("# lNV0lCE\n\nInvoice date: 4 March 2024", "Invoice to Bo Ek"),
+        ("```\nREGHNUNG\n```\n\nRechnungsdatum: 4.3.2024", "Rechnung an Bo Ek"),
+        ("```\nRECHNUNGS-KORREKTUR\nBeleg-Datum    : 4.3.2024\n```", "Rechnungskorrektur an Bo Ek"),
+    ],
+)
+def test_a_bill_is_known_though_its_heading_is_spaced_out_or_misread(head, start):
+    text = f"{head}\n\nCustomer: Bo Ek\n\nTotal $5.00"
+    assert digest_of(text, "markdown").description == f"{start}, 2024-03-04. Total $5.00."
+
+
+def test_a_list_of_bills_is_no_bill():
+    text = "Invoice,Customer,Amount\n101,Bo Ek,5.00\n102,Cy Day,7.00\n103,Ann Lee,9.00\n"
+    assert digest_of(text, "csv").description.startswith("A table with the columns Invoice")

@@ -46,7 +46,8 @@ def test_a_paper_is_described_by_what_it_does(digest, label):
     ],
 )
 def test_an_abstract_comes_before_the_opening(digest, heading, before, abstract):
-    assert digest(f"# Pegel\n\n{before}\n\n## {heading}\n\n{abstract}").description == abstract
+    result = digest(f"# Pegel\n\n{before}\n\n## {heading}\n\n{abstract}")
+    assert result.description.removeprefix("Pegel: ") == abstract
 
 
 def test_a_closing_summary_is_no_description(digest):
@@ -142,3 +143,30 @@ def test_code_is_shown_as_code_or_as_plain_text(digest):
     result = digest("Call `__init__` to turn `[[a]]` into `</b>` at once.")
     shown = r"Call `__init__` to turn \[\[a\]\] into &lt;/b> at once."
     assert prose(result.description) == prose(result.summary[0].text) == shown
+
+
+@pytest.mark.parametrize(
+    ("abstract", "description"),
+    [
+        ("Cold water is hard on floats.", "Tide gauges: Cold water is hard on floats."),
+        ("Cold is hard on floats. We measure the drift.", "Tide gauges: We measure the drift."),
+        ("We measured a gauge. We have built a new gauge.", "We have built a new gauge."),
+    ],
+)
+def test_the_title_stands_before_a_sentence_that_does_not_name_it(digest, abstract, description):
+    assert digest(f"# Tide gauges\n\n## Abstract\n\n{abstract}{BODY}").description == description
+
+
+def test_a_form_is_called_one(digest):
+    questions = "Please say if you can swim well. ☐ Yes ☐ No\n\n" * 4
+    assert (
+        digest(f"# Berth request\n\n{questions}").description == "Berth request: A form to fill in."
+    )
+
+
+def test_a_speech_is_described_by_its_main_terms(digest):
+    terms = ("harbour wall", "ferry service", "fish market")
+    body = "".join(f"We need the {term}. A {term} is costly. " for term in terms) * 5
+    description = digest(f"Ladies and gentlemen, it is good to be here. {body}").description
+    assert description.startswith("A speech on ")
+    assert all(term in description for term in terms)

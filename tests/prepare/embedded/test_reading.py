@@ -142,7 +142,7 @@ def test_the_summary_holds_only_whole_sentences_of_the_documents_own_prose(diges
 
 def test_a_section_called_references_may_be_prose(digest):
     result = digest("# Memory\n\n## References\n\nA reference points to a value.")
-    assert result.description == "A reference points to a value."
+    assert result.description == "Memory: A reference points to a value."
 
 
 def test_filler_text_yields_no_terms(pages):

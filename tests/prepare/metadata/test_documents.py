@@ -224,3 +224,41 @@ def test_properties_are_bounded():
     properties = read("a.md", f"---\nlong: {'word ' * 5000}\n{fields}---\nText").properties
     assert len(properties) == MOST_PROPERTIES
     assert len(properties["long"]) <= MAX_VALUE_CHARS
+
+
+@pytest.mark.parametrize(
+    ("line", "date"),
+    [
+        ("Minutes of the meeting that the board held on 4 March 2021.", "2021-03-04"),
+        ("Purchase order 12 of 4 March 2021", "2021-03-04"),
+        ("Rechnung vom 04.03.2021", "2021-03-04"),
+        ("Minutes of the previous meeting, held on 4 March 2021, follow below.", None),
+        ("The minutes of 4 March 2021 were approved as they stood.", None),
+        ("minutes of the board can be found in https://example.org/2021-03-04-minutes.md", None),
+        ("Next meeting, 4 March 2021", None),
+        ("Rechnung gemäß Bestellung vom 04.03.2021", None),
+        ("Invoice for your order of 4 March 2021", None),
+        ("Lieferdatum 04.03.2021", None),
+    ],
+)
+def test_the_date_of_something_else_is_not_the_documents(line, date):
+    assert read("a.md", f"# Harbour\n\n{line}\n\n{PROSE}").date == date
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_kept"),
+    [
+        ('name="description"', "Which quay boats should use during the repairs", True),
+        ('property="og:description"', "Which quay boats should use during the repairs", True),
+        ('name="citation_abstract"', "We explain why the north quay closed for repairs.", True),
+        ('name="description"', "Your leading source of shipping news and weather", False),
+        ('name="description"', "quay, boats, repairs, north, south", False),
+        ('name="description"', "Works at the quay", False),
+    ],
+)
+def test_a_web_page_describes_itself_unless_that_is_junk(name, content, is_kept):
+    page = read(
+        "a.html", f'<title>Works at the quay</title><meta {name} content="{content}">{PROSE}'
+    )
+    assert page.properties == ({"description": content} if is_kept else {})
+    assert compile_digest(page).description.endswith(content if is_kept else PROSE)

@@ -30,8 +30,7 @@ def describe_business(converted: Converted, document: Document) -> str:
 def _has_sign(converted: Converted, document: Document) -> bool:
     lines = [s for s in document.sentences[:_OPENING_LINES] if not s.is_whole or ":" in s.text]
     words = [word.lower for line in lines for word in line.words]
-    if not _SIGNS.isdisjoint(words) or "rechnung" in "".join(words):
-        return True
-    # A bill in a typewriter's font is read as code.
-    code = "".join(converted.markdown[:_OPENING_CHARS].split("```")[1::2]).lower()
-    return bool(code) and any(name in code for name in _BILLS)
+    # A bill's name may be spaced out, or in a typewriter's font and so read as code.
+    code = converted.markdown[:_OPENING_CHARS].split("```")[1::2]
+    letters = "".join([*words, *code]).lower().replace(" ", "")
+    return not _SIGNS.isdisjoint(words) or any(map(letters.__contains__, _BILLS))

@@ -7,18 +7,12 @@ from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.business.amounts import MONEY, count_amounts, find_total
 from openkbd.prepare.embedded.business.parties import seller_and_buyer
 from openkbd.prepare.embedded.business.rows import MOST_CHARS, Row, read_rows, values_of, words_of
-from openkbd.prepare.embedded.business.wording import composed, heading, party
+from openkbd.prepare.embedded.business.wording import BILLS, composed, heading, party
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.evidence import as_description
 from openkbd.prepare.embedded.words import DOCUMENTS
 from openkbd.text.dates import find_date, read_date
 
-BILLS = {
-    name: section.removeprefix("bills ")
-    for section, names in DOCUMENTS.items()
-    if section.startswith("bills ")
-    for name in sorted(names)
-}
 _NAMES = "|".join(sorted(BILLS, key=lambda name: -len(name)))
 _KIND = rf"(?P<kind>(?i:{_NAMES}|\w{{3,30}}rechnung))"
 _NUMBER_LABEL = r"(?i:s?-?(?:nummer|nr)| (?:number|no|nr|id|n[°º]))(?![a-z])"
@@ -29,6 +23,8 @@ _NAMING = re.compile(
     rf"(?:[.:#°º ]*(?:N[or]\.?:? )?(?<!\w){_NUMBER}|\W*$|/"
     r"| (?:from|von) (?P<seller>(?=[A-Z\d])\S+(?: (?![a-z]{4})\S+){0,5}$))"
 )
+_MENTION = re.compile(rf"\b{_KIND}(?:\b|s?(?i:datum))(?P<number>)(?P<seller>)")
+_HYPHEN = re.compile(r"(?i)(?<=rechnungs)-|-(?=rechnung)")
 _DATED = re.compile(r",? (?:dated|of|vom|von|du|del|van|[-–]) ")
 _MOST_GOODS = 3
 _GOODS_CHARS = 60
@@ -36,11 +32,10 @@ _MOST_SENTENCES = 60  # more make it a text about bills
 
 
 def describe_bill(converted: Converted, document: Document, opening: list[Row]) -> str:
-    texts = (text for row in opening for text in (row.text, *row.cells))
-    namings = list(filter(None, map(_NAMING.match, texts)))
-    namings = [found for found in namings if found["kind"][0].isupper() or found.start("kind")]
+    namings = _namings(opening, is_letter=bool(document.letter))
     is_mail = "message-id" in converted.properties
-    if not namings or is_mail or sum(s.is_whole for s in document.sentences) > _MOST_SENTENCES:
+    is_text = sum(s.is_whole for s in document.sentences) > _MOST_SENTENCES
+    if not namings or is_mail or is_text or _is_ledger(opening):
         return ""
     kind = namings[0]["kind"].lower()
     language = BILLS.get(kind, "de")
@@ -62,6 +57,24 @@ def describe_bill(converted: Converted, document: Document, opening: list[Row]) 
     matter = "; ".join(goods[:_MOST_GOODS]) + "…" * (len(goods) > _MOST_GOODS)
     date = date or converted.date or _labelled_date(opening, ("date", "datum"), language)
     return composed(heading(name, seller, buyer, date, language), matter, total)
+
+
+def _namings(rows: list[Row], *, is_letter: bool) -> list[re.Match[str]]:
+    """If its heading is odd or misread, a buyer and a label such as "Invoice date" will do."""
+    texts = [_HYPHEN.sub("", text) for row in rows for text in (row.text, *row.cells)]
+    found = filter(None, map(_NAMING.match, texts))
+    namings = [naming for naming in found if naming["kind"][0].isupper() or naming.start("kind")]
+    if namings or is_letter or not any(values_of(rows, DOCUMENTS["buyers"])):
+        return namings
+    labels = (text for text in texts if len(text.split()) < 7 and text[:1].isupper())
+    return list(filter(None, map(_MENTION.match, labels)))
+
+
+def _is_ledger(rows: list[Row]) -> bool:
+    """A list of bills is one table, with a name for each column."""
+    head, *body = [row for row in rows if row.kind != "Heading"] or rows
+    is_table = len(body) > 1 and all(row.kind == "TableRow" for row in body)
+    return is_table and len(set(head.cells)) > 2 and all(head.cells)
 
 
 def _first_bill(rows: list[Row]) -> list[Row]:

@@ -1,12 +1,11 @@
 """The minutes of a meeting."""
 
 import re
-from itertools import dropwhile, takewhile
 
 from openkbd.kb.digest import Converted
 from openkbd.prepare.embedded.business.amounts import MONEY
-from openkbd.prepare.embedded.business.rows import Row, label_of, read_rows, values_of, words_of
-from openkbd.prepare.embedded.business.wording import composed, party, wording
+from openkbd.prepare.embedded.business.rows import Row, label_of, read_rows, words_of
+from openkbd.prepare.embedded.business.wording import composed, wording
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.evidence import as_description
 from openkbd.prepare.embedded.words import DOCUMENTS
@@ -15,7 +14,6 @@ from openkbd.text.shorten import shorten
 _NAME_CHARS = 80
 _TOPIC_CHARS = 60
 _DECISION_CHARS = 100
-_MOST_NAMES = 2
 _AGENDA_CHARS = 5000
 _ATTENDANCE = DOCUMENTS["attendance"]
 _OTHER_MEETINGS = frozenset(("next", "previous", "last", "nächste", "letzte", "letzten"))
@@ -24,7 +22,6 @@ _LISTED = re.compile(r"^(?:\d{1,2}[.)]|[-*+]) .*", re.MULTILINE)
 _ROUTINE = tuple(DOCUMENTS["routine"] | DOCUMENTS["minutes"] | _ATTENDANCE)
 _ITEM = re.compile(r"(?:(?:TOP|Item) ?\d+[.:)]?|\d+(?:\.\d+)*[.)]|[IVX]+\.) +")
 _NUMBERED = re.compile(r"^\d{1,2}[.)] .*", re.MULTILINE)
-_REMARK = re.compile(r"\([^()]*\)")
 _DECIDES = re.compile(
     r"(?i)\b(?:agreed|resolved|decided|approved|voted|beschl[oi]|genehmigt|bewilligt)"
 )
@@ -53,9 +50,6 @@ def describe_minutes(converted: Converted, document: Document, opening: list[Row
     head = shorten(name, _NAME_CHARS)
     if converted.date and converted.date[:4] not in head:
         head += f", {converted.date}"
-    if len(people := _attendees(opening)) > 1 and len(head) < _NAME_CHARS:
-        others = f" {words.others}" * (len(people) > _MOST_NAMES)
-        head += f" ({', '.join(people[:_MOST_NAMES])}{others})"
     own = [s.text for s in document.sentences if s.is_whole and not s.leans]
     decisions = [text for text in own if _DECIDES.search(text) and not _holds(text, "minutes")]
     costly = [text for text in decisions if MONEY.search(text) and len(text) <= _DECISION_CHARS]
@@ -67,13 +61,6 @@ def describe_minutes(converted: Converted, document: Document, opening: list[Row
 def _is_remark(line: str) -> bool:
     is_sentence = line.endswith(".") and len(line.split()) > 5
     return is_sentence or not _OTHER_MEETINGS.isdisjoint(words_of(line))
-
-
-def _attendees(rows: list[Row]) -> list[str]:
-    names = next(values_of(rows, _ATTENDANCE), "")
-    below = dropwhile(lambda row: row.text != names, rows)
-    names = ", ".join(row.text for row in takewhile(lambda row: row.kind == "Item", below)) or names
-    return list(filter(None, map(party, re.split(r"[,;] | and | und ", _REMARK.sub("", names)))))
 
 
 def _holds(text: str, section: str) -> bool:

@@ -10,7 +10,9 @@ from openkbd.text import markdown
 
 MOST_CHARS = 100_000
 _CELL_CHARS = 300
-_GAP = re.compile(r"\t| {3,}| [·•|] ")
+_GAP = re.compile(r"\t| {3,}+(?!:)| [·•|] ")
+_SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d_] ){3,}[^\W\d_](?!\w)")  # "I N V O I C E"
+_LABEL_END = re.compile(r":| (?=\d[^:]*$)")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -42,7 +44,8 @@ def read_rows(source: str, limit: int = MOST_CHARS) -> list[Row]:
 
 
 def _plain(text: str) -> str:
-    return finish(text).text.replace("`", "")[:_CELL_CHARS]
+    text = finish(text).text.replace("`", "")[:_CELL_CHARS]
+    return _SPACED_OUT.sub(lambda word: word[0].replace(" ", ""), text)
 
 
 def words_of(label: str) -> list[str]:
@@ -64,9 +67,9 @@ def values_of(rows: list[Row], labels: Container[str]) -> Iterator[str]:
     """Yield what may be the value of one of these labels: after it, beside it or below it."""
     for row, below in zip(rows, [*rows[1:], Row([], "")], strict=False):
         for column, cell in enumerate(row.cells):
-            if label_of(cell) not in labels:
+            label, value = [*_LABEL_END.split(cell, maxsplit=1), ""][:2]
+            if label_of(label) not in labels:
                 continue
-            value = cell.partition(":")[2]
             beside = row.cells[column + 1 : column + 2]
             under = below.cells[column : column + 1] if len(below.cells) == len(row.cells) else []
             # Under a row of labels stand their values, unless that row starts with a label too.

@@ -5,8 +5,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from openkbd.prepare.embedded.evidence import MAX_DESCRIPTION_CHARS, as_description
+from openkbd.prepare.embedded.words import DOCUMENTS
 from openkbd.text.shorten import shorten
 
+BILLS = {  # the language of each name
+    name: section.removeprefix("bills ")
+    for section, names in DOCUMENTS.items()
+    if section.startswith("bills ")
+    for name in sorted(names)
+}
 _NAME_CHARS = 45
 _LEAST_CHARS = 30  # that are worth quoting
 _LEGAL_FORM = (
@@ -18,6 +25,7 @@ COMPANY = re.compile(
     rf"{_LEGAL_FORM}(?: {_LEGAL_FORM})*(?!\w)"
 )
 _AFTER_NAME = re.compile(r" ?[<(,;]| [-–—] | \d| \S*@")
+_CODE = re.compile(r"\d|[A-Z]{2,8} ?\d{4}[^\s@]*(?!\S)")  # a street, or a customer's number
 _ATTENTION = re.compile(r"(?i:attn|c/o|name|firma)\b[.:]* ")
 
 
@@ -49,7 +57,7 @@ def party(text: str) -> str:
     text = _ATTENTION.sub("", text, count=1).strip("\"' ")
     name = found[0] if (found := COMPANY.match(text)) else _AFTER_NAME.split(text, maxsplit=1)[0]
     is_name = name != name.lower() or not name.isascii() or "@" in name
-    is_name &= ":" not in name and len(name.split()) < 7 and not name[:1].isdigit()
+    is_name &= ":" not in name and len(name.split()) < 7 and not _CODE.match(text)
     return shorten(name.strip("<>\"'* "), _NAME_CHARS) if is_name else ""
 
 
