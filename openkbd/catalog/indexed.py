@@ -1,7 +1,9 @@
 """A digest as the wiki sees it, after the vocabulary has been applied."""
 
 import functools
+import re
 import zlib
+from pathlib import PurePath
 
 from msgspec import Struct
 
@@ -10,8 +12,10 @@ from openkbd.catalog.tallies import Mark, Uses
 from openkbd.catalog.vocabulary import Vocabulary, spell
 from openkbd.kb.digest import Digest, Quote, Term
 from openkbd.kb.layout import CONCEPT, ENTITY
+from openkbd.kb.names import name_candidates
 from openkbd.kb.records import Rank
 from openkbd.kb.stored import Published
+from openkbd.text.characters import clean
 from openkbd.text.genres import distinct_title
 from openkbd.text.terms import slug, term_key
 
@@ -167,12 +171,14 @@ def title_of(published: Published, digest: Digest) -> str:
     """Return the title as the wiki shows it."""
     if published.override and published.override.title:
         return published.override.title
-    return distinct_title(digest.title, published.date, published.name) or _as_title(published.name)
+    return distinct_title(digest.title, published.date, published.name) or _as_title(published)
 
 
-def _as_title(name: str) -> str:
-    """Give capitals to a file name that has none."""
-    words = name.replace("-", " ").replace("_", " ").split()
+def _as_title(published: Published) -> str:
+    """Keep a file name that was typed as words, and give capitals to one that has none."""
+    name, stem = published.name, PurePath(published.path.decode(errors="replace")).stem
+    is_typed = " " in stem and name == next(name_candidates(published.path))
+    words = (clean(stem) if is_typed else re.sub(r"_|(?<!\d)-|-(?!\d)", " ", name)).split()
     if name.islower():
         words = [w if n and w in _SMALL_WORDS else w.capitalize() for n, w in enumerate(words)]
     return " ".join(words)

@@ -117,6 +117,19 @@ DOCUMENTS = {
         "Hafenamt\n\n4.3.2021\n\nIhr Liegeplatz\n\nLiebe Frau Roth, der Kai wird leider gesperrt.",
         *("Ihr Liegeplatz", "2021-03-04", ""),
     ),
+    "board.md": (
+        f"# Harbour Board\n\nDate: 4 March 2021\nPresent: Ann, Bo\n\n{PROSE}",
+        *("Harbour Board (2021-03-04)", "2021-03-04", ""),
+    ),
+    "hall.md": (
+        f"# Minutes\n\nMeeting held on 4 March 2021 at the village hall\n\n{PROSE}",
+        *("Minutes (2021-03-04)", "2021-03-04", ""),
+    ),
+    "trust.md": ("# Trust\n\nThe minutes of 3 May 2020 were read and signed.", "Trust", None, ""),
+    "fair.md": ("# Fair\n\nThe weekly fair began on 3 May 1850 in the square.", "Fair", None, ""),
+    "due.md": (f"# Rope\n\nInvoice due 3 May 2020\n\n{PROSE}", "Rope", None, ""),
+    "fenced.md": (f"1. Run\n   ```sh\n   # get the tool\n   ```\n\n{PROSE}", "", None, ""),
+    "indented.md": (f"Run this:\n\n    # get the tool\n    make\n\n{PROSE}", "", None, ""),
     "Class.md": (f"# Limits\n\nSubject: Mathematics\n\n{PROSE}", "Limits", None, ""),
     "story.md": (f"# Mill\n\n{PROSE * 3}\n\nDate: 4 March 2021", "Mill", None, ""),
 }
@@ -132,6 +145,27 @@ def test_title_date_and_authors(name):
     date = date_of(converted := read(name, text), name.encode())
     title = distinct_title(compile_digest(converted).title, date, name.partition(".")[0])
     assert [title, date, "; ".join(converted.authors)] == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "date", "added"),
+    [
+        ("Invoice from 3M", "2021-03-04", " (2021-03-04, a)"),
+        ("Quote for Lee Ropes", None, " (a)"),
+        ("Rechnung vom 04.03.2021", "2021-03-04", " (2021-03-04, a)"),
+        ("Minutes of the Harbour Board", None, " (a)"),
+        ("Minutes of the Harbour Board", "2021-03", " (2021-03, a)"),
+        ("Minutes of the Harbour Board 2020/21", "2021-03-04", " (2021-03-04)"),
+        (f"Minutes of the {'very ' * 20}long board", "2021-03-04", " (2021-03-04)"),
+        ("Minutes of 4 March 2021", "2021-03-04", ""),
+        ("Rechnung Nr. 17 vom 04.03.2021", "2021-03-04", ""),
+        ("Invoice from 3M 70412", "2021-03-04", ""),
+        ("Soup in 20 minutes", "2021-03-04", ""),
+        ("Annual report 2021", "2022-03-04", ""),
+    ],
+)
+def test_a_title_that_others_may_share_gets_what_tells_it_from_them(title, date, added):
+    assert distinct_title(title, date, "a") == title + added
 
 
 @pytest.mark.parametrize("name", ["header.txt", "header.rst"])
@@ -190,3 +224,41 @@ def test_properties_are_bounded():
     properties = read("a.md", f"---\nlong: {'word ' * 5000}\n{fields}---\nText").properties
     assert len(properties) == MOST_PROPERTIES
     assert len(properties["long"]) <= MAX_VALUE_CHARS
+
+
+@pytest.mark.parametrize(
+    ("line", "date"),
+    [
+        ("Minutes of the meeting that the board held on 4 March 2021.", "2021-03-04"),
+        ("Purchase order 12 of 4 March 2021", "2021-03-04"),
+        ("Rechnung vom 04.03.2021", "2021-03-04"),
+        ("Minutes of the previous meeting, held on 4 March 2021, follow below.", None),
+        ("The minutes of 4 March 2021 were approved as they stood.", None),
+        ("minutes of the board can be found in https://example.org/2021-03-04-minutes.md", None),
+        ("Next meeting, 4 March 2021", None),
+        ("Rechnung gemäß Bestellung vom 04.03.2021", None),
+        ("Invoice for your order of 4 March 2021", None),
+        ("Lieferdatum 04.03.2021", None),
+    ],
+)
+def test_the_date_of_something_else_is_not_the_documents(line, date):
+    assert read("a.md", f"# Harbour\n\n{line}\n\n{PROSE}").date == date
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_kept"),
+    [
+        ('name="description"', "Which quay boats should use during the repairs", True),
+        ('property="og:description"', "Which quay boats should use during the repairs", True),
+        ('name="citation_abstract"', "We explain why the north quay closed for repairs.", True),
+        ('name="description"', "Your leading source of shipping news and weather", False),
+        ('name="description"', "quay, boats, repairs, north, south", False),
+        ('name="description"', "Works at the quay", False),
+    ],
+)
+def test_a_web_page_describes_itself_unless_that_is_junk(name, content, is_kept):
+    page = read(
+        "a.html", f'<title>Works at the quay</title><meta {name} content="{content}">{PROSE}'
+    )
+    assert page.properties == ({"description": content} if is_kept else {})
+    assert compile_digest(page).description.endswith(content if is_kept else PROSE)
