@@ -102,10 +102,10 @@ def create_server(layout: Layout) -> MCPServer[None]:
 
     @tool
     def show(
-        document: Annotated[str, Field(description="Its name, its page or its file's path.")],
+        name: Annotated[str, Field(description="A document's name, page or path, or a term.")],
     ) -> dict[str, Any]:
-        """Give a document's title, date, authors and fields, what it cites, and what cites it."""
-        return _answer(lambda: showing.show(layout, document))
+        """Give a document's metadata, what it cites and what cites it, or all that use a term."""
+        return _answer(lambda: showing.show(layout, name))
 
     @tool
     def status() -> dict[str, Any]:

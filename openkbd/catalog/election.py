@@ -113,6 +113,13 @@ class Election:
             names.setdefault(term_key(name), name)
         return list(names.values())[1:]
 
+    def all_names(self, shared_term: SharedTerm) -> set[str]:
+        keys = self.synonyms.keys(shared_term.term)
+        query = "SELECT label FROM spellings WHERE term = ?"
+        names = {label for key in keys for (label,) in self._db.execute(query, (key,))}
+        names.update(label for key in keys for label in self.synonyms.labels(key))
+        return names.union(self._vocabulary.names_for(keys))
+
     def clear(self) -> None:
         for table in _TABLES:
             self._db.execute(f"DELETE FROM {table}")

@@ -69,7 +69,14 @@ class TermIndex:
 
     def shared_term_of(self, page: str) -> SharedTerm | None:
         """Return the term that a page is or was about, wherever its page is now."""
-        return self.shared_term(self._vocabulary.key(page.partition("/")[2]))
+        return self.shared_term_named(page.partition("/")[2])
+
+    def shared_term_named(self, name: str) -> SharedTerm | None:
+        return self.shared_term(self._vocabulary.key(name))
+
+    def all_names(self, shared_term: SharedTerm) -> set[str]:
+        """Return the spellings that lead to its page."""
+        return self._election.all_names(shared_term)
 
     def is_found(self, listed: str) -> bool:
         """Say whether any document has a term of this name."""
@@ -82,6 +89,10 @@ class TermIndex:
         start = term_key(name)[:2]
         query = "SELECT DISTINCT label FROM spellings WHERE term >= ? AND term < ? LIMIT 2000"
         return [label for (label,) in self._db.execute(query, (start, f"{start}\uffff"))]
+
+    def pages_near(self, name: str) -> list[str]:
+        """Return those of `labels_near` that lead to a page."""
+        return [label for label in self.labels_near(name) if self.shared_term_named(label)]
 
     def rows(self, term: str) -> list[EvidenceRow]:
         """Return the evidence that a term's page shows, best first."""

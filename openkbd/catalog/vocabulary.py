@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from openkbd.kb.digest import Term
 from openkbd.kb.layout import CONCEPT
@@ -19,6 +19,7 @@ class Vocabulary:
         aliases = {term_key(alias): name for alias, name in style.aliases.items()}
         names = {term_key(name): name for name in style.aliases.values()} | aliases
         self.renamed = {key: _last_name(name, aliases) for key, name in names.items()}
+        self._merged = style.aliases.keys()
         self.blocked = set(map(term_key, style.blocked_terms))
         self.pinned = {self.key(name): kind for name, kind in style.pinned.items()}
         self.hidden_in: dict[str, set[str]] = defaultdict(set)  # the names of documents
@@ -35,6 +36,10 @@ class Vocabulary:
 
     def final(self, key: str) -> str:
         return term_key(self.renamed[key]) if key in self.renamed else key
+
+    def names_for(self, keys: Container[str]) -> list[str]:
+        """Return the names that are merged into any of these."""
+        return [name for name in self._merged if self.key(name) in keys]
 
     def type_of(self, key: str, found: str) -> str:
         pinned = self.pinned.get(key) or found

@@ -13,7 +13,7 @@ from openkbd.text.shorten import shorten
 
 if TYPE_CHECKING:
     from openkbd.commands.inspect import Inspection
-    from openkbd.commands.show import ShownDocument
+    from openkbd.commands.show import ShownDocument, ShownTerm
     from openkbd.commands.status import Status
     from openkbd.kb.digest import Metadata
 
@@ -75,13 +75,18 @@ def _list_skipped(context: Context) -> None:
 
 
 @commands.with_json(name="show")
-@click.argument("document")
-def show_(context: Context, document: str) -> None:
-    """Show what a document is, what it cites, and what cites it."""
-    from openkbd.commands.show import show
+@click.argument("name")
+def show_(context: Context, name: str) -> None:
+    """Show a document and its links, or a term and all that mention it."""
+    from openkbd.commands.show import ShownTerm, show
 
-    found = show(context.layout(), document)
-    context.show(found, [found.title, *table(_document_rows(found, context))])
+    found = show(context.layout(), name)
+    rows = (
+        _term_rows(found, context)
+        if isinstance(found, ShownTerm)
+        else _document_rows(found, context)
+    )
+    context.show(found, [found.title, *table(rows)])
 
 
 @commands.with_json()
@@ -168,6 +173,13 @@ def _document_rows(found: "ShownDocument", context: Context) -> list[tuple[str, 
         *(("Cites", found.cites), ("Cited by", found.cited_by)),
     ]
     return [(key, v if isinstance(v, str) else ", ".join(v)) for key, v in rows if v]
+
+
+def _term_rows(found: "ShownTerm", context: Context) -> list[tuple[str, str]]:
+    page = short_path(str(context.layout().path(f"wiki/{found.page}")), os.getcwd())
+    rows = [("About", found.description), ("Also called", ", ".join(found.aliases)), ("Page", page)]
+    rows += (("" if n else "Mentioned in", name) for n, name in enumerate(found.mentions))
+    return [row for row in rows if row[1]]
 
 
 def _metadata_rows(found: "Metadata") -> list[tuple[str, str]]:

@@ -119,7 +119,11 @@ def backlinks(layout: Layout, page: str, *, limit: int, offset: int = 0) -> Entr
 def read_page(layout: Layout, name: str, part: int, *, size: int, most_backlinks: int) -> Page:
     """Return a part of a page as it is written. `name` is its file, or a link to it."""
     files = WikiFiles(layout)
-    page = name.removesuffix(".md") if files.has(name.removesuffix(".md")) else _meant(layout, name)
+    page = (
+        name.removesuffix(".md")
+        if files.has(name.removesuffix(".md"))
+        else page_meant(layout, name)
+    )
     if page is None or (found := files.stream(page)) is None:
         raise UsageError(f"the wiki has no page {name!r}; find one with search or list_pages")
     text, _, total = _part(page, found.chunks, size, part)
@@ -177,7 +181,7 @@ def story(layout: Layout, name: str | None, path: bytes) -> Story | None:
     return Story(shown, document.name, document.state, steps, commands, times)
 
 
-def _meant(layout: Layout, name: str) -> str | None:
+def page_meant(layout: Layout, name: str) -> str | None:
     """It is not known which page held the link, but only source pages write `./name.md`."""
     link = bare(next(iter(markdown.links(name)), Link(name, is_wikilink=True)))
     if not link.target.isprintable():

@@ -70,6 +70,14 @@ def search(link: Link, origin: str, wiki: Wiki) -> str | None:
     )
 
 
+def term_named(link: Link, origin: str) -> str | None:
+    """Return the term that a link may mean, though no page has its name."""
+    if link.is_wikilink and "/" not in link.target:
+        return link.target
+    pages = (posixpath.split(page) for page in spelt_out(link, origin))
+    return next((name for folder, name in pages if folder in TERM_FOLDERS), None)
+
+
 def nearest(name: str, origin: str, files: Callable[[str], Iterable[str]]) -> str | None:
     """Return the file of the wiki that a name means. `files` gives them by their handle."""
 

@@ -55,6 +55,8 @@ def add_wiki_views(app: Flask, layout: Layout) -> None:
             return response
         if wiki_files.has(file):
             return redirect(page_url(f"{file}.md"))
+        if page.startswith(TERM_FOLDERS) and (moved := read.page_meant(layout, page)):
+            return redirect(page_url(f"{moved}.md"))
         words = posixpath.basename(page).replace("-", " ")
         return render_template("error.html", title="No such page", words=words), 404
 

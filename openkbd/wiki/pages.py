@@ -129,7 +129,7 @@ def term_page(
     shared_term: SharedTerm, term_index: TermIndex, links: Links, overview: Overview | None
 ) -> Generated:
     rows = term_index.rows(shared_term.term)
-    parts = [f"# {prose(_capitalised(shared_term.label))}"]
+    parts = [f"# {prose(term_title(shared_term))}"]
     definition = None
     for row in rows:
         if definition := next((quote for quote in row.mention.quotes if quote.defines), None):
@@ -230,7 +230,8 @@ def _description(text: str) -> str:
     return shorten(text.replace("`", "") or text)
 
 
-def _capitalised(label: str) -> str:
-    """Leave names such as "iPhone" and "std::fmt" as they are."""
+def term_title(shared_term: SharedTerm) -> str:
+    """Give it a capital, but leave names such as "iPhone" and "std::fmt" as they are."""
+    label = shared_term.label
     first = label.split(" ", 1)[0].replace("-", "")
     return label[:1].upper() + label[1:] if first.isalpha() and first.islower() else label
