@@ -18,6 +18,7 @@ from openkbd.commands.read import search
 from openkbd.commands.results import as_json
 from openkbd.commands.show import show
 from openkbd.commands.status import list_documents, status
+from openkbd.commands.topics import topics
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import State
@@ -144,6 +145,9 @@ class KnowledgeBase:
 
     def show(self, name_or_path: PathLike) -> Json:
         return dict(as_json(show(self._layout, name_or_path)))
+
+    def topics(self) -> builtins.list[Json]:
+        return [as_json(topic) for topic in topics(self._layout)]
 
     def status(self) -> Json:
         return dict(as_json(status(self._layout)))

@@ -11,9 +11,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 from random import Random
+from unittest import mock
 
 from journal import RealDisk
-from openkbd.catalog import snapshot
+from openkbd.catalog import outline, snapshot
+from openkbd.collection import clusters
 from openkbd.kb.corrections import load_corrections
 from openkbd.kb.layout import CORRECTIONS, Layout
 from openkbd.kb.stored import FROM_PAGES, read_published
@@ -38,6 +40,8 @@ for _number in (4, 5):
     TEXTS[_number] = (
         b"---\ndate: 202%d-03-01\ntags: [trial, t%d]\n---\n" % (_number, _number) + TEXTS[_number]
     )
+for _number in (3, 6):  # near-copies
+    TEXTS[_number] += b"\n```\n%s\n```\n" % b" ".join(b"%d" % n for n in range(400))
 NUMBERS = {hashlib.sha256(text).digest(): number for number, text in enumerate(TEXTS)}
 CHARTS = (png(3), png(5))
 # What each ignore file excludes.
@@ -155,6 +159,9 @@ class History:
         self.mixed = set()  # names whose source and summary disagreed at a salvage
         self.is_out_of_step = False  # since a restore, until a salvage and a rebuild
 
+    # So that a handful of documents have topics.
+    @mock.patch.object(outline, "FEWEST_FOR_TOPICS", 3)
+    @mock.patch.multiple(clusters, SMALLEST_CLUSTER=2, LEAST_MODULARITY=0)
     def run(self, length):
         self.files = {self.random.choice(self.paths): self.random.randrange(8) for _ in range(5)}
         for path, number in self.files.items():
@@ -368,6 +375,8 @@ class History:
             self.assert_no_document_is_lost(documents)
         self.assert_removed_stay_out(documents)
         self.assert_wiki_is_fresh()
+        if code == 0 and arguments[0] in ("add", "remove", "resume", "rebuild"):
+            assert not self.topics_are_due()
         return code == 0
 
     def attempt(self, *arguments, die_at):
@@ -622,7 +631,10 @@ class History:
             if document.name and (page := f"summaries/{document.name}.md") not in named | self.own:
                 assert f"](../../{path.partition('!')[0]})".encode() in pages[page], page
         pages, fresh = without_originals(pages), without_originals(fresh)  # it has other folders
-        for page in {*pages, *fresh} - named - self.own - {"log.md"}:
+        outlines = {page for page in {*pages, *fresh} if page.startswith(("topics/", "overview."))}
+        lagging = outlines if self.topics_are_due() else set()
+        self.seen["topics compared"] += len(outlines - lagging - {"overview.md"})
+        for page in {*pages, *fresh} - named - self.own - lagging - {"log.md"}:
             ours, theirs = pages.get(page, b""), fresh.get(page, b"")
             folder, name = os.path.split(page.removesuffix(".md"))
             is_warned = bool(theirs) and folder in ("sources", "summaries") and name in missing
@@ -638,6 +650,9 @@ class History:
                 ours, theirs = (sorted({*lines} - INDEX_FRAME) for lines in (ours, theirs))
             assert ours == theirs, page
         self.seen["wikis compared"] += 1
+
+    def topics_are_due(self):
+        return snapshot.read(self.kb, lambda view: view.catalog.outline.is_due)
 
     def chart_of(self, document):
         chart = self.wiki / f"sources/images/{document.name}/chart.png"

@@ -39,7 +39,7 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
 
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        names = ["search", "read_page", "list_pages", "list", "show", "status"]
+        names = ["search", "read_page", "list_pages", "list", "show", "topics", "status"]
         assert [tool.name for tool in tools] == names
         assert all(tool.annotations.read_only_hint for tool in tools)
 

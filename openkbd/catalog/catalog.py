@@ -17,6 +17,8 @@ from openkbd.catalog.documents import Documents
 from openkbd.catalog.links import Links
 from openkbd.catalog.members import Members
 from openkbd.catalog.metadata import MetadataIndex
+from openkbd.catalog.near_copies import NearCopies
+from openkbd.catalog.outline import Outline
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
 from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
@@ -25,6 +27,14 @@ from openkbd.kb import records
 from openkbd.kb.records import PageSettings
 
 T = TypeVar("T")
+
+# What a model has yet to write about, or failed to. Topics wait until they are current.
+_DUE_OVERVIEWS = """
+    SELECT term, page, iif(subjects.basis = overviews.basis, error, NULL)
+    FROM (SELECT term, page, sources, basis FROM terms WHERE basis IS NOT NULL
+          UNION ALL SELECT * FROM topics WHERE basis IS NOT NULL AND NOT ?) AS subjects
+    LEFT JOIN overviews USING (term)
+    WHERE subjects.basis IS NOT overviews.basis OR error IS NOT NULL"""
 
 
 class Catalog:
@@ -39,6 +49,8 @@ class Catalog:
         self.links = Links(connection)
         self.metadata = MetadataIndex(connection)
         self.corrections = Corrections(connection)
+        self.near_copies = NearCopies(connection)
+        self.outline = Outline(connection)
         self.written = Written(connection)
 
     @classmethod
@@ -128,13 +140,13 @@ class Catalog:
         return int(self.db.execute("SELECT count(*) FROM terms").fetchone()[0])
 
     def due_overviews(self) -> list[tuple[str, str, str | None]]:
-        """Return each term and its page, most shared first, with the error if it has failed."""
-        return self.db.execute(
-            """SELECT term, page, iif(terms.basis = overviews.basis, error, NULL)
-               FROM terms LEFT JOIN overviews USING (term) WHERE terms.basis IS NOT NULL
-               AND (terms.basis IS NOT overviews.basis OR error IS NOT NULL)
-               ORDER BY sources DESC, term"""
-        ).fetchall()
+        """Return each key and its page, most shared first, with the error if it has failed."""
+        query = f"{_DUE_OVERVIEWS} ORDER BY sources DESC, term"
+        return self.db.execute(query, (self.outline.is_due,)).fetchall()
+
+    def has_due_overviews(self) -> bool:
+        query = f"{_DUE_OVERVIEWS} LIMIT 1"
+        return self.db.execute(query, (self.outline.is_due,)).fetchone() is not None
 
     # Following the journal.
 
@@ -149,6 +161,7 @@ class Catalog:
                 case records.Outcome():
                     if self.documents.settle(record):
                         self._set("listed", False)
+                        self.outline.outdate()
                     for path in (record.moved_from, None if record.state else record.path):
                         if path and self.documents.get(path) is None:
                             self.members.forget(path)
@@ -158,8 +171,12 @@ class Catalog:
                     self.runs.apply(record)
                 case records.Styled(style):
                     self._set("style", style)
+                    self.outline.outdate()
                 case records.Corrected():
                     self.corrections.apply(record)
+                    self.outline.outdate()
+                case records.Clustered():
+                    self.outline.apply(record)
                 case records.Listed():
                     self._set("listed", True)
                 case records.Overviewed(term, None):
@@ -168,6 +185,8 @@ class Catalog:
                     execute("REPLACE INTO overviews VALUES (?, ?, ?)", (term, basis, error))
                 case records.Reference() | records.Site():
                     self.references.apply(record)
+                    if isinstance(record, records.Reference) and record.path:  # it may be cited now
+                        self.outline.outdate()
                 case Intent() | records.Wrote() | records.Confirmed():
                     self.written.apply(record)
                 case records.Closed():

@@ -1,4 +1,4 @@
-"""The files in `digests/overviews/`: a model's prose about a term, and what it rests on."""
+"""The files in `digests/overviews/`: a model's prose about a term or topic, and its sources."""
 
 import contextlib
 
@@ -36,6 +36,10 @@ class Overview(Struct, frozen=True):
             and term_index.has_evidence(indexed, term)
             for name, known in self.sources.items()
         )
+
+    def rests_on_current(self, term_index: TermIndex) -> bool:
+        current = filter(None, map(term_index.indexed, self.sources))
+        return {indexed.name: indexed.fingerprint for indexed in current} == self.sources
 
 
 def read_overview(disk: Disk, term: str) -> Overview | None:

@@ -48,6 +48,7 @@ class TermIndex:
         self._links = catalog.links
         self._metadata = catalog.metadata
         self._corrections = catalog.corrections
+        self._near_copies = catalog.near_copies
         self._vocabulary = Vocabulary(catalog.style)
         self._election = Election(catalog.db, self._vocabulary, self.indexed)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
@@ -154,7 +155,7 @@ class TermIndex:
             self._digests[name] = self._insert(published) if published else None
         linkables = {name: self._linkable(name) for name in (*changes, *relink)}
         dirty.relinked, summaries = self._links.update(linkables, self._linkable)
-        dirty.documents |= summaries
+        dirty.documents |= summaries | self._near_copies.update(changes)
         moved = []
         for term, moves in self._election.decide(changes):
             dirty.terms.add(term)

@@ -69,8 +69,8 @@ class Display:
             if _is_crawl(report):
                 show(frontier_counts_line(report.residual, report.blocked_by_bound))
             if report.counts["added"] and report.run is not None:
-                wiki = short_path(str(self._layout.path(page_file("index"))), self._here)
-                say(f"The wiki starts at {wiki}")
+                front = self._layout.path(page_file(self._layout.front_page()))
+                say(f"The wiki starts at {short_path(str(front), self._here)}")
         if report.cause:
             say(f"error: {report.cause}")
 

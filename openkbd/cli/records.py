@@ -8,7 +8,7 @@ import msgspec
 from journal import Intent
 from journal.reader import Entry
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Corrected, Mounted, Unpacked, Wrote
+from openkbd.kb.records import Clustered, Corrected, Mounted, Unpacked, Wrote
 
 _PATHS = ("path", "moved_from", "target")
 _DETAILS = (
@@ -34,6 +34,8 @@ def as_object(entry: Entry, layout: Layout) -> dict[str, Any]:
         fields = {"files": [file for file, _ in record.files]}
     elif isinstance(record, Corrected):
         fields["value"] = msgspec.to_builtins(record.value)
+    elif isinstance(record, Clustered):
+        fields = {"topics": len(record.topics)}
     elif isinstance(record, Mounted):
         fields = {"points": [layout.shown(point) for point in record.points]}
     elif isinstance(record, Unpacked):

@@ -90,6 +90,16 @@ def show_(context: Context, name: str) -> None:
 
 
 @commands.with_json()
+def topics(context: Context) -> None:
+    """List the topics that the documents fall into, largest first."""
+    from openkbd.commands.topics import topics
+
+    found = topics(context.layout())
+    lines = [f"{len(topic.documents):>7,}  {topic.title}  ({topic.page})" for topic in found]
+    context.show(found, lines or ["No topics: the documents are too few, or form no groups."])
+
+
+@commands.with_json()
 @click.argument("path", required=False, type=click.Path(readable=False))
 def log(context: Context, path: str | None) -> None:
     """Show the journal, or one document's history."""

@@ -7,12 +7,13 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.collection.index import Index
 from openkbd.collection.job import Job, ModelJob
 from openkbd.collection.overviews import Overviews
+from openkbd.collection.topics import Topics
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, unexpected
 from openkbd.stop import Stop
 
-JOBS: tuple[type[Job], ...] = (Overviews, Index)
+JOBS: tuple[type[Job], ...] = (Overviews, Index, Topics)
 
 
 log = logging.getLogger(__name__)
@@ -43,5 +44,7 @@ class LocalJobs:
             except FAULTS_OF_THE_BASE:
                 raise
             except Exception as error:
-                log.warning("the %s is out of date: %s", kind.__name__.lower(), unexpected(error))
+                log.warning(
+                    "cannot bring the %s up to date: %s", kind.__name__.lower(), unexpected(error)
+                )
         return not self._unfinished

@@ -3,7 +3,6 @@
 import functools
 import time
 from collections import deque
-from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
@@ -13,7 +12,8 @@ from msgspec import Struct
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.indexed import EvidenceRow
 from openkbd.catalog.overviews import Overview, Paragraph, read_overview
-from openkbd.catalog.term_index import SharedTerm, TermIndex
+from openkbd.catalog.term_index import TermIndex
+from openkbd.catalog.topics import MODEL_SOURCES
 from openkbd.collection.job import ModelJob, PayingRun
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
@@ -31,8 +31,24 @@ PARAGRAPHS, PARAGRAPH = 3, 900  # the latter in characters
 _EVIDENCE_BYTES = 900  # from one source
 
 
+class _Source(NamedTuple):
+    name: str
+    fingerprint: int
+    text: str
+
+
+class _Subject(NamedTuple):
+    """A term or a topic."""
+
+    key: str
+    page: str
+    label: str
+    basis: bytes
+    sources: list[_Source]  # strongest first
+
+
 class _Candidate(NamedTuple):
-    shared_term: SharedTerm
+    subject: _Subject
     future: Future[Overview]
 
 
@@ -47,7 +63,7 @@ class Overviews(ModelJob):
 
     @staticmethod
     def is_due(catalog: Catalog) -> bool:
-        return bool(catalog.due_overviews())
+        return catalog.has_due_overviews()
 
     def compute(self) -> None:
         term_index = TermIndex(self._ledger.catalog)
@@ -60,39 +76,52 @@ class Overviews(ModelJob):
             self._commit()
         return not (self._asked or self._due)
 
-    def _ask(self, term: str, term_index: TermIndex) -> None:
+    def _subject(self, key: str, term_index: TermIndex) -> _Subject | None:
+        if (topic := self._committer.renderer.outline.find(key)) and topic.basis:
+            digests = filter(None, map(term_index.indexed, topic.leading[:MODEL_SOURCES]))
+            sources = [
+                _Source(d.name, d.fingerprint, f"{d.title}: {d.digest.abstract or d.description}")
+                for d in digests
+            ]
+            return _Subject(key, topic.page, topic.title, topic.basis, sources) if sources else None
+        if (term := term_index.shared_term(key)) and term.basis:
+            sources = [_Source(r.name, r.fingerprint, _evidence(r)) for r in term_index.rows(key)]
+            return _Subject(key, term.page, term.label, term.basis, sources)
+        return None
+
+    def _ask(self, key: str, term_index: TermIndex) -> None:
         """Tokens are reserved here, in order, so that timing has no say in where a budget ends."""
-        if (shared_term := term_index.shared_term(term)) is None or shared_term.basis is None:
+        if (subject := self._subject(key, term_index)) is None:
             return
         model, budget = self._run.model, self._run.budget
-        stored = read_overview(self._ledger.disk, term)
-        if stored and stored.basis == shared_term.basis:  # a salvaged journal does not know of it
+        stored = read_overview(self._ledger.disk, key)
+        if stored and stored.basis == subject.basis:  # a salvaged journal does not know of it
             future: Future[Overview] = Future()
             future.set_result(stored)
         else:
-            question = _question(model.prompt_settings, shared_term, term_index.rows(term))
+            question = _question(model.prompt_settings, subject)
             if not budget.reserve(question.tokens):
                 self._give_up()
                 return
             pay = TaskBudget(budget, question.tokens).pay
             future = model.tasks.submit(functools.partial(model.ask, question, pay))
         future.add_done_callback(self._stop.wake)
-        self._asked.append(_Candidate(shared_term, future))
+        self._asked.append(_Candidate(subject, future))
 
     def _commit(self) -> None:
         written: dict[str, Overview] = {}
         failures: list[str] = []
         try:
             while self._asked and self._asked[0].future.done():
-                shared_term, future = self._asked.popleft()
+                subject, future = self._asked.popleft()
                 try:
-                    written[shared_term.term] = future.result()
+                    written[subject.key] = future.result()
                 except OverBudget:
                     self._give_up()
                 except ModelFailed as failure:
-                    failed = Overviewed(shared_term.term, shared_term.basis, str(failure))
+                    failed = Overviewed(subject.key, subject.basis, str(failure))
                     self._ledger.note([failed])
-                    failures.append(f"{shared_term.page} has no new overview: {failure}")
+                    failures.append(f"{subject.page} has no new overview: {failure}")
         finally:
             if written or failures:
                 self._ledger.note(self._run.take_spending())
@@ -121,22 +150,19 @@ class _Reply(Struct):
     paragraphs: list[_Paragraph]
 
 
-def _question(
-    prompt_settings: PromptSettings, shared_term: SharedTerm, rows: Sequence[EvidenceRow]
-) -> Question[Overview]:
-    """Ask for paragraphs that cite their sources. `rows` is the evidence, strongest first."""
-    assert shared_term.basis is not None
-    basis = shared_term.basis
+def _question(prompt_settings: PromptSettings, subject: _Subject) -> Question[Overview]:
+    """Ask for paragraphs that cite their sources."""
     # Models attend least to the middle of a prompt, so the weakest evidence goes there.
-    rows = [*rows[0::2], *reversed(rows[1::2])]
+    rows = [*subject.sources[0::2], *reversed(subject.sources[1::2])]
     share = min(_EVIDENCE_BYTES, prompt_settings.room // len(rows) - 8)
-    material = "\n".join(f"[{n}] {_evidence(row, share)}" for n, row in enumerate(rows, 1))
+    texts = (row.text.encode()[:share].decode(errors="ignore") for row in rows)
+    material = "\n".join(f"[{n}] {text}" for n, text in enumerate(texts, 1))
     task = (
-        f"Write the overview of a page on this subject: {shared_term.label}. Use the numbered "
+        f"Write the overview of a page on this subject: {subject.label}. Use the numbered "
         f"sources below. In up to {PARAGRAPHS} `paragraphs`, say what it is, what is known of it, "
         "and where they disagree. Give each its `text`, and the numbers of its `sources`."
     )
-    reminder = f"Now write the overview of {shared_term.label}, as JSON."
+    reminder = f"Now write the overview of {subject.label}, as JSON."
     number = {"type": "integer", "minimum": 1, "maximum": len(rows)}
     paragraph = record(text=string(PARAGRAPH), sources=several(number, len(rows)) | {"minItems": 1})
     schema = record(paragraphs=several(paragraph, PARAGRAPHS) | {"minItems": 1})
@@ -152,11 +178,10 @@ def _question(
         if not paragraphs:
             raise BadReply("had no text")
         sources = {row.name: row.fingerprint for row in rows}
-        return Overview(prompt_settings.model, basis, sources, tuple(paragraphs.values()))
+        return Overview(prompt_settings.model, subject.basis, sources, tuple(paragraphs.values()))
 
     return Question(prompt_settings, task, material, reminder, schema, read)
 
 
-def _evidence(row: EvidenceRow, size: int) -> str:
-    text = " ".join(quote.text for quote in row.mention.quotes) or row.description
-    return text.encode()[:size].decode(errors="ignore")
+def _evidence(row: EvidenceRow) -> str:
+    return " ".join(quote.text for quote in row.mention.quotes) or row.description

@@ -256,6 +256,8 @@ def _advice(
         advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
     elif is_idle and catalog.is_rendered and not catalog.listed:  # a large one is written last
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
+    elif is_idle and catalog.is_rendered and catalog.outline.is_due:
+        advice.append("the topics lack the latest changes: `openkbd resume` writes them")
     if not any(counts.values()) and (adopted := len(OpenkbRegistry(layout).refresh().documents)):
         advice.append(f"{adopted:,} ingested by OpenKB: `openkbd adopt` takes them over")
     try:

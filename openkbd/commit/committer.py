@@ -13,6 +13,7 @@ from journal import Record
 from openkbd.catalog import projection
 from openkbd.catalog.overviews import Overview, overviewed_terms
 from openkbd.catalog.term_index import TermIndex
+from openkbd.catalog.topics import Topic, as_record
 from openkbd.commit.decide import Decider
 from openkbd.commit.decisions import Decisions
 from openkbd.commit.ledger import Ledger
@@ -20,6 +21,7 @@ from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
 from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
+from openkbd.commit.topics import keep_outline, write_topics
 from openkbd.commit.writer import PageWriter
 from openkbd.errors import Blocked, Interrupted, describe
 from openkbd.kb import privacy
@@ -33,6 +35,8 @@ from openkbd.kb.layout import (
     STATE,
     SUMMARY,
     TERM_FOLDERS,
+    TOPICS,
+    WIKI,
     page_file,
     page_of,
 )
@@ -135,6 +139,7 @@ class Committer:
             documents = self._catalog.documents
             named = (documents.named(change.name) for change in changes if change.action == "set")
             names = [document.name for document in named if document and document.name]
+            writer.documents.update(names)
             dirty = self._term_index.update({name: documents.digest(name) for name in names})
             pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
             pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
@@ -144,17 +149,22 @@ class Committer:
         self.rewrite_stale_pages()
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
-        """Publish those, by term, whose evidence is still current. Return how many."""
+        """Publish those, by key, whose evidence is still current. Return how many."""
         published = 0
         with self._transaction() as writer:
             for term, overview in candidates.items():
-                shared_term = self._term_index.shared_term(term)
-                if shared_term and (shared_term.term, shared_term.basis) == (term, overview.basis):
+                if found := self.renderer.with_overview(term, overview):
                     writer.overview(term, overview)
-                    writer.page(shared_term.page, self.renderer.shared_term(shared_term, overview))
+                    writer.page(*found)
                     published += 1
         self.rewrite_stale_pages()
         return published
+
+    def publish_topics(self, topics: list[Topic]) -> None:
+        with self._transaction() as writer:
+            self._ledger.note([as_record(topics)])
+            write_topics(writer, self.renderer, topics)
+        self.rewrite_stale_pages()
 
     def rewrite_stale_pages(self) -> None:
         """Render again on top of the pages that people changed under a transaction."""
@@ -316,6 +326,8 @@ class Committer:
         """A copy of a page keeps saying what the wiki has taken back."""
         generated = self.renderer.pages() | self.renderer.index_pages()
         strays = stray_files(self._ledger.layout, generated)
+        if self._catalog.outline.is_due and not self.renderer.outline.stored:  # after a salvage
+            strays = (file for file in strays if not file.startswith(f"{WIKI}/{TOPICS}/"))
         self.notify(map(stray, sorted(itertools.islice(strays, MOST_NOTICES))))
 
     def _drop_overviews(self, writer: PageWriter, terms: Iterable[str]) -> None:
@@ -350,6 +362,7 @@ class Committer:
                     with self._ledger.store.transaction() as transaction:
                         stop = self._stop if interruptible else Stop()
                         yield (writer := PageWriter(self._ledger, transaction, stop))
+                        keep_outline(writer, self.renderer, self._catalog)
                 except BaseException as error:
                     self._abandon()
                     is_passed_on = isinstance(error, (OSError, Blocked, *FAULTS_OF_THE_BASE))

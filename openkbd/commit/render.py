@@ -9,20 +9,25 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import PublishedEntry
 from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
+from openkbd.catalog.topics import TOPIC_KEY
+from openkbd.commit.outline import OutlineRenderer
 from openkbd.commit.ownership import Ownership
 from openkbd.kb.layout import (
     CONCEPT,
     DOCUMENT_KINDS,
     ENTITY,
+    OVERVIEW,
     PAGE_FOLDERS,
     SOURCE,
     SUMMARY,
+    TOPICS,
     WIKI,
     PageKind,
     kind_of,
     page_file,
 )
 from openkbd.kb.stored import read_published
+from openkbd.text.markdown import generated_links
 from openkbd.text.terms import term_key
 from openkbd.wiki.block import Generated, Page
 from openkbd.wiki.index import INDEX, index_pages, without_lines
@@ -40,30 +45,52 @@ class Renderer:
         self._catalog = catalog
         self._term_index = term_index
         self._ownership = Ownership(disk, catalog)
+        self.outline = OutlineRenderer(disk, catalog, term_index)
 
     def page(self, page: str) -> Generated | None:
         """Render any page but the index."""
+        if page == OVERVIEW:
+            return self.outline.overview_page() if self._has_overview() else None
+        if page.startswith(f"{TOPICS}/"):
+            topic = self.outline.find(page)
+            return self.outline.topic_page(topic, self.overview(topic.key)) if topic else None
         kind = kind_of(page)
         return _RENDERERS[kind](self, kind, page.partition("/")[2]) if kind else None
 
     def shared_term(self, shared_term: SharedTerm, overview: Overview | None) -> Generated:
         return term_page(shared_term, self._term_index, self._catalog.links, overview)
 
+    def with_overview(self, key: str, overview: Overview) -> Wanted | None:
+        """Return the page of a term or a topic, unless its evidence has changed since."""
+        if (topic := self.outline.find(key)) and topic.basis == overview.basis:
+            is_current = overview.rests_on_current(self._term_index)
+            return (topic.page, self.outline.topic_page(topic, overview)) if is_current else None
+        shared_term = self._term_index.shared_term(key)
+        if shared_term and (shared_term.term, shared_term.basis) == (key, overview.basis):
+            return shared_term.page, self.shared_term(shared_term, overview)
+        return None
+
     def overview(self, term: str) -> Overview | None:
+        if term.startswith(TOPIC_KEY):
+            return self.outline.prose(term)
         overview = read_overview(self._disk, term)
         return overview if overview and overview.holds(term, self._term_index) else None
 
     def pages(self) -> set[str]:
         """Return every page that should exist, but for the index."""
         pages = {shared_term.page for shared_term in self._term_index.shared_terms()}
+        pages.update(topic.page for topic in self.outline.topics())
+        pages.update([OVERVIEW] * self._has_overview())
         names = self._term_index.names()
         return pages | {kind.page(name) for name in names for kind in DOCUMENT_KINDS}
 
-    def former_pages(self, current: Set[str]) -> set[str]:
+    def former_pages(
+        self, current: Set[str], folders: Iterable[str] = (*PAGE_FOLDERS, TOPICS)
+    ) -> set[str]:
         """Return the other pages that exist at a path where we once wrote one."""
         found = {
             f"{folder}/{file[:-3]}"
-            for folder in PAGE_FOLDERS
+            for folder in folders
             for file in self._files_in(folder)
             if file.endswith(".md") and file.isprintable()
         }
@@ -80,7 +107,8 @@ class Renderer:
         return {INDEX, *self._index_parts()}
 
     def index(self, published: list[PublishedEntry]) -> Iterator[Wanted]:
-        documents = ((d.name, self._term_index.description(d.name)) for d in published)
+        label, description = self._catalog.links.label, self._term_index.description
+        documents = ((d.name, label(d.name) or "", description(d.name)) for d in published)
         unused = self._index_parts()
         front = self._read(INDEX)
         existing = front.body if front.has_block else (front.data or b"").decode(errors="replace")
@@ -111,13 +139,21 @@ class Renderer:
         if (indexed := self._term_index.indexed(name)) is None:
             return None
         condition = self._catalog.documents.condition(name)
-        return summary_page(indexed, self._term_index.shared_term, self._catalog.links, condition)
+        links, near_copies = self._catalog.links, self._catalog.near_copies.of(name)
+        return summary_page(indexed, self._term_index.shared_term, links, near_copies, condition)
 
     def _term(self, kind: PageKind, name: str) -> Generated | None:
         shared_term = self._term_index.shared_term(term_key(name))
         if shared_term is None or shared_term.page != kind.page(name):
             return None
         return self.shared_term(shared_term, self.overview(shared_term.term))
+
+    def _has_overview(self) -> bool:
+        """A page of that name which somebody else wrote is left to serve."""
+        return self._catalog.documents.has_published() and not self._is_foreign(OVERVIEW)
+
+    def links_on(self, page: str) -> set[str]:
+        return {link.target for link in generated_links(self._read(page).body)}
 
     def _index_parts(self) -> set[str]:
         files = filter(_INDEX_PART.fullmatch, self._files_in(INDEX))

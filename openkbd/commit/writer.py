@@ -48,6 +48,8 @@ class PageWriter:
         self._emptied: set[str] = set()  # pages whose notes went to another
         self.notices: list[str] = []
         self.dropped: set[str] = set()  # pages that no link may lead to any more
+        self.seen: set[str] = set()  # pages; none may be written twice
+        self.documents: set[str] = set()  # that have come, changed or gone
 
     def page(
         self,
@@ -66,6 +68,7 @@ class PageWriter:
         self._stop.check()
         if page in self._emptied:
             return
+        self.seen.add(page)
         file = page_file(page)
         try:
             found = self._ownership.read(page, is_known=is_known)
@@ -88,6 +91,7 @@ class PageWriter:
         self, name: str, version: Version | None, earlier: Published | None, *, adopted: bool
     ) -> None:
         """Write all that is a document's own, but for its summary."""
+        self.documents.add(name)
         new = version.published if version else None
         self.file(digest_file(name), new.encode() if new else None)
         catalog = self._ledger.catalog

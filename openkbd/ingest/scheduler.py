@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from openkbd.catalog.advice import unmatched
 from openkbd.collection.deferred import due_model_jobs
 from openkbd.collection.job import PayingRun
+from openkbd.collection.topics import Topics
 from openkbd.commit.committer import CommitFailed, Committer, Effects
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
@@ -204,6 +205,10 @@ class Scheduler:
             return
         model, budget = run.models.get(name), run.models.budget
         paying = PayingRun(model, budget, run.models.take_spending, run.listener, run.queued)
+        if Topics.is_due(self._ledger.catalog):  # so that the model can write about them too
+            topics = Topics(self._ledger, self._committer, self._stop)
+            while not topics.step():
+                yield False
         for kind in due_model_jobs(self._ledger.catalog):
             job = kind(self._ledger, self._committer, self._stop, paying)
             while not job.step():

@@ -24,6 +24,7 @@ STATE = ".openkbd"
 JOURNAL = f"{STATE}/journal"
 DIGESTS = f"{STATE}/digests"
 OVERVIEWS = f"{DIGESTS}/overviews"
+TOPICS_FILE = f"{DIGESTS}/collection.topics"
 CACHE = f"{STATE}/cache"
 REQUESTS = f"{STATE}/requests"
 RESCUED = f"{STATE}/rescued"
@@ -35,6 +36,7 @@ SEARCH_INDEX = f"{STATE}/search.db"
 SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki
+OVERVIEW, TOPICS = "overview", "topics"  # the page and the folder that outline the collection
 INSIDE = b"!/"  # in a path, between a container and its member
 
 
@@ -171,6 +173,10 @@ class Layout:
     def has_generated_pages(self) -> bool:
         folders = (self.path(f"{WIKI}/{folder}").glob("*.md") for folder in PAGE_FOLDERS)
         return any(map(is_marked, itertools.chain.from_iterable(folders)))
+
+    def front_page(self) -> str:
+        """Return the page that a reader is sent to."""
+        return OVERVIEW if is_marked(self.path(page_file(OVERVIEW))) else "index"
 
     def path(self, relative: str) -> Path:
         return self.root / relative

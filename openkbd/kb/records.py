@@ -224,6 +224,12 @@ class Listed(Record, frozen=True):
     """The index and the registry now reflect every earlier record."""
 
 
+class Clustered(Record, frozen=True):
+    """The topics now reflect every earlier record."""
+
+    topics: list[tuple[str, str, int, bytes | None]]  # the key, page, size and basis of each
+
+
 class Rewritten(Record, frozen=True, tag="repainted"):
     """Files that a transaction left as a person made them are now up to date."""
 
@@ -348,6 +354,7 @@ AnyRecord = (
     | Styled
     | Corrected
     | Listed
+    | Clustered
     | Rewritten
     | Rescued
     | Overviewed

@@ -46,6 +46,12 @@ class Span(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     address: str = ""  # on the web, or else the title that a link had
 
 
+class WordCount(Struct, frozen=True, array_like=True, gc=False):
+    stem: str
+    count: int
+    spelling: str
+
+
 class Content(Metadata, frozen=True, omit_defaults=True):
     """What a worker made of a file. It packs the large parts, so the committer need not."""
 
@@ -61,6 +67,8 @@ class Content(Metadata, frozen=True, omit_defaults=True):
     packed_spans: bytes = b""
     is_untitled: bool = False
     created: str | None = None
+    packed_words: bytes = b""  # its commonest, for topics
+    sketch: bytes = b""  # of its text, for near-copies
 
     def digest(self) -> Digest:
         return _decode_digest(zlib.decompress(self.packed_digest))
@@ -75,7 +83,11 @@ class Content(Metadata, frozen=True, omit_defaults=True):
     def spans(self) -> list[Span]:
         return _decode_spans(zlib.decompress(self.packed_spans)) if self.packed_spans else []
 
+    def words(self) -> list[WordCount]:
+        return _decode_words(self.packed_words)
 
+
+_decode_words = msgspec.msgpack.Decoder(list[WordCount]).decode
 _decode_spans = msgspec.msgpack.Decoder(list[Span]).decode
 
 

@@ -19,7 +19,7 @@ from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb import privacy
 from openkbd.kb.faults import CatalogDamaged, translate_errors
 from openkbd.kb.layout import Layout, page_file
-from openkbd.kb.lock import Holder, OwnerLock, current_owner
+from openkbd.kb.lock import Holder, OwnerLock, current_owner, is_locked
 from openkbd.kb.progress import Progress, mounts_of_format_1
 from openkbd.kb.records import Closed, Mounted, RunOptions
 from openkbd.kb.settings import Settings, load_settings
@@ -33,6 +33,7 @@ from openkbd.owner.recovery import RecoveryReport, recover
 from openkbd.prepare.job import Executor
 from openkbd.protocol.events import Event, Listener
 from openkbd.protocol.report import ReportBuilder
+from openkbd.protocol.requests import waiting_requests
 from openkbd.stop import Stop
 from openkbd.wiki.index import INDEX
 from openkbd.workers.executor import open_executor
@@ -136,7 +137,13 @@ class Owner:
                 wait = self.turn()
                 self.stop.wait(0 if builder.is_done else wait)
         self.stop.check()
+        self.finish_deferred()
+
+    def finish_deferred(self) -> None:
+        """What takes more than one turn is left to the next owner, if a command waits to be it."""
         while not self.run_deferred():
+            if any(map(is_locked, waiting_requests(self.layout).values())):
+                break
             self.stop.wait(1)
             self.stop.check()
         self._indexer.wait(self.stop)
@@ -197,7 +204,8 @@ class Owner:
         self._indexer.finish()
         is_done = self._deferred.step()
         self.log_notices()
-        self.drop_caches()
+        if is_done:
+            self.drop_caches()
         return is_done
 
     def drop_caches(self) -> None:

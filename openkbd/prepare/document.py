@@ -33,6 +33,7 @@ from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.embedded import compile_digest, with_mentions
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
 from openkbd.prepare.packed_pictures import PackedPictures
+from openkbd.prepare.profile import packed_words, text_sketch
 from openkbd.prepare.reasons import OUT_OF_MEMORY, UNREADABLE, unsupported
 from openkbd.prepare.source import Source
 from openkbd.prepare.survey import survey
@@ -229,5 +230,7 @@ def _content(job: Job, converted: Converted) -> Content:
         inputs=converted.inputs,
         is_untitled=converted.is_untitled,
         created=converted.created,
+        packed_words=packed_words(converted.markdown),
+        sketch=text_sketch(converted.markdown),
         **converted.metadata(),
     )

@@ -36,6 +36,7 @@ from openkbd.openkb.registry import OURS, read_registry
 from openkbd.prepare.citations import citations
 from openkbd.prepare.convert import format_of
 from openkbd.prepare.convert.syntax import letters
+from openkbd.prepare.profile import packed_words, text_sketch
 from openkbd.text.terms import term_key
 from openkbd.wiki import front_matter, readback
 from openkbd.wiki.block import Page
@@ -105,6 +106,8 @@ class Pages:
             title=title,
             references=cited.references,
             packed_spans=pack_spans(cited.spans),
+            packed_words=packed_words(text),
+            sketch=text_sketch(text),
             **metadata.metadata(),
         )
         origin = Origin(summary.url) if summary.url else None

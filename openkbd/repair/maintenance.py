@@ -58,9 +58,11 @@ def recover(
 
 def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
     def finish(owner: Owner) -> RecoveryReport:
-        if not owner.catalog.is_rendered:
+        if is_unrendered := not owner.catalog.is_rendered:
             owner.apply_style()
         owner.corrector.follow()  # a person may have saved the file under an open transaction
+        if is_unrendered:  # as after a salvage, which must take over the topics' pages too
+            owner.finish_deferred()
         owner.log_notices()
         owner.recovery.queued = owner.catalog.documents.counts().get("queued", 0)
         return owner.recovery

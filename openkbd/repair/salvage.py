@@ -18,6 +18,7 @@ from openkbd.catalog import projection, snapshot
 from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.catalog.overviews import overviewed_terms, read_overview
+from openkbd.catalog.topics import as_record, read_topics
 from openkbd.commit.ownership import Ownership
 from openkbd.errors import UsageError
 from openkbd.kb import records
@@ -31,6 +32,7 @@ from openkbd.kb.layout import (
     SOURCE,
     STAGING,
     STATE,
+    TOPICS_FILE,
     WIKI,
     Layout,
     digest_file,
@@ -244,6 +246,8 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     new: list[Record] = [records.Run(run, "salvage", None, time.time(), records.RunOptions())]
     new += [records.Closed()] * old.is_closed
     new += [records.Mounted(old.mounts), _proofs(disk, sound, old)]
+    if topics := read_topics(disk):  # the outcomes that follow leave them due
+        new.append(as_record(topics))
     # Each keeps its bytes out, and leaves no document.
     for content, path in old.documents.all_kept_out():
         new.append(Outcome(run, path, "removed", None, hash=content))
@@ -290,6 +294,7 @@ def _proofs(disk: Disk, sound: list[Published], old: Catalog) -> records.Wrote:
     """What the old journal proved, and the files that the new one takes for its own."""
     files = [digest_file(published.name) for published in sound]
     files += (overview_file(term) for term in overviewed_terms(disk) if read_overview(disk, term))
+    files += [TOPICS_FILE] if read_topics(disk) else []
     proofs = [(file, fingerprint(disk.read(file)) or b"") for file in files if file.isprintable()]
     for published in sound:
         for key in (published.copy, published.origin and published.path):

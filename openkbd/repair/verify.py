@@ -182,6 +182,9 @@ class _Verifier:
         pages = renderer.pages()
         checked = pages | renderer.former_pages(pages) | renderer.index_pages()
         for page in renderer.in_turn(sorted(checked - self._checked - renderer.index_pages())):
+            if renderer.outline.may_lag(page):
+                self._check_links(page, Page(self._read(page_file(page))))
+                continue
             with contextlib.suppress(DigestDamaged):  # which has been reported
                 self._check_page(page, renderer.page(page))
         strays = sorted(stray_files(self._layout, checked))

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from openkbd.commands import read
 from openkbd.commands.status import STATES
-from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, Layout, image_type
+from openkbd.kb.layout import OVERVIEW, SUMMARY, TERM_FOLDERS, Layout, image_type
 from openkbd.kb.records import State
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.search.browse import Entries
@@ -37,7 +37,8 @@ def add_wiki_views(app: Flask, layout: Layout) -> None:
 
     @app.get("/")
     def front() -> ResponseReturnValue:
-        return redirect(page_url(INDEX) if wiki_files.has(INDEX) else "/status")
+        page = layout.front_page()
+        return redirect(page_url(page) if wiki_files.has(page) else "/status")
 
     @app.get("/wiki/<path:file>")
     def wiki(file: str) -> ResponseReturnValue:
@@ -121,7 +122,7 @@ def _show_page(wiki_files: WikiFiles, page: str, view: read.PageView) -> str:
         title=view.title,
         body=body,
         has_heading=article.opens_with(body, view.title),
-        picture=None if is_index else picture(view),
+        picture=None if is_index or page == OVERVIEW else picture(view),
         shown_backlinks=SHOWN_BACKLINKS,
     )
 

@@ -139,6 +139,8 @@ class PageWatcher:
             if (data := self._disk.read(file)) and written.is_latest(file, data):
                 return None
         renderer = self._committer.renderer
+        if renderer.outline.may_lag(page):
+            return None
         if page.partition("/")[0] != INDEX:
             generated = renderer.page(page)
         elif self._catalog.listed:

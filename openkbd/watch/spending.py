@@ -51,6 +51,8 @@ class ModelJobTimer:
             return False
         if not any(due_model_jobs(self._catalog)):
             self.next_due, self._retry_seconds = _NEVER, FIRST_RETRY_SECONDS
+            if self._catalog.outline.is_due:  # new topics will want overviews
+                self.note_change()
             return False
         self.next_due = time.monotonic() + self._retry_seconds
         self._retry_seconds = min(LONGEST_RETRY_SECONDS, 4 * self._retry_seconds)

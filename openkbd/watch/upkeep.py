@@ -24,6 +24,7 @@ class Upkeep:
         self._owner = owner
         self._quiet_at = self._overdue_at = self._jobs_allowed = 0.0
         self._jobs_wait = False
+        self._spent = 0.0  # on the jobs that are under way
 
     def note_work(self) -> None:
         now = time.monotonic()
@@ -31,6 +32,9 @@ class Upkeep:
         self._overdue_at = min(self._overdue_at, now + TRICKLE_SECONDS)
 
     def turn(self) -> None:
+        if self._spent and not self._owner.runs:
+            self._step_jobs()
+            return
         now = time.monotonic()
         is_due = now >= min(self._quiet_at, self._overdue_at)
         may_run = now >= self._jobs_allowed
@@ -39,9 +43,18 @@ class Upkeep:
         self._quiet_at = self._overdue_at = _NEVER
         self._jobs_wait = not may_run
         if may_run:
-            self._jobs_wait = not self._owner.run_deferred()
-            self._jobs_allowed = now + JOB_SPACING * (time.monotonic() - now)
-        self._give_back_memory()
+            self._step_jobs()
+        else:
+            self._give_back_memory()
+
+    def _step_jobs(self) -> None:
+        started = time.monotonic()
+        is_done = self._owner.run_deferred()
+        self._spent += time.monotonic() - started
+        if is_done:
+            self._jobs_allowed = time.monotonic() + (JOB_SPACING - 1) * self._spent
+            self._spent = 0.0
+            self._give_back_memory()
 
     def _give_back_memory(self) -> None:
         self._owner.drop_caches()

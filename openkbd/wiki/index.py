@@ -28,18 +28,18 @@ class _Entry(NamedTuple):
 
 
 def index_pages(
-    documents: Iterable[tuple[str, str]],
+    documents: Iterable[tuple[str, str, str]],
     shared_terms: Iterable[SharedTerm],
     existing: str = "",
     is_foreign: Callable[[str], bool] = lambda page: False,
 ) -> Iterator[tuple[str, Generated]]:
-    """Yield each page of the index. `documents` are names and descriptions, in reading order.
+    """Yield each page of the index. `documents` are names, titles and descriptions, in order.
 
     The lines of the `existing` front page stay if the page that they list `is_foreign`.
     """
     ranked = sorted(shared_terms, key=lambda shared_term: (-shared_term.sources, shared_term.page))
     sections = {
-        "Documents": (_entry(SUMMARY.page(name), " (short)", text) for name, text in documents),
+        "Documents": itertools.starmap(_document, documents),
         "Concepts": (_entry(t.page, "", t.description) for t in ranked if not t.type),
         "Entities": (_entry(t.page, f" ({t.type})", t.description) for t in ranked if t.type),
     }
@@ -102,6 +102,13 @@ def _parts(title: str, entries: Iterator[_Entry]) -> Iterator[tuple[str, str, li
     for number, part in enumerate(iter(lambda: list(itertools.islice(entries, PART_SIZE)), []), 1):
         first, last = (entry.page.partition("/")[2] for entry in (part[0], part[-1]))
         yield f"{INDEX}/{title.lower()}-{number:03d}", f"{title} from {first} to {last}", part
+
+
+def _document(name: str, title: str, description: str) -> _Entry:
+    """OpenKB allows the link no label, so the title opens the description."""
+    page, said = SUMMARY.page(name), prose(shorten(description))
+    line = f"- [[{page}]] (short) — **{prose(shorten(title or name))}**"
+    return _Entry(page, line if title.startswith(description) else f"{line}: {said}")
 
 
 def _entry(page: str, kind: str, description: str) -> _Entry:

@@ -13,8 +13,10 @@ from openkbd.kb.digest import IMAGE_SCHEME, Quote
 from openkbd.kb.layout import (
     CONCEPT,
     ENTITY,
+    OVERVIEW,
     SOURCE,
     SUMMARY,
+    TOPICS,
     image_folder,
     kind_of,
 )
@@ -45,6 +47,8 @@ _TRACES = {
     SUMMARY.folder: re.compile(r"^Full text: \[\[sources/.*\]\]\s*$", re.MULTILINE),
     CONCEPT.folder: _TERM_TRACE,
     ENTITY.folder: _TERM_TRACE,
+    OVERVIEW: re.compile(r"^This wiki is made from [\d,]+ document", re.MULTILINE),
+    TOPICS: re.compile(r"^A topic of [\d,]+ documents? in this \[\[", re.MULTILINE),
     "index": re.compile(r"^(?:Documents: [\d,]+, concepts: |# \w+ from .* to )", re.MULTILINE),
 }
 _IMAGE = re.compile(re.escape(IMAGE_SCHEME) + r"([\w.-]+)")
@@ -84,6 +88,7 @@ def summary_page(
     indexed: IndexedDigest,
     find_shared_term: FindTerm,
     links: Links,
+    near_copies: list[str],
     condition: str | None = None,
 ) -> Generated:
     concepts: list[str] = []
@@ -111,7 +116,7 @@ def summary_page(
         ),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
-        *_citations(indexed.name, links),
+        *_related_documents(indexed.name, links, near_copies),
         *_section(WARNINGS_HEADING, map(prose, indexed.published.content.warnings)),
         f"Full text: [[{SOURCE.page(indexed.name)}]]",
         *([] if origin else [about.original(indexed.published.path)]),
@@ -141,7 +146,7 @@ def term_page(
     related = _related(rows, term_index.shared_term)
     related.pop(shared_term.page, None)  # a synonym
     if overview is not None:
-        parts += _overview(overview, related)
+        parts += overview_paragraphs(overview, related)
 
     shown = sorted(rows, key=_prominence)
     parts.append(EVIDENCE_HEADING)
@@ -165,20 +170,23 @@ def term_page(
     return Generated("\n\n".join(parts) + "\n", fields)
 
 
-def _citations(name: str, links: Links) -> list[str]:
+def _related_documents(name: str, links: Links, near_copies: list[str]) -> list[str]:
     def listing(names: list[str], total: int) -> Iterable[str]:
         yield from (link(SUMMARY.page(other), links.label(other) or other) for other in names)
         if more := total - len(names):
             yield f"and {more:,} more, which `openkbd show` lists"
 
     cited, citers = links.cites(name), links.times_cited(name)
+    # Their titles are mostly the same, so it takes their names to tell them apart.
+    versions = (link(SUMMARY.page(other), other) for other in near_copies)
     return [
+        *_section("Near-copies", versions),
         *_section("Cites", listing(cited[:MOST_CITED], len(cited))),
         *_section("Cited by", listing(links.cited_by(name, MOST_CITERS) if citers else [], citers)),
     ]
 
 
-def _overview(overview: Overview, related: dict[str, str]) -> list[str]:
+def overview_paragraphs(overview: Overview, related: dict[str, str]) -> list[str]:
     pages = {label.lower(): page for page, label in related.items()}
     parts = ["## Overview"]
     for paragraph in overview.paragraphs:

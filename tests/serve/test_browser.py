@@ -136,7 +136,7 @@ def test_a_browser_is_refused_until_it_has_opened_the_printed_address(browser, s
     assert browser.texts("h1") == ["This wiki needs its token"]
     browser.open(site.printed)
     seen = browser.value("[location.href, document.referrer, document.cookie]")
-    assert seen == [f"{site.address}/wiki/index.md", "", ""]
+    assert seen == [f"{site.address}/wiki/overview.md", "", ""]
 
 
 def test_two_bases_stay_open_in_one_browser_and_outlast_a_restart(browser, site, kb):
@@ -156,7 +156,7 @@ def test_the_address_that_open_hands_over_lets_the_browser_in(browser, kb, tmp_p
     site = Site(kb, "--open", env=fake_opener(tmp_path))
     wait_for((tmp_path / "opened").exists)
     browser.open((tmp_path / "opened").read_text().strip())
-    assert browser.value("location.href") == f"{site.address}/wiki/index.md"
+    assert browser.value("location.href") == f"{site.address}/wiki/overview.md"
     assert "crop rotation" in browser.texts("article")[0]
 
 

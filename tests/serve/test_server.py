@@ -26,7 +26,7 @@ def links(text):
 
 def test_every_link_leads_somewhere_and_browsing_changes_nothing(site):
     before = tree(site.kb.wiki), tree(site.kb.state / "journal")
-    assert site.get("/").headers["Location"] == "/wiki/index.md"
+    assert site.get("/").headers["Location"] == "/wiki/overview.md"
     waiting, seen = ["/wiki/index.md", "/search?q=tidal", "/backlinks/concepts/tidal-power"], set()
     while waiting:
         if (path := waiting.pop()) not in seen:

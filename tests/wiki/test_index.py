@@ -14,7 +14,7 @@ def links(generated):
 
 def test_a_long_index_is_split_and_still_lists_every_page():
     numbers = range(PART_SIZE + 1)
-    documents = [(f"d{n}", "A document.") for n in numbers]
+    documents = [(f"d{n}", "A title", "A document.") for n in numbers]
     topics = [
         SharedTerm(f"t{n}", f"concepts/t{n}", f"t{n}", "", 2 + n, "A term.", None) for n in numbers
     ]
@@ -24,7 +24,7 @@ def test_a_long_index_is_split_and_still_lists_every_page():
     assert sorted(page for page in front if page.startswith("index/")) == sorted(parts)
     most_shared = [topic.page for topic in reversed(topics)][:FRONT_TERMS]
     assert [page for page in front if page not in parts] == most_shared
-    every_page = [f"summaries/{name}" for name, _ in documents] + [t.page for t in topics]
+    every_page = [f"summaries/{name}" for name, *_ in documents] + [t.page for t in topics]
     assert sorted(page for part in parts.values() for page in links(part)) == sorted(every_page)
 
 

@@ -10,7 +10,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from openkbd.kb.layout import SOURCE, SUMMARY, kind_of
+from openkbd.kb.layout import OVERVIEW, SOURCE, SUMMARY, TOPICS, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.links.resolve import bare, is_searched, search_keys, spelt_out
 from openkbd.search.index.tables import SEARCHED, Body, Content
@@ -26,6 +26,7 @@ _LONGEST_TITLE = 1000
 _BEGIN, _END = "<!-- openkbd:begin", "<!-- openkbd:end -->"
 _SUMMARY_FRAME = re.compile(r"\n(?:## |Full text: \[\[|Original: \[).*")
 _PLACE = re.compile(r" \*\([^*\n]*\)\*$", re.MULTILINE)
+_OUTLINE_FRAME = re.compile(r"\n(?:## |- |A topic of |This wiki is |Every page is ).*")
 _TOPIC_FRAME = re.compile(r"\n(?:> — .*|## Overview)")
 
 
@@ -134,10 +135,13 @@ def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:
     before, _, rest = text.partition(_BEGIN)
     block, _, after = rest.partition("\n")[2].partition(_END)
     kind = kind_of(page)
-    links = [] if kind in (None, SOURCE) else markdown.generated_links(block)
+    is_topic = page.startswith(f"{TOPICS}/")
+    links = markdown.generated_links(block) if is_topic or kind not in (None, SOURCE) else []
     for warning in WARNINGS.values():
         block = block.replace(f"{warning}\n\n", "", 1)
-    if kind is SUMMARY:
+    if is_topic or page == OVERVIEW:  # a title and a model's prose; the rest repeats other pages
+        block = _OUTLINE_FRAME.sub("", block)
+    elif kind is SUMMARY:
         block = _PLACE.sub("", _SUMMARY_FRAME.sub("", block))
     elif kind and kind.is_term:
         block = _PLACE.sub("", _own_words(block))

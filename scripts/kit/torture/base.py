@@ -145,7 +145,8 @@ class Base:
             for target in _LINK.findall(text):
                 require(target in pages, f"{page} has a dangling link to {target}")
         listed = set(_LINK.findall(pages.get("index", "")))
-        for page in pages.keys() - {"index"}:
+        listed.update(_LINK.findall(pages.get("overview", "")))
+        for page in pages.keys() - {"index", "overview"}:
             entry = page.replace("sources/", "summaries/")
             require(entry in listed, f"{page} is there, but the index lacks {entry}")
 

@@ -1,0 +1,166 @@
+"""Sorting the documents into topics.
+
+A sample is clustered, and every document then joins the nearest centre, so the cost is linear.
+The work goes in slices between commits, and is given up once one of those changes its inputs.
+"""
+
+import hashlib
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import msgspec
+
+from openkbd.catalog import outline
+from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.term_index import TermIndex
+from openkbd.catalog.topics import MODEL_SOURCES, Topic, pack_names
+from openkbd.collection import titles
+from openkbd.collection.clusters import Centres, Steps, Vector, Weights, find_centres
+from openkbd.collection.job import Job
+from openkbd.commit.committer import Committer
+from openkbd.commit.ledger import Ledger
+from openkbd.kb.stored import WordCount
+from openkbd.stop import Stop
+from openkbd.text.terms import slug, term_key
+
+SAMPLE = 2000
+LISTED = 100  # documents on a topic's page
+SLICE_SECONDS = 0.02
+_EXAMINED = 60  # of a topic's documents, for its title and terms
+_BATCH = 500
+
+
+class Topics(Job):
+    def __init__(self, ledger: Ledger, committer: Committer, stop: Stop) -> None:
+        super().__init__(ledger, committer, stop)
+        self._outline = ledger.catalog.outline
+        self._inputs = self._outline.changes
+        self._steps = _Clustering(ledger.catalog).topics()
+        self._topics: list[Topic] | None = None
+
+    @staticmethod
+    def is_due(catalog: Catalog) -> bool:
+        return catalog.outline.is_due
+
+    def compute(self) -> None:
+        deadline = time.monotonic() + SLICE_SECONDS
+        try:
+            while self._inputs == self._outline.changes and time.monotonic() < deadline:
+                next(self._steps)
+            self._stop.wake()
+        except StopIteration as end:
+            self._topics = end.value
+
+    def publish(self) -> bool:
+        if self._topics is not None:
+            self._committer.publish_topics(self._topics)
+        return self._topics is not None or self._inputs != self._outline.changes
+
+
+class _Clustering:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._term_index = TermIndex(catalog)
+        self._hidden = set(map(term_key, catalog.style.blocked_terms))
+        self._slugs: Counter[str] = Counter()
+
+    def topics(self) -> Steps[list[Topic]]:
+        names = self._catalog.outline.sample(SAMPLE)
+        if len(names) < outline.FEWEST_FOR_TOPICS:
+            return []
+        sample: dict[str, dict[str, int]] = {}
+        for name in self._catalog.near_copies.distinct(names):
+            sample[name] = _counts(self._words(name))
+            yield
+        weights, vectors = Weights(list(sample.values())), {}
+        usual: Vector = defaultdict(float)
+        for name, counts in sample.items():
+            vectors[name] = weights.vector(counts)
+            for word, weight in vectors[name].items():
+                usual[word] += weight / len(sample)
+            yield
+        centres = yield from find_centres(list(vectors.values()))
+        topics = []
+        for members in (yield from self._assign(centres, weights, vectors)):
+            held = set(members)
+            examined = {name: vector for name, vector in vectors.items() if name in held}
+            if topic := (yield from self._topic(members, examined, usual)):
+                topics.append(topic)
+        return topics
+
+    def _assign(
+        self, centres: Centres, weights: Weights, vectors: dict[str, Vector]
+    ) -> Steps[list[list[str]]]:
+        """Return the largest group first, and in each its most typical and most cited documents."""
+        groups = defaultdict(list)
+        for name in self._names() if centres.count else ():
+            vector = vectors.get(name) or weights.vector(_counts(self._words(name)))
+            if found := centres.nearest(vector):
+                standing = 1 + math.log1p(self._catalog.links.times_cited(name)) / 2
+                groups[found[0]].append((-found[1] * standing, name))
+            yield
+        ranked = []
+        for group in groups.values():
+            ranked.append([name for _, name in sorted(group)])
+            yield
+        return sorted(ranked, key=lambda names: (-len(names), names[0]))
+
+    def _topic(
+        self, names: list[str], vectors: dict[str, Vector], usual: Vector
+    ) -> Steps[Topic | None]:
+        self._term_index.forget()
+        members = []
+        for name in list(vectors)[:_EXAMINED]:
+            if indexed := self._term_index.indexed(name):
+                shared = {*filter(None, map(self._term_index.shared_term, indexed.mentions))}
+                spellings = {word.stem: word.spelling for word in self._words(name)}
+                members.append(titles.Member(name, indexed.title, vectors[name], spellings, shared))
+            yield
+        terms = titles.main_terms(members, len(names))
+        parts = titles.title_parts(members, terms, usual, lambda t: term_key(t) in self._hidden)
+        if not parts:
+            return None
+        self._slugs[file := slug(" ".join(part.text for part in parts))] += 1
+        return Topic(
+            slug=file if self._slugs[file] == 1 else f"{file}_{self._slugs[file]}",
+            title=(title := titles.title(parts)),
+            witnesses=[{name: self._hash(name) for name in part.witnesses} for part in parts],
+            terms={term.term: term.page for term in terms},
+            size=len(names),
+            leading=(leading := self._catalog.near_copies.distinct(names[:LISTED])),
+            packed_names=pack_names(names),
+            basis=self._basis(title, leading),
+        )
+
+    def _basis(self, title: str, leading: list[str]) -> bytes | None:
+        """As for a term, a model writes about a topic once it has read some of its sources."""
+        sources = [*filter(None, map(self._term_index.indexed, sorted(leading[:MODEL_SOURCES])))]
+        if not any(source.digest.model for source in sources):
+            return None
+        fingerprints = [(source.name, source.fingerprint) for source in sources]
+        return hashlib.sha256(msgspec.msgpack.encode([title, fingerprints])).digest()[:12]
+
+    def _names(self) -> Iterator[str]:
+        names = [""]
+        while names := self._catalog.outline.names_after(names[-1], _BATCH):
+            yield from names
+
+    def _words(self, name: str) -> list[WordCount]:
+        """Until an older release's document is converted again, its terms stand in."""
+        if (published := self._catalog.documents.digest(name)) is None:
+            return []
+        if published.content.packed_words:
+            return published.content.words()
+        digest = published.content.digest()
+        words = (word for term in digest.concepts + digest.entities for word in term.name.split())
+        return [WordCount(word.lower(), n, word) for word, n in Counter(words).items()]
+
+    def _hash(self, name: str) -> bytes:
+        document = self._catalog.documents.named(name)
+        return (document and document.published) or b""
+
+
+def _counts(words: list[WordCount]) -> dict[str, int]:
+    return {word.stem: word.count for word in words}
