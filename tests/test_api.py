@@ -98,4 +98,5 @@ def test_the_public_names_and_arguments_stay():
         "search": "query limit filters",
         "show": "name_or_path",
         "status": "",
+        "topics": "",
     }

@@ -24,6 +24,7 @@ STATES = {
     "twin.md": "duplicate",
 }
 ABOUT = re.compile(rb"title: .*\n|\nOriginal: .*\n|\n<!-- openkbd:properties .*\n")
+INDEXED = re.compile(rb"\[\[summaries/.*?\]\]")
 KEPT = {
     "summaries/tide-2": ["rating: 5", "My first note.\nMy second note.\n"],
     "summaries/secret": ["Why I removed it."],
@@ -68,7 +69,9 @@ def test_the_first_owner_closes_it_and_only_adds_to_its_pages(old):
     assert any("closed wiki/, .openkbd/" in notice for notice in report["notices"])
     assert [stat.S_IMODE(folder.stat().st_mode) for folder in (old.wiki, old.state)] == [0o700] * 2
     before, after = without_warnings(before), without_warnings(old.pages())
+    assert b"This wiki is made from" in after.pop("overview.md")
     assert after.keys() == before.keys()
+    assert INDEXED.findall(after.pop("index.md")) == INDEXED.findall(before["index.md"])
     for page, data in after.items():
         added = ABOUT.sub(b"", data) if page.startswith("summaries/") else data
         assert added == before[page], page

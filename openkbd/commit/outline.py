@@ -14,6 +14,7 @@ from openkbd.catalog.overviews import Overview, read_overview
 from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.catalog.topics import Topic, read_topics
 from openkbd.kb.layout import OVERVIEW, SUMMARY, TOPICS
+from openkbd.kb.records import RENDERER_VERSION
 from openkbd.wiki.block import Generated
 from openkbd.wiki.outline import STARTS, Entry, Facts, overview_page, topic_page
 
@@ -39,8 +40,8 @@ class OutlineRenderer:
         return next((topic for topic in found if topic.holds(self._catalog)), None)
 
     def may_lag(self, page: str) -> bool:
-        if page == OVERVIEW:
-            return not self._catalog.listed
+        if page == OVERVIEW:  # an older release wrote none
+            return not self._catalog.listed or self._catalog.style.renderer != RENDERER_VERSION
         return page.startswith(f"{TOPICS}/") and self._catalog.outline.is_due
 
     def resting_on(self, pages: Set[str]) -> Iterator[Topic]:

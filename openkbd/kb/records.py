@@ -27,7 +27,7 @@ Rank = tuple[int, int]  # the run and position that put a document in reading or
 
 LARGEST = 2**63 - 1  # of the numbers that the journal and the catalog can hold
 # Raise it whenever the same digests would render differently.
-RENDERER_VERSION = 4
+RENDERER_VERSION = 5
 UNPLACED = -1  # the position in a rank, until all that it is ordered against has been read
 OUT_OF_DATE: Stamp = (-1, 0, 0)  # no file has it
 
