@@ -12,6 +12,7 @@ from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
 from openkbd.prepare.embedded.entities import group_names, proper_words
 from openkbd.prepare.embedded.evidence import choose_quotes, readability
+from openkbd.prepare.embedded.german_names import find_german_names
 from openkbd.prepare.embedded.names import NameFinder
 from openkbd.prepare.embedded.phrases import (
     complete_phrase,
@@ -71,7 +72,8 @@ def _candidates(
     document: Document,
 ) -> tuple[list[Candidate], list[Candidate], list[Candidate], set[str]]:
     """Return the best phrases and names, named and in order; all phrases; and the proper words."""
-    mentions = NameFinder(document).find()
+    is_german = document.language.capitalises_nouns
+    mentions = find_german_names(document) if is_german else NameFinder(document).find()
     entities = group_names(document, mentions)
     proper = proper_words(entities)
     phrases = find_phrases(document, mentions)

@@ -12,7 +12,7 @@ from openkbd.prepare.embedded.context import leans
 from openkbd.prepare.embedded.correspondence import Letter, read_letter
 from openkbd.prepare.embedded.inline import CITED, finish, visible
 from openkbd.prepare.embedded.languages import detect
-from openkbd.prepare.embedded.margins import with_margins, without_remarks
+from openkbd.prepare.embedded.margins import with_margins, without_imprints, without_remarks
 from openkbd.prepare.embedded.title import (
     MAX_TITLE_CHARS,
     NOTE_MARK,
@@ -41,7 +41,7 @@ _SALUTATION = re.compile(
 )
 _OPENING_MARK = re.compile(rf"{NOTE_MARK}(?: |$)")
 _ABBREVIATIONS = tuple(  # that the splitter does not know
-    f" {word}. " for word in ("cf", "Chap", "zzgl", "inkl", "exkl", "gem", "bzgl", "ca", "Nr")
+    f" {word}. " for word in "cf|Chap|zzgl|inkl|exkl|gem|bzgl|ca|Nr|GmbH & Co|Dña".split("|")
 )
 
 _REPLY = re.compile(r"^(?:(?:re|fwd?|aw|wg): *)+", re.IGNORECASE)  # which is no term
@@ -82,9 +82,9 @@ def read_document(converted: Converted) -> Document:
     stated = finish(visible(converted.title[:1000])).text
     title = stated if stated and not is_generic(stated) else ""
     title = title or ("" if converted.is_untitled else find_title(passages))
-    passages = list(with_margins(passages, converted.properties))
+    passages = list(with_margins(without_imprints(passages), converted.properties))
     if title:
-        body = [passage for passage in passages if passage.text != title]
+        body = [passage for passage in passages if not _restates(passage, title)]
         passages = [Passage(Kind.HEADING, _REPLY.sub("", title) or title, "", []), *body]
     step = len(passages) // 6 + 1
     language = detect(" ".join(passage.text[:300] for passage in passages[::step])[:800])
@@ -97,6 +97,11 @@ def read_document(converted: Converted) -> Document:
     ]
     chars = sum(len(passage.text) for passage in passages)
     return Document(_label(title), language, sentences, chars, own_names, letter)
+
+
+def _restates(passage: Passage, title: str) -> bool:
+    label, _, value = passage.text.partition(": ")
+    return passage.text == title or (label == "Title" and title.endswith(value))
 
 
 def _letter_blocks(letter: Letter) -> Iterator[Block]:
@@ -167,6 +172,8 @@ def _sentences(
         end = start + len(text)
         stressed = [passage.text[i:j] for i, j in passage.stressed if start <= i < end]
         tags = language.tags(words)
+        if passage.kind is Kind.MARGIN and (label := _label_length(words)):
+            tags = "." * label + tags[label:]
         is_leaning = is_prose and bool(words) and leans(words, tags, own_names, is_first=is_first)
         is_first = False
         yield Sentence(
@@ -180,6 +187,11 @@ def _sentences(
             is_whole,
             is_leaning,
         )
+
+
+def _label_length(words: list[Word]) -> int:
+    """A field's label is no term."""
+    return next((at for at, word in enumerate(words[:4]) if word.text == ":"), 0)
 
 
 def _is_boilerplate(text: str) -> bool:

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
 from openkbd.prepare.embedded.words import ENGLISH as LISTS
+from openkbd.prepare.embedded.words import tags_of
 from openkbd.text.terms import regular_form
 
-# Where a word is in two lists, the later one wins.
-_TAGS = {
-    word: tag
-    for section, tag in {
+_TAGS = tags_of(
+    LISTS,
+    {
         "common nouns": "N",
         "vague nouns": "N",
         "not adjectives": "N",
@@ -25,9 +25,8 @@ _TAGS = {
         "before verbs": "M",
         "prepositions": "P",
         "determiners": "D",
-    }.items()
-    for word in LISTS[section]
-} | {"to": "T"}
+    },
+) | {"to": "T"}
 _VERBS = LISTS["verbs"] | LISTS["nouns or verbs"]
 _ADJECTIVE_ENDINGS = (
     *("able", "ible", "ous", "ful", "less", "ive", "ic", "ical", "ial", "ual"),
@@ -36,6 +35,7 @@ _ADJECTIVE_ENDINGS = (
 _VERB_ENDINGS = ("ize", "ify")
 _ADDS_ES = re.compile(r"(?:ss|x|zz|ch|sh|o|[^aeo]us|ias)es$")
 _IDENTIFIER = re.compile(r"`[A-Za-z]{2,20}`")
+_VARIABLE = re.compile(r".|[a-z]\d|.[₀-₉]+")
 
 _VERB_IN_CONTEXT = re.compile(
     r"""(?=[NXSsAGE])(?:
@@ -51,6 +51,7 @@ _VERB_IN_CONTEXT = re.compile(
     re.VERBOSE,
 )
 _NOUN_IN_CONTEXT = re.compile(r"V(?<=[DA]V)(?=[NXsS])")
+_IN_DOUBT = re.compile(r"V(?<=[NA]V)(?![DOW])|G(?<=[NX]G)(?=F)")
 
 
 def singular(noun: str) -> str:
@@ -87,7 +88,7 @@ def _is_verb_form(lower: str) -> bool:
 def _tag(token: str, lower: str) -> str:
     if lower in _TAGS:
         return "N" if token in ("US", "IT", "WHO") else _TAGS[lower]
-    if not is_word(token) or len(token) == 1 or token.endswith("."):
+    if not is_word(token) or token.endswith(".") or _VARIABLE.fullmatch(token):
         return "C" if _IDENTIFIER.fullmatch(token) else "."
     if lower.endswith(("n't", "'ll", "'d")):
         return "M"
@@ -115,11 +116,13 @@ def _word(token: str) -> Word:
     tag = _tag(token, lower)
     if tag == "C":
         lower = lower[1:-1]
-        return Word(token[1:-1], lower, lower, tag, False, lower in _TAGS)
+        vague = lower in LISTS["vague nouns"]
+        return Word(token[1:-1], lower, lower, tag, False, lower in _TAGS, vague=vague)
     capital = token != token.lower() and is_word(token)
     stem = singular(token).lower() if tag in "sSN" else lower
     stem = stem.replace("-", "").replace(".", "")
-    return Word(token, lower, stem, tag, capital, is_listed(lower, stem, tag))
+    listed = is_listed(lower, stem, tag)
+    return Word(token, lower, stem, tag, capital, listed, vague=stem in LISTS["vague nouns"])
 
 
 def _words(text: str) -> list[Word]:
@@ -127,9 +130,24 @@ def _words(text: str) -> list[Word]:
 
 
 def _tags(words: list[Word]) -> str:
-    return _VERB_IN_CONTEXT.sub("V", _NOUN_IN_CONTEXT.sub("N", own_tags(words)))
+    tags = _VERB_IN_CONTEXT.sub("V", _NOUN_IN_CONTEXT.sub("N", own_tags(words)))
+    for match in _IN_DOUBT.finditer(tags):
+        at = match.start()
+        previous, word = words[at - 1], words[at]
+        if match[0] == "G":
+            tag = "V" if words[at + 1].lower == "that" else "G"  # an algorithm assuming that
+        else:  # with no -s, it cannot be the verb of "atomic" or "two-phase"
+            is_modified = previous.tag == "A" or "-" in previous.lower
+            tag = "N" if is_modified and word.lower in _VERBS else "V"
+        tags = tags[:at] + tag + tags[at + 1 :]
+    return tags
+
+
+def _base_form(texts: list[str]) -> list[str]:
+    head = texts.index("of") - 1 if "of" in texts[1:] else len(texts) - 1
+    return [*texts[:head], singular(texts[head]), *texts[head + 1 :]]
 
 
 _PHRASE = re.compile(r"[ANXKCGE]{0,8}(?:[sS](?=N))?(?:[NXsS]|(?<=[NXAG])G)|(?<![TMV])G")
 
-ENGLISH = Language("en", _words, _tags, _PHRASE, singular)
+ENGLISH = Language("en", _words, _tags, _PHRASE, _base_form)

@@ -3,15 +3,17 @@
 from collections import defaultdict
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
+from openkbd.prepare.embedded.capitals import is_company_form, is_initial, is_title
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.english import singular
-from openkbd.prepare.embedded.names import is_title
-from openkbd.prepare.embedded.tokens import Word
+from openkbd.prepare.embedded.german_names import is_adjective
+from openkbd.prepare.embedded.tokens import Word, join
 from openkbd.prepare.embedded.words import NAMES
 
-_PLACE_PREFIXES = ("lake", "mount", "mt.", "cape", "port", "fort", "gulf", "isle", "river")
+_PLACE_PREFIXES = ("lake", "mount", "mt.", "cape", "port", "fort", "gulf", "isle", "river", "san")
 # By key: the names that initials alone would not match.
 _USUAL_NAMES = {"usa": "unitedstate", "unitedstateofamerica": "unitedstate", "ussr": "sovietunion"}
+_HEADS = NAMES["organization"] | NAMES["place"] | NAMES["event"]
 _PERSONAL = ("said", "says", "who", "wrote", "married", "died")
 
 
@@ -38,12 +40,15 @@ def proper_words(entities: dict[str, Candidate]) -> set[str]:
 
 
 def spell(words: list[Word]) -> str:
-    return " ".join([word.text for word in words]).replace(" 's", "'s").replace(" ’s", "’s")
+    return join([word.text for word in words])
 
 
 def _usual_spelling(document: Document, entity: Candidate) -> str:
     uses = [spell(document.sentences[n].words[start:end]) for n, start, end in entity.mentions[:20]]
-    name = max(uses, key=lambda name: (not name.isupper(), uses.count(name)))
+    inflects = document.language.capitalises_nouns  # then the shortest form is the plainest
+    name = max(uses, key=lambda name: (not name.isupper(), -len(name) * inflects, uses.count(name)))
+    if inflects and len(entity.words) == 2 and is_adjective(entity.words[0], entity.words[1]):
+        return join(document.language.base_form(name.split()))
     return singular(name) if name[:-1].isupper() else name
 
 
@@ -57,14 +62,18 @@ def _type(document: Document, entity: Candidate) -> str:
         # The head of "Bank of England" comes before its preposition.
         end = next((i for i, word in enumerate(words) if i and word.tag in "PL"), len(words))
         head = next((word.lower for word in words[end - 1 :: -1] if not word.text.isupper()), "")
-        if words[-1].stem in NAMES["legal forms"]:
+        if words[-1].stem in NAMES["legal forms"] or is_company_form(words[-1]):
             return "organization"
+        if document.language.code != "en" and words[0].lower in _HEADS:
+            head = words[0].lower  # as in "Universität Kiel" and "Banco Central"
         for kind in ("organization", "place", "event", "work"):
             if head in NAMES[kind]:
                 return kind
         if words[0].lower in _PLACE_PREFIXES:
             return "place"
-        has_initial = any(len(word.text) == 2 and word.text[1] == "." for word in words[:-1])
+        has_initial = any(
+            is_initial(word) and word.lower not in NAMES["places"] for word in words[:-1]
+        )
         if _could_be_person(words) and (words[0].lower in NAMES["given names"] or has_initial):
             return "other" if singular(head) in NAMES["event"] else "person"
     for number, start, end in entity.mentions[:20]:
@@ -72,7 +81,8 @@ def _type(document: Document, entity: Candidate) -> str:
         before = [word.lower for word in around[max(0, start - 2) : start]]
         after = [word.lower for word in around[end : end + 2] if word.text != ","]
         if _could_be_person(words) and "the" not in before[-1:]:
-            if start and around[start - 1].capital and is_title(around[start - 1]):
+            title = around[start - 1]
+            if start and (title.tag == "H" or (title.capital and is_title(title))):
                 return "other" if _is_also_a_place(document, entity) else "person"
             if len(words) > 1 and after and after[0] in _PERSONAL and not words[-1].listed:
                 return "person"
@@ -86,18 +96,23 @@ def _could_be_person(words: list[Word]) -> bool:
         len(words) <= 4
         and words[-1].lower not in NAMES["peoples"]
         and not (len(words[-1].text) > 3 and words[-1].text.isupper())
-        and all(word.capital or word.lower in NAMES["particles"] for word in words)
+        and all(word.text[0].isupper() or word.lower in NAMES["particles"] for word in words)
     )
 
 
 def _merge_variants(entities: dict[str, Candidate]) -> None:
-    """Fold "Acme Inc" into "Acme", and a country's other names into its usual one."""
+    """Fold "Acme Inc" into "Acme", "Acme" into "Acme GmbH", and "USA" into its usual name."""
     for key, entity in list(entities.items()):
+        if len(entity.words) > 1 and is_company_form(entity.words[-1]):
+            short = key_of(entity.words[:-1]).rstrip(",")
+            if short in entities and entities[short].type not in ("person", "place"):
+                entity.absorb(entities.pop(short))
+            continue
         if entity.words[-1].stem in NAMES["legal forms"]:
             usual = entities.get(key_of(entity.words[:-1]))
         else:
             usual = entities.get(_USUAL_NAMES.get(key, ""))
-        if usual:
+        if usual and key in entities:
             usual.absorb(entities.pop(key))
             usual.type = entity.type
 

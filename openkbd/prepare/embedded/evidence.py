@@ -1,4 +1,4 @@
-"""The sentences that best show a term, and whether one of them defines it."""
+"""The sentences that best show a term."""
 
 import re
 
@@ -6,25 +6,12 @@ from openkbd.kb.digest import Quote
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
 from openkbd.prepare.embedded.document import MAX_QUOTE_CHARS, Document, Sentence
-from openkbd.prepare.embedded.words import DOCUMENTS, ENGLISH
+from openkbd.prepare.embedded.words import DOCUMENTS
 from openkbd.text.shorten import shorten
 
 MAX_DESCRIPTION_CHARS = 200
-_MENTIONS_WEIGHED = 40
+MENTIONS_WEIGHED = 40
 _QUOTES = 2
-_ARTICLES = ENGLISH["articles"]
-_IS_A = re.compile(
-    r"(?:is|are|was|were) (?:an?|the|one of the|any|defined as) "
-    r"(?!(?:same|only|best|most|first step|good|great|bit|lot|little|very|key|next|following)\b)"
-    r"|refers? to |means (?!that)|denotes "
-)
-_IS_A_ELSEWHERE = re.compile(
-    r"(?:ist|sind|war|est|sont|était|es|son|fue|è|sono|é|são|är|er|is) "
-    r"(?:eine?|der|die|das|un[aeo]?|l[aeo]?|les|el|il|uma?|[ao]|e[nt]|ett|een|de|het) "
-    r"|jest |— |是 |是一|とは"
-)
-_NAMING = ("called", "termed", "known as", "referred to as", "defined as")
-_NAMING_ENDS = frozenset(words.split()[-1] for words in _NAMING)
 # The author speaks of what comes next, or of themselves.
 _SIGNPOST = re.compile(r"[ILWlw](?<!\w.)(?:(?<=I)[ '’]|et['’]s |e['’](?:ll|ve) )")
 _NUMBERED_PARTS = ("Figure", "Fig\\.", "Table", "Listing", "Chapter", "Section", "Equation")
@@ -58,6 +45,10 @@ def readability(sentence: Sentence) -> float:
     return score
 
 
+def is_signpost(text: str) -> bool:
+    return bool(_SIGNPOST.search(text, 0, 60) or _POINTS_ELSEWHERE.search(text))
+
+
 def is_notice(sentence: Sentence) -> bool:
     """Tell a footnote, an affiliation, a publisher's notice or a courtesy from the subject."""
     text, words = sentence.text, sentence.words
@@ -79,91 +70,13 @@ def is_stressed(sentence: Sentence, mention: Mention) -> bool:
     return any(part == text or part.startswith(f"{text} (") for part in sentence.stressed)
 
 
-def find_definition(document: Document, term: Candidate) -> int | None:
-    """Return the number of the sentence that defines the term best, if any does."""
-    found = []
-    in_title = bool(document.title and term.mentions and term.mentions[0].sentence == 0)
-    for mention in term.mentions[:_MENTIONS_WEIGHED]:
-        sentence = document.sentences[mention.sentence]
-        if not sentence.is_whole or sentence.text.endswith("?"):
-            continue
-        if term.type == "person" and mention.end - mention.start < min(2, len(term.words)):
-            continue  # a person is introduced by full name
-        stressed = bool(sentence.stressed) and is_stressed(sentence, mention)
-        if not (stressed or mention.start < 4 or _may_name(sentence.text)):
-            continue
-        if _is_subject(sentence, mention, stressed=stressed, in_title=in_title):
-            if _says_what(document, mention, stressed=stressed, is_name=bool(term.type)):
-                found.append((sentence.leans, not stressed, 0, mention.sentence))
-        elif _is_named(sentence, mention, stressed=stressed, is_name=bool(term.type)):
-            found.append((sentence.leans, not stressed, 1, mention.sentence))
-    return min(found)[-1] if found else None
-
-
-def _may_name(text: str) -> bool:
-    return " as " in text or "called" in text or "termed" in text
-
-
-def _is_subject(sentence: Sentence, mention: Mention, *, stressed: bool, in_title: bool) -> bool:
-    if mention.start > 3 and not stressed:
-        return False
-    before = [word.lower for word in sentence.words[: mention.start]]
-    if before and (before[-1] in _ARTICLES or (stressed and before[-1] in ("his", "her", "its"))):
-        before.pop()
-    if before[-1:] == ["'s"]:  # "Peru's coast is a desert" does not say what a coast is
-        return stressed or in_title
-    return not before or (before[-1] == "," and (stressed or before[0] == "in"))
-
-
-def _says_what(document: Document, mention: Mention, *, stressed: bool, is_name: bool) -> bool:
-    """Tell whether what follows a sentence's subject says what it is."""
-    number, start, end = mention
-    words, tags = document.sentences[number].words, document.sentences[number].tags
-    rest = [word.lower for word in words[end : end + 24]]
-    for opener, closer in ("()", ",,"):
-        if rest[:1] == [opener] and closer in rest[1:]:
-            skipped = rest.index(closer, 1) + 1
-            rest, end = rest[skipped:], end + skipped
-    if len(rest) < 3:
-        return False
-    if document.language.code != "en":
-        return bool(_IS_A_ELSEWHERE.match(" ".join(rest)))
-    if stressed and tags[end] in "BVSM" and not is_name:
-        return True
-    has_the = start > 0 and words[start - 1].lower == "the"
-    # "The answer is the…" and "the plan was a…" speak of one case, not of the idea.
-    if not is_name and (rest[0] in ("was", "were") or (has_the and rest[1] == "the")):
-        return False
-    if not is_name and rest[1] == "the" and rest[2].endswith("est"):
-        return False
-    if rest[0] == "are" and not has_the and re.match("[ANX]{0,2}[sS]", tags[end + 1 :]):
-        return True
-    return bool(_IS_A.match(" ".join(rest)))
-
-
-def _is_named(sentence: Sentence, mention: Mention, *, stressed: bool, is_name: bool) -> bool:
-    """Tell whether the sentence describes something, then gives it this name."""
-    _, start, end = mention
-    if is_name and not stressed:
-        return False
-    if stressed and [word.lower for word in sentence.words[end : end + 2]] == [",", "which"]:
-        return True
-    before = [word.lower for word in sentence.words[max(0, start - 5) : start]]
-    if _NAMING_ENDS.isdisjoint(before):
-        return False
-    lead = " ".join(word for word in before if word not in _ARTICLES)
-    if lead.endswith("called") and not stressed:  # functions and people are called too
-        return lead.endswith(("is called", "are called"))
-    return lead.endswith(_NAMING)
-
-
 def choose_quotes(
     document: Document, term: Candidate, definition: int | None, scores: list[float]
 ) -> tuple[Quote, ...]:
     """Return the definition, then readable sentences that have the term near their start."""
     merit: dict[int, float] = {}
     for mentions, share in ((term.nested, 0.5), (term.mentions, 1.0)):
-        for order, (number, start, _) in enumerate(mentions[:_MENTIONS_WEIGHED]):
+        for order, (number, start, _) in enumerate(mentions[:MENTIONS_WEIGHED]):
             if scores[number]:
                 merit[number] = share * scores[number] * (1 + 2 / (3 + start) + 1 / (2 + order))
     if definition is not None and not document.sentences[definition].leans:

@@ -54,7 +54,19 @@ def detect(sample: str) -> Language:
     if english >= 0.3 * len(distinct):
         return ENGLISH
     hits, code = max((len(distinct.keys() & _stopwords(code)), code) for code in _CANDIDATES)
-    return _spaced(code) if hits > max(english, len(distinct) / 10, 1) else ENGLISH
+    return _language(code) if hits > max(english, len(distinct) / 10, 1) else ENGLISH
+
+
+def _language(code: str) -> Language:
+    if code == "de":
+        from openkbd.prepare.embedded.german import GERMAN
+
+        return GERMAN
+    if code in ("es", "fr"):
+        from openkbd.prepare.embedded.romance import romance
+
+        return romance(code)
+    return _spaced(code)
 
 
 @cache
@@ -84,15 +96,14 @@ def _spaced(code: str) -> Language:
         elif not is_word(token) or len(token) < (2 if code == "ko" else 3):
             tag = "."
         else:
-            tag = "A" if code == "de" and not capital else "N"
+            tag = "N"
         root = stem(lower)
         return Word(token, lower, root, tag, capital, is_listed(lower, root, tag))
 
     def words(text: str) -> list[Word]:
         return list(map(word, TOKEN.findall(_ELISION.sub(r"\1 ", text))))
 
-    phrase = re.compile("N" if code == "de" else "N{1,6}(?:LN{1,3})?")
-    return Language(code, words, own_tags, phrase, capitalises_nouns=code == "de")
+    return Language(code, words, own_tags, re.compile("N{1,6}(?:LN{1,3})?"))
 
 
 @cache

@@ -1,6 +1,7 @@
 """What stands around a document's own prose: fields, labels, comments, headers and footers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
 from openkbd.prepare.embedded.blocks import Kind
@@ -16,6 +17,11 @@ _LABEL = re.compile(
 )
 _FIELD = re.compile(r"([^\W\d][\w -]{0,40}?) ?:(?: |$)")
 _RUN_IN = re.compile(r"([\w;]{2,20}(?: [Ss]ummary)?)(?: ?[.:：—–] ?| ?-+ ?| )(?=[^\W\da-z])")
+_LINE_CHARS, _ENTRY_CHARS = 160, 500
+_NO_DIGITS = str.maketrans("", "", "0123456789 ")
+_PUBLICATION = re.compile(
+    r"\b(?:(?i:vol\.|pp\.) ?\d|Proc(?:eedings of|\. )|PROCEEDINGS OF)|\d \((?:19|20)\d\d\),? \d+[-–]\d"
+)
 
 
 def is_abstract(heading: str) -> bool:
@@ -33,6 +39,26 @@ def without_remarks(passages: Iterable[Passage]) -> Iterator[Passage]:
         remark_on = passage.place if is_long else None
         if (passage := _after(passage, label.end())).text:
             yield passage if label["own"] else passage._replace(kind=Kind.ASIDE)
+
+
+def without_imprints(passages: list[Passage]) -> list[Passage]:
+    """Leave out citations that stand alone, and the repeats of a line that runs over pages."""
+    pages: dict[str, set[str]] = defaultdict(set)
+    kept = []
+    for passage in passages:
+        text = passage.text
+        if passage.kind is Kind.PROSE and len(text) < _ENTRY_CHARS:
+            if len(text) < _LINE_CHARS and passage.place.startswith("page "):
+                seen = pages[text.translate(_NO_DIGITS)]
+                seen.add(passage.place)
+                if len(seen) > 1 and (text[0].isdigit() or text[-1] != "." or len(seen) > 2):
+                    continue
+            if any(map(str.isdigit, text[-40:])) and _PUBLICATION.search(text):
+                words = [word for word in text.split() if len(word) > 3]
+                if 2 * sum(word.islower() for word in words) < len(words) + 2:
+                    continue
+        kept.append(passage)
+    return kept or passages
 
 
 def with_margins(passages: Iterable[Passage], keys: Container[str]) -> Iterator[Passage]:

@@ -4,20 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Mention, key_of
+from openkbd.prepare.embedded.capitals import (
+    HEADS,
+    KNOWN,
+    MAX_NAME_WORDS,
+    is_company_form,
+    is_initial,
+    is_title,
+    opens,
+    runs,
+)
 from openkbd.prepare.embedded.document import Document, Sentence
 from openkbd.prepare.embedded.tokens import FUNCTION_TAGS, Word
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
-MAX_NAME_WORDS = 8
-
-_HEADS = NAMES["organization"] | NAMES["place"] | NAMES["event"] | NAMES["work"]
-_KNOWN = NAMES["places"] | NAMES["given names"] | NAMES["peoples"]
-_NUMBERED = NAMES["event"] | NAMES["given names"]
-_OPENERS = frozenset(':"“‘(—–•|.!?;[«„-')
+_NUMBER = re.compile(r"[A-Z]{1,2}\d{0,2}|[IVX]{2,5}")
 _NOUN_ENDING = re.compile(r"(?:[ts]ion|ment|ness|ity|ship|ism|ogy|sis|[ae]nce|ure|phy|ics)$")
 
 
@@ -42,13 +46,19 @@ class NameFinder:
             )
             if not styled
             for index in capitals
-            if not _opens(sentence.words, index)
+            if not opens(sentence.words, index)
         )
 
     @cached_property
-    def _surnames(self) -> set[str]:
-        pairs = (pair for sentence in self._document.sentences for pair in pairwise(sentence.words))
-        return {last.lower for first, last in pairs if first.lower in NAMES["given names"]}
+    def _is_c_a_name(self) -> bool:
+        """The language qualifies nouns, or is listed with other names. A variable does neither."""
+        uses = [
+            _qualifies(sentence, index)
+            for sentence, capitals in zip(self._document.sentences, self._capitals, strict=True)
+            for index in capitals
+            if sentence.words[index].text == "C"
+        ]
+        return sum(uses) >= 0.4 * len(uses)
 
     def find(self) -> list[Mention]:
         sentences = self._document.sentences
@@ -75,8 +85,8 @@ class NameFinder:
         return sorted(plain + styled)
 
     def _in_prose(self, words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
-        for start, end in _runs(words, capitals):
-            if _opens(words, start) and not self._opener_is_name(words, start, end):
+        for start, end in runs(words, capitals, is_romance=self._document.language.head_first):
+            if opens(words, start) and not self._opener_is_name(words, start, end):
                 start += 1
             while start < end and not _may_start_name(words, start, end):
                 start += 1
@@ -101,7 +111,7 @@ class NameFinder:
                     break
 
     def _reads_as_name(self, span: list[Word], known: set[str]) -> bool:
-        if len(span) > 3 or not all(word.capital for word in span):
+        if len(span) > 3 or is_initial(span[-1]) or not all(word.capital for word in span):
             return False
         if " ".join(word.lower for word in span) in NAMES["places"]:
             return True
@@ -115,13 +125,15 @@ class NameFinder:
     def _opener_is_name(self, words: list[Word], start: int, end: int) -> bool:
         word, length = words[start], end - start
         lower = word.lower
-        if word.tag in FUNCTION_TAGS:
+        if word.tag in FUNCTION_TAGS or (word.tag == "V" and word.listed):
             return False
         if self._upper[lower] > self._lower[lower] or not word.text[1:].islower():
             return True
-        if lower in _KNOWN or lower.endswith("."):
+        if lower in KNOWN or lower.endswith("."):
             return length > 1 or not self._lower[lower]
         if length > 1:
+            if self._document.language.head_first:
+                return word.tag != "V" and not (word.vague or self._lower[lower])
             return word.tag in "NA" or self._upper[lower] > 0 or lower in ("new", "great", "united")
         is_ordinary = self._lower[lower] or word.listed or _NOUN_ENDING.search(lower)
         # What looks plural but takes a singular verb, as in "Athens is", is a name.
@@ -131,21 +143,65 @@ class NameFinder:
 
     def _is_name(self, words: list[Word], start: int, end: int) -> bool:
         first = words[start]
-        if self._document.language.capitalises_nouns:
-            is_known = first.lower in _KNOWN or first.lower in self._surnames
-            return is_known or first.text.isupper() or end - start > 1
+        if self._is_label(words, start, end):
+            return False
         if end - start > 1:
-            is_label = first.lower in ENGLISH["vague nouns"] and len(words[start + 1].text) < 3
-            return end - start > 2 or not is_label  # as in "Appendix B"
+            last = words[end - 1]
+            if end - start == 2 and is_initial(first) and self._lower[last.lower] > 1:
+                return False  # one sentence ends with a variable, and the next begins
+            return not is_initial(last) or is_company_form(last)
         lower = first.lower.rstrip(".")
         if len(lower) == 1:
-            return first.text == "C" and not _opens(words, start)
+            return first.text == "C" and not opens(words, start) and self._is_c_a_name
         if lower in NAMES["calendar"] or lower in NAMES["titles"] or first.tag in FUNCTION_TAGS:
             return False
-        if "-" in lower and first.tag == "A":
+        if ("-" in lower and first.tag == "A") or is_company_form(first):
             return False
         # "Figure 3" and "Chapter 12" point into the document.
-        return first.stem not in ENGLISH["vague nouns"] and first.stem not in ENGLISH["labels"]
+        return not first.vague and first.stem not in ENGLISH["labels"]
+
+    def _is_label(self, words: list[Word], start: int, end: int) -> bool:
+        """Tell "Algorithm 2", "Rule B1", "the Design section" and "Due Date:" from names."""
+        first = words[start]
+        following = words[end].text if end < len(words) else ""
+        if following in ("section", "subsection") and words[end - 1].text.istitle():
+            return True
+        if following == ":" and not start:
+            return first.lower not in KNOWN and all(word.listed for word in words[:end])
+        if end - start == 2 and _NUMBER.fullmatch(number := words[start + 1].text):
+            is_common = (
+                self._lower[first.lower]
+                and (first.listed or not number.isalpha())
+                and not number[1:2].isalpha()
+            )
+            return bool(first.vague or first.stem in ENGLISH["labels"] or is_common)
+        return (
+            end - start == 1
+            and following[:1].isdigit()
+            and first.text.istitle()
+            and self._lower[first.lower] > 0
+        )
+
+
+def _qualifies(sentence: Sentence, index: int) -> bool:
+    words, tags = sentence.words, f".{sentence.tags}."
+    if tags[index] in "NX" and not words[index - 1].capital:  # as in "clock C"
+        return False
+    for step in (-1, 1):
+        if 0 <= index + 2 * step < len(words) and words[index + step].lower in (
+            ",",
+            "/",
+            "and",
+            "or",
+        ):
+            other = words[index + 2 * step]
+            if other.capital and len(other.text) > 2 and other.tag not in FUNCTION_TAGS:
+                return True
+    if tags[index + 2] == "s" and tags[index] != "D":  # it may be the variable's verb
+        return False
+    return tags[index + 2] in "NXsC" or (
+        index > 1 and words[index - 1].lower == "in" and words[index - 2].tag == "E"
+    )
 
 
 def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
@@ -161,14 +217,10 @@ def _is_styled(sentence: Sentence, capitals: list[int]) -> bool:
     return not any(word.tag in "NsXSVAGE" and not word.capital for word in sentence.words)
 
 
-def _opens(words: list[Word], index: int) -> bool:
-    return index == 0 or words[index - 1].text in _OPENERS
-
-
 def _may_start_name(words: list[Word], start: int, end: int) -> bool:
     word = words[start]
     if word.tag in FUNCTION_TAGS:
-        follows_stop = _opens(words, start) or words[start - 1].text.endswith(".")
+        follows_stop = opens(words, start) or words[start - 1].text.endswith((".", ")", "]"))
         return word.capital and end - start > 1 and not follows_stop
     return word.capital
 
@@ -177,53 +229,9 @@ def _follows_ordinal(words: list[Word], index: int) -> bool:
     return index > 0 and bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", words[index - 1].text))
 
 
-def _runs(words: list[Word], capitals: list[int]) -> Iterator[tuple[int, int]]:
-    """Yield runs of capitalised words, joined across the small words that names hold."""
-    start = end = 0
-    for index in capitals:
-        word = words[index]
-        is_numeral = 0 < index == end and words[index - 1].lower in _NUMBERED
-        if (word.lower == "i" and not is_numeral) or word.lower.startswith("i'"):
-            continue
-        if word.lower in NAMES["calendar"] and word.lower not in NAMES["given names"]:
-            continue
-        if end and (index == end or (index - end < 3 and _joins(words, start, end, index))):
-            end = index + 1
-            continue
-        if end:
-            yield start, end
-        start, end = index, index + 1
-    if end:
-        yield start, end
-
-
-def _joins(words: list[Word], start: int, end: int, following: int) -> bool:
-    gap = [word.lower for word in words[end:following]]
-    left, right = words[end - 1], words[following]
-    if left.tag in FUNCTION_TAGS or right.tag in FUNCTION_TAGS:
-        return False
-    if gap == ["&"]:
-        return end - start == 1
-    if NAMES["particles"].issuperset(gap):
-        return True
-    if gap in (["of"], ["of", "the"]):
-        is_opener = end - start == 1 and _opens(words, start)
-        return left.lower in _HEADS or (
-            not is_opener and (left.listed or left.lower in ("states", *NAMES["titles"]))
-        )
-    if gap in (["for"], ["on"]):
-        return left.lower in NAMES["organization"] and right.lower not in _KNOWN
-    if gap == ["'s"]:
-        return right.lower in _HEADS and end - start == 1 and left.lower not in NAMES["places"]
-    if gap == ["and"] and left.lower not in _HEADS and left.lower not in _KNOWN:
-        closes = any(w.capital and w.lower in _HEADS for w in words[following + 1 : following + 3])
-        return left.listed and (closes or words[start].lower in NAMES["organization"])
-    return False
-
-
 def _after_titles(words: list[Word], start: int, end: int) -> int:
     """Return where the name starts in "Prime Minister Jane Doe", or `end` if there is none."""
-    if start >= end or words[end - 1].lower in _HEADS:
+    if start >= end or words[end - 1].lower in HEADS:
         return start
     for index in range(end - 1, start - 1, -1):
         if start < index < end - 1 and _follows_role(words[index - 1], words[index]):
@@ -235,16 +243,16 @@ def _after_titles(words: list[Word], start: int, end: int) -> int:
             if not rest[0].capital:
                 return start
             is_person = rest[0].lower in NAMES["given names"] or not rest[0].listed
-            return index + 1 if is_person or words[index].text.endswith(".") else start
+            return (
+                index + 1
+                if is_person or words[index].text.endswith(".") or words[index].tag == "H"
+                else start
+            )
     return start
 
 
 def _follows_role(role: Word, word: Word) -> bool:
     """Tell "Engineer John Doe" from "Mary Ann Doe"."""
-    if word.lower not in NAMES["given names"] or not role.capital or role.lower in _KNOWN:
+    if word.lower not in NAMES["given names"] or not role.capital or role.lower in KNOWN:
         return False
     return role.listed or role.lower.endswith(("er", "or", "ist"))
-
-
-def is_title(word: Word) -> bool:
-    return word.lower.rstrip(".") in NAMES["titles"]

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from openkbd.prepare.embedded.candidates import Candidate, Mention, key_of
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.tokens import Word
-from openkbd.prepare.embedded.words import ENGLISH
+from openkbd.prepare.embedded.tokens import Word, join
 
 MAX_PHRASE_WORDS = 4
 
@@ -25,7 +24,7 @@ def find_phrases(document: Document, names: list[Mention]) -> dict[str, Candidat
                 key = words[start].stem
             else:
                 stems = [word.stem for word in words[start:end]]
-                for first, last in _parts(match[0]):
+                for first, last in _parts(match[0], document.language.head_first):
                     parts["".join(stems[first:last])].append((number, start + first, start + last))
                 key = "".join(stems)
                 if tags[start] in "GE" and _is_verb(words, tags, start):
@@ -65,7 +64,7 @@ def complete_phrase(document: Document, phrase: Candidate) -> None:
         if len(mentions) > max(1, 0.7 * phrase.all_uses):
             number, start, end = mentions[0]
             words = document.sentences[number].words[start:end]
-            if words[0].stem not in ENGLISH["vague nouns"]:
+            if not words[0].vague:
                 phrase.words, phrase.mentions, phrase.nested = words, mentions, []
                 return
 
@@ -75,12 +74,14 @@ def name_phrase(document: Document, phrase: Candidate, proper: set[str]) -> str:
     language = document.language
     words = _plainest_form(document, phrase)
     texts = [
-        word.text if language.capitalises_nouns or _owns_capital(word, proper) else word.lower
+        word.text
+        if (word.capital or word.tag == "C") and _owns_capital(word, proper)
+        else word.lower
         for word in words
     ]
-    head = texts.index("of") - 1 if "of" in texts[1:] else -1
-    texts[head] = language.singular(texts[head])
-    return language.space.join(texts)
+    if language.capitalises_nouns:
+        texts[-1] = words[-1].text
+    return join(language.base_form(texts), language.space)
 
 
 def _plainest_form(document: Document, phrase: Candidate) -> list[Word]:
@@ -118,13 +119,14 @@ def _is_verb(words: list[Word], tags: str, start: int) -> bool:
 
 
 @lru_cache(1024)
-def _parts(tags: str) -> list[tuple[int, int]]:
+def _parts(tags: str, head_first: bool) -> list[tuple[int, int]]:
     """Return the shorter spans of a phrase that could be phrases themselves."""
+    starts, ends = ("N", "NA") if head_first else ("ANXKCGEsS", "NXsSGV")
     return [
         (first, last)
         for first in range(len(tags))
         for last in range(first + 1, min(len(tags), first + MAX_PHRASE_WORDS) + 1)
-        if last - first < len(tags) and tags[first] not in "LV" and tags[last - 1] in "NXsSGV"
+        if last - first < len(tags) and tags[first] in starts and tags[last - 1] in ends
     ]
 
 

@@ -3,12 +3,13 @@
 import math
 
 from openkbd.prepare.embedded.candidates import Candidate
+from openkbd.prepare.embedded.capitals import is_title
 from openkbd.prepare.embedded.document import Document
 from openkbd.prepare.embedded.evidence import is_stressed
-from openkbd.prepare.embedded.names import is_title
-from openkbd.prepare.embedded.words import ENGLISH, NAMES
+from openkbd.prepare.embedded.words import NAMES
 
 _LONGEST_SIMPLE_WORD = {"de": 9, "nl": 9, "ja": 3, "zh": 3}
+_PEOPLES = NAMES["peoples"] | {f"{people}s" for people in NAMES["peoples"]}
 _LENGTH_FACTORS = {1: 1.0, 2: 3.5, 3: 4.0}
 
 
@@ -53,13 +54,13 @@ def _length(document: Document, phrase: Candidate) -> int:
 
 def is_vague(phrase: Candidate) -> bool:
     head = phrase.words[-1]
-    return head.stem in ENGLISH["vague nouns"] or (head.capital and is_title(head))
+    return head.vague or (head.capital and is_title(head))
 
 
 def is_description(entity: Candidate) -> bool:
     """Tell "French", "the Committee" or a bare first name from a name that stands on its own."""
     last = entity.words[-1]
-    if all(word.lower.removesuffix("s") in NAMES["peoples"] for word in entity.words):
+    if all(word.lower in _PEOPLES for word in entity.words):
         return True
     if len(entity.words) > 1 or entity.type == "place":
         return False

@@ -2,14 +2,17 @@
 
 import math
 import re
+from itertools import islice
 
 from msgspec import Struct
 
 from openkbd.kb.digest import MAX_WEIGHT
 from openkbd.prepare.embedded.blocks import Kind
 from openkbd.prepare.embedded.candidates import Candidate, Mention
+from openkbd.prepare.embedded.definitions import find_definition
 from openkbd.prepare.embedded.document import Document
-from openkbd.prepare.embedded.evidence import find_definition, is_stressed
+from openkbd.prepare.embedded.english import is_listed
+from openkbd.prepare.embedded.evidence import is_notice, is_stressed
 from openkbd.prepare.embedded.ranking import is_description, is_vague
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
@@ -17,7 +20,10 @@ NOTE_CHARS = 700
 SHORT_CHARS = 4000
 _TECHNICAL_WORD_CHARS = 11
 # One or two Latin or Greek letters or digits at a time.
-_SYMBOLS = re.compile(r"(?:Let )?(?:[\dA-Za-z\u02b0-\u03ff]{1,2}(?:\.? |$))+")
+_SYMBOLS = re.compile(
+    r"(?:Let )?(?:(?:[\dA-Za-zÀ-ɏ\u02b0-\u03ff₀-₉][\u0300-\u036f]*+){1,2}(?:\.? |$))+"
+)
+_CAMEL_CASE = re.compile(r"([a-z]{2,})[A-Z]\w*")
 
 
 class TermWeight(Struct, frozen=True):
@@ -118,8 +124,15 @@ def _entity_is_subject(document: Document, entity: Candidate, assessed: TermWeig
     is_short = document.chars < SHORT_CHARS
     if assessed.in_title or assessed.definition is not None or entity.aliases:
         return True
+    if not is_short and entity.type not in ("person", "organization"):
+        # Addresses, headings and notices repeat a name, and say nothing of it.
+        sentences = (document.sentences[mention.sentence] for mention in entity.mentions)
+        prose = (s for s in sentences if s.is_whole and not is_notice(s))
+        needed = 1 + (entity.type == "other" and len(entity.words) > 1)
+        if len(list(islice(prose, needed))) < needed:
+            return False
     if len(entity.words) > 1:
-        return entity.type != "other" or (assessed.in_prose and (assessed.uses > 1 or is_short))
+        return entity.type != "other" or assessed.in_prose
     if entity.type != "other":
         return assessed.uses > 1 or (is_short and entity.type == "place")
     return assessed.in_prose and assessed.uses >= (2 if is_short else 3)
@@ -131,6 +144,13 @@ def _is_notation(term: Candidate, assessed: TermWeight) -> bool:
         return False
     if term.name.lower() in ENGLISH["labels"]:
         return True
+    if term.type and assessed.definition is None and len(term.words) == 1:
+        word = term.words[0]
+        if term.name.isupper():  # "REQUIRED" is only shouted
+            if word.tag in "VEGW" or (word.tag == "A" and (word.listed or len(word.text) > 6)):
+                return True
+        elif camel := _CAMEL_CASE.fullmatch(term.name):  # "newValue", but not "macOS"
+            return is_listed(camel[1], camel[1], "N")
     is_acronym = term.name.isalpha() and term.name.isupper() and assessed.uses > 3
     return not is_acronym and bool(_SYMBOLS.fullmatch(term.name))
 

@@ -15,6 +15,13 @@ import pytest
         ("We swam in Lake Orta after World War I.", {"Lake Orta": "place", "World War I": "event"}),
         ("We write C++ and C# at Zorblat.", {"C++": "other", "C#": "other", "Zorblat": "other"}),
         ("Kubernetes restarts containers.", {"Kubernetes": "other"}),
+        ("We paid Voss GmbH & Co. KG today.", {"Voss GmbH & Co. KG": "organization"}),
+        ("We read J.H. Varga on it.", {"J.H. Varga": "person"}),
+        ("It was written in C, and needs a C compiler.", {"C": "other"}),
+        ("If the clock C stops, then C sends a vote to every node in C.", {}),
+        ("Clients MUST NOT retry, and SHOULD wait.", {}),
+        ("By Rule B2 and Algorithm 3, this rule and algorithm hold.", {}),
+        ("See the Rejected Ideas section.", {}),
         ("Mr. Speaker, see Figure 3. Although it rained, I went.", {}),
         ("# Growing Better Tomatoes\n\nWater them well.", {}),
     ],
@@ -66,3 +73,20 @@ def test_a_thing_named_after_a_person_is_not_evidence_of_them(pages):
 
 def test_nationalities_and_bare_first_names_make_no_page(pages):
     assert pages("We met Anna, who is French. Then Anna left, being French.") == {}
+
+
+def test_shouted_words_and_variables_make_no_page(pages):
+    assert set(pages("It is REQUIRED that we set newValue on macOS. " * 3)) == {"macOS"}
+
+
+def test_running_lines_and_citations_make_no_page(pages):
+    page = """<!-- page {0} -->
+
+{0} Harbour Pilots Quarterly
+
+We sailed on day {0} with Anna Varga.
+
+Annals of Coastal Shipping, Vol. 4, No. 2, 1988.
+
+"""
+    assert set(pages("# Log\n\n" + "".join(map(page.format, (1, 2, 3))))) == {"Anna Varga"}

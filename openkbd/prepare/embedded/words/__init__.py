@@ -1,10 +1,12 @@
-"""The word lists: general English, and the words that tell what a name stands for."""
+"""The word lists: general language, and the words that tell what a name stands for."""
 
 import re
 from pathlib import Path
 
+Lists = dict[str, frozenset[str]]
 
-def _read(file_name: str) -> dict[str, frozenset[str]]:
+
+def read(file_name: str) -> Lists:
     text = Path(__file__).with_name(file_name).read_text(encoding="utf-8")
     _, *parts = re.split(r"\n\[(.+)\].*", text)
     return {
@@ -13,6 +15,11 @@ def _read(file_name: str) -> dict[str, frozenset[str]]:
     }
 
 
-ENGLISH = _read("english.txt")
-NAMES = _read("names.txt")
-DOCUMENTS = _read("documents.txt")
+def tags_of(lists: Lists, sections: dict[str, str]) -> dict[str, str]:
+    """Give each word its section's tag. Where a word is in two, the later one wins."""
+    return {word: tag for section, tag in sections.items() for word in lists[section]}
+
+
+ENGLISH = read("english.txt")
+NAMES = read("names.txt")
+DOCUMENTS = read("documents.txt")
