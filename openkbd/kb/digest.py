@@ -9,7 +9,7 @@ from msgspec import Struct
 
 MAX_WEIGHT = 1000
 # Raise it whenever the embedded compiler would digest the same text differently.
-EMBEDDED = "embedded/5"
+EMBEDDED = "embedded/6"
 MODEL_PREFIX = "model/"
 NO_MODEL = "none"  # the name that asks for the embedded compiler
 

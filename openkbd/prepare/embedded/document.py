@@ -40,10 +40,9 @@ _SALUTATION = re.compile(
     r"(?:(?:,| and) (?:Mrs?\.|[^:.!?]){3,300})?: (?=[A-Z])"
 )
 _OPENING_MARK = re.compile(rf"{NOTE_MARK}(?: |$)")
-_ABBREVIATIONS = tuple(  # that the splitter does not know
-    f" {word}. " for word in "cf|Chap|zzgl|inkl|exkl|gem|bzgl|ca|Nr|GmbH & Co|Dña".split("|")
-)
-
+# Abbreviations that the splitter does not know.
+_SHORTENED = ("cf", "Chap", "zzgl", "inkl", "exkl", "gem", "bzgl", "ca", "Nr", "GmbH & Co", "Dña")
+_ABBREVIATIONS = tuple(f" {word}. " for word in _SHORTENED)
 _REPLY = re.compile(r"^(?:(?:re|fwd?|aw|wg): *)+", re.IGNORECASE)  # which is no term
 
 

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import stopwordsiso
 
+from openkbd.prepare.embedded.capitals import KNOWN
 from openkbd.prepare.embedded.tokens import CACHED_WORDS, TOKEN, Language, Word, is_word, own_tags
-from openkbd.prepare.embedded.words import NAMES, read, tags_of
+from openkbd.prepare.embedded.words import read, tags_of
 
 _LISTS = read("german.txt")
 _TAGS = dict.fromkeys(stopwordsiso.stopwords("de") - {"ag"}, "F") | tags_of(
@@ -26,7 +27,7 @@ _GENDERS = tags_of(
     {"vague nouns": "", "plural in er": "", "masculine": "er", "feminine": "e", "neuter": "es"},
 )
 _DERIVED = re.compile(
-    r"""(?<=...)(?:(?P<e>ung|heit|keit|schaft|ion|tät|enz|anz|ik|tur)(?:en)?
+    r"""(?<=...)(?:(?P<e>ung|heit|keit|schaft|ion|tät|enz|anz|ik|tur|[^aeiou]ei|iz)(?:en)?
       | (?P<er>ismus|ling|ist|tor)(?:en|s)? | (?P<es>ment|tum)(?:e|en|s|es)?
       | (?P<nis>nis)(?:se[ns]?)? | (?P<ie>(?:log|graf|graph|nom|er|rg|or|ap|om)ie)n?
       | (?P<in>erin|tin)nen | (?P<ent>ent|ant|aut|eur)en)$""",
@@ -38,7 +39,8 @@ _ENDING = re.compile(r"(?<=...)(?:e[mnrs]|[ens])$")
 _SURE_ENDING = re.compile(r"(?<=...e[lr])[ns]$|(?<=...en|...um)s$")
 _NOUN_ENDING = re.compile(r"(?<=...)(?:e[ns]|[es])$")
 _UMLAUT = re.compile(r"(?:au|[aou])(?=[^aeiou]*(?:e[lnr])?$)")
-_NO_NOUN = re.compile(r"(?:t|en|end|ig|lich|isch|bar|weise|s)$")
+_NO_NOUN = re.compile(r"(?:[est]|en|end)$")
+_ADVERB = re.compile(r".{3,}(?:ig|lich|isch|bar|weise)")
 _SHORTEST_HEAD = 4
 
 
@@ -80,7 +82,7 @@ def _word(token: str) -> Word:
     if not capital or (token[0].islower() and "-" in token and token[-1].islower()):
         tag = "A" if _ADJECTIVE.fullmatch(lower) else "W" if _ENDING.search(lower) else "V"
         return Word(token, lower, _ENDING.sub("", lower), tag, capital=False)
-    is_known = lower in NAMES["places"] or lower in NAMES["given names"] or token.isupper()
+    is_known = lower in KNOWN or token.isupper()
     if not is_known and (noun := _noun(lower)):
         base = noun[0]
         is_vague = base in _LISTS["vague nouns"]
@@ -96,10 +98,10 @@ def _words(text: str) -> list[Word]:
 def _tags(words: list[Word]) -> str:
     tags = own_tags(words)
     # The first word has its capital whatever it is.
-    if len(words) > 2 and tags[0] == "X" and words[0].lower not in NAMES["given names"]:
-        if tags[1] in "NX" and _ENDING.search(words[0].lower):
-            tags = ("A" if _ADJECTIVE.fullmatch(words[0].lower) else "W") + tags[1:]
-        elif tags[1] in "DPF" and _NO_NOUN.search(words[0].lower):
+    if len(words) > 2 and tags[0] == "X" and (first := words[0].lower) not in KNOWN:
+        if tags[1] in "NX" and _ENDING.search(first):
+            tags = ("A" if _ADJECTIVE.fullmatch(first) else "W") + tags[1:]
+        elif _ADVERB.fullmatch(first) or (tags[1] in "DPF." and _NO_NOUN.search(first)):
             tags = "V" + tags[1:]
     # An adjective joins a term only if it can be given the right ending.
     return re.sub("A(?=N)", lambda a: "A" if _gender(words[a.end()].lower) else "W", tags)

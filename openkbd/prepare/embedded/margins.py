@@ -20,7 +20,8 @@ _RUN_IN = re.compile(r"([\w;]{2,20}(?: [Ss]ummary)?)(?: ?[.:：—–] ?| ?-+ ?|
 _LINE_CHARS, _ENTRY_CHARS = 160, 500
 _NO_DIGITS = str.maketrans("", "", "0123456789 ")
 _PUBLICATION = re.compile(
-    r"\b(?:(?i:vol\.|pp\.) ?\d|Proc(?:eedings of|\. )|PROCEEDINGS OF)|\d \((?:19|20)\d\d\),? \d+[-–]\d"
+    r"\b(?:(?i:vol\.|pp\.) ?\d|Proc(?:eedings of|\. )|PROCEEDINGS OF)"
+    r"|\d \((?:19|20)\d\d\),? \d+[-–]\d"
 )
 
 

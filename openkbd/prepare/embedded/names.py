@@ -22,6 +22,7 @@ from openkbd.prepare.embedded.tokens import FUNCTION_TAGS, Word
 from openkbd.prepare.embedded.words import ENGLISH, NAMES
 
 _NUMBER = re.compile(r"[A-Z]{1,2}\d{0,2}|[IVX]{2,5}")
+_LISTING = (",", "/", "and", "or")
 _NOUN_ENDING = re.compile(r"(?:[ts]ion|ment|ness|ity|ship|ism|ogy|sis|[ae]nce|ure|phy|ics)$")
 
 
@@ -74,6 +75,7 @@ class NameFinder:
             for number, sentence in enumerate(sentences)
             if self._capitals[number] and not self._styled[number]
             for start, end in self._in_prose(sentence.words, self._capitals[number])
+            if not self._starts_caption(sentence, start, end)
         ]
         known = {key_of(sentences[number].words[start:end]) for number, start, end in plain}
         styled = [
@@ -94,6 +96,21 @@ class NameFinder:
             if 0 < end - start <= MAX_NAME_WORDS and self._is_name(words, start, end):
                 is_unit = words[end - 1].lower in NAMES["organization"]
                 yield start - (is_unit and _follows_ordinal(words, start)), end
+
+    def _starts_caption(self, sentence: Sentence, start: int, end: int) -> bool:
+        """French and Spanish give a button or a menu one capital, as in "**Ajouter un lien**"."""
+        word = sentence.words[start]
+        if not self._document.language.head_first or end - start > 1 or word.lower in KNOWN:
+            return False
+        if not word.text.istitle() or (start and is_title(sentence.words[start - 1])):
+            return False
+        is_verb = word.tag in "GV"
+        captions = [text for text in sentence.stressed if text.startswith(word.text)]
+        return (
+            self._lower[word.lower] >= (1 if is_verb else max(1, self._upper[word.lower]))
+            or (is_verb and bool(captions))
+            or any(" " in text and text[1:].islower() for text in captions)
+        )
 
     def _in_title(
         self, words: list[Word], capitals: list[int], known: set[str]
@@ -133,7 +150,9 @@ class NameFinder:
             return length > 1 or not self._lower[lower]
         if length > 1:
             if self._document.language.head_first:
-                return word.tag != "V" and not (word.vague or self._lower[lower])
+                is_named = self._upper[words[start + 1].lower] > 1 and not self._upper[lower]
+                is_verb = word.tag in "GV" or (is_named and word.tag in "XE" and lower[-1] in "ae")
+                return not (is_verb or word.vague or self._lower[lower])
             return word.tag in "NA" or self._upper[lower] > 0 or lower in ("new", "great", "united")
         is_ordinary = self._lower[lower] or word.listed or _NOUN_ENDING.search(lower)
         # What looks plural but takes a singular verb, as in "Athens is", is a name.
@@ -188,12 +207,7 @@ def _qualifies(sentence: Sentence, index: int) -> bool:
     if tags[index] in "NX" and not words[index - 1].capital:  # as in "clock C"
         return False
     for step in (-1, 1):
-        if 0 <= index + 2 * step < len(words) and words[index + step].lower in (
-            ",",
-            "/",
-            "and",
-            "or",
-        ):
+        if 0 <= index + 2 * step < len(words) and words[index + step].lower in _LISTING:
             other = words[index + 2 * step]
             if other.capital and len(other.text) > 2 and other.tag not in FUNCTION_TAGS:
                 return True

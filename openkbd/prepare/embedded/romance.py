@@ -79,6 +79,10 @@ class _Lexicon:
         return [*map(self.singular, texts[:end]), *texts[end:]]
 
     def singular(self, word: str) -> str:
+        if "-" in word:
+            return "-".join(map(self.singular, word.split("-")))
+        if word[:-1] in self._lists["plural in s"] and word[-1] == "s":
+            return word[:-1]
         if word[:-1] in self._open and word[-1] == "s" and word not in self._open:
             return word[:-1]
         return word if word in self._lists["invariable"] else self._singular(word)
@@ -132,7 +136,7 @@ def _in_context(word: Word, previous: Word, before: str, following: str) -> str:
     tag, last = word.tag, before[-1:]
     is_plural = word.lower.endswith(("s", "x"))
     if word.capital and before:
-        return "N"
+        return "V" if tag == "G" and last != "D" else "N"
     if last == "W":  # it may stand on either side of its noun
         last = before.rstrip("W")[-1:]
     if last == "D":
@@ -149,7 +153,9 @@ def _in_context(word: Word, previous: Word, before: str, following: str) -> str:
         is_verb = tag in "VG" or (tag in "XE" and following in "DPM") or word.lower.endswith("ment")
         return "A" if agrees and not is_verb and not word.listed else "V"
     if not before:
-        return "N" if tag == "N" or (tag in "XA" and following != "D") else "V"
+        # An order has its object next, and a noun that opens a sentence has no article.
+        is_noun = tag == "N" or following in ".LBAE" or (is_plural and following != "D")
+        return "N" if is_noun and tag not in "GV" else "V"
     is_in_list = previous.lower in (",", "et", "ou", "y", "e", "o", "(", ":")
     return "N" if is_in_list and (tag == "N" or (tag == "X" and is_plural)) else "V"
 

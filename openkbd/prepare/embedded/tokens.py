@@ -51,7 +51,8 @@ TOKEN = re.compile(
       | (?<=`)\$[^`]+\$` | `[^`]+`
       | (?:https?://|www\.)\S+ | [\w.+-]{{1,64}}+@[\w.-]+
       | [\w.-]{{1,64}}+(?:/[\w-]{{1,64}}+){{1,9}}\.[a-z]+
-      | (?:[A-Za-z]\.){{2,}} | [JS]r\. | (?:[A-Z]|Mrs?|Ms|Dra?|Srt?a|Dña|Hr|Prof|St|Mt|Gen|Sen|Gov|Rev)\.(?=\ \w)
+      | (?:[A-Za-z]\.){{2,}} | [JS]r\.
+      | (?:[A-Z]|Mrs?|Ms|Dra?|Srt?a|Dña|Hr|Prof|St|Mt|Gen|Sen|Gov|Rev)\.(?=\ \w)
       | [Ll]et['’]s\b | ['’]s\b
       | {_LETTERS}+(?:(?:[-&]|\.(?=[a-z\d])|['’](?!s\b)){_LETTERS}+)*(?:\+\+|\#(?!\w))?
       | \S

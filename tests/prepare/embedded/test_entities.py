@@ -89,4 +89,4 @@ We sailed on day {0} with Anna Varga.
 Annals of Coastal Shipping, Vol. 4, No. 2, 1988.
 
 """
-    assert set(pages("# Log\n\n" + "".join(map(page.format, (1, 2, 3))))) == {"Anna Varga"}
+    assert set(pages("# Week\n\n" + "".join(map(page.format, (1, 2, 3))))) == {"Anna Varga"}

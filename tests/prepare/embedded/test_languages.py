@@ -59,10 +59,11 @@ Jens Brandt""",
     "french": (
         """Chère Madame,
 
-Je vous remercie de votre lettre. La société Duval Frères S.A. livrera les panneaux solaires en mars.
-Mme Claire Morel vérifie le contrat d'entretien, car chaque panneau solaire doit être vérifié.
-M. Paul Garnier vérifie aussi les contrats d'entretien et vous remercie. Veuillez agréer nos salutations
-distinguées, et nos salutations distinguées à tous.""",
+Je vous remercie de votre lettre. La société Duval Frères S.A. livrera les panneaux solaires
+en mars. Mme Claire Morel vérifie le contrat d'entretien, car chaque panneau solaire
+doit être vérifié.
+M. Paul Garnier vérifie aussi les contrats d'entretien et vous remercie. Veuillez agréer nos
+salutations distinguées, et nos salutations distinguées à tous.""",
         {"panneau solaire", "contrat d'entretien"},
         {"Duval Frères S.A.": "organization", "Claire Morel": "person", "Paul Garnier": "person"},
     ),
@@ -71,7 +72,8 @@ distinguées, et nos salutations distinguées à tous.""",
 
 Muchas gracias por su carta. La empresa Talleres Ruiz, S.L. instalará los paneles solares en marzo.
 La Sra. Pilar Ortega revisó las instalaciones y Don Jaime Soler revisó cada panel solar. Queremos
-utilizar la instalación en Sevilla y Bilbao, y utilizar menos gas. Muchas gracias y un cordial saludo.""",
+utilizar la instalación en Sevilla y Bilbao, y utilizar menos gas.
+Muchas gracias y un cordial saludo.""",
         {"panel solar", "instalación"},
         {
             "Talleres Ruiz, S.L.": "organization",
@@ -89,6 +91,27 @@ def test_a_letter_yields_its_nouns_and_names(pages, language):
     text, concepts, entities = LETTERS[language]
     found = {name: term.type for name, term in pages(text).items()}
     assert found == dict.fromkeys(concepts, "") | entities
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Klicke auf die Dateien und dann auf eine Datei. Öffne die Notizen mit der Notiz. ",
+            {"Datei", "Notiz"},
+        ),
+        (
+            "Cliquez sur **Ajouter** dans le mot-clé. Assurez-vous que les mots-clés sont là. ",
+            {"mot-clé"},
+        ),
+        (
+            "Selecciona **Abrir** en los enlaces. Puedes ir a **Ver todo** para fijar el alias. ",
+            {"enlace", "alias"},
+        ),
+    ],
+)
+def test_orders_and_buttons_are_no_terms(pages, text, expected):
+    assert set(pages(text * 3)) == expected
 
 
 def test_a_german_adjective_agrees_with_the_base_form(pages):
