@@ -5,7 +5,7 @@ import heapq
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 from typing import NamedTuple
 
 import msgspec
@@ -23,6 +23,7 @@ from openkbd.text.shorten import shorten
 from openkbd.text.terms import slug, term_key
 
 SHOWN_SOURCES = 12
+_COPIED = -1  # the rank of evidence that a document's next version has too
 _TABLES = (
     "mentions",
     "spellings",
@@ -33,6 +34,7 @@ _TABLES = (
     "tallies",
     "forms",
     "merged",
+    "copied",
 )
 _decode_rows = msgspec.msgpack.Decoder(list[EvidenceRow]).decode
 
@@ -85,12 +87,14 @@ class Election:
         found = self._db.execute("SELECT best FROM shown WHERE term = ?", (term,)).fetchone()
         return _decode_rows(found[0]) if found else []
 
-    def holders(self, keys: Iterable[str], limit: int = -1) -> dict[str, tuple[str, int]]:
+    def holders(
+        self, keys: Iterable[str], limit: int = -1, least_rank: int = _COPIED
+    ) -> dict[str, tuple[str, int]]:
         """Return the documents with evidence, best first, each with its key and its sentence."""
-        query = """SELECT -weight, name, term, sentence FROM mentions WHERE term = ?
+        query = """SELECT -weight, name, term, sentence FROM mentions WHERE term = ? AND weight >= ?
                    ORDER BY weight DESC, name LIMIT ?"""
         found: dict[str, tuple[str, int]] = {}
-        lists = (self._db.execute(query, (key, limit)).fetchall() for key in keys)
+        lists = (self._db.execute(query, (key, least_rank, limit)).fetchall() for key in keys)
         for _, name, key, sentence in heapq.merge(*lists):
             found.setdefault(name, (key, sentence))
         return found
@@ -124,10 +128,13 @@ class Election:
         for table in _TABLES:
             self._db.execute(f"DELETE FROM {table}")
 
-    def change(self, indexed: IndexedDigest, sign: int) -> None:
-        """Add a document's evidence, or given -1 take it away."""
+    def change(self, indexed: IndexedDigest, sign: int, copied: Set[str] = frozenset()) -> None:
+        """Add a document's evidence, or given -1 take it away. `copied` keys do not count."""
         name, mentions = indexed.name, indexed.mentions.values()
-        rows = [(m.term, _rank(m), name, _sentence(indexed, m)) for m in mentions]
+        rows = [
+            (m.term, _COPIED if m.term in copied else _rank(m), name, _sentence(indexed, m))
+            for m in mentions
+        ]
         restyled = [(key, name) for key in indexed.restyled()]
         if sign > 0:
             self._db.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
@@ -137,7 +144,9 @@ class Election:
             self._db.executemany(query, rows)
             self._db.executemany("DELETE FROM restyled WHERE (term, name) = (?, ?)", restyled)
         hidden = set(map(self.synonyms.term, self._vocabulary.hidden_from(name)))
-        self._tallies.change(name, indexed.uses(), hidden, sign)
+        uses = dict(indexed.uses())
+        uses.update((key, (uses[key][0], uses[key][1] | Mark.COPIED)) for key in copied)
+        self._tallies.change(name, uses, hidden, sign)
         self._votes.update({(m.term, m.page, m.label, m.type): sign for m in mentions})
         self._forms.update(dict.fromkeys(indexed.forms(), sign))
 
@@ -189,7 +198,7 @@ class Election:
         if not (is_supported and vocabulary.blocked.isdisjoint(keys)):
             return None
         page, label, kind = self._name(keys)
-        holders = self.holders(keys, SHOWN_SOURCES + len(hidden)).items()
+        holders = self.holders(keys, SHOWN_SOURCES + len(hidden), least_rank=0).items()
         best = dict([holder for holder in holders if holder[0] not in hidden][:SHOWN_SOURCES])
         is_chosen = is_pinned or any(key in vocabulary.renamed for key in keys)
         if not is_chosen and merit.is_junk(label, kind, tally, [s for _, s in best.values()]):

@@ -5,8 +5,9 @@ with it. So one more of a thousand versions costs no more than one more of five.
 """
 
 import functools
+import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from openkbd.kb.stored import Published
 from openkbd.text.sketch import are_near, bands
@@ -28,12 +29,25 @@ class NearCopies:
         query = "SELECT other FROM near_copies WHERE name = ? ORDER BY other"
         return [other for (other,) in self._db.execute(query, (name,))]
 
+    def later(self, name: str) -> list[str]:
+        """Return those that follow it, by date and then by name. The nearest comes first."""
+        versions = sorted([name, *others], key=self._age) if (others := self.of(name)) else [name]
+        return versions[versions.index(name) + 1 :]
+
     def distinct(self, names: Sequence[str]) -> list[str]:
-        """Of the near-copies among these, keep the one whose name comes last."""
-        query = f"""SELECT name, other FROM near_copies
-                    WHERE name IN ({",".join("?" * len(names))}) AND other > name"""
-        earlier = {name for name, other in self._db.execute(query, names) if other in names}
-        return [name for name in names if name not in earlier]
+        """Of the near-copies among these, keep the latest."""
+        held = set(names)
+        return [name for name in names if held.isdisjoint(self.later(name))]
+
+    def copied(self, name: str) -> set[str]:
+        """Return the keys for which its next version counts as the source."""
+        row = self._db.execute("SELECT keys FROM copied WHERE name = ?", (name,)).fetchone()
+        return set(row[0].split()) if row else set()
+
+    def set_copied(self, name: str, keys: Set[str]) -> None:
+        self._db.execute("DELETE FROM copied WHERE name = ?", (name,))
+        if keys:
+            self._db.execute("INSERT INTO copied VALUES (?, ?)", (name, " ".join(sorted(keys))))
 
     def update(self, changes: Mapping[str, Published | None]) -> set[str]:
         """Return the documents whose near-copies have come or gone."""
@@ -71,3 +85,8 @@ class NearCopies:
     def _sketch(self, name: str) -> bytes:
         row = self._db.execute("SELECT sketch FROM sketches WHERE name = ?", (name,)).fetchone()
         return row[0] if row else b""
+
+    def _age(self, name: str) -> tuple[str, str, str]:
+        row = self._db.execute("SELECT date FROM metadata WHERE name = ?", (name,)).fetchone()
+        padded = re.sub(r"\d+", lambda number: number[0].zfill(20), name)  # v10 follows v9
+        return (row and row[0]) or "", padded, name

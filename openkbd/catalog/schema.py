@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 16
+SCHEMA_VERSION = 17
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -86,6 +86,7 @@ CREATE TABLE cited (name TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
 CREATE TABLE sketches (name TEXT UNIQUE, sketch BLOB);
 CREATE TABLE bands (band INTEGER, name TEXT, PRIMARY KEY (band, name)) WITHOUT ROWID;
 CREATE TABLE near_copies (name TEXT, other TEXT, PRIMARY KEY (name, other)) WITHOUT ROWID;
+CREATE TABLE copied (name TEXT UNIQUE, keys TEXT);
 CREATE TABLE topics (key TEXT PRIMARY KEY, page TEXT, size INTEGER, basis BLOB) WITHOUT ROWID;
 CREATE TABLE urls (url TEXT PRIMARY KEY, state TEXT, record BLOB) WITHOUT ROWID;
 CREATE INDEX claimed_urls ON urls (url) WHERE state = 'claimed';

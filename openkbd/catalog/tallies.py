@@ -22,6 +22,7 @@ class Mark:
     APART = 32  # in headings, labels, greetings or citations, rather than in sentences
     NAMELIKE = 64  # not only as one word in lower case
     TREATED = 128  # it says much of it, for its length
+    COPIED = 1 << 15  # so does its next version, which alone is counted
     NAMED = MAIN | MINOR
 
 
@@ -53,7 +54,7 @@ class Tallies:
             """SELECT value, coalesce(merged.term, value) AS found
                FROM json_each(?) LEFT JOIN merged ON merged.key = value
                WHERE EXISTS (SELECT 1 FROM tallies WHERE tallies.term = found)""",
-            (dumps(list(uses)),),
+            (dumps([key for key, (_, marks) in uses.items() if not marks & Mark.COPIED]),),
         )
         by_term: dict[str, int] = defaultdict(int)
         for key, term in tallied:
@@ -85,7 +86,7 @@ class Tallies:
         by_name: dict[str, int] = defaultdict(int)
         for key in keys:
             for name, marks in self._db.execute(
-                "SELECT name, marks FROM uses WHERE key = ?", (key,)
+                "SELECT name, marks FROM uses WHERE key = ? AND NOT marks & ?", (key, Mark.COPIED)
             ):
                 by_name[name] |= marks
         tally = Tally(Counter(marks for name, marks in by_name.items() if name not in hidden))

@@ -138,6 +138,10 @@ class TermIndex:
                 self._db.execute("UPDATE digests SET pinned = ? WHERE name = ?", (pinned, name))
             if indexed := self.indexed(name):
                 self._election.change(indexed, 1)
+        for name in self.names():
+            check()
+            self.forget()
+            self._count_once(name)
         for _ in self._election.decide(changed=()):
             check()
             self.forget()
@@ -155,7 +159,9 @@ class TermIndex:
             self._digests[name] = self._insert(published) if published else None
         linkables = {name: self._linkable(name) for name in (*changes, *relink)}
         dirty.relinked, summaries = self._links.update(linkables, self._linkable)
-        dirty.documents |= summaries | self._near_copies.update(changes)
+        dirty.documents |= summaries | (versions := self._near_copies.update(changes))
+        for name in sorted(versions.union(changes, *map(self._near_copies.of, changes))):
+            self._count_once(name)
         moved = []
         for term, moves in self._election.decide(changes):
             dirty.terms.add(term)
@@ -202,7 +208,19 @@ class TermIndex:
         self._db.execute("DELETE FROM digests WHERE name = ?", (indexed.name,))
         self._metadata.delete(indexed.name)
         self._db.execute("DELETE FROM inputs WHERE name = ?", (indexed.name,))
-        self._election.change(indexed, -1)
+        self._election.change(indexed, -1, self._near_copies.copied(indexed.name))
+        self._near_copies.set_copied(indexed.name, set())
+
+    def _count_once(self, name: str) -> None:
+        """Near-copies are one source, so it counts only for what its next version does not use."""
+        old, new = self._near_copies.copied(name), set[str]()
+        if later := self._near_copies.later(name):
+            own, other = filter(None, map(self.indexed, (name, later[0])))
+            new = (own.uses().keys() & other.uses()) - self._vocabulary.hidden_from(other.name)
+        if new != old and (indexed := self.indexed(name)):
+            self._election.change(indexed, -1, old)
+            self._election.change(indexed, 1, new)
+            self._near_copies.set_copied(name, new)
 
     def _mark_links(self, key: str, dirty: Dirty) -> None:
         """Its page came, went or moved, so every link to it changes."""

@@ -19,7 +19,7 @@ def sketch(pieces: Iterable[str]) -> bytes:
     for piece in pieces:
         words = " ".join(_WORD.findall(piece.lower())).encode().split()
         runs = zip(*(words[start:] for start in range(_RUN)), strict=False)
-        least = sorted({*least, *map(zlib.crc32, map(b" ".join, runs))})[:_SIZE]
+        least = heapq.nsmallest(_SIZE, {*least, *map(zlib.crc32, map(b" ".join, runs))})
     return struct.pack(f"<{len(least)}I", *least) if len(least) > FEWEST_WORDS - _RUN else b""
 
 

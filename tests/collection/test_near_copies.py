@@ -1,5 +1,6 @@
 from random import Random
 
+import openkbd
 from openkbd.catalog.snapshot import scratch_catalog
 from openkbd.kb.stored import Content, Published
 from openkbd.prepare.profile import text_sketch
@@ -10,15 +11,24 @@ def words(seed, count):
     return " ".join(f"w{n}" for n in Random(seed).choices(range(5000), k=count))
 
 
-def test_versions_point_to_each_other(kb, docs):
-    plan = f"{note(1, 'tidal power')}\n```\n{words(0, 400)}\n```\n"
-    write(docs, {"plan-v2.md": plan, "plan-v3.md": plan.replace("by half", "by a third")})
-    kb.run("add", docs)
-    assert "## Near-copies\n\n- [[summaries/plan-v3|" in kb.page("summaries/plan-v2")
-    assert "## Near-copies\n\n- [[summaries/plan-v2|" in kb.page("summaries/plan-v3")
+def test_versions_point_to_each_other_and_are_one_source(kb, docs):
+    plan, page = f"{note(1, 'tidal power')}\n```\n{words(0, 400)}\n```\n", "concepts/tidal-power"
+    write(docs, {"plan-v9.md": plan, "plan-v10.md": plan.replace("by half", "by a third")})
+    (base := openkbd.open(kb.root, create=True)).add(docs)
+    assert "## Near-copies\n\n- [[summaries/plan-v10|" in kb.page("summaries/plan-v9")
+    assert "## Near-copies\n\n- [[summaries/plan-v9|" in kb.page("summaries/plan-v10")
+    assert not kb.has(page)
 
-    kb.run("add", write(docs, {"plan-v3.md": note(2, "tidal power") + words(1, 400)}))
-    assert "Near-copies" not in kb.page("summaries/plan-v2")
+    base.add(write(docs, {"study.md": note(2, "tidal power")}))
+    assert sorted(base.show(page)["mentions"]) == ["plan-v10", "plan-v9", "study"]
+    assert "plan-v10" in kb.page(page)
+    assert "plan-v9" not in kb.page(page)
+    assert "tidal power]], in 2 documents" in kb.page("overview")
+    kb.assert_sound()
+
+    base.remove("plan-v10")
+    assert "Near-copies" not in kb.page("summaries/plan-v9")
+    assert "plan-v9" in kb.page(page)
     kb.assert_sound()
 
 
