@@ -35,10 +35,10 @@ def describe(
     sentence = document.sentences[lead]
     tells = is_telling(document, sentence)
     text = sentence.text if tells or is_abstract else _matter(converted, document, lead, topics)
-    # To do without the title, it takes all of its words, or one if the sentence is telling.
-    shared = document.subject.intersection([word.stem for word in sentence.words])
-    stands_alone = text == sentence.text and (shared == document.subject or (tells and shared))
-    return text if stands_alone else _titled(document, text)
+    # To do without the title, it starts with it, or is telling and has one of its words.
+    names_it = tells and not document.subject.isdisjoint([word.stem for word in sentence.words])
+    starts_so = document.title.casefold() in text[: len(document.title) + 12].casefold()
+    return text if text == sentence.text and (names_it or starts_so) else _titled(document, text)
 
 
 def _stated(converted: Converted) -> str:

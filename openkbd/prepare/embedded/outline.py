@@ -35,7 +35,14 @@ def outline(document: Document, lead: int | None) -> str:
 
 
 def _speaks_for_all(document: Document, lead: int) -> bool:
-    """It does if it stands above every section, or in a first one that is named like the title."""
+    """It does if it stands above every section, or in a first one that is named like the title.
+
+    One that addresses the reader, or has no word of the title, is an instruction or an aside.
+    """
+    words = document.sentences[lead].words
+    is_aside = document.subject and document.subject.isdisjoint([word.stem for word in words])
+    if is_aside or any(word.lower == "you" for word in words):
+        return False
     above = list(filter(_is_topic, document.sentences[bool(document.title) : lead]))
     if len(above) != 1:
         return not above

@@ -228,6 +228,13 @@ def glyph_font(name, glyphs):
     return f"/Subtype /Type1 /BaseFont /{name} {widths} {encoding}", ""
 
 
+def test_a_glyph_that_is_named_like_a_line_end_stays_a_letter():
+    entries, _ = glyph_font("F12", "97 /CP 99 /CR 108 /D0 /D1 111 /D3")
+    drawn = "/Type3 /FontMatrix [0.001 0 0 0.001 0 0] /FontBBox [0 0 550 700] /CharProcs << >>"
+    font = entries.replace("/Type1", drawn), "1 beginbfrange <63> <63> <000d> endbfrange"
+    assert read("BT /Other 10 Tf 72 700 Td (local calm) Tj ET", other=font) == "local calm"
+
+
 @pytest.mark.parametrize(
     ("font", "codes", "meant"),
     [

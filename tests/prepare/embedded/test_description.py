@@ -139,6 +139,15 @@ def test_a_document_with_no_opening_is_described_by_its_headings(digest, text):
     assert digest(f"# Port plan\n\n{slides}").description == "Port plan: Berths; Dues; Dredging"
 
 
+@pytest.mark.parametrize(
+    "opening", ["Ask at the gate if you need a port pass.", "Bring a warm coat in winter."]
+)
+def test_headings_tell_more_than_an_aside(digest, opening):
+    sections = "".join(f"## {name}\n\n- more boats\n\n" for name in ("Berths", "Dues", "Dredging"))
+    description = digest(f"# Port plan\n\n{opening}\n\n{sections}").description
+    assert description == "Port plan: Berths; Dues; Dredging"
+
+
 def test_code_is_shown_as_code_or_as_plain_text(digest):
     result = digest("Call `__init__` to turn `[[a]]` into `</b>` at once.")
     shown = r"Call `__init__` to turn \[\[a\]\] into &lt;/b> at once."

@@ -40,6 +40,7 @@ _mode_of = by_address(raw.FPDFTextObj_GetTextRenderMode)
 
 _BREAK = "\ufffe"  # PDFium's mark for a hyphen that ends a line; no line end follows it
 _TOKEN = re.compile(f"[^ \t\r\n\xa0\u2002-\u200a\u3000{_BREAK}]+{_BREAK}?|{_BREAK}")
+_LONE_RETURN = re.compile("\r(?!\n)")
 _ODD = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _ACCENTS = dict(
     zip(
@@ -102,7 +103,7 @@ class TextLayer:
         self._unsized: defaultdict[int, list[Word]] = defaultdict(list)
         self._unnamed: defaultdict[int, list[tuple[Word, int, int]]] = defaultdict(list)
         self._publishers: defaultdict[int, list[Word]] = defaultdict(list)
-        self._text = self._characters()
+        self._text = _LONE_RETURN.sub(self._return_or_c, self._characters())
         self._mended = dict(self._accents())
         self.words = list(self._words())
         self._estimate_sizes()
@@ -122,6 +123,11 @@ class TextLayer:
             else chr(code if 0 <= code <= 0x10FFFF else 0)
             for index in range(count)
         )
+
+    def _return_or_c(self, found: re.Match[str]) -> str:
+        """A TeX bitmap font names its letter c "CR", which Ghostscript maps to a line end."""
+        beside = (found.start() - 1, found.end())
+        return "c" if any(_is_unnamed(self._page, index) == 1 for index in beside) else found[0]
 
     def _words(self) -> Iterator[Word]:
         page, floats, out = self._page, self._floats, self._out
