@@ -12,11 +12,16 @@ class Stop:
 
     def __init__(self) -> None:
         self.requested = False
+        self.wants_reload = False  # of the daemon, which clears it
         self.heartbeat: Callable[[], None] = lambda: None  # told of each check, as a sign of life
         self._wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()  # reentrant, unlike an Event
 
     def request(self) -> None:
         self.requested = True
+        self.wake()
+
+    def request_reload(self, *_: object) -> None:
+        self.wants_reload = True
         self.wake()
 
     def check(self) -> None:

@@ -22,6 +22,7 @@ from openkbd.catalog.outline import Outline
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
 from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
+from openkbd.catalog.vocabulary import Vocabulary
 from openkbd.catalog.written import Written
 from openkbd.kb import records
 from openkbd.kb.records import PageSettings
@@ -104,6 +105,9 @@ class Catalog:
     @property
     def style(self) -> PageSettings:
         return self._get("style", PageSettings) or PageSettings()
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.style, self.corrections.of_terms())
 
     @property
     def is_rendered(self) -> bool:

@@ -26,7 +26,7 @@ class Corrections:
         return self._where("1")
 
     def of_terms(self) -> list[Corrected]:
-        return self._where("action < 'set'")
+        return self._where("action IN ('merge', 'hide', 'pin')")
 
     def corrected(self, published: Published) -> Published:
         """Return the document with what is now set for it."""

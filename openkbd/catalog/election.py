@@ -143,10 +143,9 @@ class Election:
             query = "DELETE FROM mentions WHERE (term, weight, name, sentence) = (?, ?, ?, ?)"
             self._db.executemany(query, rows)
             self._db.executemany("DELETE FROM restyled WHERE (term, name) = (?, ?)", restyled)
-        hidden = set(map(self.synonyms.term, self._vocabulary.hidden_from(name)))
         uses = dict(indexed.uses())
         uses.update((key, (uses[key][0], uses[key][1] | Mark.COPIED)) for key in copied)
-        self._tallies.change(name, uses, hidden, sign)
+        self._tallies.change(name, uses, sign)
         self._votes.update({(m.term, m.page, m.label, m.type): sign for m in mentions})
         self._forms.update(dict.fromkeys(indexed.forms(), sign))
 
@@ -189,7 +188,7 @@ class Election:
 
     def _elect(self, keys: list[str], changed: Container[str]) -> SharedTerm | None:
         term, vocabulary, hidden = keys[0], self._vocabulary, self._hidden(keys)
-        tally = self._tallies.of(term) or self._tallies.recount(term, keys, hidden)
+        tally = self._tallies.of(term) or self._tallies.recount(term, keys)
         if not tally.count(Mark.NAMED):
             self._tallies.drop(term)
             return None
@@ -203,8 +202,13 @@ class Election:
         is_chosen = is_pinned or any(key in vocabulary.renamed for key in keys)
         if not is_chosen and merit.is_junk(label, kind, tally, [s for _, s in best.values()]):
             return None
+        if not best:
+            return None
         rows = self._choose_rows(term, {name: key for name, (key, _) in best.items()}, changed)
-        sources = tally.count(merit.counted_marks(label, kind, is_merged=len(keys) > 1))
+        marks = merit.counted_marks(label, kind, is_merged=len(keys) > 1)
+        sources = tally.count(marks)
+        if hidden:  # they still help it to a page, which must only leave them out
+            sources -= self._tallies.among(keys, hidden).count(marks)
         description = _description(rows, sources)
         return SharedTerm(term, page, label, kind, sources, description, _basis(label, rows))
 
@@ -259,7 +263,10 @@ class Election:
         return row[0] if row else None
 
     def _hidden(self, keys: Iterable[str]) -> set[str]:
-        return {name for key in keys for name in self._vocabulary.hidden_in.get(key, ())}
+        """Return the names of the documents that a person has taken off a term's page."""
+        query = "SELECT name FROM documents WHERE name_key = ?"
+        typed = {name for key in keys for name in self._vocabulary.hidden_in.get(key, ())}
+        return {name for each in typed for (name,) in self._db.execute(query, (each,))}
 
 
 def _rank(mention: Mention) -> int:

@@ -29,7 +29,7 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     """One document's evidence for one term."""
 
     term: str  # what all spellings share
-    page: str  # where this document would put the term's page; empty if it only has it by a pin
+    page: str  # where this document would put the term's page; empty if it is pinned or merged here
     label: str
     type: str  # empty for a concept
     weight: int
@@ -104,7 +104,7 @@ class IndexedDigest:
         own = [(term, "") for term in digest.concepts]
         own += [(term, term.type or "other") for term in digest.entities]
         own.sort(key=lambda pair: -pair[0].weight)
-        left_out = vocabulary.blocked | vocabulary.hidden_from(self.name) | {""}
+        left_out = vocabulary.blocked | {""}
         title, found = f"-{slug(self.title)}-", dict[str, Mention]()
         terms = [*own, *((term, "") for term in (*digest.runners_up, *self._pinned))]
         for place, (term, kind) in enumerate(terms):
@@ -113,10 +113,10 @@ class IndexedDigest:
             key, file = spell(label)
             if key in found or key in left_out or own_key in left_out:
                 continue
-            is_pinned = place >= len(terms) - len(self._pinned)
+            has_vote = key == own_key and place < len(terms) - len(self._pinned)
             kind = vocabulary.type_of(key, kind)
             found[key] = Mention(
-                *(key, "" if is_pinned else (ENTITY if kind else CONCEPT).page(file), label, kind),
+                *(key, (ENTITY if kind else CONCEPT).page(file) if has_vote else "", label, kind),
                 *(term.weight, term.quotes),
                 aliases=term.aliases if key == own_key else (term.name, *term.aliases),
                 is_minor=place >= len(own),
@@ -125,8 +125,14 @@ class IndexedDigest:
         return found
 
     @functools.cached_property
+    def shown(self) -> dict[str, Mention]:
+        """Its mentions, less those that a person has hidden in it."""
+        hidden = self._vocabulary.hidden_from(self.name)
+        return {key: mention for key, mention in self.mentions.items() if key not in hidden}
+
+    @functools.cached_property
     def _own(self) -> list[Mention]:
-        return [mention for mention in self.mentions.values() if not mention.is_minor]
+        return [mention for mention in self.shown.values() if not mention.is_minor]
 
     def uses(self) -> Uses:
         """Return how it uses each of its terms, and each phrase that could be another's."""
@@ -157,13 +163,14 @@ class IndexedDigest:
         return {form._replace(key=final(form.key)) for form in forms_in(self.digest)}
 
     def restyled(self) -> set[str]:
-        """Return the keys that the vocabulary lists, and that this document has."""
-        if not (listed := self._vocabulary.listed):
-            return set()
-        terms = (*self.digest.concepts, *self.digest.entities, *self._pinned)
-        keys = {term_key(term.name) for term in terms}
-        keys.update(key for usage in self.digest.usage for key in usage.keys.split())
-        keys &= listed
+        """Return the keys that it has, but that `uses` may not show: listed ones, and forms."""
+        digest, keys = self.digest, set[str]()
+        if listed := self._vocabulary.listed:
+            terms = (*digest.concepts, *digest.entities, *digest.runners_up, *self._pinned)
+            keys.update(term_key(term.name) for term in terms)
+            keys.update(key for usage in digest.usage for key in usage.keys.split())
+            keys &= listed
+        keys.update(form.key for form in forms_in(digest))
         return keys | set(map(self._vocabulary.final, keys))
 
 

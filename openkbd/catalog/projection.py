@@ -46,12 +46,13 @@ def catch_up(catalog: Catalog, reader: LogReader, disk: Disk, check: Callable[[]
     for _, record in reader.entries(catalog.position):
         check()
         catalog.apply([record])
-        restyled |= isinstance(record, Styled)
         if isinstance(record, Intent):
             names.update(filter(None, (digest_name(c.path) for c in record.changes)))
         elif isinstance(record, Corrected) and record.action == "set":
             document = catalog.documents.named(record.name)
             names.update([document.name] if document and document.name else [])
+        elif isinstance(record, Styled | Corrected):
+            restyled = True
         elif isinstance(record, Reference) and record.path:  # another URL may lead to it now
             fetched = catalog.documents.get(record.path)
             names.update([fetched.name] if fetched and fetched.name else [])
@@ -71,7 +72,9 @@ def index_all(catalog: Catalog, disk: Disk) -> None:
             return load(catalog, disk, name)
         return None
 
-    names = catalog.documents.names().union(TermIndex(catalog).names())
+    term_index = TermIndex(catalog)
+    term_index.reindex(lambda: None, load_if_there)  # the journal may have another vocabulary
+    names = catalog.documents.names().union(term_index.names())
     index_digests(catalog, sorted(names), load_if_there, lambda: None)
 
 
@@ -83,7 +86,7 @@ def index_digests(
 ) -> None:
     term_index = TermIndex(catalog)
     remaining = iter(names)
-    needs_text = bool(catalog.style.pinned)
+    needs_text = bool(term_index.vocabulary.pinned)
     while batch := list(itertools.islice(remaining, _BATCH_WITH_TEXT if needs_text else _BATCH)):
         check()
         loaded = ((name, load(name)) for name in batch)

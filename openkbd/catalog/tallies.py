@@ -7,7 +7,7 @@ from the rows when it is first named, and kept up to date from then on.
 import heapq
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from json import dumps
 
 
@@ -42,8 +42,8 @@ class Tallies:
         self._db = connection
         self._changes: Counter[tuple[str, int]] = Counter()
 
-    def change(self, name: str, uses: Uses, hidden: Container[str], sign: int) -> None:
-        """Add or take away a document. It does not count for the `hidden` terms."""
+    def change(self, name: str, uses: Uses, sign: int) -> None:
+        """Add or take away a document."""
         self._db.executemany(
             "INSERT INTO uses VALUES (?, ?, ?, ?)"
             if sign > 0
@@ -60,7 +60,7 @@ class Tallies:
         for key, term in tallied:
             by_term[term] |= uses[key][1]
         for term, marks in by_term.items():
-            self._changes[term, marks] += sign * (term not in hidden)
+            self._changes[term, marks] += sign
 
     def flush(self) -> set[str]:
         """Return the terms that the changed documents use."""
@@ -81,18 +81,23 @@ class Tallies:
             self._db.execute("SELECT marks, documents FROM tallies WHERE term = ?", (term,))
         )
 
-    def recount(self, term: str, keys: Iterable[str], hidden: Container[str]) -> Tally:
-        """Count a term that has no tally. The documents in `hidden` are left out."""
-        by_name: dict[str, int] = defaultdict(int)
-        for key in keys:
-            for name, marks in self._db.execute(
-                "SELECT name, marks FROM uses WHERE key = ? AND NOT marks & ?", (key, Mark.COPIED)
-            ):
-                by_name[name] |= marks
-        tally = Tally(Counter(marks for name, marks in by_name.items() if name not in hidden))
+    def recount(self, term: str, keys: Iterable[str]) -> Tally:
+        """Count a term that has no tally."""
+        tally = self.among(keys)
         rows = ((term, *row) for row in tally.items())
         self._db.executemany("INSERT INTO tallies VALUES (?, ?, ?)", rows)
         return tally
+
+    def among(self, keys: Iterable[str], names: Iterable[str] | None = None) -> Tally:
+        """Count from the rows: those of the named documents, or else all."""
+        query = """SELECT name, marks FROM uses WHERE key = ?1 AND NOT marks & ?2
+                   AND (?3 IS NULL OR name IN (SELECT value FROM json_each(?3)))"""
+        chosen = None if names is None else dumps(list(names))
+        by_name: dict[str, int] = defaultdict(int)
+        for key in keys:
+            for name, marks in self._db.execute(query, (key, Mark.COPIED, chosen)):
+                by_name[name] |= marks
+        return Tally(Counter(by_name.values()))
 
     def drop(self, term: str) -> None:
         self._db.execute("DELETE FROM tallies WHERE term = ?", (term,))

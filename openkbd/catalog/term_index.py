@@ -5,7 +5,7 @@ costs the same however many documents hold a term.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Set
 
 import msgspec
 from msgspec import Struct
@@ -22,11 +22,12 @@ from openkbd.kb.stored import Published
 from openkbd.links.documents import handles_of
 from openkbd.text.terms import term_key
 
-__all__ = ["SHOWN_SOURCES", "Dirty", "SharedTerm", "TermIndex"]
+__all__ = ["SHOWN_SOURCES", "Dirty", "SharedTerm", "TermIndex", "find_in"]
+
+Load = Callable[[str], Published | None]  # a digest with its text, by name
 
 _CACHED_DIGESTS = 1024
 _decode_published = msgspec.msgpack.Decoder(Published).decode
-_decode_terms = msgspec.msgpack.Decoder(tuple[Term, ...]).decode
 
 
 class Dirty(Struct):
@@ -38,9 +39,13 @@ class Dirty(Struct):
     dropped_pages: set[str] = set()
     new_pages: set[str] = set()
 
+    def add(self, other: "Dirty") -> None:
+        for field in self.__struct_fields__:
+            getattr(self, field).update(getattr(other, field))
+
 
 class TermIndex:
-    """It caches, so make a new one after a rollback or a change of style."""
+    """It caches, so make a new one after a rollback or a change of the vocabulary."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._db = catalog.db
@@ -49,8 +54,8 @@ class TermIndex:
         self._metadata = catalog.metadata
         self._corrections = catalog.corrections
         self._near_copies = catalog.near_copies
-        self._vocabulary = Vocabulary(catalog.style)
-        self._election = Election(catalog.db, self._vocabulary, self.indexed)
+        self.vocabulary = catalog.vocabulary()
+        self._election = Election(catalog.db, self.vocabulary, self.indexed)
         self._indexed_of = functools.lru_cache(_CACHED_DIGESTS)(self._read_indexed)
         self._shared_terms: dict[str, SharedTerm | None] = {}
         self._digests: dict[str, IndexedDigest | None] = {}
@@ -73,7 +78,7 @@ class TermIndex:
         return self.shared_term_named(page.partition("/")[2])
 
     def shared_term_named(self, name: str) -> SharedTerm | None:
-        return self.shared_term(self._vocabulary.key(name))
+        return self.shared_term(self.vocabulary.key(name))
 
     def all_names(self, shared_term: SharedTerm) -> set[str]:
         """Return the spellings that lead to its page."""
@@ -81,9 +86,11 @@ class TermIndex:
 
     def is_found(self, listed: str) -> bool:
         """Say whether any document has a term of this name."""
-        query = """SELECT 1 FROM restyled WHERE term = ?1
-                   UNION ALL SELECT 1 FROM spellings WHERE term = ?1"""
-        return self._db.execute(query, (term_key(listed),)).fetchone() is not None
+        return next(self._having(term_key(listed)), None) is not None
+
+    def identity(self, name: str) -> str:
+        """Return what all the names of one term share, whoever has merged them."""
+        return self._election.synonyms.term(self.vocabulary.key(name))
 
     def labels_near(self, name: str) -> list[str]:
         """Return the labels of some terms that start like `name`."""
@@ -107,7 +114,7 @@ class TermIndex:
         return self._election.aliases(shared_term)
 
     def has_evidence(self, indexed: IndexedDigest, term: str) -> bool:
-        return any(key in indexed.mentions for key in self._election.synonyms.keys(term))
+        return any(key in indexed.shown for key in self._election.synonyms.keys(term))
 
     def names(self) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT name FROM digests ORDER BY name")]
@@ -127,15 +134,15 @@ class TermIndex:
         query = "SELECT 1 FROM digests LIMIT 1 OFFSET ?"
         return self._db.execute(query, (documents,)).fetchone() is not None
 
-    def reindex(self, check: Callable[[], None], load: Callable[[str], Published | None]) -> None:
+    def reindex(self, check: Callable[[], None], load: Load) -> None:
         """Index every digest afresh, as a change of style needs. Pins make it `load` the texts."""
         self._election.clear()
         self._db.execute("UPDATE digests SET pinned = NULL WHERE pinned IS NOT NULL")
         for name in self.names():
             check()
             self.forget()
-            if self._vocabulary.pinned and (pinned := self._find_pinned(load(name))):
-                self._db.execute("UPDATE digests SET pinned = ? WHERE name = ?", (pinned, name))
+            if searched := self.vocabulary.searched:
+                self._store_pinned(name, _encode_terms(find_in(load(name), searched)))
             if indexed := self.indexed(name):
                 self._election.change(indexed, 1)
         for name in self.names():
@@ -145,6 +152,26 @@ class TermIndex:
         for _ in self._election.decide(changed=()):
             check()
             self.forget()
+
+    def revise(self, old: Vocabulary, check: Callable[[], None], load: Load) -> Dirty:
+        """Index again the documents that the `old` vocabulary read differently."""
+        repinned = self._repinned(old, check, load)
+        keys = self.vocabulary.differences(old)
+        names = {name for key in keys for name in self._having(key)}.union(repinned)
+        for name in sorted(names):
+            check()
+            self.forget()
+            published, pinned = self._stored(name)
+            was = IndexedDigest(_decode_published(published), old, _decode_terms(pinned))
+            self._election.change(was, -1, self._near_copies.copied(name))
+            self._near_copies.set_copied(name, set())
+            self._store_pinned(name, pinned := repinned.get(name, pinned))
+            self._election.change(self._indexed_of(published, pinned), 1)
+        for name in sorted(names.union(*map(self._near_copies.of, names))):
+            check()
+            self.forget()
+            self._count_once(name)
+        return self._decide(names, Dirty(documents=set(names)))
 
     def update(self, changes: Mapping[str, Published | None], relink: Iterable[str] = ()) -> Dirty:
         """Publish, replace or (given None) retract documents, by name.
@@ -162,8 +189,11 @@ class TermIndex:
         dirty.documents |= summaries | (versions := self._near_copies.update(changes))
         for name in sorted(versions.union(changes, *map(self._near_copies.of, changes))):
             self._count_once(name)
+        return self._decide(changes, dirty)
+
+    def _decide(self, changed: Container[str], dirty: Dirty) -> Dirty:
         moved = []
-        for term, moves in self._election.decide(changes):
+        for term, moves in self._election.decide(changed):
             dirty.terms.add(term)
             for key, old_page, new_page in moves:
                 moved.append(key)
@@ -188,7 +218,8 @@ class TermIndex:
     def _insert(self, published: Published) -> IndexedDigest:
         published = self._corrections.corrected(published)
         encoded = msgspec.msgpack.encode(published.without_text())
-        indexed = self._indexed_of(encoded, pinned := self._find_pinned(published))
+        pinned = _encode_terms(find_in(published, self.vocabulary.searched))
+        indexed = self._indexed_of(encoded, pinned)
         content = published.content
         warning = content.warnings[0] if content.warnings else None
         row = (indexed.name, indexed.description, published.copy, content.converter, warning)
@@ -216,7 +247,7 @@ class TermIndex:
         old, new = self._near_copies.copied(name), set[str]()
         if later := self._near_copies.later(name):
             own, other = filter(None, map(self.indexed, (name, later[0])))
-            new = (own.uses().keys() & other.uses()) - self._vocabulary.hidden_from(other.name)
+            new = (own.uses().keys() & other.uses()) - self.vocabulary.hidden_from(other.name)
         if new != old and (indexed := self.indexed(name)):
             self._election.change(indexed, -1, old)
             self._election.change(indexed, 1, new)
@@ -235,9 +266,50 @@ class TermIndex:
                 )
 
     def _read_indexed(self, encoded: bytes, pinned: bytes | None) -> IndexedDigest:
-        terms = _decode_terms(pinned) if pinned else ()
-        return IndexedDigest(_decode_published(encoded), self._vocabulary, terms)
+        return IndexedDigest(_decode_published(encoded), self.vocabulary, _decode_terms(pinned))
 
-    def _find_pinned(self, published: Published | None) -> bytes | None:
-        terms = published and self._vocabulary.find_pinned(published.content)
-        return msgspec.msgpack.encode(terms) if terms else None
+    def _having(self, key: str) -> Iterator[str]:
+        query = """SELECT name FROM uses WHERE key = ?1
+                   UNION ALL SELECT name FROM restyled WHERE term = ?1"""
+        return (name for (name,) in self._db.execute(query, (key,)))
+
+    def _repinned(
+        self, old: Vocabulary, check: Callable[[], None], load: Load
+    ) -> dict[str, bytes | None]:
+        """Return the pinned terms of each document where they differ. A new pin reads all texts."""
+        searched, found = self.vocabulary.searched, {}
+        added = searched - old.searched
+        for name in self.names() if searched != old.searched else ():
+            check()
+            pinned = self._stored(name)[1]
+            terms = [term for term in _decode_terms(pinned) if term.name in searched]
+            terms += find_in(load(name), added) if added else ()
+            if (encoded := _encode_terms(terms)) != pinned:
+                found[name] = encoded
+        return found
+
+    def _stored(self, name: str) -> tuple[bytes, bytes | None]:
+        query = "SELECT published, pinned FROM digests WHERE name = ?"
+        published, pinned = self._db.execute(query, (name,)).fetchone()
+        return published, pinned
+
+    def _store_pinned(self, name: str, pinned: bytes | None) -> None:
+        query = "UPDATE digests SET pinned = ?1 WHERE name = ?2 AND pinned IS NOT ?1"
+        self._db.execute(query, (pinned, name))
+
+
+def find_in(published: Published | None, names: Set[str]) -> list[Term]:
+    """Look for terms in a document's text, whatever the compiler made of them."""
+    if not (names and published and published.content.packed_text):
+        return []
+    from openkbd.prepare.embedded.pinned import find_terms  # the compiler loads slowly
+
+    return list(find_terms(published.content.text(), names))
+
+
+def _encode_terms(terms: list[Term]) -> bytes | None:
+    return msgspec.msgpack.encode(sorted(terms, key=lambda term: term.name)) if terms else None
+
+
+def _decode_terms(encoded: bytes | None) -> tuple[Term, ...]:
+    return msgspec.msgpack.decode(encoded, type=tuple[Term, ...]) if encoded else ()

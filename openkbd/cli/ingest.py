@@ -1,5 +1,6 @@
 """Commands that change documents. The first signal stops them cleanly."""
 
+import signal
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -146,6 +147,9 @@ def crawl(
 @click.argument("folders", nargs=-1, type=click.Path(file_okay=False))
 def watch(context: Context, /, folders: tuple[str, ...], **flags: Any) -> None:
     """Keep the wiki true to folders, until stopped. Default: raw/."""
+    stop = context.stop()
+    signal.signal(signal.SIGHUP, stop.request_reload)  # before the imports, which take a while
+
     from openkbd.cli.display import Display
     from openkbd.kb.settings import load_settings
     from openkbd.watch.daemon import run_daemon
@@ -153,7 +157,7 @@ def watch(context: Context, /, folders: tuple[str, ...], **flags: Any) -> None:
     layout = context.layout(may_be_new=True)
     display = Display(layout, as_json=context.as_json, is_daemon=True)
     try:
-        settings, stop = load_settings(layout, **flags), context.stop()
+        settings = load_settings(layout, **flags)
         with spooled(lambda: True, _DAEMON_SPOOL_BYTES):
             run_daemon(layout, folders, settings, stop, display)
     finally:

@@ -63,7 +63,7 @@ class _Clustering:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._term_index = TermIndex(catalog)
-        self._hidden = set(map(term_key, catalog.style.blocked_terms))
+        self._hidden = catalog.vocabulary().blocked
         self._slugs: Counter[str] = Counter()
 
     def topics(self) -> Steps[list[Topic]]:

@@ -1,21 +1,25 @@
 """`merge`, `hide`, `pin` and `set`. An unknown name is refused before anything changes."""
 
+import contextlib
 import os
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
+from journal import RealDisk
 from openkbd.catalog import snapshot
 from openkbd.catalog.advice import near_documents, near_terms
 from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.term_index import TermIndex
+from openkbd.catalog.term_index import TermIndex, find_in
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.show import document_name
 from openkbd.errors import Blocked, Interrupted, UsageError
 from openkbd.kb.corrections import checked, load_corrections
-from openkbd.kb.layout import SUMMARY, TERM_FOLDERS
+from openkbd.kb.layout import SUMMARY, TERM_FOLDERS, WIKI
 from openkbd.kb.records import Action, Corrected
+from openkbd.kb.stored import DigestDamaged, read_published
 from openkbd.protocol.requests import Request
+from openkbd.text.terms import term_key
 
 
 class Correction(Struct, frozen=True):
@@ -26,7 +30,11 @@ class Correction(Struct, frozen=True):
 
 
 def merge(call: Call, term: str, into: str) -> Correction:
-    return _correct(call, "merge", lambda names: (names.term(term), names.term(into)))
+    def entry(names: _Names) -> tuple[str, object]:
+        name, target = names.term(term), names.term(into)
+        return name, _unpaged(into) if name == target else target  # it may only respell the title
+
+    return _correct(call, "merge", entry)
 
 
 def hide(call: Call, term: str, document: PathLike | None = None) -> Correction:
@@ -50,8 +58,9 @@ def set_fields(call: Call, document: PathLike, fields: Mapping[str, object]) -> 
 class _Names:
     """What a person typed, as the file should have it."""
 
-    def __init__(self, call: Call, catalog: Catalog) -> None:
-        self._layout = call.layout
+    def __init__(self, call: Call, catalog: Catalog, action: Action) -> None:
+        self._layout, self._stop = call.layout, call.stop
+        self._reads_texts = action == "pin"
         self._catalog = catalog
         self._term_index = TermIndex(catalog)
 
@@ -63,19 +72,38 @@ class _Names:
         raise UsageError(f"the wiki has no document {typed}; {advice}")
 
     def term(self, typed: str) -> str:
-        folder, _, file = typed.removeprefix("wiki/").partition("/")
-        name = file.removesuffix(".md") if folder in TERM_FOLDERS else typed
-        if self._term_index.is_found(name):
+        """Spell it as its page does, so that the way it was typed renames nothing."""
+        name = _unpaged(typed)
+        shared_term = self._term_index.shared_term_named(name)
+        if shared_term and term_key(shared_term.label) == term_key(name):
+            return shared_term.label
+        if shared_term or self._term_index.is_found(name) or self._is_in_a_text(name):
             return name
         advice = near_terms(self._term_index, name) or "try `openkbd search`"
         raise UsageError(f'no document has the term "{name}"; {advice}')
+
+    def _is_in_a_text(self, term: str) -> bool:
+        with contextlib.closing(RealDisk(self._layout.root)) as disk:
+            for name in self._term_index.names() if self._reads_texts and term_key(term) else ():
+                self._stop.check()
+                with contextlib.suppress(DigestDamaged):  # the owner may have just removed it
+                    if find_in(read_published(disk, name), {term}):
+                        return True
+        return False
+
+
+def _unpaged(typed: str) -> str:
+    folder, _, file = typed.removeprefix(f"{WIKI}/").partition("/")
+    return file.removesuffix(".md").replace("-", " ") if folder in TERM_FOLDERS else typed
 
 
 def _correct(
     call: Call, action: Action, make_entry: Callable[[_Names], tuple[str, object]]
 ) -> Correction:
     load_corrections(layout := call.layout)
-    name, value = snapshot.read_indexed(layout, lambda catalog: make_entry(_Names(call, catalog)))
+    name, value = snapshot.read_indexed(
+        layout, lambda catalog: make_entry(_Names(call, catalog, action))
+    )
     entry = checked(action, name, value, layout)
     report = call.send(Request(action, [], call.options, correction=entry))
     if report.stop_reason == "interrupted":
@@ -89,5 +117,5 @@ def _correct(
 def _page(catalog: Catalog, entry: Corrected, name: str) -> str | None:
     if entry.action == "set":
         return SUMMARY.page(name)
-    shared_term = TermIndex(catalog).shared_term_of(f"/{name}")
+    shared_term = TermIndex(catalog).shared_term_named(name)
     return shared_term.page if shared_term else None

@@ -12,7 +12,7 @@ from msgspec import Struct
 from journal import Record
 from openkbd.catalog import projection
 from openkbd.catalog.overviews import Overview, overviewed_terms
-from openkbd.catalog.term_index import TermIndex
+from openkbd.catalog.term_index import Dirty, TermIndex
 from openkbd.catalog.topics import Topic, as_record
 from openkbd.commit.decide import Decider
 from openkbd.commit.decisions import Decisions
@@ -41,12 +41,13 @@ from openkbd.kb.layout import (
     page_of,
 )
 from openkbd.kb.records import Corrected, Listed, PageSettings, Queued, Rewritten, Stamped, Styled
-from openkbd.kb.stored import DigestDamaged, read_published
+from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.openkb.lock import openkb_lock
 from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.scan.files import file_stamp
 from openkbd.stop import Stop
+from openkbd.text.terms import slug
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
 
@@ -136,15 +137,19 @@ class Committer:
             if file:
                 writer.corrections(*file)
             self._ledger.note([*records, *changes])
-            documents = self._catalog.documents
+            old, documents = self._term_index.vocabulary, self._catalog.documents
+            self.drop_caches()
+            dirty = self._term_index.revise(old, self._stop.check, self._with_text)
             named = (documents.named(change.name) for change in changes if change.action == "set")
             names = [document.name for document in named if document and document.name]
             writer.documents.update(names)
-            dirty = self._term_index.update({name: documents.digest(name) for name in names})
-            pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
-            pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
+            dirty.add(self._term_index.update({name: self._with_text(name) for name in names}))
+            pages, vacated = self._outdated(writer, dirty)
             pages |= {kind.page(name) for kind in DOCUMENT_KINDS for name in dirty.relinked}
-            self._write_all(writer, pages, dirty.dropped_pages)
+            # A merged term may have had no page of late, and still have notes.
+            merged = (change.name for change in changes if change.action == "merge")
+            vacated.update(f"{folder}/{slug(name)}" for name in merged for folder in TERM_FOLDERS)
+            self._write_all(writer, pages, vacated)
             self._write_index(writer)
         self.rewrite_stale_pages()
 
@@ -197,8 +202,7 @@ class Committer:
             known = {shared_term.page for shared_term in self._term_index.shared_terms()}
             self._ledger.note([Styled(style)])
             self.drop_caches()
-            disk = self._ledger.disk
-            self._term_index.reindex(self._stop.check, lambda name: read_published(disk, name))
+            self._term_index.reindex(self._stop.check, self._with_text)
             self._drop_overviews(writer, overviewed_terms(self._ledger.disk))
             pages = self.renderer.pages()
             former = self.renderer.former_pages(pages)
@@ -273,17 +277,13 @@ class Committer:
         for name, version in changes.items():
             earlier = indexed.published if (indexed := old[name]) else None
             writer.document(name, version, earlier, adopted=name in adopted)
-        if self._ledger.disk.size(OVERVIEWS) is not None:
-            self._drop_overviews(writer, sorted(dirty.terms))
-        pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
-        pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
+        pages, vacated = self._outdated(writer, dirty)
         for kind in DOCUMENT_KINDS:
             names = decisions.restated | dirty.relinked | changes.keys()
             # A changed document's source page has been written with its digest.
             pages.update(map(kind.page, names - changes.keys() if kind is SOURCE else names))
-        twins = (f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in TERM_FOLDERS)
         own = {SUMMARY.page(name) for name, version in changes.items() if version}
-        self._write_all(writer, pages, {*dirty.dropped_pages, *twins}, own)
+        self._write_all(writer, pages, vacated, own)
         if not changes:
             return
         is_small = not self._term_index.has_more_than(SMALL_COLLECTION)
@@ -294,6 +294,23 @@ class Committer:
                 writer.page(page, generated)
         if entries := log_entries(decisions.outcomes, time.localtime()):
             writer.append(page_file("log"), entries, heading=LOG_HEADING)
+
+    def _outdated(self, writer: PageWriter, dirty: Dirty) -> tuple[set[str], set[str]]:
+        """Drop stale overviews. Return the pages to render, and those that a term may have left."""
+        if self._ledger.disk.size(OVERVIEWS) is not None:
+            self._drop_overviews(writer, sorted(dirty.terms))
+        pages = dirty.dropped_pages | set(map(SUMMARY.page, dirty.documents))
+        pages |= {t.page for t in map(self._term_index.shared_term, dirty.terms) if t}
+        twins = (f"{f}/{page.partition('/')[2]}" for page in dirty.new_pages for f in TERM_FOLDERS)
+        return pages, {*dirty.dropped_pages, *twins}
+
+    def _with_text(self, name: str) -> Published | None:
+        """For a damaged digest, the catalog's copy serves, though it has no text."""
+        try:
+            return projection.load(self._catalog, self._ledger.disk, name)
+        except DigestDamaged as damage:
+            self.notify([str(damage)])
+            return self._catalog.documents.digest(name)
 
     def _write_all(
         self,

@@ -1,7 +1,7 @@
 """Writing one more correction into `corrections.toml`, around what a person has written there."""
 
 import codecs
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 from typing import Any
 
 import msgspec
@@ -15,15 +15,16 @@ from openkbd.text.terms import term_key
 _HEADING = "# Corrections to the wiki. You may edit this file. Delete an entry to undo it.\n"
 
 Entries = MutableMapping[str, Any]
+Identity = Callable[[str], str]  # gives what all the names of one term share
 
 
-def with_entry(data: bytes | None, entry: Corrected) -> bytes:
+def with_entry(data: bytes | None, entry: Corrected, identity: Identity = term_key) -> bytes:
     """`data` is valid. The entry wins over those that contradict it, which go."""
     text = _HEADING if data is None else data.decode("utf-8-sig")
     document = tomlkit.parse(text.replace("\r\n", "\n").removesuffix("\n") + "\n" * bool(text))
-    _drop_contradictions(document, entry)
+    _drop_contradictions(document, entry, identity)
     table = document.setdefault(entry.action, tomlkit.table())
-    key = _find(table, entry.name, is_document=entry.action == "set")
+    key = _find(table, entry.name, name_key if entry.action == "set" else term_key)
     known = table[key] if key else None
     if isinstance(entry.value, Override):
         fields = known if isinstance(known, dict) else tomlkit.inline_table()
@@ -41,24 +42,32 @@ def with_entry(data: bytes | None, entry: Corrected) -> bytes:
     return mark + document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
 
 
-def _drop_contradictions(document: Entries, entry: Corrected) -> None:
+def _drop_contradictions(document: Entries, entry: Corrected, identity: Identity) -> None:
     merged, hidden, pinned = (document.get(action, {}) for action in ("merge", "hide", "pin"))
-    if entry.action == "pin" and (key := _find(hidden, entry.name)) and hidden[key] is True:
-        del hidden[key]
-    elif entry.action == "hide" and entry.value is True and (key := _find(pinned, entry.name)):
-        del pinned[key]
-    elif entry.action == "merge" and (first := _find(merged, str(entry.value))):
-        leads = {term_key(name): term_key(into) for name, into in merged.items() if into}
-        term: str | None = term_key(first)
-        while term and term != term_key(entry.name):
-            term = leads.pop(term, None)
-        if term and term != term_key(first):  # it would close a circle, so that is turned round
-            del merged[first]
+    terms = {identity(entry.name)}
+    if entry.action == "merge":
+        terms.add(identity(str(entry.value)))
+        _break_circle(merged, entry.name, str(entry.value))
+    if entry.action in ("merge", "pin"):
+        for name in [name for name in hidden if hidden[name] is True and identity(name) in terms]:
+            del hidden[name]
+    elif entry.action == "hide" and entry.value is True:
+        for name in [name for name in pinned if identity(name) in terms]:
+            del pinned[name]
 
 
-def _find(table: Entries, name: str, *, is_document: bool = False) -> str | None:
+def _break_circle(merged: Entries, name: str, into: str) -> None:
+    """If merges already lead from `into` to `name`, the first of them goes."""
+    leads = {term_key(name): term_key(into) for name, into in merged.items() if into}
+    term = leads.pop(term_key(into), None)
+    while term and term != term_key(name):
+        term = leads.pop(term, None)
+    if term and term != term_key(into):
+        del merged[_find(merged, into) or into]
+
+
+def _find(table: Entries, name: str, key: Callable[[str], str] = term_key) -> str | None:
     """Return how the file spells a name."""
-    key = name_key if is_document else term_key
     return next((written for written in table if key(written) == key(name)), None)
 
 

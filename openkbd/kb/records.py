@@ -62,8 +62,6 @@ class PageSettings(Struct, frozen=True, omit_defaults=True):
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()
     renderer: int = 1
-    hidden_in: dict[str, tuple[str, ...]] = {}  # the documents that a term's page leaves out
-    pinned: dict[str, str] = {}  # each term's type: "concept", an entity's, or "" for as found
 
 
 class Override(Struct, frozen=True, omit_defaults=True):

@@ -4,6 +4,7 @@ import contextlib
 import time
 
 from openkbd.catalog.advice import unmatched
+from openkbd.catalog.term_index import TermIndex
 from openkbd.commit.committer import REWRITE_ATTEMPTS, Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.errors import Blocked, UsageError
@@ -25,8 +26,8 @@ class Corrector:
         self._due = _NEVER
         self._fault = ""  # that has been told
 
-    def poll(self) -> None:
-        """Follow an edit, once the file has rested."""
+    def poll(self) -> bool:
+        """Follow an edit, once the file has rested. Say whether that changed anything."""
         stamp = None
         with contextlib.suppress(OSError):
             stamp = stamp_of(self._layout.path(CORRECTIONS).stat())
@@ -34,6 +35,14 @@ class Corrector:
             self._stamp, self._due = stamp, time.monotonic() + SETTLE_SECONDS
         elif time.monotonic() >= self._due and self.follow():
             self._committer.notify(unmatched(self._catalog))
+            return True
+        return False
+
+    def reload(self) -> None:
+        """Follow the file now, and say again whatever is wrong with it."""
+        self._fault = ""
+        self.follow()
+        self._committer.notify(unmatched(self._catalog))
 
     def follow(self) -> bool:
         """Apply the file as it is now, and say whether that changed anything."""
@@ -56,7 +65,7 @@ class Corrector:
 
         for _ in range(REWRITE_ATTEMPTS):
             parse(old := read_file(self._layout), self._layout)
-            new = with_entry(old, entry)
+            new = with_entry(old, entry, TermIndex(self._catalog).identity)
             changes = differences(self._catalog.corrections.entries(), parse(new, self._layout))
             if changes or new != old:
                 is_new = run.run == self._catalog.runs.next_number()

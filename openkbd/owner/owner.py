@@ -12,7 +12,7 @@ from openkbd.collection.deferred import LocalJobs
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
-from openkbd.errors import Interrupted
+from openkbd.errors import Interrupted, UsageError
 from openkbd.ingest.feeder import Feeder
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.scheduler import Scheduler
@@ -229,6 +229,16 @@ class Owner:
             if catalog.is_rendered:
                 log.info("the wiki's %s, so every page is rendered again", cause)
             self.committer.render_all(style)
+
+    def reload(self) -> None:
+        """Read the corrections again, and the settings that pages depend on."""
+        try:
+            self.apply_style()
+        except UsageError as error:
+            log.warning("the settings stay as they were, since %s", error)
+        self.corrector.reload()
+        self.log_notices()
+        log.info("read the corrections and the settings of pages again")
 
     def _front_page_fault(self) -> str:
         """An earlier version betrays a checkout, or a restored copy of the whole wiki."""

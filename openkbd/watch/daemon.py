@@ -106,6 +106,12 @@ class _Daemon(Struct):
                     return
                 if not _links(self.folders).items() <= links.items():
                     return
+                if owner.stop.wants_reload:
+                    owner.stop.wants_reload = False
+                    owner.reload()
+                    upkeep.note_work()
+                elif owner.corrector.poll():
+                    upkeep.note_work()
                 wait = min(watcher.turn(), owner.turn())
                 self.notifier.status(watcher.alerts.headline())
                 upkeep.turn()

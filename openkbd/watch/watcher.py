@@ -73,7 +73,6 @@ class Watcher:
             due.append(self._departures.next_due)
             if not (self._owner.runs or self._is_over_budget) and self._model_jobs.take_turn():
                 self._start_run("overviews", [])
-        self._owner.corrector.poll()
         wait = self._pages.turn(self._owner.queued)
         if not self._owner.runs:
             self._owner.log_notices()

@@ -94,7 +94,7 @@ def summary_page(
     concepts: list[str] = []
     entities: list[str] = []
     pages: dict[str, str] = {}
-    for mention in indexed.mentions.values():
+    for mention in indexed.shown.values():
         shared_term = find_shared_term(mention.term)
         if shared_term and shared_term.page in pages.values():
             continue  # a synonym

@@ -13,7 +13,7 @@ _LETTER = r"[^\W_\u3000-\u9fff]"  # Chinese and Japanese have no spaces
 
 
 def find_terms(markdown: str, names: Iterable[str]) -> Iterator[Term]:
-    """Yield those that the text uses, in any case and number, each with a sentence."""
+    """Yield those that the text uses, in any number, each with a sentence."""
     text = _ADDRESS.sub(lambda address: "]()" * (address[0][0] == "]"), markdown)
     for name in names:
         pattern = _pattern(name)
@@ -28,7 +28,9 @@ def find_terms(markdown: str, names: Iterable[str]) -> Iterator[Term]:
 
 
 def _pattern(name: str) -> re.Pattern[str]:
+    """Case is ignored, unless the name is one word in capitals: "US" is not "us"."""
     *words, last = map(re.escape, name.replace("-", " ").split() or [name])
     last = f"{last[:-1]}(?:ys?|ies)" if last.endswith("y") else f"{last}(?:e?s)?"
     phrase = r"[\s*_`‐-]{0,9}".join([*words, last])
-    return re.compile(rf"(?<!{_LETTER}){phrase}(?!{_LETTER})", re.IGNORECASE)
+    flags = re.NOFLAG if name.isupper() and not words else re.IGNORECASE
+    return re.compile(rf"(?<!{_LETTER}){phrase}(?!{_LETTER})", flags)
