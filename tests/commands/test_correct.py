@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import openkbd
+from openkbd.commands.read import read_page
+from openkbd.kb.layout import Layout
 from tests import forked
 from tests.harness import note, wait_for, write
 
@@ -89,6 +92,72 @@ def test_what_is_set_stays_with_its_document(kb, run):
     assert run("show", kb.raw / "2021-05-06 dam.md")["title"] == "Minutes"
 
 
+def test_a_merge_takes_notes_and_links_along_until_its_entry_goes(kb, run):
+    before = kb.pages()
+    write(kb.wiki, {"concepts/wave-energy.md": kb.page("concepts/wave-energy") + "\nMy remark.\n"})
+    write(kb.wiki, {"notes/mine.md": "See [[concepts/wave-energy]].\n"})
+
+    done = run("merge", "Wave Energies", "concepts/tidal-power")
+    assert done["page"] == "concepts/tidal-power.md"
+    shown = run("show", "concepts/wave-energy")
+    assert (shown["title"], shown["aliases"]) == ("Tidal power", ["wave energy"])
+    assert sorted(shown["mentions"]) == ["barrage", "lagoon", "mill", "weir"]
+    assert not kb.has("concepts/wave-energy")
+    assert "My remark." in kb.page("concepts/tidal-power")
+    assert "[[concepts/tidal-power|" in kb.page("summaries/lagoon")
+    linked = read_page(Layout(kb.root), "concepts/wave-energy", 1, size=9000, most_backlinks=20)
+    assert linked.page == "concepts/tidal-power.md"
+    assert "notes/mine" in str(linked.backlinks)
+    assert not any("crop" in page or "farm" in page for page in changed(before, kb))
+    # The page that is merged into stays where it is, though it has fewer documents.
+    done = run("merge", "tidal power", "Estuary Foundation")
+    assert done["page"] == "entities/estuary-foundation.md"
+    kb.assert_sound()
+
+    (kb.root / "corrections.toml").unlink()
+    run("resume")
+    assert changed(before, kb) == {"notes/mine.md", "entities/estuary-foundation.md"}
+    assert "My remark." in kb.page("entities/estuary-foundation")
+
+
+def test_hides_and_pins_outlast_edits_moves_and_the_catalog(kb, run):
+    assert run("hide", "crop rotations")["page"] is None
+    assert run("hide", "tidal power", "--in", kb.raw / "weir.md")["page"] is not None
+    assert run("pin", "sluice gate", "--type", "Place")["page"] == "entities/sluice-gate.md"
+    assert run("pin", "lies behind")["page"] == "concepts/lies-behind.md"
+    run("set", "lagoon", "--title", "The lagoon")
+    assert "It lies behind the sluice gate." in kb.page("concepts/lies-behind")
+    kb.assert_sound()
+
+    (kb.raw / "weir.md").rename(kb.raw / "dam.md")
+    run("add", write(kb.raw, {"farm.md": TEXTS["farm.md"] + "\nIt has two sluice gates.\n"}))
+    assert "concepts/crop-rotation" not in str(kb.pages())
+    assert "summaries/weir" not in kb.page("concepts/tidal-power")
+    assert "more document" not in kb.page("concepts/tidal-power")
+    assert "concepts/tidal-power" not in kb.page("summaries/weir")
+    before = kb.pages()
+    (kb.state / "catalog.db").unlink()
+    assert run("show", "tidal power")["mentions"] == ["mill"]
+    assert sorted(run("show", "sluice gate")["mentions"]) == ["farm", "lagoon"]
+    assert run("rebuild")["notices"] == []
+    assert kb.pages() == before
+
+
+def test_a_later_command_wins_over_any_name_of_the_term_and_over_the_settings(kb, run):
+    kb.configure('blocked_terms = ["crop rotation"]\naliases = { "tidal power" = "wave energy" }')
+    text = "The Bureau of Tidal Research (BTR) measures tides. The BTR has {} boats.\n"
+    run("add", write(kb.raw, {f"{n}.md": f"# Boats {n}\n\n{text.format(n)}" for n in (7, 8)}))
+    assert run("pin", "crop rotation")["page"] == "concepts/crop-rotation.md"
+    assert run("merge", "wave energy", "tidal power")["page"] == "concepts/tidal-power.md"
+    assert run("hide", "wave energy")["page"] is None
+    assert run("pin", "tidal power")["page"] == "concepts/tidal-power.md"
+    assert run("hide", "BTR")["page"] is None
+    assert not kb.has("entities/bureau-of-tidal-research")
+    assert run("merge", "Bureau of Tidal Research", "Harbour Institute")["page"] is not None
+    assert sorted(run("show", "BTR")["mentions"]) == ["7", "8", "mill", "weir"]
+    kb.assert_sound()
+
+
 def test_an_unknown_name_or_a_broken_file_changes_nothing(kb, run):
     before = kb.pages()
     for *arguments, advice in (
@@ -137,8 +206,16 @@ def test_the_daemon_serves_commands_at_once_and_follows_edits(kb, run):
     assert kb.pages() == corrected
     edit(kb, '[hide]\n"tidal powre" = true\n')
     wait_for(lambda: 'did you mean "tidal power"' in daemon.stderr)
-    daemon.stop()
     assert kb.pages() == before
+
+    kb.configure("min_sources = none")
+    daemon.popen.send_signal(signal.SIGHUP)
+    wait_for(lambda: "the settings stay as they were" in daemon.stderr)
+    wait_for(lambda: daemon.stderr.count('did you mean "tidal power"') == 2)
+    kb.configure('blocked_terms = ["wave energy"]')
+    daemon.popen.send_signal(signal.SIGHUP)
+    wait_for(lambda: not kb.has("concepts/wave-energy"))
+    daemon.stop()
 
 
 def test_a_salvage_takes_nothing_that_was_set_for_the_documents_own(kb, run):
