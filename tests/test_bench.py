@@ -21,6 +21,7 @@ ENDINGS = {
     "containers": r"expansion.zip, seconds to refuse: \d",
     "conversion": r"1 job, \d",
     "links": r"one more against the first: \d",
+    "topics": r"ms of the longest step: \d",
     "idle": r"MiB resident: [1-9]",
     "latency": r"a worker is up, median seconds",
 }

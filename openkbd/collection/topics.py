@@ -37,7 +37,7 @@ class Topics(Job):
         super().__init__(ledger, committer, stop)
         self._outline = ledger.catalog.outline
         self._inputs = self._outline.changes
-        self._steps = _Clustering(ledger.catalog).topics()
+        self._steps = find_topics(ledger.catalog)
         self._topics: list[Topic] | None = None
 
     @staticmethod
@@ -57,6 +57,10 @@ class Topics(Job):
         if self._topics is not None:
             self._committer.publish_topics(self._topics)
         return self._topics is not None or self._inputs != self._outline.changes
+
+
+def find_topics(catalog: Catalog) -> Steps[list[Topic]]:
+    return _Clustering(catalog).topics()
 
 
 class _Clustering:
