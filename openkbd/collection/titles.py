@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from openkbd.catalog.term_index import SharedTerm
@@ -12,6 +12,8 @@ from openkbd.text.terms import slug, term_key
 PARTS, MOST_TERMS = 3, 12
 _WITNESSES = 3
 _PHRASE_SHARE = 0.3  # of the documents with a word must have a phrase, for it to stand in
+_PLURAL_SHARE = 0.04  # of the documents with a word must mostly have its plural
+_LEAST_LIFT = 2  # how many times as usual a main term is in its topic as outside it
 _LONGEST_PART = 40
 
 
@@ -20,7 +22,8 @@ class Member(NamedTuple):
     title: str
     vector: Vector
     spellings: dict[str, str]  # by stem
-    terms: set[SharedTerm]
+    terms: set[SharedTerm]  # that it is about
+    keys: Container[str]  # of all that it uses
 
 
 class Part(NamedTuple):
@@ -28,15 +31,17 @@ class Part(NamedTuple):
     witnesses: list[str]  # some documents that say it
 
 
-def main_terms(members: Sequence[Member], size: int) -> list[SharedTerm]:
-    """Return those that many of a topic's `size` documents have, and few others."""
+def main_terms(members: Sequence[Member], size: int, total: int) -> list[SharedTerm]:
+    """Return those that many of a topic's `size` documents are about, and few others use."""
     holders = Counter(term for member in members for term in member.terms)
-
-    def score(term: SharedTerm) -> float:
-        return holders[term] * min(1, holders[term] * size / len(members) / term.sources)
-
-    shared = (term for term, count in holders.items() if count > 1)
-    return sorted(shared, key=lambda term: (-score(term), term.term))[:MOST_TERMS]
+    scores = {}
+    for term in (term for term, count in holders.items() if count > 1):
+        users = sum(term in member.terms or term.term in member.keys for member in members)
+        inside = min(term.sources, users * size / len(members))
+        share, elsewhere = users / len(members), (term.sources - inside) / max(1, total - size)
+        if share > _LEAST_LIFT * elsewhere:
+            scores[term] = holders[term] * (1 - _LEAST_LIFT * elsewhere / share)
+    return sorted(scores, key=lambda term: (-scores[term], term.term))[:MOST_TERMS]
 
 
 def title_parts(
@@ -68,7 +73,7 @@ def title_parts(
         part = _part(stem, holders[stem], terms)
         if _is_word(part.text) and not is_hidden(part.text):
             if said.isdisjoint(keys := _keys(part.text)):
-                parts.append(part)
+                parts.append(part._replace(text=_in_plural(part.text, members)))
                 said |= keys
             if len(parts) == PARTS:
                 break
@@ -90,6 +95,22 @@ def _part(stem: str, holders: list[Member], terms: Sequence[SharedTerm]) -> Part
             if len(names) >= max(2, _PHRASE_SHARE * len(holders)) and _is_word(term.label):
                 return Part(term.label, names[:_WITNESSES])
     return Part(word, [member.name for member in holders[:_WITNESSES]])
+
+
+def _in_plural(text: str, members: Sequence[Member]) -> str:
+    """A subject is "generators", but "metadata": the documents show which words are counted."""
+    *first, last = text.split(" ")
+    forms = Counter(
+        spelling
+        for member in members
+        for spelling in member.spellings.values()
+        if spelling[:2] == last[:2] and term_key(spelling) == term_key(last)
+    )
+    for form, count in forms.most_common() if last.islower() else ():
+        is_plural = form.endswith("s") and form.islower() and len(form) > len(last)
+        if is_plural and count >= _PLURAL_SHARE * forms.total():
+            return " ".join([*first, form])
+    return text
 
 
 def _keys(text: str) -> set[str]:

@@ -14,6 +14,7 @@ import msgspec
 
 from openkbd.catalog import outline
 from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.indexed import IndexedDigest
 from openkbd.catalog.term_index import TermIndex
 from openkbd.catalog.topics import MODEL_SOURCES, Topic, pack_names
 from openkbd.collection import titles
@@ -87,10 +88,12 @@ class _Clustering:
             yield
         centres = yield from find_centres(list(vectors.values()))
         topics = []
-        for members in (yield from self._assign(centres, weights, vectors)):
+        groups = yield from self._assign(centres, weights, vectors)
+        total = sum(map(len, groups))
+        for members in groups:
             held = set(members)
             examined = {name: vector for name, vector in vectors.items() if name in held}
-            if topic := (yield from self._topic(members, examined, usual)):
+            if topic := (yield from self._topic(members, total, examined, usual)):
                 topics.append(topic)
         return topics
 
@@ -112,17 +115,15 @@ class _Clustering:
         return sorted(ranked, key=lambda names: (-len(names), names[0]))
 
     def _topic(
-        self, names: list[str], vectors: dict[str, Vector], usual: Vector
+        self, names: list[str], total: int, vectors: dict[str, Vector], usual: Vector
     ) -> Steps[Topic | None]:
         self._term_index.forget()
         members = []
         for name in list(vectors)[:_EXAMINED]:
             if indexed := self._term_index.indexed(name):
-                shared = {*filter(None, map(self._term_index.shared_term, indexed.mentions))}
-                spellings = {word.stem: word.spelling for word in self._words(name)}
-                members.append(titles.Member(name, indexed.title, vectors[name], spellings, shared))
+                members.append(self._member(indexed, vectors[name]))
             yield
-        terms = titles.main_terms(members, len(names))
+        terms = titles.main_terms(members, len(names), total)
         parts = titles.title_parts(members, terms, usual, lambda t: term_key(t) in self._hidden)
         if not parts:
             return None
@@ -137,6 +138,16 @@ class _Clustering:
             packed_names=pack_names(names),
             basis=self._basis(title, leading),
         )
+
+    def _member(self, indexed: IndexedDigest, vector: Vector) -> titles.Member:
+        """Its authors, and the other people that its fields name, are not what it is about."""
+        fields = f"{indexed.published.authors} {indexed.published.content.properties}"
+        mentions = indexed.mentions.values()
+        people = {m.term for m in mentions if m.type == "person" and m.label in fields}
+        subjects = map(self._term_index.shared_term, indexed.mentions.keys() - people)
+        spellings = {word.stem: word.spelling for word in self._words(indexed.name)}
+        terms = set(filter(None, subjects))
+        return titles.Member(indexed.name, indexed.title, vector, spellings, terms, indexed.uses())
 
     def _basis(self, title: str, leading: list[str]) -> bytes | None:
         """As for a term, a model writes about a topic once it has read some of its sources."""

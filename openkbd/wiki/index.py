@@ -104,11 +104,18 @@ def _parts(title: str, entries: Iterator[_Entry]) -> Iterator[tuple[str, str, li
         yield f"{INDEX}/{title.lower()}-{number:03d}", f"{title} from {first} to {last}", part
 
 
+def beyond_title(label: str, description: str) -> str:
+    """Return what a description adds to a document's title, which `label` may follow by a date."""
+    titles = (label, label.rpartition(" (")[0])
+    said = min((description.removeprefix(f"{title}: ") for title in titles), key=len)
+    return "" if label.startswith(said) else said
+
+
 def _document(name: str, title: str, description: str) -> _Entry:
     """OpenKB allows the link no label, so the title opens the description."""
-    page, said = SUMMARY.page(name), prose(shorten(description))
+    page, said = SUMMARY.page(name), prose(shorten(beyond_title(title, description)))
     line = f"- [[{page}]] (short) — **{prose(shorten(title or name))}**"
-    return _Entry(page, line if title.startswith(description) else f"{line}: {said}")
+    return _Entry(page, f"{line}: {said}" if said else line)
 
 
 def _entry(page: str, kind: str, description: str) -> _Entry:

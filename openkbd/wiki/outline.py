@@ -1,5 +1,6 @@
 """The pages that outline the collection: its overview, and one for each topic."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from openkbd.catalog.topics import Topic
 from openkbd.kb.layout import OVERVIEW, SUMMARY
 from openkbd.text.plural import count
 from openkbd.text.shorten import shorten
+from openkbd.text.terms import term_key
 from openkbd.wiki.block import Generated
 from openkbd.wiki.escape import link, prose
-from openkbd.wiki.index import INDEX
+from openkbd.wiki.index import INDEX, beyond_title
 from openkbd.wiki.pages import overview_paragraphs
 
 LONGEST_OVERVIEW = 12_000  # characters
@@ -35,8 +37,8 @@ class Entry(NamedTuple):
 
     @property
     def line(self) -> str:
-        is_telling = not self.label.startswith(self.description)
-        return f"{self.link} — {prose(shorten(self.description))}" if is_telling else self.link
+        said = beyond_title(self.label, self.description)
+        return f"{self.link} — {prose(shorten(said))}" if said else self.link
 
 
 class Facts(NamedTuple):
@@ -104,7 +106,9 @@ def _opening(facts: Facts) -> str:
 
 
 def _topic_line(topic: Topic, terms: list[SharedTerm]) -> str:
-    labels = prose(shorten(", ".join(term.label for term in terms[:_TERMS_IN_LINE]), 100))
+    titled = set(map(term_key, re.split(", | and ", topic.title)))
+    others = [term.label for term in terms if term_key(term.label) not in titled]
+    labels = prose(shorten(", ".join(others[:_TERMS_IN_LINE]), 100))
     line = f"{link(topic.page, topic.title)}, {count(topic.size, 'document')}"
     return f"{line} — {labels}" if labels else line
 
@@ -120,9 +124,11 @@ def _periods(years: dict[int | None, int]) -> list[str]:
         return []
     step = next(s for s in (1, 5, 10, 100, 1000) if len({y // s for y in dated}) <= _MOST_PERIODS)
     periods: Counter[str] = Counter()
+    earliest, latest = min(dated), max(dated)
     for year, documents in dated.items():
         start = year - year % step
-        periods[f"{start}–{start + step - 1}" if step > 1 else str(year)] += documents
+        first, last = max(start, earliest), min(start + step - 1, latest)
+        periods[f"{first}–{last}" if last > first else str(year)] += documents
     periods["No date"] = years.get(None, 0)
     return [f"{period}: {count(n, 'document')}" for period, n in periods.items() if n]
 

@@ -45,6 +45,11 @@ class Base:
     def journal_bytes(self):
         return sum(file.stat().st_size for file in self.root.glob(".openkbd/journal/*.log"))
 
+    def finish_topics(self):
+        """A daemon that is stopped as soon as its documents are in may not have got to them."""
+        if "the topics lack" in self.run("status", codes=(0, 1)):
+            self.run("resume")
+
     def documents(self):
         return json.loads(self.run("list", "--json"))
 

@@ -13,7 +13,7 @@ from tests.samples import png
 from .containers import Containers
 
 SMALLEST = 6  # files; with fewer, the daemon would take a few deletions for a lost volume
-BURST = 24  # documents; enough for a transaction that flushes with syncfs
+BURST = 30  # documents; enough for topics, and for a transaction that flushes with syncfs
 
 
 def text(number):

@@ -93,7 +93,10 @@ class Trial:
         require(not shortfall, shortfall)
         ours, theirs = effective(self._history), effective(self._twin.outcomes())
         require_same("the journals of the base and its twin", ours, theirs)
+        for base in (self._base, self._twin) if step.arguments[0] == "watch" else ():
+            base.finish_topics()
         self._base.require_pages_of(self._twin)
+        self._tally.seen["topics compared"] += len(list(self._base.wiki.glob("topics/*.md")))
         self._tally.seen["results compared with an undisturbed run"] += 1
 
     def _recover(self):
