@@ -17,15 +17,35 @@ MODEL_SOURCES = 12  # a model writes from so many of a topic's documents
 _MAGIC = b"OKBDTOPI"
 
 
-class Topic(Struct, frozen=True):
-    slug: str
+class Titled(Struct, frozen=True):
     title: str
     witnesses: list[dict[str, bytes]]  # for each part of the title, documents that say it: hashes
+
+    def holds(self, catalog: Catalog) -> bool:
+        """Its title must not outlive the documents that it was taken from."""
+
+        def is_unchanged(name: str, content: bytes) -> bool:
+            return (document := catalog.documents.named(name)) is not None and (
+                document.published == content
+            )
+
+        return all(any(map(is_unchanged, part, part.values())) for part in self.witnesses)
+
+
+class Subtopic(Titled, frozen=True):
+    """A heading on a topic's page."""
+
+    names: list[str]
+
+
+class Topic(Titled, frozen=True):
+    slug: str
     terms: dict[str, str]  # their pages by their keys, best first
     size: int
     leading: list[str]  # the documents that its page lists, best first
     packed_names: bytes  # of all its documents, likewise
     basis: bytes | None  # as a shared term's
+    subtopics: list[Subtopic] = []
 
     @property
     def page(self) -> str:
@@ -37,16 +57,6 @@ class Topic(Struct, frozen=True):
 
     def names(self) -> list[str]:
         return zlib.decompress(self.packed_names).decode().split("\n")
-
-    def holds(self, catalog: Catalog) -> bool:
-        """Its title must not outlive the documents that it was taken from."""
-
-        def is_unchanged(name: str, content: bytes) -> bool:
-            return (document := catalog.documents.named(name)) is not None and (
-                document.published == content
-            )
-
-        return all(any(map(is_unchanged, part, part.values())) for part in self.witnesses)
 
 
 def pack_names(names: list[str]) -> bytes:

@@ -48,7 +48,8 @@ class OutlineRenderer:
         """Yield the topics that draw on any of these summaries and terms' pages."""
         for topic in self.stored:
             prose = read_overview(self._disk, topic.key) if topic.basis else None
-            names = set(topic.leading).union(*topic.witnesses, prose.sources if prose else ())
+            witnesses = (part for titled in (topic, *topic.subtopics) for part in titled.witnesses)
+            names = set(topic.leading).union(*witnesses, prose.sources if prose else ())
             if not pages.isdisjoint([*map(SUMMARY.page, names), *topic.terms.values()]):
                 yield topic
 
@@ -60,7 +61,9 @@ class OutlineRenderer:
         return prose if prose and prose.rests_on_current(self._term_index) else None
 
     def topic_page(self, topic: Topic, prose: Overview | None) -> Generated:
-        return topic_page(topic, self.terms_of(topic), self._entries(topic.leading), prose)
+        subtopics = [subtopic for subtopic in topic.subtopics if subtopic.holds(self._catalog)]
+        entries = self._entries(topic.leading)
+        return topic_page(topic, subtopics, self.terms_of(topic), entries, prose)
 
     def overview_page(self) -> Generated:
         outline, topics = self._catalog.outline, self.topics()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from openkbd.catalog.overviews import Overview
 from openkbd.catalog.term_index import SharedTerm
-from openkbd.catalog.topics import Topic
+from openkbd.catalog.topics import Subtopic, Topic
 from openkbd.kb.layout import OVERVIEW, SUMMARY
 from openkbd.text.plural import count
 from openkbd.text.shorten import shorten
@@ -72,17 +72,25 @@ def overview_page(facts: Facts) -> Generated:
 
 
 def topic_page(
-    topic: Topic, terms: Sequence[SharedTerm], entries: Sequence[Entry], overview: Overview | None
+    topic: Topic,
+    subtopics: Sequence[Subtopic],
+    terms: Sequence[SharedTerm],
+    entries: Sequence[Entry],
+    overview: Overview | None,
 ) -> Generated:
-    others = [entry.link for entry in entries[STARTS:]]
-    if more := topic.size - len(topic.leading):
-        others.append(f"and {more:,} more, which `openkbd topics --json` lists")
     pages = {term.page: term.label for term in terms}
     sections = {
         "Where to start": [entry.line for entry in entries[:STARTS]],
         "Main terms": [link(page, label) for page, label in pages.items()],
-        "More documents": others,
     }
+    links = {entry.name: entry.link for entry in entries[STARTS:]}
+    for subtopic in subtopics:
+        lines = sections.setdefault(prose(subtopic.title), [])
+        lines += (links.pop(name) for name in subtopic.names if name in links)
+    others = sections.setdefault("More documents", [])
+    others += links.values()
+    if more := topic.size - len(topic.leading):
+        others.append(f"and {more:,} more, which `openkbd topics --json` lists")
     parts = [
         f"# {prose(topic.title)}",
         f"A topic of {count(topic.size, 'document')} in this {link(OVERVIEW, 'collection')}.",
@@ -95,8 +103,12 @@ def topic_page(
 def _opening(facts: Facts) -> str:
     text = f"This wiki is made from {count(sum(facts.years.values()), 'document')}"
     first, last = facts.dates
+    if first[:4] != last[:4]:
+        first, last = first[:4], last[:4]
     if first:
-        text += f", dated {prose(first)}" + (f" to {prose(last)}" if last != first else "")
+        dated = sum(documents for year, documents in facts.years.items() if year is not None)
+        text += f", {dated:,} of them dated" if facts.years.get(None) else ", dated"
+        text += f" {prose(first)}" + (f" to {prose(last)}" if last != first else "")
     if facts.topics:
         largest = "; ".join(link(topic.page, topic.title) for topic, _ in facts.topics[:3])
         return f"{text}. Its largest topics are: {largest}."

@@ -3,9 +3,14 @@ import signal
 from random import Random
 
 import openkbd
-from openkbd.catalog.term_index import SharedTerm
+from openkbd.catalog import snapshot
+from openkbd.catalog.term_index import SharedTerm, TermIndex
 from openkbd.catalog.topics import Topic
+from openkbd.collection import titles
+from openkbd.collection import topics as collection
 from openkbd.collection.clusters import Weights, find_centres
+from openkbd.commit.outline import OutlineRenderer
+from openkbd.kb.layout import Layout
 from openkbd.wiki.block import Page
 from openkbd.wiki.outline import Entry, Facts, overview_page
 from tests.faults import injecting, traced
@@ -40,6 +45,14 @@ def topics(kb):
     return {subject: topic for (subject,), topic in zip(subjects, found, strict=True)}
 
 
+def finish(steps):
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
 def outline(kb):
     pages = kb.pages()
     return {p: pages[p] for p in pages if p.startswith(("topics/", "overview"))}
@@ -54,7 +67,8 @@ def test_topics_follow_the_documents_and_keep_notes(kb, docs, new_base):
     for subject, topic in found.items():
         assert SUBJECTS[subject].split()[0] in topic["title"].lower()
         assert f"[[{topic['page'][:-3]}|{topic['title']}]]" in kb.page("overview")
-    assert "36 documents, dated 2001-05-01 to 2014-05-01" in kb.page("overview")
+    assert "36 documents, dated 2001 to 2014." in kb.page("overview")
+    assert "- 2001–2004: 12 documents\n" in kb.page("overview")
 
     # Killed as it publishes new topics: the removal itself has taken the words away.
     old_page = kb.wiki / found["bee"]["page"]
@@ -113,10 +127,48 @@ def test_a_small_collection_has_an_overview_unless_a_person_wrote_one(kb, docs):
     assert (own / "wiki/overview.md").read_text() == "# Mine\n"
 
 
+def test_a_large_topic_has_headings_that_go_with_their_documents(kb, docs, monkeypatch):
+    texts = stories(numbers=range(12))
+    base = openkbd.open(kb.root, create=True)
+    base.add(write(docs, texts), jobs=1)
+
+    def page_of_all(catalog):
+        """As if the first clustering had made one topic of them."""
+        clustering, names = collection._Clustering(catalog), [name[:-3] for name in texts]
+        topic = finish(clustering._topic(names, 99, finish(clustering._cluster(names))))
+        found.append(topic)
+        return OutlineRenderer(None, catalog, TermIndex(catalog)).topic_page(found[0], None).body
+
+    found = []
+    monkeypatch.setattr(collection, "_DIVIDED_FROM", 30)
+    sections = snapshot.read_indexed(Layout(kb.root), page_of_all).split("\n## ")
+    for subject, nouns in SUBJECTS.items():
+        (section,) = (s for s in sections if nouns.split()[0] in s.partition("\n")[0].lower())
+        assert set(re.findall(r"summaries/(\w+)", section)) == {subject}
+
+    base.remove(*(f"bee-{n}" for n in range(12)))
+    assert not re.search(r"(?im)^## .*hive", snapshot.read_indexed(Layout(kb.root), page_of_all))
+
+
+def test_a_topic_is_named_by_what_sets_it_apart():
+    pep, wheel = (SharedTerm(t, t, t, "", n, "", None) for t, n in (("pep", 100), ("wheel", 12)))
+    vector, usual = {"wheel": 0.8, "metadata": 0.6}, {"wheel": 0.1, "metadata": 0.1}
+    spellings = [{"wheel": word, "metadata": "metadata"} for word in ["wheel"] * 9 + ["wheels"]]
+    members = [titles.Member("a", "", vector, spelt, {pep, wheel}, ()) for spelt in spellings]
+    assert titles.main_terms(members, 10, 100) == [wheel]
+    parts = titles.title_parts(members, [wheel], usual, lambda _: False)
+    assert titles.title(parts) == "Wheels and metadata"
+
+
+def test_a_list_gives_a_title_once():
+    entry = Entry("a", "Hints: a guide (2014)", "Hints: a guide: It adds hints.")
+    assert entry.line == "[[summaries/a|Hints: a guide (2014)]] — It adds hints."
+
+
 def test_the_overview_is_bounded():
     long = "long " * 40
     terms = [SharedTerm(long, f"concepts/{long}", long, "", 9, "", None)] * 15
-    entry, topic = Entry(long, long, "x" + long), Topic(long, long, [], {}, 9, [], b"", None)
+    entry, topic = Entry(long, long, "x" + long), Topic(long, [], long, {}, 9, [], b"", None)
     years = dict.fromkeys(range(1, 3000), 1)
     facts = Facts(years, ("1", "2"), [(topic, terms)] * 30, terms, terms, [entry] * 5, [(entry, 2)])
     page = Page(None).with_block(overview_page(facts)).decode()
@@ -127,10 +179,4 @@ def test_the_overview_is_bounded():
 def test_documents_that_form_no_groups_get_no_topics():
     random = Random(1)
     documents = [{str(word): 1 for word in random.sample(range(300), 40)} for _ in range(200)]
-    steps = find_centres(list(map(Weights(documents).vector, documents)))
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        centres = end.value
-    assert centres.count == 0
+    assert finish(find_centres(list(map(Weights(documents).vector, documents)))).count == 0
