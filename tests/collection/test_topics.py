@@ -109,6 +109,10 @@ def test_a_model_writes_about_each_topic_until_a_source_goes(kb, docs, model):
     kb.run("remove", topic["documents"][-1])
     assert "In sum" not in kb.page(topics(kb)["sail"]["page"][:-3])
     assert "In sum" in kb.page(topics(kb)["loom"]["page"][:-3])
+
+    assert "Warp" in topics(kb)["loom"]["title"]
+    kb.run("hide", "warp")
+    assert "warp" not in topics(kb)["loom"]["title"].lower()
     kb.assert_sound()
 
 
