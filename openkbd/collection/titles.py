@@ -108,7 +108,7 @@ def _in_plural(text: str, members: Sequence[Member]) -> str:
     )
     for form, count in forms.most_common() if last.islower() else ():
         is_plural = form.endswith("s") and form.islower() and len(form) > len(last)
-        if is_plural and count >= _PLURAL_SHARE * forms.total():
+        if is_plural and count >= max(2, _PLURAL_SHARE * forms.total()):
             return " ".join([*first, form])
     return text
 

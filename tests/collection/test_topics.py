@@ -157,7 +157,7 @@ def test_a_large_topic_has_headings_that_go_with_their_documents(kb, docs, monke
 def test_a_topic_is_named_by_what_sets_it_apart():
     pep, wheel = (SharedTerm(t, t, t, "", n, "", None) for t, n in (("pep", 100), ("wheel", 12)))
     vector, usual = {"wheel": 0.8, "metadata": 0.6}, {"wheel": 0.1, "metadata": 0.1}
-    spellings = [{"wheel": word, "metadata": "metadata"} for word in ["wheel"] * 9 + ["wheels"]]
+    spellings = [{"wheel": word, "metadata": "metadata"} for word in ["wheel"] * 8 + ["wheels"] * 2]
     members = [titles.Member("a", "", vector, spelt, {pep, wheel}, ()) for spelt in spellings]
     assert titles.main_terms(members, 10, 100) == [wheel]
     parts = titles.title_parts(members, [wheel], usual, lambda _: False)
