@@ -41,6 +41,10 @@ class Vocabulary:
                 documents.update(map(name_key, entry.value))
             else:
                 self.blocked.add(self.key(entry.name))
+        self._hidden_from: dict[str, set[str]] = {}
+        for key, documents in self.hidden_in.items():
+            for document in documents:
+                self._hidden_from.setdefault(document, set()).add(key)
         listed = (*style.blocked_terms, *spellings, *(entry.name for entry in entries["hide"]))
         self.listed = set(map(term_key, listed))
 
@@ -61,7 +65,7 @@ class Vocabulary:
 
     def hidden_from(self, name: str) -> set[str]:
         """Return the terms whose pages leave this document out."""
-        return {key for key, documents in self.hidden_in.items() if name_key(name) in documents}
+        return self._hidden_from.get(name_key(name), set())
 
     def differences(self, other: "Vocabulary") -> set[str]:
         """Return the keys that the two treat differently."""

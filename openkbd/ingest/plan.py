@@ -86,7 +86,7 @@ RUN_KINDS = {
     "add": RunKind(_add, readmits=True, checks_settings=True),
     "remove": RunKind(_remove, holds_back_requests=True),
     "retry": RunKind(_retry),
-    "resume": RunKind(_resume, resumes=True),
+    "resume": RunKind(_resume, resumes=True, checks_settings=True),
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
     "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
     "crawl": RunKind(lambda *_: [], follows_citations=True),

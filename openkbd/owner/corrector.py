@@ -1,6 +1,7 @@
 """Keeping the pages true to `corrections.toml`, whether a command or a person writes it."""
 
 import contextlib
+import logging
 import time
 
 from openkbd.catalog.advice import unmatched
@@ -15,6 +16,8 @@ from openkbd.kb.records import Corrected, Run, Stamp, stamp_of
 SETTLE_SECONDS = 0.4  # an editor may empty the file, or move it away, as it saves
 RETRY_SECONDS = 10.0
 _NEVER = float("inf")
+
+log = logging.getLogger(__name__)
 
 
 class Corrector:
@@ -51,6 +54,7 @@ class Corrector:
             entries = load_corrections(self._layout)
             if changes := differences(self._catalog.corrections.entries(), entries):
                 self._committer.correct(changes)
+                log.info("the wiki now follows %s as it was edited", CORRECTIONS)
             return bool(changes)
         except (UsageError, Blocked) as error:
             self._fault = f"the corrections stay as they were, since {error}"
