@@ -24,6 +24,7 @@ from openkbd.text.terms import slug, term_key
 
 SHOWN_SOURCES = 12
 _COPIED = -1  # the rank of evidence that a document's next version has too
+_WORTH_OF_A_TYPE = 8  # in votes for "other", which only means that a document gave no cue
 _TABLES = (
     "mentions",
     "spellings",
@@ -152,7 +153,11 @@ class Election:
     def decide(self, changed: Container[str]) -> Iterator[tuple[str, list[Move]]]:
         """Yield each term whose page may have changed, and its keys that now lead elsewhere."""
         forms, self._forms = self._forms, Counter()
+        old_size = self._tallies.size()
         terms, named = self._tallies.flush(), self._count_votes()
+        size = self._tallies.size()
+        if least := merit.swayed_from(old_size, size):
+            terms |= self._tallies.used_by(least)
         former = self.synonyms.update(forms, named)
         former_pages = {key: self._page_of(term) for key, term in former.items()}
         for term in set(former.values()):
@@ -163,7 +168,7 @@ class Election:
         terms = (terms - former.keys()) | set(map(self.synonyms.term, {*others, *former}))
         for term in sorted(terms):
             keys = self.synonyms.keys(term)
-            old, new = self.result(term), self._elect(keys, changed)
+            old, new = self.result(term), self._elect(keys, changed, size)
             if new != old:
                 self._store(term, new)
             old_page, new_page = old.page if old else None, new.page if new else None
@@ -186,9 +191,11 @@ class Election:
         )
         return {spelling[0] for spelling in votes}
 
-    def _elect(self, keys: list[str], changed: Container[str]) -> SharedTerm | None:
+    def _elect(self, keys: list[str], changed: Container[str], size: int) -> SharedTerm | None:
         term, vocabulary, hidden = keys[0], self._vocabulary, self._hidden(keys)
-        tally = self._tallies.of(term) or self._tallies.recount(term, keys)
+        tally = self._tallies.of(term)
+        if not tally and self.holders(keys, 1):
+            tally = self._tallies.recount(term, keys)
         if not tally.count(Mark.NAMED):
             self._tallies.drop(term)
             return None
@@ -200,7 +207,9 @@ class Election:
         holders = self.holders(keys, SHOWN_SOURCES + len(hidden), least_rank=0).items()
         best = dict([holder for holder in holders if holder[0] not in hidden][:SHOWN_SOURCES])
         is_chosen = is_pinned or any(key in vocabulary.renamed for key in keys)
-        if not is_chosen and merit.is_junk(label, kind, tally, [s for _, s in best.values()]):
+        is_junk = merit.is_junk(label, kind, tally, [s for _, s in best.values()], size)
+        is_slight = vocabulary.min_sources > 1 and merit.is_slight(label, kind, tally)
+        if (is_junk or is_slight) and not is_chosen:
             return None
         if not best:
             return None
@@ -229,7 +238,7 @@ class Election:
         for page, label, kind, sources in spellings:
             if page == winner:
                 labels[label] += sources
-                types[kind] += 0 if kind == "other" else sources  # "other" only means "unknown"
+                types[kind] += sources * (1 if kind == "other" else _WORTH_OF_A_TYPE)
         label, kind = _most_common(labels), _most_common(types)
         return winner or (ENTITY if kind else CONCEPT).page(slug(label)), label, kind
 

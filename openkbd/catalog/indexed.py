@@ -10,7 +10,7 @@ from msgspec import Struct
 from openkbd.catalog.synonyms import Form, forms_in
 from openkbd.catalog.tallies import Mark, Uses
 from openkbd.catalog.vocabulary import Vocabulary, spell
-from openkbd.kb.digest import Digest, Quote, Term
+from openkbd.kb.digest import MAX_WEIGHT, Digest, Quote, Term
 from openkbd.kb.layout import CONCEPT, ENTITY
 from openkbd.kb.names import name_candidates
 from openkbd.kb.records import Rank
@@ -22,6 +22,7 @@ from openkbd.text.terms import slug, term_key
 NEAR_TERMS = 4
 _PHRASES_OF_A_SHORT_TEXT = 120  # about 6 KB
 _WEIGHT_OF_A_SUBJECT = 300  # nine uses, or a definition
+_CENTRAL_WEIGHT = 450  # sixteen
 _SMALL_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "the", "to", "with"))
 
 
@@ -153,8 +154,10 @@ class IndexedDigest:
             marks |= (
                 Mark.MINOR if mention.is_minor else Mark.MAIN
             ) | Mark.TITLED * mention.is_titled
-            is_treated = is_short or mention.is_titled or mention.weight >= _WEIGHT_OF_A_SUBJECT
-            marks |= Mark.TREATED * is_treated
+            # A model names only what a document is about.
+            weight = MAX_WEIGHT if self.digest.model and not mention.is_minor else mention.weight
+            marks |= Mark.TREATED * (is_short or weight >= _WEIGHT_OF_A_SUBJECT)
+            marks |= Mark.CENTRAL * (weight >= _CENTRAL_WEIGHT)
             uses[key] = (times, marks | Mark.DEFINED * any(q.defines for q in mention.quotes))
         return uses
 

@@ -1,7 +1,7 @@
 """Whether a term deserves a page, by the way that the collection uses it.
 
-Every rule compares a term's documents with one another, never with the size of the collection. So
-a document has a say only in the terms that it uses.
+The rules compare a term's documents with one another, so a document has a say only in the terms
+that it uses. The one exception, for words that are everywhere, goes by a rough count.
 """
 
 import re
@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from openkbd.catalog.tallies import Mark, Tally
 
 _HABIT = 3  # documents, to show that something is usual
-_WIDESPREAD = 16
+_MANY = 16
 _VARIABLE = re.compile(r"[^\W\d_][\d₀-₉ₐ-ₜᵢⱼ'′]?")
 _UNTYPED = ("", "other")
+_IDEOGRAPHS = "\u3000"  # from here on, one character can be a word, and a phrase has no spaces
 
 
 def has_support(tally: Tally, min_sources: int) -> bool:
@@ -23,8 +24,11 @@ def has_support(tally: Tally, min_sources: int) -> bool:
     return named > min_sources and 2 * _rough(named) >= _rough(tally.count(Mark.REPEATED))
 
 
-def is_junk(label: str, kind: str, tally: Tally, sentences: Sequence[int]) -> bool:
-    """`sentences` tells apart what the best documents would be quoted for."""
+def is_junk(label: str, kind: str, tally: Tally, sentences: Sequence[int], size: int) -> bool:
+    """`sentences` tells apart what the best documents would be quoted for.
+
+    `size` is the number of documents in the collection.
+    """
     if kind not in (*_UNTYPED, "place"):
         return False
     documents, main, apart, titled, defined = (
@@ -39,19 +43,44 @@ def is_junk(label: str, kind: str, tally: Tally, sentences: Sequence[int]) -> bo
     is_footer = len(sentences) > _HABIT and 4 * len(set(sentences)) <= len(sentences)
     if is_footer and not titled:
         return True
-    if _VARIABLE.fullmatch(label) and label[0] < "\u3000":
+    if _VARIABLE.fullmatch(label) and label[0] < _IDEOGRAPHS:
         return documents > _HABIT and 10 * titled < main
     if kind:  # a word that mostly goes without its capital is no name
         return not titled and 3 * _rough(tally.count(counted_marks(label, kind))) < documents
-    is_word = label.isalpha() and label[0] < "\u3000"
-    if is_word and documents >= _WIDESPREAD and 5 * (main + 2 * titled) < documents:
-        return True  # many use it, and few are about it
-    return not tally.count(Mark.TREATED) and tally.count(Mark.MAIN) <= 2 * _HABIT
+    if not _is_word(label):
+        return False
+    is_everywhere = documents >= _everywhere(size) and 10 * titled < documents
+    return is_everywhere or documents > _MANY + 5 * (main + 2 * titled)  # few are about it
+
+
+def is_slight(label: str, kind: str, tally: Tally) -> bool:
+    """Say whether documents only use it in passing. A plain name needs no more than that."""
+    if tally.count(Mark.TITLED | Mark.DEFINED) or kind not in _UNTYPED:
+        return False
+    treated = tally.count(Mark.TREATED)
+    if kind:
+        return not (treated or label.isalnum() or tally.count(Mark.MAIN) >= _HABIT)
+    is_phrase_of_note = tally.count(Mark.CENTRAL) or tally.count(Mark.NAMED) >= 2 * _HABIT
+    return treated < 2 and (_is_word(label) or not is_phrase_of_note)
+
+
+def swayed_from(old_size: int, new_size: int) -> int | None:
+    """Return how many documents a term must have for this change of size to bear on it."""
+    bounds = {_everywhere(old_size), _everywhere(new_size)}
+    return min(bounds) if len(bounds) > 1 else None
 
 
 def counted_marks(label: str, kind: str, *, is_merged: bool = False) -> int:
     """A document with only "windows" does not mention Windows, nor one with "rm" the RM."""
     return Mark.NAMELIKE | Mark.NAMED if is_merged or (kind and not label.islower()) else 0
+
+
+def _is_word(label: str) -> bool:
+    return label.isalpha() and label[0] < _IDEOGRAPHS
+
+
+def _everywhere(size: int) -> int:
+    return max(_MANY, 2 * _rough(size) // 3)
 
 
 def _rough(count: int) -> int:

@@ -15,7 +15,7 @@ from openkbd.text.people import Person, parse_person
 from openkbd.text.terms import slug, term_key
 
 _ABBREVIATION = "="  # starts the name of such a family
-_STEM_CHARS = 5
+_STEM_CHARS = 4
 
 
 class Form(NamedTuple):
@@ -30,7 +30,7 @@ def forms_in(digest: Digest) -> Iterator[Form]:
         yield from (Form(family, term_key(label), label) for label in (short, long))
     for term in digest.entities:
         if term.type == "person" and (person := parse_person(term.name)):
-            family = f"{person.first[0]} {person.last}"
+            family = f"{person.first[0]} {person.surname_key}"
             yield Form(family, term_key(term.name), term.name)
             if person.has_initials:  # so that the name without them is found, typed or not
                 yield Form(family, term_key(person.plain), person.plain)
@@ -66,7 +66,10 @@ class Synonyms:
             "DELETE FROM forms WHERE (family, key, label) = (?, ?, ?) AND sources = 0",
             [row[:3] for row in changed if row[3] < 0],
         )
-        families = {row[0] for row in changed} | {_ABBREVIATION + key for key in respelt}
+        families = {row[0] for row in changed}
+        query = "SELECT family FROM json_each(?) JOIN forms ON forms.key = value"
+        found = self._db.execute(query, (dumps(list(respelt)),))
+        families.update(family for (family,) in found if family.startswith(_ABBREVIATION))
         query = "SELECT forms.key FROM json_each(?) JOIN forms ON family = value"
         keys = {key for (key,) in self._db.execute(query, (dumps(list(families)),))}
         return self._regroup(keys | {row[1] for row in changed})
@@ -100,21 +103,31 @@ class Synonyms:
         return group
 
     def _joined(self, family: str) -> Iterable[set[str]]:
-        query = "SELECT key, label FROM forms WHERE family = ?"
-        forms: list[tuple[str, str]] = self._db.execute(query, (family,)).fetchall()
+        query = "SELECT key, label, sources FROM forms WHERE family = ?"
+        forms: list[tuple[str, str, int]] = self._db.execute(query, (family,)).fetchall()
         if not family.startswith(_ABBREVIATION):
-            return _same_people([(k, p) for k, label in forms if (p := parse_person(label))])
-        short = family.removeprefix(_ABBREVIATION)
-        meanings = {_meaning(label) for _, label in forms if term_key(label) != short}
-        labels = self._db.execute("SELECT label FROM spellings WHERE term = ?", (short,)).fetchall()
-        is_also_a_word = any(label.islower() for (label,) in labels)
-        query = "SELECT sum(sources) FROM forms WHERE family = ? AND key = ?"
+            return _same_people([(k, p) for k, label, _ in forms if (p := parse_person(label))])
+        short, keys = family.removeprefix(_ABBREVIATION), {key for key, _, _ in forms}
+        meanings = {_meaning(label) for _, label, _ in forms if term_key(label) != short}
+        defining = sum(sources for _, label, sources in forms if term_key(label) == short)
+        is_clear = len(meanings) == 1 and self._is_certain(short, keys - {short}, defining)
+        return [keys] if is_clear else []
+
+    def _is_certain(self, short: str, longs: set[str], defining: int) -> bool:
         # Two letters stand for so much that one document's word is not enough.
-        is_sure = (
-            len(short) > 2 or (self._db.execute(query, (family, short)).fetchone()[0] or 0) > 1
-        )
-        is_clear = len(meanings) == 1 and is_sure and not is_also_a_word
-        return [{key for key, _ in forms}] if is_clear else []
+        if len(short) < 3 and defining < 2 and sum(self._spellings(longs).values()) < 2:
+            return False
+        spellings = self._spellings([short])
+        as_a_word = sum(n for label, n in spellings.items() if label[1:].islower())
+        return 4 * as_a_word < defining + spellings.total()  # "SALT" is not "salt"
+
+    def _spellings(self, keys: Iterable[str]) -> Counter[str]:
+        votes: Counter[str] = Counter()
+        query = "SELECT label, sources FROM spellings WHERE term = ?"
+        for key in keys:
+            for label, sources in self._db.execute(query, (key,)):
+                votes[label] += sources
+        return votes
 
 
 def _meaning(long: str) -> tuple[str, ...]:

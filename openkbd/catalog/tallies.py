@@ -22,11 +22,13 @@ class Mark:
     APART = 32  # in headings, labels, greetings or citations, rather than in sentences
     NAMELIKE = 64  # not only as one word in lower case
     TREATED = 128  # it says much of it, for its length
+    CENTRAL = 256  # it says very much of it
     COPIED = 1 << 15  # so does its next version, which alone is counted
     NAMED = MAIN | MINOR
 
 
 Uses = Mapping[str, tuple[int, int]]  # times and marks, by key
+_EVERY_DOCUMENT = ""  # the term whose tally is the size of the collection
 
 
 class Tally(dict[int, int]):
@@ -56,7 +58,7 @@ class Tallies:
                WHERE EXISTS (SELECT 1 FROM tallies WHERE tallies.term = found)""",
             (dumps([key for key, (_, marks) in uses.items() if not marks & Mark.COPIED]),),
         )
-        by_term: dict[str, int] = defaultdict(int)
+        by_term: dict[str, int] = defaultdict(int, {_EVERY_DOCUMENT: 0})
         for key, term in tallied:
             by_term[term] |= uses[key][1]
         for term, marks in by_term.items():
@@ -74,7 +76,16 @@ class Tallies:
             "DELETE FROM tallies WHERE (term, marks) = (?, ?) AND documents = 0",
             [row for row, change in changes.items() if change < 0],
         )
-        return {term for term, _ in changes}
+        return {term for term, _ in changes} - {_EVERY_DOCUMENT}
+
+    def size(self) -> int:
+        """Return the number of documents, as of the last flush."""
+        return self.of(_EVERY_DOCUMENT).count()
+
+    def used_by(self, documents: int) -> set[str]:
+        """Return the terms that at least so many use. It reads every tally."""
+        query = "SELECT term FROM tallies GROUP BY term HAVING sum(documents) >= ?"
+        return {term for (term,) in self._db.execute(query, (documents,))} - {_EVERY_DOCUMENT}
 
     def of(self, term: str) -> Tally:
         return Tally(

@@ -149,7 +149,7 @@ def _retitled(digest: Digest, title: str) -> Digest:
     def terms(old: tuple[Term, ...]) -> tuple[Term, ...]:
         return tuple(replace(term, quotes=quotes(term.quotes)) for term in old)
 
-    evidence = {"concepts": terms(digest.concepts), "entities": terms(digest.entities)}
+    evidence = {f: terms(getattr(digest, f)) for f in ("concepts", "entities", "runners_up")}
     return replace(digest, title=title, summary=quotes(digest.summary), **evidence)
 
 

@@ -1,6 +1,7 @@
 """The parts of a person's name."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ _TITLES = re.compile(
     r"(?:(?:Mrs?|M[sx]|Miss|Dr|Doctor|Prof|Professor|Sir|Dame|Herr|Frau|Mme|Sra?)\.? )*"
 )
 _SUFFIXES = frozenset(("jr", "sr", "ii", "iii", "iv"))
+_ACCENT = re.compile(r"[\u0300-\u036f]|(?<=[aou])e")
 
 
 class Person(NamedTuple):
@@ -15,6 +17,11 @@ class Person(NamedTuple):
     middle: tuple[str, ...]
     last: str
     plain: str  # without a title and middle names
+
+    @property
+    def surname_key(self) -> str:
+        """Return what Müller, Mueller and Muller share."""
+        return _ACCENT.sub("", unicodedata.normalize("NFD", self.last))
 
     @property
     def has_initials(self) -> bool:

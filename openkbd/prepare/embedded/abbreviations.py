@@ -54,6 +54,8 @@ def _long_form(short: str, text: str) -> str:
         lower = [word[0].lower() for word in spelt]
         initials = "".join(word[0] for word in lower)
         with_digits = "".join(_DIGITS.get(word, word[0]) for word in lower)
-        if letters in (initials, with_digits) and _SMALL_WORDS.isdisjoint((lower[0], lower[-1])):
+        if letters in (initials, with_digits) and _SMALL_WORDS.isdisjoint(
+            (spelt[0][0], lower[-1])  # a name may start with "The"
+        ):
             return " ".join(text[spelt[0].start() : spelt[-1].end()].split())
     return ""

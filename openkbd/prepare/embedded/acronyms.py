@@ -53,7 +53,9 @@ def _explained(document: Document) -> Iterator[tuple[Word, Mention]]:
                 continue
             letters = _letters(word.text)
             lengths = range(1, len(letters) + 4)
-            if index and words[index - 1].text == "(":
+            # "(RFC 9110)" cites something, and abbreviates nothing.
+            is_numbered = any(w.text[0].isdigit() for w in words[index + 1 : index + 2])
+            if index and words[index - 1].text == "(" and not is_numbered:
                 spans = [(index - 1 - n, index - 1) for n in lengths if n < index]
             elif words[index + 1 : index + 2] and words[index + 1].text == "(":
                 ends = (index + 2 + n for n in lengths)

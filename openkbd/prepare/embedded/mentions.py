@@ -66,12 +66,13 @@ def with_mentions(digest: Digest, markdown: str) -> Digest:
     reading = _Reading(detect(markdown[len(markdown) // 2 :][:400] + markdown[:400]))
     for part in parts([markdown], _PART_CHARS):
         reading.read(_MARKUP.sub("", f"\n\n{part}\n\n"))
+    abbreviations = defined_in(markdown, terms)
     return replace(
         digest,
         concepts=tuple(term for term in digest.concepts if not term.incidental),
         entities=tuple(term for term in digest.entities if not term.incidental),
-        usage=reading.usage(term.name for term in terms),
-        abbreviations=defined_in(markdown, terms),
+        usage=reading.usage(itertools.chain((term.name for term in terms), *abbreviations)),
+        abbreviations=abbreviations,
     )
 
 
@@ -98,7 +99,7 @@ class _Reading:
             (self._plain if word.islower() else self._capitalised).add(_word(word).alone)
 
     def usage(self, names: Iterable[str]) -> tuple[Usage, ...]:
-        """Of what is used once, only the document's own terms and its headings are kept."""
+        """Of what is used once, only the document's terms, abbreviations and headings are kept."""
         times, headings = self._times, self._headings
         kept = {key for key, count in times.items() if count > 1} | (headings & times.keys())
         if len(kept) > MAX_PHRASES:
