@@ -14,7 +14,7 @@ from random import Random
 from unittest import mock
 
 from journal import RealDisk
-from openkbd.catalog import outline, snapshot
+from openkbd.catalog import merit, outline, snapshot
 from openkbd.collection import clusters
 from openkbd.kb.corrections import load_corrections
 from openkbd.kb.layout import CORRECTIONS, Layout
@@ -32,6 +32,21 @@ STEMS = ("log", "mill", "tide", "weir")
 # Beside raw/a, each history has one of these. Containers must behave as folders do.
 SECOND_FOLDERS = ("raw/b", "raw/b.zip!", "raw/b", "raw/b.zip!/in.zip!")
 TEXTS = [note(number, TOPICS[number % 3], BODIES[number % 4]).encode() for number in range(8)]
+# Whether these are one term, two or none depends on which other texts are there.
+for _numbers, _words in {
+    (1,): "The mean sea level (MSL) rose. The mean sea level is a worry.",
+    (2, 4): "The MSL rose, and the dyke stands above the MSL.",
+    (0, 5): "The mean sea level fell. We log the mean sea level.",
+    (7,): "We asked the Marine Science Laboratory (MSL). The MSL agreed.",
+    (0, 4): "Dr. Ada M. Quill saw the harbour wall, and the harbour wall held.",
+    (1, 2): "Dr. Ada Quill saw the harbor wall, and the harbor wall held.",
+    (5,): "Dr. Ada B. Quill saw it too.",
+    (0, 1, 2, 3, 5, 6): "The sluice leaks, so the sluice is shut.",
+    (1, 4, 5, 7): "## Field Protocol",
+    (4, 7): "The field protocol is short. We kept to the field protocol, as a field protocol asks.",
+}.items():
+    for _number in _numbers:
+        TEXTS[_number] += f"\n{_words}\n".encode()
 TEXTS[0] += b"\n![A chart](chart.png)\n"
 for _number in (1, 2, 3):  # each cites the next by its number, wherever that lies
     TEXTS[_number] = TEXTS[_number].replace(b"# ", b"# TR %d: " % _number, 1)
@@ -159,7 +174,8 @@ class History:
         self.mixed = set()  # names whose source and summary disagreed at a salvage
         self.is_out_of_step = False  # since a restore, until a salvage and a rebuild
 
-    # So that a handful of documents have topics.
+    # So that a handful of documents have topics, and words that are everywhere.
+    @mock.patch.object(merit, "_MANY", 3)
     @mock.patch.object(outline, "FEWEST_FOR_TOPICS", 3)
     @mock.patch.multiple(clusters, SMALLEST_CLUSTER=2, LEAST_MODULARITY=0)
     def run(self, length):

@@ -89,24 +89,25 @@ class Election:
         return _decode_rows(found[0]) if found else []
 
     def holders(
-        self, keys: Iterable[str], limit: int = -1, least_rank: int = _COPIED
+        self, keys: Iterable[str], limit: int = -1, *, with_copies: bool = True
     ) -> dict[str, tuple[str, int]]:
         """Return the documents with evidence, best first, each with its key and its sentence."""
         query = """SELECT -weight, name, term, sentence FROM mentions WHERE term = ? AND weight >= ?
                    ORDER BY weight DESC, name LIMIT ?"""
         found: dict[str, tuple[str, int]] = {}
+        least_rank = _COPIED if with_copies else 0
         lists = (self._db.execute(query, (key, least_rank, limit)).fetchall() for key in keys)
         for _, name, key, sentence in heapq.merge(*lists):
             found.setdefault(name, (key, sentence))
         return found
 
-    def mentioning(self, shared_term: SharedTerm, limit: int) -> list[str]:
+    def mentioning(self, shared_term: SharedTerm, limit: int, *, with_copies: bool) -> list[str]:
         hidden = self._hidden(keys := self.synonyms.keys(shared_term.term))
         enough = limit if limit < 0 else limit + len(hidden)
         marks = merit.counted_marks(shared_term.label, shared_term.type, is_merged=len(keys) > 1)
-        names = dict.fromkeys(
-            [*self.holders(keys, enough), *self._tallies.users(keys, marks, enough)]
-        )
+        holders = self.holders(keys, enough, with_copies=with_copies)
+        users = self._tallies.users(keys, marks, 0 if with_copies else Mark.COPIED, enough)
+        names = dict.fromkeys([*holders, *users])
         return [name for name in names if name not in hidden][: None if limit < 0 else limit]
 
     def aliases(self, shared_term: SharedTerm) -> list[str]:
@@ -204,7 +205,7 @@ class Election:
         if not (is_supported and vocabulary.blocked.isdisjoint(keys)):
             return None
         page, label, kind = self._name(keys)
-        holders = self.holders(keys, SHOWN_SOURCES + len(hidden), least_rank=0).items()
+        holders = self.holders(keys, SHOWN_SOURCES + len(hidden), with_copies=False).items()
         best = dict([holder for holder in holders if holder[0] not in hidden][:SHOWN_SOURCES])
         is_chosen = is_pinned or any(key in vocabulary.renamed for key in keys)
         is_junk = merit.is_junk(label, kind, tally, [s for _, s in best.values()], size)
@@ -250,7 +251,7 @@ class Election:
         kept = {row.name: row for row in old if row.name not in changed}
         rows = []
         for name, key in best.items():
-            if name in kept:
+            if name in kept and kept[name].mention.term == key:
                 rows.append(kept[name])
             elif indexed := self._indexed(name):
                 rows.append(indexed.row(key))

@@ -113,9 +113,10 @@ class Tallies:
     def drop(self, term: str) -> None:
         self._db.execute("DELETE FROM tallies WHERE term = ?", (term,))
 
-    def users(self, keys: Iterable[str], marks: int, limit: int) -> list[str]:
+    def users(self, keys: Iterable[str], marks: int, without: int, limit: int) -> list[str]:
         """Return those with any of the marks, or else all, by how often they use a key."""
-        query = """SELECT -times, name FROM uses WHERE key = ?1 AND (marks & ?2 OR NOT ?2)
-                   ORDER BY times DESC, name LIMIT ?3"""
-        found = (self._db.execute(query, (key, marks, limit)).fetchall() for key in keys)
+        query = """SELECT -times, name FROM uses
+                   WHERE key = ?1 AND (marks & ?2 OR NOT ?2) AND NOT marks & ?3
+                   ORDER BY times DESC, name LIMIT ?4"""
+        found = (self._db.execute(query, (key, marks, without, limit)).fetchall() for key in keys)
         return list(dict.fromkeys(name for _, name in heapq.merge(*found)))

@@ -106,9 +106,13 @@ class TermIndex:
         """Return the evidence that a term's page shows, best first."""
         return self._election.rows(term)
 
-    def mentioning(self, shared_term: SharedTerm, limit: int = -1) -> list[str]:
-        """Return the names of the documents that mention it, best first."""
-        return self._election.mentioning(shared_term, limit)
+    def mentioning(self, shared_term: SharedTerm) -> list[str]:
+        """Return the names of all documents that mention it, best first."""
+        return self._election.mentioning(shared_term, -1, with_copies=True)
+
+    def best_sources(self, shared_term: SharedTerm) -> list[str]:
+        """Return the first few of those, with one for each set of near-copies."""
+        return self._election.mentioning(shared_term, SHOWN_SOURCES, with_copies=False)
 
     def aliases(self, shared_term: SharedTerm) -> list[str]:
         return self._election.aliases(shared_term)

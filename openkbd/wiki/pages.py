@@ -152,14 +152,14 @@ def term_page(
     parts.append(EVIDENCE_HEADING)
     parts += (_evidence(row, definition) for row in shown)
     has_room = len(rows) < min(SHOWN_SOURCES, shared_term.sources)
-    lesser = term_index.mentioning(shared_term, SHOWN_SOURCES)[len(rows) :] if has_room else []
+    lesser = term_index.best_sources(shared_term)[len(rows) :] if has_room else []
     if lesser:
         items = (f"- {link(SUMMARY.page(name), links.label(name) or name)}" for name in lesser)
         parts += ("Also mentioned in:", "\n".join(items))
     if left_out := shared_term.sources - len(rows) - len(lesser):
         verb = "document mentions" if left_out == 1 else "documents mention"
         command = f"`openkbd show {shared_term.page}`"
-        parts.append(f"{left_out:,} more {verb} it.\n{command} lists all {shared_term.sources:,}.")
+        parts.append(f"{left_out:,} more {verb} it.\n{command} lists them all.")
     parts += _section("See also", (link(page, label) for page, label in related.items()))
 
     fields = (
