@@ -24,7 +24,7 @@ from openkbd.text.terms import slug, term_key
 
 SHOWN_SOURCES = 12
 _COPIED = -1  # the rank of evidence that a document's next version has too
-_WORTH_OF_A_TYPE = 8  # in votes for "other", which only means that a document gave no cue
+_WORTH_OF_A_TYPE = 4  # in votes for "other", which only means that a document gave no cue
 _TABLES = (
     "mentions",
     "spellings",

@@ -38,6 +38,7 @@ class Mention(Struct, frozen=True, array_like=True, gc=False):
     aliases: tuple[str, ...]
     is_minor: bool = False  # the document dwells on it, but it is not one of its own terms
     is_titled: bool = False
+    is_everyday: bool = False
 
 
 class EvidenceRow(Struct, frozen=True, array_like=True, gc=False):
@@ -122,6 +123,7 @@ class IndexedDigest:
                 aliases=term.aliases if key == own_key else (term.name, *term.aliases),
                 is_minor=place >= len(own),
                 is_titled=f"-{own_file}-" in title or f"-{own_file}s-" in title,
+                is_everyday=term.everyday,
             )
         return found
 
@@ -151,9 +153,8 @@ class IndexedDigest:
         is_short = len(uses) < _PHRASES_OF_A_SHORT_TEXT
         for key, mention in self.mentions.items():
             times, marks = uses.get(key, (1, 0))
-            marks |= (
-                Mark.MINOR if mention.is_minor else Mark.MAIN
-            ) | Mark.TITLED * mention.is_titled
+            marks |= Mark.MINOR if mention.is_minor else Mark.MAIN
+            marks |= Mark.TITLED * mention.is_titled | Mark.EVERYDAY * mention.is_everyday
             # A model names only what a document is about.
             weight = MAX_WEIGHT if self.digest.model and not mention.is_minor else mention.weight
             marks |= Mark.TREATED * (is_short or weight >= _WEIGHT_OF_A_SUBJECT)

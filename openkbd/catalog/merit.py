@@ -29,12 +29,15 @@ def is_junk(label: str, kind: str, tally: Tally, sentences: Sequence[int], size:
 
     `size` is the number of documents in the collection.
     """
-    if kind not in (*_UNTYPED, "place"):
-        return False
     documents, main, apart, titled, defined = (
         _rough(tally.count(marks))
         for marks in (0, Mark.MAIN, Mark.APART, Mark.TITLED, Mark.DEFINED)
     )
+    is_everywhere = documents >= _everywhere(size) and 10 * titled < documents
+    if is_everywhere and (10 * main < documents or (_is_word(label) and not kind)):
+        return True
+    if kind not in (*_UNTYPED, "place"):
+        return False
     # A template's heading, a field, a greeting, or part of a citation.
     if apart >= _HABIT and 5 * apart >= 2 * documents and 5 * (titled + defined) < apart:
         return True
@@ -47,20 +50,29 @@ def is_junk(label: str, kind: str, tally: Tally, sentences: Sequence[int], size:
         return documents > _HABIT and 10 * titled < main
     if kind:  # a word that mostly goes without its capital is no name
         return not titled and 3 * _rough(tally.count(counted_marks(label, kind))) < documents
-    if not _is_word(label):
-        return False
-    is_everywhere = documents >= _everywhere(size) and 10 * titled < documents
-    return is_everywhere or documents > _MANY + 5 * (main + 2 * titled)  # few are about it
+    return _is_word(label) and documents > _MANY + 5 * (main + 2 * titled)  # few are about it
 
 
 def is_slight(label: str, kind: str, tally: Tally) -> bool:
-    """Say whether documents only use it in passing. A plain name needs no more than that."""
-    if tally.count(Mark.TITLED | Mark.DEFINED) or kind not in _UNTYPED:
+    """Say whether documents only use it in passing."""
+    documents, main, named, titled, everyday = (
+        _rough(tally.count(marks))
+        for marks in (0, Mark.MAIN, Mark.NAMED, Mark.TITLED, Mark.EVERYDAY)
+    )
+    is_introduced, treated = tally.count(Mark.TITLED | Mark.DEFINED), tally.count(Mark.TREATED)
+    if kind in _UNTYPED and 2 * everyday >= named:
+        # Ordinary words are a term only if a good share of their users are about them.
+        is_usual = main >= _HABIT and 2 * named >= documents
+        is_subject = is_introduced and main > 1 and 4 * (main + 2 * titled) >= documents
+        if not (is_usual or is_subject):
+            return True
+    if is_introduced:
         return False
-    treated = tally.count(Mark.TREATED)
+    if kind not in _UNTYPED:  # thanks and lists of authors name a person once
+        return not (treated or main >= _HABIT or tally.count(Mark.REPEATED) > 1)
     if kind:
-        return not (treated or label.isalnum() or tally.count(Mark.MAIN) >= _HABIT)
-    is_phrase_of_note = tally.count(Mark.CENTRAL) or tally.count(Mark.NAMED) >= 2 * _HABIT
+        return not (treated or (main >= _HABIT and label.rstrip("+#").isalnum()))
+    is_phrase_of_note = tally.count(Mark.CENTRAL) or named >= 2 * _HABIT
     return treated < 2 and (_is_word(label) or not is_phrase_of_note)
 
 

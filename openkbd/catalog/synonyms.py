@@ -137,10 +137,11 @@ def _meaning(long: str) -> tuple[str, ...]:
 
 def _same_people(forms: list[tuple[str, Person]]) -> Iterable[set[str]]:
     """A short form joins a fuller one only if it could be nobody else."""
-    firsts = {person.first for _, person in forms if len(person.first) > 1}
+    firsts = sorted({person.first for _, person in forms if len(person.first) > 1})
+    is_one = len(firsts) == 1 or (len(firsts) == 2 and _is_short_for(*firsts))
     by_first: dict[str, list[tuple[str, Person]]] = defaultdict(list)
     for key, person in forms:
-        by_first[min(firsts) if len(firsts) == 1 else person.first].append((key, person))
+        by_first[firsts[0] if is_one else person.first].append((key, person))
     for namesakes in by_first.values():
         middles = {person.middle for _, person in namesakes if person.middle}
         spelt = {middle for middle in middles if max(map(len, middle)) > 1}
@@ -151,3 +152,8 @@ def _same_people(forms: list[tuple[str, Person]]) -> Iterable[set[str]]:
             is_alone = len(middles) == 1 and not spelt
             people[() if is_alone else initials if len(spelt) == 1 else person.middle].add(key)
         yield from people.values()
+
+
+def _is_short_for(short: str, full: str) -> bool:
+    """Greg may be Gregory, but Paul is not Paula or Pauline."""
+    return full.startswith(short) and len(full) > len(short) + 2 and full[-1] not in "ae"

@@ -23,6 +23,7 @@ class Mark:
     NAMELIKE = 64  # not only as one word in lower case
     TREATED = 128  # it says much of it, for its length
     CENTRAL = 256  # it says very much of it
+    EVERYDAY = 512  # it names it in ordinary words
     COPIED = 1 << 15  # so does its next version, which alone is counted
     NAMED = MAIN | MINOR
 

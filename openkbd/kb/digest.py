@@ -32,6 +32,7 @@ class Term(Struct, frozen=True, omit_defaults=True, gc=False):
     type: str = ""  # entities only: "person", "organization", "place", ..., "other"
     aliases: tuple[str, ...] = ()  # other names that this document gives it
     incidental: bool = False  # found, but too slight to count towards a page
+    everyday: bool = False  # ordinary language, so a page takes more evidence
 
 
 class Usage(Struct, frozen=True, array_like=True, gc=False):

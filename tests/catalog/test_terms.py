@@ -63,6 +63,8 @@ def test_spelling_variants_are_one_term():
         (["Ada Quill", "Ada M. Quill", "Dr. Ada Quill", "Dr. A. Quill"], [4]),
         (["Ada M. Quill", "Ada M. Quill", "Ada B. Quill", "Ada B. Quill"], [2, 2]),
         (["Ada Quill", "Ada Quill", "Alan Quill", "Alan Quill", "Dr. A. Quill"], [2, 2]),
+        (["Greg Quill", "Gregory Quill"], [2]),
+        (["Paul Quill", "Paul Quill", "Pauline Quill", "Pauline Quill"], [2, 2]),
         (["John Adams", "John Adams", "John Quincy Adams", "John Quincy Adams"], [2, 2]),
     ],
 )
@@ -90,7 +92,9 @@ def test_a_sentence_that_every_document_repeats_makes_no_page():
 
 
 def test_a_word_that_is_everywhere_loses_its_page_until_the_collection_outgrows_it():
-    texts = [f"{note(n)}\nSluice {n} leaks, so the sluice was shut for {n} days.\n" for n in range(18)]
+    texts = [
+        f"{note(n)}\nSluice {n} leaks, so the sluice was shut for {n} days.\n" for n in range(18)
+    ]
     assert "sluice" in pages(index_of(*texts[:8]))
     assert "sluice" not in pages(index := index_of(*texts))
     dirty = index.update({f"e{n}": published(f"e{n}", note(n)) for n in range(18)})
@@ -108,6 +112,25 @@ def test_a_phrase_that_tops_no_document_gets_a_page_if_several_dwell_on_it():
     assert "spring tide" not in [term.name for term in own if not term.incidental]
     assert "spring tide" not in pages(index_of(*map(report, range(2))))
     assert len(pages(index_of(*map(report, range(6))))["spring tide"]) == 6
+
+
+def long_text(number, remark):
+    filler = " ".join(f"Then w{n} came and w{n} went, if not for long." for n in range(150))
+    return f"{note(number)}\n{remark}\n\n{filler}\n"
+
+
+@pytest.mark.parametrize(("word", "has_page"), [("capstan", True), ("sender", False)])
+def test_an_everyday_word_needs_a_good_share_of_its_users_to_be_about_it(word, has_page):
+    about = [f"The {word} broke {n} times, so we wrote to the {word}. " * 6 for n in range(2)]
+    passing = [f"```\n{word} {n} and {word}\n```" for n in range(6)]
+    texts = [long_text(n, remark) for n, remark in enumerate(about + passing)]
+    assert (word in pages(index_of(*texts))) == has_page
+
+
+def test_a_person_whom_two_long_texts_name_once_has_no_page():
+    once, twice = "Dr. Ada Quill came by.", "Dr. Ada Quill came by, and Dr. Ada Quill left."
+    assert "Ada Quill" not in pages(index_of(long_text(0, once), long_text(1, once)))
+    assert "Ada Quill" in pages(index_of(long_text(0, twice), long_text(1, twice)))
 
 
 def test_a_name_is_not_mentioned_by_the_word_that_it_is_made_of():

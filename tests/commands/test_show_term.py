@@ -43,7 +43,9 @@ def test_a_page_leads_with_those_about_it_and_show_lists_every_mention(kb, docs)
 
 
 def test_notes_and_links_follow_an_abbreviation_to_its_long_form(kb, docs):
-    files = {f"s{n}.md": f"# Weir {n}\n\nThe MSL rose by {n}, so the MSL is high.\n" for n in (1, 2)}
+    files = {
+        f"s{n}.md": f"# Weir {n}\n\nThe MSL rose by {n}, so the MSL is high.\n" for n in (1, 2)
+    }
     files |= {f"l{n}.md": note(n, "mean sea level") for n in (1, 2, 3)}
     (base := openkbd.open(kb.root, create=True)).add(write(docs, files))
     write(kb.wiki, {"entities/msl.md": f"{kb.page('entities/msl')}\nMy own remark.\n"})

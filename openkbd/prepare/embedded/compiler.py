@@ -11,6 +11,7 @@ from openkbd.prepare.embedded.acronyms import merge_acronyms
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document, read_document
 from openkbd.prepare.embedded.entities import group_names, proper_words
+from openkbd.prepare.embedded.everyday import is_everyday
 from openkbd.prepare.embedded.evidence import choose_quotes, readability
 from openkbd.prepare.embedded.german_names import find_german_names
 from openkbd.prepare.embedded.names import NameFinder
@@ -117,4 +118,5 @@ def _term(document: Document, choice: _Choice, scores: list[float]) -> Term:
         candidate.type,
         tuple(dict.fromkeys(candidate.aliases))[:MAX_ALIASES],
         incidental=not choice.has_page,
+        everyday=is_everyday(document, candidate),
     )

@@ -95,6 +95,7 @@ def _could_be_person(words: list[Word]) -> bool:
     return (
         len(words) <= 4
         and words[-1].lower not in NAMES["peoples"]
+        and (len(words) == 1 or len(words[-1].text) > 1)
         and not (len(words[-1].text) > 3 and words[-1].text.isupper())
         and all(word.text[0].isupper() or word.lower in NAMES["particles"] for word in words)
     )

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Set
 from openkbd.kb.digest import Term
 from openkbd.prepare.embedded.candidates import Candidate
 from openkbd.prepare.embedded.document import Document
+from openkbd.prepare.embedded.everyday import is_everyday
 from openkbd.prepare.embedded.evidence import choose_quotes
 from openkbd.prepare.embedded.phrases import name_phrase
 from openkbd.prepare.embedded.ranking import is_vague
@@ -30,8 +31,10 @@ def runners_up(
     phrases = (p for p in ranked if len(p.words) > 1 and p.all_uses > 1 and p.mentions)
     specific = (p for p in phrases if not (is_vague(p) or p.is_padded or p.words[0].tag == "C"))
     for phrase in itertools.islice(specific, MAX_RUNNERS_UP):
-        name = phrase.name or name_phrase(document, phrase, proper)
+        name = phrase.name = phrase.name or name_phrase(document, phrase, proper)
         if (key := term_key(name)) not in taken and (how := assess(document, phrase)).in_prose:
             quotes = choose_quotes(document, phrase, how.definition, scores)[:1]
-            terms.setdefault(key, Term(name, how.weight, quotes))
+            terms.setdefault(
+                key, Term(name, how.weight, quotes, everyday=is_everyday(document, phrase))
+            )
     return tuple(terms.values())
