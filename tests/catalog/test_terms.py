@@ -96,7 +96,8 @@ def test_a_word_that_is_everywhere_loses_its_page_until_the_collection_outgrows_
         f"{note(n)}\nSluice {n} leaks, so the sluice was shut for {n} days.\n" for n in range(18)
     ]
     assert "sluice" in pages(index_of(*texts[:8]))
-    assert "sluice" not in pages(index := index_of(*texts))
+    index = index_of(*texts)
+    assert "sluice" not in pages(index)
     dirty = index.update({f"e{n}": published(f"e{n}", note(n)) for n in range(18)})
     assert len(pages(index)["sluice"]) == 18
     assert "concepts/sluice" in dirty.new_pages
