@@ -34,15 +34,15 @@ SECOND_FOLDERS = ("raw/b", "raw/b.zip!", "raw/b", "raw/b.zip!/in.zip!")
 TEXTS = [note(number, TOPICS[number % 3], BODIES[number % 4]).encode() for number in range(8)]
 # Whether these are one term, two or none depends on which other texts are there.
 for _numbers, _words in {
-    (1,): "The mean sea level (MSL) rose. The mean sea level is a worry.",
-    (2, 4): "The MSL rose, and the dyke stands above the MSL.",
-    (0, 5): "The mean sea level fell. We log the mean sea level.",
-    (7,): "We asked the Marine Science Laboratory (MSL). The MSL agreed.",
+    (1,): "The tidal stream gauge (TSG) rose. The tidal stream gauge is a worry.",
+    (2, 4): "The TSG rose, and the dyke stands above the TSG.",
+    (0, 5): "The tidal stream gauge fell. We log the tidal stream gauge.",
+    (7,): "We asked the Tay Survey Group (TSG). The TSG agreed.",
     (0, 4): "Dr. Ada M. Quill saw the harbour wall, and the harbour wall held.",
     (1, 2): "Dr. Ada Quill saw the harbor wall, and the harbor wall held.",
     (5,): "Dr. Ada B. Quill saw it too.",
     (0, 1, 2, 3, 5, 6): "The sluice leaks, so the sluice is shut.",
-    (1, 4, 5, 7): "## Field Protocol",
+    (1, 2, 4, 5, 7): "## Field Protocol",
     (4, 7): "The field protocol is short. We kept to the field protocol, as a field protocol asks.",
 }.items():
     for _number in _numbers:

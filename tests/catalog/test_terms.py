@@ -11,10 +11,10 @@ from openkbd.kb.stored import Content, Published, pack_digest
 from openkbd.prepare.embedded import compile_digest, with_mentions
 from tests.harness import note
 
-SPELT_OUT = "# Dykes\n\nThe mean sea level (MSL) rose. The mean sea level is a worry.\n"
-SHORT = "# Weirs\n\nThe MSL rose, and the weir stands above the MSL.\n"
-LONG = "# Locks\n\nThe mean sea level fell. We log the mean sea level.\n"
-OTHER_MEANING = "# Help\n\nWe asked the Marine Science Laboratory (MSL). The MSL agreed.\n"
+SPELT_OUT = "# Dykes\n\nThe tidal stream gauge (TSG) rose. The tidal stream gauge is a worry.\n"
+SHORT = "# Weirs\n\nThe TSG rose, and the weir stands above the TSG.\n"
+LONG = "# Locks\n\nThe tidal stream gauge fell. We log the tidal stream gauge.\n"
+OTHER_MEANING = "# Help\n\nWe asked the Tay Survey Group (TSG). The TSG agreed.\n"
 
 
 def published(name, text):
@@ -34,13 +34,13 @@ def pages(index):
 
 def test_an_abbreviation_and_its_long_form_are_one_term_unless_it_has_two_meanings():
     index = index_of(SPELT_OUT, SHORT, SHORT, LONG)
-    term = index.shared_term_named("MSL")
-    assert {term.label, *index.aliases(term)} == {"MSL", "mean sea level"}
+    term = index.shared_term_named("TSG")
+    assert {term.label, *index.aliases(term)} == {"TSG", "tidal stream gauge"}
     assert pages(index)[term.label] == ["d0", "d1", "d2", "d3"]
 
     index.update({"d4": published("d4", OTHER_MEANING)})
-    assert pages(index)["mean sea level"] == ["d0", "d3"]
-    assert index.shared_term_named("MSL") != index.shared_term_named("mean sea level")
+    assert pages(index)["tidal stream gauge"] == ["d0", "d3"]
+    assert index.shared_term_named("TSG") != index.shared_term_named("tidal stream gauge")
 
 
 def test_an_abbreviation_does_not_swallow_a_word():
@@ -64,7 +64,7 @@ def test_spelling_variants_are_one_term():
         (["Ada M. Quill", "Ada M. Quill", "Ada B. Quill", "Ada B. Quill"], [2, 2]),
         (["Ada Quill", "Ada Quill", "Alan Quill", "Alan Quill", "Dr. A. Quill"], [2, 2]),
         (["Greg Quill", "Gregory Quill"], [2]),
-        (["Paul Quill", "Paul Quill", "Pauline Quill", "Pauline Quill"], [2, 2]),
+        (["Dr. Paul Quill", "Dr. Pauline Quill"] * 2, [2, 2]),
         (["John Adams", "John Adams", "John Quincy Adams", "John Quincy Adams"], [2, 2]),
     ],
 )
@@ -123,7 +123,10 @@ def long_text(number, remark):
 @pytest.mark.parametrize(("word", "has_page"), [("capstan", True), ("sender", False)])
 def test_an_everyday_word_needs_a_good_share_of_its_users_to_be_about_it(word, has_page):
     about = [f"The {word} broke {n} times, so we wrote to the {word}. " * 6 for n in range(2)]
-    passing = [f"```\n{word} {n} and {word}\n```" for n in range(6)]
+    passing = [
+        f"On day {n} it rained so long that we left one {word} for another {word}."
+        for n in range(6)
+    ]
     texts = [long_text(n, remark) for n, remark in enumerate(about + passing)]
     assert (word in pages(index_of(*texts))) == has_page
 
@@ -142,7 +145,15 @@ def test_a_name_is_not_mentioned_by_the_word_that_it_is_made_of():
 
 def test_terms_do_not_depend_on_history():
     people = (f"# Visit\n\nToday, Dr. {n} Quill came.\n" for n in ("Ada", "Ada M.", "Ada B.", "A."))
-    texts = [SPELT_OUT, SHORT, LONG, OTHER_MEANING, *people, note(0), "# Mean sea level\n\nYes.\n"]
+    texts = [
+        SPELT_OUT,
+        SHORT,
+        LONG,
+        OTHER_MEANING,
+        *people,
+        note(0),
+        "# Tidal stream gauge\n\nYes.\n",
+    ]
     versions = {f"d{n}": [None, *(published(f"d{n}", text) for text in texts)] for n in range(8)}
     random, held, index, seen = Random(0), {}, TermIndex(scratch_catalog()), set()
     for _ in range(100):
@@ -155,4 +166,4 @@ def test_terms_do_not_depend_on_history():
             assert index.rows(term.term) == fresh.rows(term.term)
             assert index.mentioning(term) == fresh.mentioning(term)
             seen.update(index.aliases(term))
-    assert {"MSL", "Ada M. Quill"} <= seen
+    assert {"TSG", "Ada M. Quill"} <= seen

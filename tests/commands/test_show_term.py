@@ -44,20 +44,22 @@ def test_a_page_leads_with_those_about_it_and_show_lists_every_mention(kb, docs)
 
 def test_notes_and_links_follow_an_abbreviation_to_its_long_form(kb, docs):
     files = {
-        f"s{n}.md": f"# Weir {n}\n\nThe MSL rose by {n}, so the MSL is high.\n" for n in (1, 2)
+        f"s{n}.md": f"# Weir {n}\n\nThe TSG rose by {n}, so the TSG is high.\n" for n in (1, 2)
     }
-    files |= {f"l{n}.md": note(n, "mean sea level") for n in (1, 2, 3)}
+    files |= {f"l{n}.md": note(n, "tidal stream gauge") for n in (1, 2, 3)}
     (base := openkbd.open(kb.root, create=True)).add(write(docs, files))
-    write(kb.wiki, {"entities/msl.md": f"{kb.page('entities/msl')}\nMy own remark.\n"})
-    write(kb.wiki, {"notes/mine.md": "See [[entities/msl]].\n"})
+    write(kb.wiki, {"entities/tsg.md": f"{kb.page('entities/tsg')}\nMy own remark.\n"})
+    write(kb.wiki, {"notes/mine.md": "See [[entities/tsg]].\n"})
 
-    base.add(write(docs, {"both.md": "# Dykes\n\nThe mean sea level (MSL) rose. The MSL fell.\n"}))
-    assert not kb.has("entities/msl")
-    assert "My own remark." in kb.page("concepts/mean-sea-level")
-    assert "Also called MSL." in kb.page("concepts/mean-sea-level")
-    assert "[[concepts/mean-sea-level|MSL]]" in kb.page("summaries/s1")
-    shown = base.show("entities/msl")
-    assert shown == base.show("MSL") == base.show("mean sea level")
+    base.add(
+        write(docs, {"both.md": "# Dykes\n\nThe tidal stream gauge (TSG) rose. The TSG fell.\n"})
+    )
+    assert not kb.has("entities/tsg")
+    assert "My own remark." in kb.page("concepts/tidal-stream-gauge")
+    assert "Also called TSG." in kb.page("concepts/tidal-stream-gauge")
+    assert "[[concepts/tidal-stream-gauge|TSG]]" in kb.page("summaries/s1")
+    shown = base.show("entities/tsg")
+    assert shown == base.show("TSG") == base.show("tidal stream gauge")
     assert sorted(shown["mentions"]) == ["both", "l1", "l2", "l3", "s1", "s2"]
     kb.assert_sound()
 

@@ -15,7 +15,7 @@ def test_a_note():
     found = survey_of(note(0))
     assert (found.title, found.timestamp) == ("Notes on tidal power", None)
     assert found.entities == ("Harbour Institute",)
-    assert {"tidalpower", "harbourinstitute"} <= set(found.terms)
+    assert {"tidalpower", "harborinstitute"} <= set(found.terms)
     assert found.embedding["tidal"] > found.embedding["harbour"]
 
 

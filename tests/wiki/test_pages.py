@@ -36,7 +36,8 @@ def test_a_table_is_evidence_but_describes_nothing(kb, docs):
     kb.run("add", docs)
 
     page = kb.page("entities/norway")
-    assert 'description: "The ferry sails to Norway every day."' in page
+    assert 'description: "Mentioned in “List of Ports” and 1 other document."' in page
+    assert "\n- The ferry sails to Norway every day.\n" in page
     assert "|List of Ports]]**\n\n- Bergen; Norway\n" in page
 
 
