@@ -12,7 +12,7 @@ from openkbd.text.terms import slug, term_key
 PARTS, MOST_TERMS = 3, 12
 _WITNESSES = 3
 _PHRASE_SHARE = 0.3  # of the documents with a word must have a phrase, for it to stand in
-_PLURAL_SHARE = 0.04  # of the documents with a word must mostly have its plural
+_PLURAL_SHARE = 0.04  # of the documents with a word must favour its plural
 _LEAST_LIFT = 2  # how many times as usual a main term is in its topic as outside it
 _LONGEST_PART = 40
 
@@ -108,7 +108,7 @@ def _in_plural(text: str, members: Sequence[Member]) -> str:
     )
     for form, count in forms.most_common() if last.islower() else ():
         is_plural = form.endswith("s") and form.islower() and len(form) > len(last)
-        if is_plural and count >= max(2, _PLURAL_SHARE * forms.total()):
+        if is_plural and count >= _PLURAL_SHARE * forms.total():
             return " ".join([*first, form])
     return text
 
