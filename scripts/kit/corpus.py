@@ -58,6 +58,13 @@ def document(number):
     return "\n\n".join(lines) + "\n"
 
 
+def on_subject(number, subjects):
+    """Return a `document` with some of its subject's own nouns. Without them, none form groups."""
+    first = 1000 + 40 * (number % subjects)
+    nouns = map(_word, random.Random(number).sample(range(first, first + 40), 25))
+    return f"{document(number)}\nIt lists the {', the '.join(nouns)}.\n"
+
+
 def office_files(count):
     """Yield the suffix and bytes of PDF, Word and Excel files, of 1, 2, 3... documents each."""
     for number in range(count):

@@ -39,14 +39,14 @@ class Bench:
     def new_base(self):
         return Base(self.new_path(), self.processes)
 
-    def corpus(self, count, folder=None):
+    def corpus(self, count, folder=None, document=corpus.document):
         """Return a new folder of the corpus's first `count` documents."""
         if source := self.options.corpus:
             files = sorted(path for path in source.rglob("*") if path.is_file())[:count]
             require(len(files) == count, f"{source} has fewer than {count:,} documents")
             texts = ((path.name, path.read_bytes()) for path in files)
         else:
-            texts = ((f"report-{n:06}.md", corpus.document(n)) for n in range(count))
+            texts = ((f"report-{n:06}.md", document(n)) for n in range(count))
         folder = folder or self.new_path()
         for number, (name, text) in enumerate(texts):
             write(folder, {f"{number // 1000:04}/{name}": text})

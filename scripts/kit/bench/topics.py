@@ -1,21 +1,23 @@
 """What topics and near-copies add to an import, and how long they keep a commit waiting."""
 
 import time
+from functools import partial
 
 from openkbd.catalog import snapshot
 from openkbd.collection.topics import find_topics
 from openkbd.kb.layout import Layout
 from openkbd.prepare.profile import packed_words, text_sketch
 
+from .. import corpus
 from ..checks import require
 from .bench import timed
 
 
 def measure(bench):
     size = max(bench.options.sizes or bench.size([100_000], [30]))
-    kb = bench.new_base()
-    usage = timed(kb.start, "add", bench.corpus(size, kb.raw))
-    require(kb.has("overview"), "the import wrote no overview")
+    kb, document = bench.new_base(), partial(corpus.on_subject, subjects=bench.size(20, 3))
+    usage = timed(kb.start, "add", bench.corpus(size, kb.raw, document))
+    require(kb.json("topics"), "the documents form no topics, so most of the work was not done")
     bench.judge("characters of the overview", len(kb.page("overview")), at_most=12_000)
 
     started = time.process_time()
