@@ -16,7 +16,7 @@ def test_a_note():
     assert (found.title, found.timestamp) == ("Notes on tidal power", None)
     assert found.entities == ("Harbour Institute",)
     assert {"tidalpower", "harborinstitute"} <= set(found.terms)
-    assert found.embedding["tidal"] > found.embedding["harbour"]
+    assert found.embedding["tidal"] > found.embedding["harbor"]
 
 
 def test_headings_and_links_to_files_are_read_outside_code():
