@@ -7,6 +7,10 @@ from tests.model_server import KEY, ModelServer
 pytest_plugins = ["tests.wikis"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="start every command in a new interpreter")
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since many tests wait for a daemon."""
@@ -14,8 +18,9 @@ def pytest_xdist_auto_num_workers():
 
 
 @pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
+def processes(request, tmp_path):
+    is_cold = request.config.getoption("cold") or "cold" in request.keywords
+    with Processes(tmp_path, is_cold=is_cold) as started:
         yield started
 
 

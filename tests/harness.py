@@ -15,6 +15,7 @@ from pathlib import Path
 from openkbd.commands.status import list_documents
 from openkbd.kb.layout import Layout
 from openkbd.repair.verify import verify
+from tests import warm
 from tests.samples import hocr, scanned_pdf
 
 OPENKBD = str(Path(sys.executable).with_name("openkbd"))
@@ -85,17 +86,14 @@ def is_alive(pid):
 class Process:
     """A running command, whose output goes to files so that it can be read at any time."""
 
-    def __init__(self, command, output, **options):
+    def __init__(self, command, output, *, is_cold, **options):
         self._stdout, self._stderr = output.with_suffix(".out"), output.with_suffix(".err")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
-            self.popen = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-                **options,
-            )
+            if is_cold or command[0] != OPENKBD or not warm.can_fork(options["env"]):
+                options |= {"stdin": subprocess.DEVNULL, "start_new_session": True}
+                self.popen = subprocess.Popen(command, stdout=stdout, stderr=stderr, **options)
+            else:
+                self.popen = warm.Fork(command, stdout, stderr, **options)
         self.pid = self.popen.pid
 
     @property
@@ -134,8 +132,9 @@ class Process:
 class Processes:
     """Starts commands in a clean environment, and ends those that a test leaves running."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *, is_cold=False):
         self.folder = folder
+        self._is_cold = is_cold
         self._outputs = folder / "outputs"
         self._outputs.mkdir()
         self._numbers = itertools.count()
@@ -146,7 +145,7 @@ class Processes:
 
     def start(self, *command, env=None, cwd=None):
         output = self._outputs / str(next(self._numbers))
-        options = {"env": self.env | (env or {}), "cwd": cwd or self.folder}
+        options = {"env": self.env | (env or {}), "cwd": cwd or self.folder, "is_cold": self._is_cold}
         self._started.append(Process([str(word) for word in command], output, **options))
         return self._started[-1]
 

@@ -23,6 +23,7 @@ def registry(kb):
     return (kb.root / ".openkb/hashes.json").read_bytes()
 
 
+@pytest.mark.cold
 def test_one_job_and_four_give_the_same_wiki_and_report(new_base, docs, tmp_path):
     write_notes(write(docs, CONTENDERS), 20)
     slow = SlowFile(docs / "a/report.pdf", tmp_path / "tools")
@@ -47,6 +48,7 @@ def test_one_job_and_four_give_the_same_wiki_and_report(new_base, docs, tmp_path
     four.assert_sound()
 
 
+@pytest.mark.cold
 def test_one_add_and_several_in_another_order_give_the_same_wiki(new_base, docs):
     # One term has more sources than its page shows, so the choice among them is tested too.
     write(docs, {f"n{number:02d}.md": note(100 + number, TOPICS[0]) for number in range(16)})

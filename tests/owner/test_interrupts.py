@@ -26,6 +26,7 @@ def assert_stopped_cleanly(kb):
         ("watch", signal.SIGTERM, "everyone", 0),
     ],
 )
+@pytest.mark.cold
 def test_a_signal_does_not_wait_for_work_in_flight(filled, tmp_path, command, number, whom, code):
     slow = SlowFile(filled.raw / "scan.pdf", tmp_path / "tools")
     write(filled.raw, {"staged.md": note(20)})

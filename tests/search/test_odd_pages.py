@@ -64,6 +64,7 @@ def test_no_phrase_word_or_code_is_lost_at_a_cut(kb, gap):
 
 
 @pytest.mark.parametrize("head", ["", "| name | number |\n|---|---|\n"], ids=["bare", "headed"])
+@pytest.mark.cold
 def test_a_large_table_is_indexed_within_the_least_memory_limit(kb, head):
     """The kernel holds the indexer to the limit, so it would fail a page that it read whole."""
     kb.run("add", write(kb.raw, {"beasts.md": WALRUS}))

@@ -44,6 +44,7 @@ def test_a_hang_fails_that_document_alone(kb, docs, slow):
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="only Linux enforces the limit")
+@pytest.mark.cold
 def test_a_memory_blow_up_fails_that_document_alone(kb, docs):
     kb.configure("memory_limit_mb = 100\n")
     write(docs, BYSTANDERS | {"huge.json": "[" + "[]," * 4_000_000 + "[]]"})
@@ -62,6 +63,7 @@ def test_an_idle_workers_death_costs_nothing(kb):
     assert [line["outcome"] for line in daemon.stop().json_lines()] == ["added", "added"]
 
 
+@pytest.mark.cold
 def test_no_worker_outlives_its_owner_whether_busy_idle_or_stopped(kb, docs, slow):
     add = kb.start("add", docs, "--jobs", 3, env=slow.env)
     busy = slow.wait_until_started()
