@@ -16,13 +16,10 @@ from openkbd.commands.status import list_documents
 from openkbd.kb.layout import Layout
 from openkbd.repair.verify import verify
 from tests import warm
-from tests.samples import hocr, scanned_pdf
+from tests.samples import BODIES, TOPICS, hocr, scanned_pdf
 
 OPENKBD = str(Path(sys.executable).with_name("openkbd"))
 PATIENCE = 60  # seconds; only a failing test waits this long
-
-TOPICS = ("tidal power", "crop rotation", "salt marsh", "signal tower", "river gauge", "seed bank")
-BODIES = ("Harbour Institute", "Moorland Council", "Estuary Foundation", "Lighthouse Society")
 
 
 def note(number, topic=None, body=None):
@@ -145,7 +142,11 @@ class Processes:
 
     def start(self, *command, env=None, cwd=None):
         output = self._outputs / str(next(self._numbers))
-        options = {"env": self.env | (env or {}), "cwd": cwd or self.folder, "is_cold": self._is_cold}
+        options = {
+            "env": self.env | (env or {}),
+            "cwd": cwd or self.folder,
+            "is_cold": self._is_cold,
+        }
         self._started.append(Process([str(word) for word in command], output, **options))
         return self._started[-1]
 

@@ -24,8 +24,8 @@ from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
 from tests import forked, people
 from tests.containers import zipped
-from tests.harness import BODIES, TOPICS, note, without_originals, write
-from tests.samples import png
+from tests.harness import note, without_originals, write
+from tests.samples import BODIES, TOPICS, png
 
 # Few of each, so that names collide, contents repeat, and terms gain and lose their pages.
 STEMS = ("log", "mill", "tide", "weir")

@@ -6,7 +6,7 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.harness import BODIES, TOPICS
+from tests.samples import BODIES, TOPICS
 
 KEY = "sk-test-0123456789"
 MODEL = ("--model", "openai/stand-in")

@@ -7,6 +7,9 @@ import zipfile
 import zlib
 from xml.sax.saxutils import escape
 
+TOPICS = ("tidal power", "crop rotation", "salt marsh", "signal tower", "river gauge", "seed bank")
+BODIES = ("Harbour Institute", "Moorland Council", "Estuary Foundation", "Lighthouse Society")
+
 OFFICE = "http://schemas.openxmlformats.org"
 RELATIONSHIPS = f"{OFFICE}/officeDocument/2006/relationships"
 

@@ -4,11 +4,14 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.harness import outcomes, tree
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+
+pytestmark = pytest.mark.cold
 
 
 def test_the_examples_make_a_linked_wiki_in_openkbs_layout(kb):
@@ -33,7 +36,10 @@ def test_the_examples_make_a_linked_wiki_in_openkbs_layout(kb):
             assert any(link.startswith(("concepts/", "entities/")) for link in links), page
         else:
             assert len(fields["sources"]) >= 2, page
-            assert all(f"[[{page}|" in pages[source[:-3]] for source in fields["sources"]), page
+            quoted = re.findall(r"^\*\*\[\[(.+?)\|", text, re.M)
+            assert quoted, page
+            assert {f"{source}.md" for source in quoted} <= set(fields["sources"]), page
+            assert all(f"[[{page}|" in pages[source] for source in quoted), page
 
     assert "\n> Morse code is a way of writing" in pages["concepts/morse-code"]
     assert 'type: "Person"' in pages["entities/samuel-morse"]

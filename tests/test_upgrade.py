@@ -24,6 +24,7 @@ STATES = {
     "twin.md": "duplicate",
 }
 ABOUT = re.compile(rb"title: .*\n|\nOriginal: .*\n|\n<!-- openkbd:properties .*\n")
+DESCRIPTION = re.compile(rb"^description: .*", re.MULTILINE)
 INDEXED = re.compile(rb"\[\[summaries/.*?\]\]")
 KEPT = {
     "summaries/tide-2": ["rating: 5", "My first note.\nMy second note.\n"],
@@ -73,8 +74,10 @@ def test_the_first_owner_closes_it_and_only_adds_to_its_pages(old):
     assert after.keys() == before.keys()
     assert INDEXED.findall(after.pop("index.md")) == INDEXED.findall(before["index.md"])
     for page, data in after.items():
-        added = ABOUT.sub(b"", data) if page.startswith("summaries/") else data
-        assert added == before[page], page
+        if page.startswith("summaries/"):
+            assert ABOUT.sub(b"", data) == before[page], page
+        else:  # a sentence that merely uses a term no longer describes it
+            assert DESCRIPTION.sub(b"", data or b"") == DESCRIPTION.sub(b"", before[page] or b"")
     assert 'title: "Notes on tidal power"\nrating: 5' in old.page("summaries/tide-2")
     assert "original file is missing" in old.page("summaries/lost")
     assert "could not be read" in old.page("sources/spoilt")

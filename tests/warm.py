@@ -108,7 +108,7 @@ def _preload():
     from openkbd.prepare.embedded import compile_digest
 
     for module in pkgutil.walk_packages(openkbd.__path__, "openkbd."):
-        if not (module.name in _EXTRAS or module.name.endswith("__main__")):
+        if not (module.name.startswith(_EXTRAS) or module.name.endswith("__main__")):
             importlib.import_module(module.name)
     for library in _LIBRARIES:
         importlib.import_module(library)

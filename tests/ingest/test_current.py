@@ -210,11 +210,11 @@ def test_verify_holds_every_table_of_the_catalog_against_the_journal(filled):
 
 def test_an_entry_of_the_settings_that_matches_nothing_is_named(filled):
     filled.configure(
-        'blocked_terms = ["tidal powre", "crop rotation"]\naliases = { Harbor = "Port" }'
+        'blocked_terms = ["tidal powre", "crop rotation"]\naliases = { Haven = "Port" }'
     )
     notices = filled.json("rebuild")["notices"]
     assert len(notices) == 2
-    assert '"Harbor", of `aliases`' in notices[0]
+    assert '"Haven", of `aliases`' in notices[0]
     assert (
         '"tidal powre", of `blocked_terms` in openkbd.toml; did you mean "tidal power"?'
         in notices[1]

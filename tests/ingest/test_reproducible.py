@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import BODIES, TOPICS, SlowFile, note, outcomes, wait_for, write, write_notes
-from tests.samples import docx
+from tests.harness import SlowFile, note, outcomes, wait_for, write, write_notes
+from tests.samples import BODIES, TOPICS, docx
 
 CONTENDERS = {
     "b/report.md": note(0),

@@ -7,8 +7,7 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
-from tests.harness import BODIES, TOPICS
-from tests.samples import png
+from tests.samples import BODIES, TOPICS, png
 
 from .containers import Containers
 
