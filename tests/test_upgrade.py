@@ -24,7 +24,7 @@ STATES = {
     "twin.md": "duplicate",
 }
 ABOUT = re.compile(rb"title: .*\n|\nOriginal: .*\n|\n<!-- openkbd:properties .*\n")
-DESCRIPTION = re.compile(rb"^description: .*", re.MULTILINE)
+DERIVED = re.compile(rb"^(?:description|sources): .*", re.MULTILINE)
 INDEXED = re.compile(rb"\[\[summaries/.*?\]\]")
 KEPT = {
     "summaries/tide-2": ["rating: 5", "My first note.\nMy second note.\n"],
@@ -76,8 +76,11 @@ def test_the_first_owner_closes_it_and_only_adds_to_its_pages(old):
     for page, data in after.items():
         if page.startswith("summaries/"):
             assert ABOUT.sub(b"", data) == before[page], page
-        else:  # a sentence that merely uses a term no longer describes it
-            assert DESCRIPTION.sub(b"", data or b"") == DESCRIPTION.sub(b"", before[page] or b"")
+        elif page.startswith(("concepts/", "entities/")):  # the best sources now lead
+            lines = (sorted(DERIVED.sub(b"", text).splitlines()) for text in (data, before[page]))
+            assert next(lines) == next(lines), page
+        else:
+            assert data == before[page], page
     assert 'title: "Notes on tidal power"\nrating: 5' in old.page("summaries/tide-2")
     assert "original file is missing" in old.page("summaries/lost")
     assert "could not be read" in old.page("sources/spoilt")

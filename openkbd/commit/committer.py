@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from journal import Record
 from openkbd.catalog import projection
-from openkbd.catalog.overviews import Overview, overviewed_terms
+from openkbd.catalog.overviews import Overview, overviewed_terms, read_overview
 from openkbd.catalog.term_index import Dirty, TermIndex
-from openkbd.catalog.topics import Topic, as_record
+from openkbd.catalog.topics import TOPIC_KEY, Topic, as_record
 from openkbd.commit.decide import Decider
 from openkbd.commit.decisions import Decisions
 from openkbd.commit.ledger import Ledger
@@ -47,7 +47,7 @@ from openkbd.openkb.registry import encode_registry, read_registry, updated_regi
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.scan.files import file_stamp
 from openkbd.stop import Stop
-from openkbd.text.terms import slug
+from openkbd.text.terms import american, slug
 from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
 
@@ -198,6 +198,7 @@ class Committer:
 
     def render_all(self, style: PageSettings) -> None:
         """Render every page again, in one transaction."""
+        self._respell_overviews()
         with self._transaction() as writer:
             known = {shared_term.page for shared_term in self._term_index.shared_terms()}
             self._ledger.note([Styled(style)])
@@ -346,6 +347,15 @@ class Committer:
         if self._catalog.outline.is_due and not self.renderer.outline.stored:  # after a salvage
             strays = (file for file in strays if not file.startswith(f"{WIKI}/{TOPICS}/"))
         self.notify(map(stray, sorted(itertools.islice(strays, MOST_NOTICES))))
+
+    def _respell_overviews(self) -> None:
+        """Format 1 kept a term's overview under its British spelling, where it had one."""
+        disk = self._ledger.disk
+        for old in overviewed_terms(disk):
+            if (new := american(old)) != old and not old.startswith(TOPIC_KEY):
+                with self._transaction() as writer:
+                    writer.overview(new, read_overview(disk, new) or read_overview(disk, old))
+                    writer.overview(old, None)
 
     def _drop_overviews(self, writer: PageWriter, terms: Iterable[str]) -> None:
         """Drop those that no longer hold."""

@@ -169,8 +169,8 @@ def test_missing_mount_retracts_nothing_and_is_watched_on_its_return(kb, docs, n
     )
 
     namespace.run("mount", "--bind", shelf, volume)
-    wait_for(lambda: not alerts(kb))
-    assert (kb.pages(), kb.states()["b.md"]) == (before, "committed")
+    wait_for(lambda: not alerts(kb) and kb.states()["b.md"] == "committed")
+    assert kb.pages() == before
     catch_up(kb, daemon, namespace.inside(volume))
 
 
