@@ -1,5 +1,6 @@
 """Whether a sentence can be understood without the one before it."""
 
+import re
 from collections.abc import Container
 from itertools import pairwise
 
@@ -14,11 +15,15 @@ _LATER_WORDS = _ADVERBS | _DEMONSTRATIVES | _THEY
 _COMPLETED_BY = frozenset(("as", "that", "who", "which", "of", "with", "in", "qui", "que"))
 _ANNOUNCES = frozenset(("proposes", "describes", "specifies", "documents", "introduces"))
 _REACH = 20  # words; what a later one points to is mostly in its own sentence
+_ITEM = re.compile(r"[a-h]|i{2,3}|iv")
+_CHOICES = frozenset(("former", "latter"))
 
 
 def leans(words: list[Word], tags: str, own_names: Container[str], *, is_first: bool) -> bool:
     """`own_names` are what the document goes by, so that "this RFC" points to nothing earlier."""
     lowers = [word.lower for word in words[:_REACH]]
+    if not is_first and _cites_earlier_text(words, tags):
+        return True
     if lowers[0] not in _FIRST_WORDS and _LATER_WORDS.isdisjoint(lowers):
         return False
     if lowers[0] in _FIRST_WORDS:
@@ -50,6 +55,26 @@ def names_itself(words: list[Word], at: int, own_names: Container[str]) -> bool:
             return True
         if word.tag not in "AWN":
             break
+    return False
+
+
+def _cites_earlier_text(words: list[Word], tags: str) -> bool:
+    """Tell "solves (c).", "all of the above" and "the latter" with no pair before it."""
+    lowers = ["", *(word.lower for word in words), "", ""]
+    if {"above", "(", *_CHOICES}.isdisjoint(lowers):
+        return False
+    for at, lower in enumerate(lowers[1:-2], 1):
+        before, after = lowers[at - 1], lowers[at + 1]
+        if lower == "above" and before == "the":
+            return True
+        ends_phrase = not after[:1].isalnum() or tags[at : at + 1] in ("P", "B", "O")
+        is_choice = lower == "latter" or (lower == "former" and ends_phrase)
+        if is_choice and before == "the" and {"and", "or"}.isdisjoint(lowers[:at]):
+            return after not in ("half", "part", "years", "stages")
+        # A label that starts an item has words after it, and "f(a)" follows no word of prose.
+        if lower == "(" and _ITEM.fullmatch(after) and lowers[at + 2] == ")":
+            is_last = not lowers[at + 3][:1].isalnum()
+            return is_last and len(before) > 1 and tags[at - 2] != "C"
     return False
 
 

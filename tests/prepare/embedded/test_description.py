@@ -78,6 +78,9 @@ def test_the_authors_own_description_comes_first(stated, description):
         "We review their use in a tide mill, since each tide mill has two.",
         "Such a tide mill is a machine that any town with a tide mill can mend.",
         "Its wheel and pond are together known as a tide mill, or a tide mill works.",
+        "A tide mill is a machine that lets the tide mill town solve (c).",
+        "A tide mill is a machine that gives a tide mill town all of the above.",
+        "A tide mill is a machine that does the latter for a tide mill town.",
     ],
 )
 def test_a_sentence_that_leans_opens_nothing(digest, leaning):
@@ -95,6 +98,9 @@ def test_a_sentence_that_leans_opens_nothing(digest, leaning):
     [
         "This RFC proposes a new way to number the berths of a harbour.",
         "It is proposed to number the berths of the harbour from the north.",
+        "Pilots must (a) hold a licence and (b) know the berths of the harbour.",
+        "The harbour has a quay and a slip, and the latter is closed this year.",
+        "We met the former mayor on a quay that stands well above the spring tides.",
         "Vessels such as ferries pay no harbour dues this year.",
     ],
 )
