@@ -64,7 +64,8 @@ def is_slight(label: str, kind: str, tally: Tally) -> bool:
         # Ordinary words are a term only if a good share of their users are about them.
         is_usual = main >= _HABIT and 2 * named >= documents
         is_subject = is_introduced and main > 1 and 4 * (main + 2 * titled) >= documents
-        if not (is_usual or is_subject):
+        is_dwelt_on = tally.count(Mark.CENTRAL) >= _HABIT and 4 * main >= documents
+        if not (is_usual or is_subject or is_dwelt_on):
             return True
     if is_introduced:
         return False

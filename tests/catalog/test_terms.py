@@ -131,6 +131,26 @@ def test_an_everyday_word_needs_a_good_share_of_its_users_to_be_about_it(word, h
     assert (word in pages(index_of(*texts))) == has_page
 
 
+def test_an_everyday_word_has_a_page_if_several_documents_say_very_much_of_it():
+    about = [f"The sender broke {n} times, so we wrote to the sender. " * 12 for n in range(3)]
+    passing = [
+        f"On day {n} it rained, and we left one sender for another sender." for n in range(6)
+    ]
+    assert "sender" in pages(index_of(*map(long_text, range(9), about + passing)))
+
+
+@pytest.mark.parametrize(
+    ("remark", "has_page"),
+    [
+        ("To see chart {}, select Unfurl. Unfurl the chart, and then click Unfurl again.", False),
+        ("We drew chart {} in Unfurl, since Unfurl is quick and Unfurl is free.", True),
+    ],
+)
+def test_a_button_or_an_order_is_no_name(remark, has_page):
+    texts = [f"# Step {n}\n\n{remark.format(n)}\n" for n in range(2)]
+    assert ("Unfurl" in pages(index_of(*texts))) == has_page
+
+
 def test_a_person_whom_two_long_texts_name_once_has_no_page():
     once, twice = "Dr. Ada Quill came by.", "Dr. Ada Quill came by, and Dr. Ada Quill left."
     assert "Ada Quill" not in pages(index_of(long_text(0, once), long_text(1, once)))

@@ -162,7 +162,7 @@ class NameFinder:
 
     def _is_name(self, words: list[Word], start: int, end: int) -> bool:
         first = words[start]
-        if self._is_label(words, start, end):
+        if self._is_label(words, start, end) or _starts_question(words, start, end):
             return False
         if end - start > 1:
             last = words[end - 1]
@@ -200,6 +200,12 @@ class NameFinder:
             and first.text.istitle()
             and self._lower[first.lower] > 0
         )
+
+
+def _starts_question(words: list[Word], start: int, end: int) -> bool:
+    """A cited title, as in "see How Quill stores data", goes on after its capitals end."""
+    goes_on = end < len(words) and words[end].text.islower()
+    return goes_on and end - start == 2 and words[start].text in ("How", "What", "Why", "When")
 
 
 def _qualifies(sentence: Sentence, index: int) -> bool:

@@ -21,6 +21,7 @@ import pytest
         ("If the clock C stops, then C sends a vote to every node in C.", {}),
         ("Clients MUST NOT retry, and SHOULD wait.", {}),
         ("By Rule B2 and Algorithm 3, this rule and algorithm hold.", {}),
+        ("For more, see How Zorblat stores data.", {}),
         ("See the Rejected Ideas section.", {}),
         ("Mr. Speaker, see Figure 3. Although it rained, I went.", {}),
         ("# Growing Better Tomatoes\n\nWater them well.", {}),
