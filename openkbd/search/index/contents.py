@@ -14,6 +14,7 @@ from openkbd.kb.layout import OVERVIEW, SOURCE, SUMMARY, TOPICS, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.links.resolve import bare, is_searched, search_keys, spelt_out
 from openkbd.search.index.tables import SEARCHED, Body, Content
+from openkbd.search.places import Place, plain_text
 from openkbd.search.snippet import STRIKE
 from openkbd.search.words import tokens
 from openkbd.text import markdown
@@ -109,7 +110,7 @@ def _read(wiki_files: WikiFiles, page: str, title: str | None = None) -> Content
     blocks, links = _parse(page, first)
     title = (title or markdown.title(blocks) or posixpath.basename(page))[:_LONGEST_TITLE]
     has_title = markdown.title(blocks[:1]) == title
-    body = _body("", blocks[has_title:], links)
+    body = _body("", Place(), blocks[has_title:], links)
     if second is None:
         return Content(title, found.stamp, body)
     return Content(
@@ -122,12 +123,12 @@ def _bodies(page: str, body: Body, pieces: Iterator[str]) -> Iterator[Body]:
     for piece in pieces:
         overlap = ((body.text or "")[-_OVERLAP:].split(maxsplit=1) or [""])[-1]
         overlap = STRIKE * (overlap.count(STRIKE) % 2) + overlap
-        yield (body := _body(f"{overlap} ", *_parse(page, piece)))
+        yield (body := _body(f"{overlap} ", body.places[-1], *_parse(page, piece)))
 
 
-def _body(overlap: str, blocks: list[markdown.Block], links: set[str]) -> Body:
-    text = overlap + "\n\n".join(filter(None, [block.text_with_struck(STRIKE) for block in blocks]))
-    return Body(text, tokens(text), links)
+def _body(overlap: str, place: Place, blocks: list[markdown.Block], links: set[str]) -> Body:
+    text, places = plain_text(blocks, place._replace(start=len(overlap)))
+    return Body(overlap + text, tokens(overlap + text), links, places)
 
 
 def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:

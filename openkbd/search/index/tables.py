@@ -13,10 +13,11 @@ import msgspec
 from journal import Position
 from openkbd.kb.layout import SOURCE, kind_of
 from openkbd.links.documents import file_handle, folded, place
+from openkbd.search.places import Place, encode_places
 from openkbd.search.words import EDITION, STOP_TERMS, tokens
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"6 words-{EDITION}"
+FORMAT = f"7 words-{EDITION}"
 
 # Marks are terms of their own, with short lists of pages.
 IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
@@ -44,7 +45,7 @@ CREATE TABLE pages (
 );
 CREATE INDEX by_handle ON pages (handle);
 CREATE INDEX by_title ON pages (source_title) WHERE source_title IS NOT NULL;
-CREATE TABLE texts (id INTEGER PRIMARY KEY, links TEXT, text TEXT);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, links TEXT, places BLOB, text TEXT);
 CREATE TABLE links (target TEXT, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
     title, text, marks, content = '',
@@ -60,6 +61,7 @@ class Body(NamedTuple):
     text: str | None  # None if it has nothing to be found by that another page lacks
     tokens: list[str]  # of the text
     links: set[str]
+    places: Sequence[Place] = ()
 
 
 NO_BODY = Body(None, [], set())
@@ -231,9 +233,11 @@ class Tables:
         for_each("INSERT INTO links VALUES (?, ?)", [(to, number) for to in new.links - targets])
         # A page's own links are in `pages`, since it may have no text.
         links = "\n".join(new.links) if number >= FIRST_PIECE else ""
+        row = (number, links, encode_places(new.places))
         if (old.title, old.text) == (title, new.text):
-            if number >= FIRST_PIECE and targets != new.links:
-                execute("UPDATE texts SET links = ? WHERE id = ?", (links, number))
+            update = """UPDATE texts SET links = ?2, places = ?3
+                        WHERE id = ?1 AND (links, places) != (?2, ?3)"""
+            execute(update, row)
             return
         insert = "INSERT INTO words (words, rowid, title, text, marks) VALUES (?, ?, ?, ?, ?)"
         if old.text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
@@ -241,7 +245,7 @@ class Tables:
             execute("DELETE FROM texts WHERE id = ?", (number,))
         if new.text is not None:
             execute(insert, (None, number, *_columns(title, new.tokens)))
-            execute("INSERT INTO texts VALUES (?, ?, ?)", (number, links, new.text))
+            execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (*row, new.text))
 
 
 def _schema_of(db: sqlite3.Connection) -> list[tuple[str, str | None]]:
