@@ -59,8 +59,8 @@ def create_server(layout: Layout) -> MCPServer[None]:
         """Find the pages that hold ALL the words, best first. If none do, try fewer words."""
         filters = Filters(since, until, author or (), tag or (), under, format, where or {})
         found = _answer(lambda: read.search(layout, query, limit=limit, filters=filters))
-        results = [{key: hit[key] for key in ("page", "title", "snippet")} for hit in found["hits"]]
-        return {"results": results} | ({"warnings": found["warnings"]} if found["warnings"] else {})
+        results = [{k: v for k, v in hit.items() if k != "highlights"} for hit in found.pop("hits")]
+        return {"results": results} | {key: value for key, value in found.items() if value}
 
     @tool
     def read_page(

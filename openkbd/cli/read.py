@@ -46,6 +46,8 @@ def search(
     **flags: Any,
 ) -> None:
     """Find the pages that hold all the words. Double quotes make a phrase."""
+    from msgspec.structs import replace
+
     from openkbd.catalog.metadata import Filters
     from openkbd.cli.messages import Messages
     from openkbd.commands.read import search
@@ -57,7 +59,8 @@ def search(
     Messages()
     layout = context.layout()
     filters = Filters(**flags)
-    hits = search(layout, " ".join(query), limit=limit, rescan=rescan, filters=filters).logged()
+    found = search(layout, " ".join(query), limit=limit, rescan=rescan, filters=filters)
+    hits = replace(found, suggestion=None).logged()
     if as_json:
         show_json(hits)
     elif hits:
@@ -68,6 +71,8 @@ def search(
     else:
         which = "document that passes the filters" if filters else "page"
         say(f"No {which} holds all of these words: {' '.join(query)}")  # shows a mistyped flag
+    if found.suggestion:
+        say(f"Did you mean: {found.suggestion}")
 
 
 @commands.command()
@@ -115,4 +120,6 @@ def _hit_lines(hit: "Hit", wiki: str) -> str:
     )
     title = click.style(printable(hit.title), bold=True)
     path = click.style(printable(f"{wiki}/{hit.page}"), dim=True)
-    return f"{title}  {path}\n" + (f"  {''.join(pieces)}\n" if hit.snippet else "")
+    source = ", ".join(filter(None, (hit.path and short_path(hit.path, os.getcwd()), hit.place())))
+    below = ("".join(pieces), source and click.style(printable(source), dim=True))
+    return f"{title}  {path}\n" + "".join(f"  {line}\n" for line in below if line)

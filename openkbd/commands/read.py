@@ -1,10 +1,12 @@
 """Reading the wiki and the story of its documents, for every front end."""
 
+import contextlib
 import logging
 import sqlite3
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.documents import Document
@@ -36,11 +38,14 @@ class Unreadable(OpenkbdError):
 class Results(Struct, frozen=True):
     hits: list[find.Hit]
     warnings: list[str]  # a sentence for what could not be searched
+    suggestion: str | None = None  # a near spelling, if there are no hits
 
     def logged(self) -> list[find.Hit]:
         """Return the hits, for a caller whose warnings go to the log."""
         for warning in self.warnings:
             log.warning("%s", warning)
+        if self.suggestion:
+            log.warning("did you mean: %s", self.suggestion)
         return self.hits
 
 
@@ -101,11 +106,29 @@ def search(
     if filters:
         chosen = snapshot.read_indexed(layout, lambda c: c.metadata.select(filters, layout))
         names, warnings = list(filter(None, chosen.names.values())), chosen.warnings
-    return consult(
-        layout,
-        lambda db: Results(find.hits(db, query, limit, names), find.warnings(db) + warnings),
-        rescan=rescan,
-    )
+
+    def results(db: sqlite3.Connection) -> Results:
+        finder = find.Finder(db, names)
+        hits = finder.hits(query, limit)
+        return Results(
+            hits, find.warnings(db) + warnings, None if hits else finder.suggestion(query)
+        )
+
+    found = consult(layout, results, rescan=rescan)
+    paths = originals(layout, {hit.document for hit in found.hits if hit.document})
+    return replace(found, hits=[replace(h, path=paths.get(h.document or "")) for h in found.hits])
+
+
+def originals(layout: Layout, names: set[str]) -> dict[str, str]:
+    """Return the path of each document. A base that awaits its salvage is searched without."""
+
+    def paths(view: snapshot.Snapshot) -> dict[str, str]:
+        documents = ((name, view.catalog.documents.named(name)) for name in names)
+        return {name: layout.shown(document.path) for name, document in documents if document}
+
+    with contextlib.suppress(OpenkbdError):
+        return snapshot.read(layout, paths) if names else {}
+    return {}
 
 
 def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:

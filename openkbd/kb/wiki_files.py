@@ -27,11 +27,11 @@ class Stream(NamedTuple):
 
 class WikiFiles:
     def __init__(self, layout: Layout) -> None:
-        self._root = os.path.realpath(layout.path(WIKI))
+        self.root = os.path.realpath(layout.path(WIKI))
 
     def file(self, relative: str) -> str | None:
         """Return the absolute path of a plain file, unless it is hidden or behind a link."""
-        return f"{self._root}/{relative}" if self._status(relative) else None
+        return f"{self.root}/{relative}" if self._status(relative) else None
 
     def has(self, page: str) -> bool:
         return self._status(f"{page}.md") is not None
@@ -52,12 +52,12 @@ class WikiFiles:
         """The stamp is taken first, so an edit during the reading is noticed later."""
         if (status := self._status(f"{page}.md")) is None:
             return None
-        return Stream(_chunks(f"{self._root}/{page}.md", status.st_size), _stamp(status))
+        return Stream(_chunks(f"{self.root}/{page}.md", status.st_size), _stamp(status))
 
     def stamp(self, page: str) -> str | None:
         """For a page that `pages` has yielded."""
         try:
-            return _stamp(os.lstat(f"{self._root}/{page}.md"))
+            return _stamp(os.lstat(f"{self.root}/{page}.md"))
         except OSError:
             return None
 
@@ -75,7 +75,7 @@ class WikiFiles:
         folders = [below]
         while folders:
             folder = folders.pop()
-            with contextlib.suppress(OSError), os.scandir(f"{self._root}/{folder}") as entries:
+            with contextlib.suppress(OSError), os.scandir(f"{self.root}/{folder}") as entries:
                 for entry in entries:
                     path = folder + entry.name
                     if not _is_visible(entry.name) or path in skip:
@@ -86,7 +86,7 @@ class WikiFiles:
                         yield path
 
     def _status(self, relative: str) -> os.stat_result | None:
-        path = self._root
+        path = self.root
         for name in relative.split("/"):
             if not _is_visible(name):
                 return None

@@ -2,18 +2,24 @@
 
 import itertools
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from openkbd.kb.layout import SOURCE, SUMMARY, kind_of, page_file
-from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS, Tables
-from openkbd.search.query import Query, parse, with_spaces
-from openkbd.search.ranking import ranked
+from openkbd.search.alternatives import MOST_TERMS, Alternatives, alternatives
+from openkbd.search.index.tables import PIECE_BITS, Tables
+from openkbd.search.index.vocabulary import Vocabulary
+from openkbd.search.places import Place, decode_places, place_at
+from openkbd.search.query import PIECE, Need, Query, parse, with_spaces
+from openkbd.search.ranking import page_of, ranked
 from openkbd.search.snippet import Span, snippet
 
 _NAMED_FAILURES = 10
+_TEXTS_READ = 3  # for the way that a term is spelt
+_CHINESE_QUESTION = re.compile("[？谁哪吗呢何]|什么|怎[么样]|多[少久大长]|是否|[\u3400-\u9fff]\\?")
 
 
 class Hit(Struct, frozen=True):
@@ -21,6 +27,13 @@ class Hit(Struct, frozen=True):
     title: str
     snippet: str  # plain text, on one line
     highlights: list[Span]  # slices of the snippet, in code points
+    path: str | None = None  # of the original, if the page is a document's
+    heading: str | None = None  # that the first highlight stands under
+    page_number: int | None = None  # in the original
+
+    @property
+    def document(self) -> str | None:
+        return _document_of(self.page.removesuffix(".md"))
 
     def pieces(self) -> Iterator[tuple[str, bool]]:
         """Yield the snippet piece by piece, and whether each is highlighted."""
@@ -28,16 +41,97 @@ class Hit(Struct, frozen=True):
         for number, (start, end) in enumerate(itertools.pairwise(edges)):
             yield self.snippet[start:end], number % 2 == 1
 
+    def place(self) -> str:
+        """Say where it stands, for a reader."""
+        page = f"page {self.page_number}" if self.page_number else None
+        return ", ".join(filter(None, (self.heading, page)))
 
-def hits(
-    db: sqlite3.Connection, query: str, limit: int, names: list[str] | None = None
-) -> list[Hit]:
+
+class Finder:
     """Given `names`, only the pages of those documents are ranked."""
-    among = None if names is None else _pages_of(db, names)
-    for spelling in dict.fromkeys((query, with_spaces(query))):
-        if found := list(itertools.islice(_hits(db, parse(spelling), limit, among), limit)):
-            break
-    return found
+
+    def __init__(self, db: sqlite3.Connection, names: list[str] | None = None) -> None:
+        self._db, self._vocabulary = db, Vocabulary(db)
+        self._among = None if names is None else _pages_of(db, names)
+
+    def hits(self, query: str, limit: int) -> list[Hit]:
+        """They have no `path`, which is the catalog's to tell."""
+        for reading in self._readings(query):
+            if found := list(itertools.islice(self._hits(parse(self._vocabulary, reading)), limit)):
+                return found
+        return []
+
+    def suggestion(self, query: str) -> str | None:
+        """Return a near spelling that finds something."""
+        from openkbd.search.spelling import respelt
+
+        better = respelt(self._vocabulary, query, self._texts_with)
+        return better if better and self.hits(better, 1) else None
+
+    def _readings(self, query: str) -> Iterator[str]:
+        """Yield what the query may mean, from the strictest reading on."""
+        yield query
+        if (spaced := with_spaces(query)) != query:
+            yield spaced
+        if _CHINESE_QUESTION.search(query):
+            yield from self._subjects([piece[0] for piece in PIECE.finditer(spaced)][:MOST_TERMS])
+
+    def _subjects(self, words: list[str]) -> Iterator[str]:
+        """Drop the words that no page holds, and then the commonest, while most of it is left."""
+
+        def rarity(word: str) -> float:
+            count = "SELECT count(*) FROM words WHERE words MATCH ?"
+            expression = alternatives(self._vocabulary, word).expression
+            (held,) = self._db.execute(count, (expression,)).fetchone()
+            return held and 1 / float(held)
+
+        size = len("".join(words))
+        words = sorted(words, key=rarity)
+        while len("".join(words := words[1:])) > size / 2:
+            yield " ".join(words)
+
+    def _shown(self, query: Query) -> Iterator[tuple[int, str, str]]:
+        """Yield the id, page and title of each text that matches and is not hidden."""
+        for text in ranked(self._vocabulary, query, self._among):
+            number = (page_of(text),)
+            if row := self._db.execute(
+                "SELECT page, title FROM pages WHERE id = ?", number
+            ).fetchone():
+                yield text, row[0], row[1]
+            elif not self._db.execute("SELECT 1 FROM main.pages WHERE id = ?", number).fetchone():
+                raise sqlite3.DatabaseError("words without a page")
+
+    def _hits(self, query: Query) -> Iterator[Hit]:
+        documents: set[str] = set()
+        for text, page, title in self._shown(query):
+            if name := _document_of(page):
+                if name in documents:
+                    continue
+                documents.add(name)
+            hit = self._hit(text, page, title, query)
+            if name and kind_of(page) is SUMMARY and not hit.highlights:  # only its title matched
+                start = self._start_of(SOURCE.page(name))
+                hit = self._hit(*start, query) if start else hit
+            yield hit
+
+    def _hit(self, number: int, page: str, title: str, query: Query) -> Hit:
+        select = "SELECT text, language, places FROM texts WHERE id = ?"
+        text, language, places = self._db.execute(select, (number,)).fetchone()
+        shown, highlights, at = snippet(text, language, query.shown)
+        place = Place() if at is None else place_at(decode_places(places), at)
+        return Hit(f"{page}.md", title, shown, highlights, None, place.heading, place.page_number)
+
+    def _start_of(self, page: str) -> tuple[int, str, str] | None:
+        query = f"""SELECT texts.id, page, title FROM pages
+                    JOIN texts ON texts.id IN (pages.id, pages.id << {PIECE_BITS}) WHERE page = ?"""
+        return next(self._db.execute(query, (page,)), None)
+
+    def _texts_with(self, word: Alternatives) -> Iterator[tuple[str, str]]:
+        select = "SELECT names, text, language FROM texts WHERE id = ?"
+        found = self._shown(Query([Need(word)], [word], []))
+        for number, _, title in itertools.islice(found, _TEXTS_READ):
+            names, text, language = self._db.execute(select, (number,)).fetchone()
+            yield f"{title} {names} {text}", language
 
 
 def warnings(db: sqlite3.Connection) -> list[str]:
@@ -49,46 +143,11 @@ def warnings(db: sqlite3.Connection) -> list[str]:
     return warnings
 
 
-def _hits(
-    db: sqlite3.Connection, query: Query, limit: int, among: set[int] | None
-) -> Iterator[Hit]:
-    if not query.phrases:
-        return
-    documents: set[str] = set()
-    for number in ranked(db, query, enough=2 * limit, among=among):
-        if (named := _page_of(db, number)) is None:
-            continue
-        page, title = named
-        kind, name = kind_of(page), page.partition("/")[2]
-        if kind in (SOURCE, SUMMARY):
-            if name in documents:
-                continue
-            documents.add(name)
-        (text,) = db.execute("SELECT text FROM texts WHERE id = ?", (number,)).fetchone()
-        shown, highlights = snippet(text, query.phrases)
-        if kind is SUMMARY and not highlights:  # only its title matched
-            page, title, text = _start_of(db, SOURCE.page(name)) or (page, title, text)
-            shown, highlights = snippet(text, query.phrases)
-        yield Hit(f"{page}.md", title, shown, highlights)
+def _document_of(page: str) -> str | None:
+    return page.partition("/")[2] or None if kind_of(page) in (SOURCE, SUMMARY) else None
 
 
 def _pages_of(db: sqlite3.Connection, names: list[str]) -> set[int]:
     pages = json.dumps([kind.page(name) for kind in (SOURCE, SUMMARY) for name in sorted(names)])
     query = "SELECT pages.id FROM json_each(?) CROSS JOIN pages ON page = value"
     return {number for (number,) in db.execute(query, (pages,))}
-
-
-def _page_of(db: sqlite3.Connection, text: int) -> tuple[str, str] | None:
-    """Return the name and title of a text's page, or None if that is hidden."""
-    number = (text >> PIECE_BITS if text >= FIRST_PIECE else text,)
-    if row := db.execute("SELECT page, title FROM pages WHERE id = ?", number).fetchone():
-        return row[0], row[1]
-    if not db.execute("SELECT 1 FROM main.pages WHERE id = ?", number).fetchone():
-        raise sqlite3.DatabaseError("words without a page")
-    return None
-
-
-def _start_of(db: sqlite3.Connection, page: str) -> tuple[str, str, str] | None:
-    query = f"""SELECT page, title, text FROM pages
-                JOIN texts ON texts.id IN (pages.id, pages.id << {PIECE_BITS}) WHERE page = ?"""
-    return next(db.execute(query, (page,)), None)

@@ -1,95 +1,189 @@
-"""Ordering the pages that match: BM25, with titles weighted.
+"""The pages that match, exactly in the order of their scores, without scoring them all.
 
-Scoring a page costs twenty times as much as finding it. So when very many match, only those
-that could come first are scored: the index marks the terms that stand out in each page.
+Pages wait in groups, each with a bound on its scores. The group with the highest bound is split by
+the marks of a word's next level (see `index/postings.py`), or scored if that costs less. A scored
+page is the next best once no group's bound is above it.
 """
 
+import heapq
+import itertools
 import sqlite3
-from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from openkbd.search.index.tables import FIRST_PIECE, FREQUENT, IN_TITLE, PIECE_BITS, whole_title
+import msgspec
+
+from openkbd.search.alternatives import all_of, any_of, quoted
+from openkbd.search.index.postings import EDGES, HIGHEST_FLOOR, IN_TITLE, level_mark, whole_title
+from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
+from openkbd.search.index.vocabulary import Vocabulary
 from openkbd.search.query import Query
+from openkbd.search.scoring import Scorer, WordScorer
 
-SCORED = 1000  # pages of each kind
-TITLE_WEIGHT = 5.0  # a word of the title counts as this many of the text
 # BM25 soon stops rewarding repeats, so weight alone would not lift a title above a keen text.
 ALL_IN_TITLE, IS_TITLE = 1.5, 2.0
-_SCORE = f"bm25(words, {TITLE_WEIGHT}, 1, 0)"  # negative: the lower, the better
-_NEWEST = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC"
+LISTED = 2000  # up to here, the pages that match are listed first
+# Costs, to that of scoring one page: of a question to FTS5, and of each page in its answer.
+QUESTION_COST, PAGE_COST = 40.0, 0.04
+# The most that a word can score, from the highest level down to a text that lacks it.
+_CEILINGS = (1.0, *(edge / (1 + edge) for edge in reversed(EDGES)), 0.0)
+_ABSENT = len(_CEILINGS) - 1
 
 
-def ranked(
-    db: sqlite3.Connection, query: Query, enough: int, among: set[int] | None = None
-) -> list[int]:
-    """Return ids of texts, one to a page, best first: `enough` or more, if so many match."""
-    most = max(SCORED, enough)
-    phrases = [f'"{" ".join(phrase)}"' for phrase in query.phrases]
-    tokens = sorted({term for phrase in query.phrases for term in phrase})
-    is_title = f'"{whole_title(query.as_title)}"'
-    in_title = " ".join(f'"{IN_TITLE}{term}"' for term in tokens)
-
-    def newest(expression: str) -> set[int]:
-        rows = db.execute(_NEWEST, (expression, FIRST_PIECE))
-        return set(islice((page for (page,) in rows if among is None or page in among), most))
-
-    def lifted(score: float, page: int, named: set[int], titled: set[int]) -> float:
-        return score * (ALL_IN_TITLE if page in titled else 1) * (IS_TITLE if page in named else 1)
-
-    found: list[tuple[float, int]] = []
-    if candidates := newest(everything := " ".join(phrases)):
-        named, titled = newest(is_title), newest(in_title)
-        if len(candidates) == most:
-            frequent = [f'"{FREQUENT}{term}"' for term in tokens]
-            candidates |= named | titled | newest(" ".join(frequent))
-        # The plus keeps FTS5 to one pass, and the lower bound lets that skip the older matches.
-        scores = db.execute(
-            f"""SELECT rowid, {_SCORE} FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ?
-                AND +rowid IN ({",".join(map(str, candidates))})""",
-            (everything, min(candidates), max(candidates)),
-        )
-        found += ((lifted(score, page, named, titled), page) for page, score in scores)
-    if long := _long_pages_with_all(db, phrases, among)[-most:]:
-        named, titled = _long_pages(db, is_title), _long_pages(db, in_title)
-        found += (
-            (lifted(score, piece >> PIECE_BITS, named, titled), piece)
-            for score, piece in _best_pieces(db, phrases, long)
-        )
-    return [number for _, number in sorted(found)]
+class _Group(NamedTuple):
+    pages: set[int] | None  # None stands for all that no other group has had
+    lift: float
+    steps: tuple[int, ...]  # for each word, the first of the ceilings that may be its own
+    open: tuple[int, ...]  # the words for which it may be a later one
 
 
-def _long_pages_with_all(
-    db: sqlite3.Connection, phrases: list[str], among: set[int] | None
-) -> list[int]:
-    """The phrases may be in different pieces, so each is looked up by itself."""
+class _Levels:
+    """The pages that a word may score highest in, and the next highest, read as they are needed."""
+
+    def __init__(self, db: sqlite3.Connection, word: WordScorer) -> None:
+        self._db, self._word = db, word
+        self._read: list[set[int]] = []
+        self._spared = 0  # pages that were scored to put off reading the next
+
+    def cost(self, step: int) -> float:
+        """Once as much has been spent on avoiding a level as it costs, it is taken to be free."""
+        if step < len(self._read):
+            return 0
+        size = 3 * len(self._read[-1]) if self._read else 0
+        return max(0, QUESTION_COST + PAGE_COST * size - self._spared)
+
+    def spare(self, pages: int) -> None:
+        self._spared += pages
+
+    def at(self, step: int) -> set[int]:
+        if step == len(self._read):
+            self._read.append(_pages(self._db, self._expression(step)))
+            self._spared = 0
+        return self._read[step]
+
+    def _expression(self, step: int) -> str:
+        word, entries, level = self._word.need.word, self._word.entries, len(EDGES) - step
+        found = []
+        for phrase in word.phrases:  # which is no more frequent than any of its terms
+            rarest = min(phrase, key=lambda term: entries[term].texts if term in entries else 0)
+            mark = quoted([level_mark(level, rarest)])
+            found.append(all_of([mark, quoted(phrase)]) if len(phrase) > 1 else mark)
+        if word.phrases and level <= HIGHEST_FLOOR:
+            found.append(all_of([quoted([level_mark(level)]), any_of(map(quoted, word.phrases))]))
+        if _CEILINGS[step] >= self._word.wider_worth > _CEILINGS[step + 1]:
+            found += word.wider()
+        return any_of(found)
+
+
+def ranked(vocabulary: Vocabulary, query: Query, among: set[int] | None = None) -> Iterator[int]:
+    """Yield ids of texts, one to a page, best first. Of equals, the first indexed is first."""
+    if not query.needs or not all(need.word.is_possible or need.waived for need in query.needs):
+        return
+    db = vocabulary.db
+    if (matches := _matches(db, query)) is not None:
+        among = matches if among is None else among & matches
+    if among is None or among:
+        yield from _Search(vocabulary, query).best_first(_lifts(db, query), among)
+
+
+def page_of(text: int) -> int:
+    return text >> PIECE_BITS if text >= FIRST_PIECE else text
+
+
+class _Search:
+    def __init__(self, vocabulary: Vocabulary, query: Query) -> None:
+        self._scorer = Scorer(vocabulary, query)
+        self._needs = query.needs
+        self._levels = [_Levels(vocabulary.db, word) for word in self._scorer.words]
+        self._waiting: list[tuple[float, int, _Group]] = []  # a heap, as is the next
+        self._scored: list[tuple[float, int]] = []
+        self._grouped: set[int] = set()
+        self._numbers = itertools.count()
+
+    def best_first(self, lifts: dict[float, set[int]], among: set[int] | None) -> Iterator[int]:
+        steps = (0,) * len(self._needs)
+        words = tuple(number for number, need in enumerate(self._needs) if need.is_scored)
+        for lift, pages in lifts.items():
+            self._grouped |= pages
+            self._add(_Group(pages if among is None else pages & among, lift, steps, words))
+        self._add(_Group(None if among is None else among - self._grouped, 1, steps, words))
+        while self._waiting or self._scored:
+            if self._scored and (not self._waiting or self._scored[0][0] < self._waiting[0][0]):
+                yield heapq.heappop(self._scored)[1]
+            else:
+                self._work_on(heapq.heappop(self._waiting)[2])
+
+    def _add(self, group: _Group) -> None:
+        if group.pages or (group.pages is None and group.open):
+            weighted = zip(self._scorer.weights, group.steps, strict=True)
+            bound = group.lift * sum([weight * _CEILINGS[step] for weight, step in weighted])
+            heapq.heappush(self._waiting, (-bound, next(self._numbers), group))
+
+    def _work_on(self, group: _Group) -> None:
+        def gain(word: int) -> float:
+            step = group.steps[word]
+            fall = self._scorer.weights[word] * (_CEILINGS[step] - _CEILINGS[step + 1])
+            return fall / (1 + self._levels[word].cost(step))
+
+        if group.open:
+            word = max(group.open, key=gain)
+            if group.pages is None or len(group.pages) > self._levels[word].cost(group.steps[word]):
+                self._split(group, word)
+                return
+            self._levels[word].spare(len(group.pages))
+        for score, text in self._scorer.scores(group.pages or ()):
+            heapq.heappush(self._scored, (-score * group.lift, text))
+
+    def _split(self, group: _Group, word: int) -> None:
+        rest, lift, steps, words = group
+        level = self._levels[word].at(steps[word])
+        if rest is None:
+            self._grouped |= (found := level - self._grouped)
+        else:
+            rest -= (found := rest & level)
+        others = tuple(other for other in words if other != word)
+        self._add(_Group(found, lift, steps, others))
+        steps = (*steps[:word], steps[word] + 1, *steps[word + 1 :])
+        if steps[word] < _ABSENT:
+            self._add(_Group(rest, lift, steps, words))
+        elif self._needs[word].waived:
+            self._add(_Group(rest, lift, steps, others))
+
+
+def _matches(db: sqlite3.Connection, query: Query) -> set[int] | None:
+    """Return None if there are many."""
+    found = _ids(db, query.expression, f"rowid < {FIRST_PIECE} LIMIT {LISTED + 1}")
+    if len(found) > LISTED:
+        return None
     if not db.execute("SELECT 1 FROM texts WHERE id >= ?", (FIRST_PIECE,)).fetchone():
-        return []
-    pages = _long_pages(db, phrases[0])
-    for phrase in phrases[1:]:
-        pages = pages and pages & _long_pages(db, phrase)
-    return sorted(pages if among is None else pages & among)
+        return set(found)
+    # A long page may have the words in different pieces, so each is looked up by itself.
+    pieces = f"rowid >= {FIRST_PIECE} ORDER BY rowid DESC"
+    long = [set(map(page_of, _ids(db, need.expression, pieces))) for need in query.needs]
+    return set.intersection(*long).union(found)
 
 
-def _long_pages(db: sqlite3.Connection, expression: str) -> set[int]:
-    select = "SELECT rowid FROM words WHERE words MATCH ? AND rowid >= ? ORDER BY rowid DESC"
-    return {piece >> PIECE_BITS for (piece,) in db.execute(select, (expression, FIRST_PIECE))}
+def _lifts(db: sqlite3.Connection, query: Query) -> dict[float, set[int]]:
+    """Return the pages whose title holds all the words, or is the query, by their lift."""
+
+    def in_title(phrase: tuple[str, ...]) -> str:
+        return all_of(quoted([IN_TITLE + term]) for term in phrase)
+
+    words = [need.word for need in query.needs if not need.waived] or query.shown
+    holding = (any_of([*map(in_title, word.phrases), *word.wider(IN_TITLE)]) for word in words)
+    titled = _pages(db, all_of(holding))
+    named = titled and titled & _pages(db, any_of(f'"{whole_title(t)}"' for t in query.as_title))
+    return {ALL_IN_TITLE * IS_TITLE: named, ALL_IN_TITLE: titled - named}
 
 
-def _best_pieces(
-    db: sqlite3.Connection, phrases: list[str], pages: list[int]
-) -> list[tuple[float, int]]:
-    """Return each page's score, which adds up its best for each phrase, and its best piece."""
-    select = f"""SELECT rowid, {_SCORE} FROM words WHERE words MATCH ? AND rowid >= ?
-                 AND rowid >> {PIECE_BITS} IN ({",".join(map(str, pages))})"""
-    totals = dict.fromkeys(pages, 0.0)
-    held: Counter[int] = Counter()  # how many of the phrases, by piece
-    for phrase in phrases:
-        best: dict[int, float] = {}
-        for piece, score in db.execute(select, (phrase, FIRST_PIECE)):
-            best[piece >> PIECE_BITS] = min(score, best.get(piece >> PIECE_BITS, 0))
-            held[piece] += 1
-        for page, score in best.items():
-            totals[page] += score
-    worst_first = sorted(held, key=lambda piece: (held[piece], -piece))
-    shown = {piece >> PIECE_BITS: piece for piece in worst_first}
-    return [(totals[page], piece) for page, piece in shown.items()]
+def _pages(db: sqlite3.Connection, expression: str) -> set[int]:
+    ids = _ids(db, expression)
+    return set(map(page_of, ids) if ids and max(ids) >= FIRST_PIECE else ids)
+
+
+def _ids(db: sqlite3.Connection, expression: str, condition: str = "1") -> list[int]:
+    """They come as one value, since Python takes longer to fetch a row than FTS5 to find it."""
+    rows = f"SELECT rowid AS id FROM words WHERE words MATCH ? AND {condition}"
+    (ids,) = db.execute(f"SELECT json_group_array(id) FROM ({rows})", (expression,)).fetchone()
+    found: list[int] = msgspec.json.decode(ids)
+    return found

@@ -1,28 +1,38 @@
 """The few words of a page that best show why it matched."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from openkbd.search.query import Phrase
-from openkbd.search.words import WORD, folded, term_of, tokens
+from openkbd.search.alternatives import Alternatives
+from openkbd.search.variants import terms, variants
+from openkbd.search.words import ENGLISH, UNKNOWN, WORD, terms_by_run, untagged
 
 Span = tuple[int, int]
 
 STRIKE = "\ufdd0"  # in the index, on each side of struck text; no character, so no page has it
+STRUCK_START, STRUCK_END = "[struck out: ", "]"
 WIDTH = 200  # characters
 _LEAD = 50  # before the first match
 _BLOCK = 1500
 _BLOCKS_READ = 30
+_JOINERS = str.maketrans("", "", "-,.' ")
 
 
-def snippet(text: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
-    """Return the words, and the slices of them to highlight."""
-    start = _best_block(text, phrases)
-    block = " ".join(text[start : start + _BLOCK + WIDTH].split())
-    block = STRIKE * (text.count(STRIKE, 0, start) % 2) + block
-    matches = sorted(_matches(block, phrases))
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[Span]  # slices of that
+    place: int | None  # of its first match, in the page's text
+
+
+def snippet(text: str, language: str, words: Sequence[Alternatives]) -> Snippet:
+    start = _best_block(text, language, words)
+    raw = text[start : start + _BLOCK + WIDTH]
+    opening = STRIKE * (text.count(STRIKE, 0, start) % 2)
+    block = opening + " ".join(raw.split())
+    matches = sorted(_matches(block, language, words))
 
     def variety(first: int) -> int:
-        return len({p for (_, end), p in matches if first < end <= first + WIDTH - _LEAD})
+        return len({word for (_, end), word in matches if first < end <= first + WIDTH - _LEAD})
 
     first = max((begin for (begin, _), _ in matches), key=variety, default=0)
     left = max(0, min(first - _LEAD, len(block) - WIDTH))
@@ -40,42 +50,68 @@ def snippet(text: str, phrases: Sequence[Phrase]) -> tuple[str, list[Span]]:
     shift = len(before) - left
     spans = [(a + shift, min(b, right) + shift) for (a, b), _ in matches if left <= a < right]
     shown = before + block[left:right] + after
-    spans = [(a + shown.count(STRIKE, 0, a), b + shown.count(STRIKE, 0, b)) for a, b in spans]
-    shown = shown.replace(STRIKE, "~~")
-    return shown, _merged(spans, shown)
+    spans = [(len(with_struck(shown[:a])), len(with_struck(shown[:b]))) for a, b in spans]
+    shown = with_struck(shown)
+    place = start + _place_in(raw, block[len(opening) : first]) if matches else None
+    return Snippet(shown, _merged(spans, shown), place)
 
 
-def _best_block(text: str, phrases: Sequence[Phrase]) -> int:
-    """Return where the block with the most phrases starts. Most of a book is passed over."""
+def with_struck(text: str) -> str:
+    """Say in words what is struck out, so that an old price does not read as the current one."""
+    first, *others = text.split(STRIKE)
+    edges = (STRUCK_START, STRUCK_END)
+    return first + "".join(edges[number % 2] + part for number, part in enumerate(others))
+
+
+def _place_in(raw: str, before: str) -> int:
+    """Return where a match is in `raw`, given what stands before it once spaces are single."""
+    rest = raw.split(maxsplit=before.count(" "))[-1]
+    return len(raw) - len(rest) + len(before.rpartition(" ")[2])
+
+
+def _best_block(text: str, language: str, words: Sequence[Alternatives]) -> int:
+    """Return where the block with the most words starts. Most of a book is passed over."""
     if len(text) <= _BLOCK + WIDTH:
         return 0
-    wanted = [f" {' '.join(phrase)} " for phrase in phrases]
-    best, most, read = 0, 0, 0
+    best, most, read = 0, 0.0, 0
     for start in range(0, len(text), _BLOCK):
         block = text[start : start + _BLOCK + WIDTH]
-        if block.isascii() and sum(_may_hold(folded(block), p) for p in phrases) <= most:
-            continue
-        found = f" {' '.join(tokens(block))} "
-        if (count := sum(phrase in found for phrase in wanted)) > most:
-            best, most = start, count
+        if language in (ENGLISH, UNKNOWN) and block.isascii():
+            letters = block.lower().translate(_JOINERS)
+            if sum(_may_hold(letters, word) for word in words) <= most:
+                continue
+        found = terms(block, language)
+        worth = sum(max((match[2] for match in word.places(found)), default=0) for word in words)
+        if worth > most:
+            best, most = start, worth
         read += 1
-        if most == len(phrases) or (most and read >= _BLOCKS_READ):
+        if most == len(words) or (most and read >= _BLOCKS_READ):
             break
     return best
 
 
-def _may_hold(block: str, phrase: Phrase) -> bool:
+def _may_hold(letters: str, word: Alternatives) -> bool:
     """Stemming may change the last letters that it keeps, as in "happy" and "dying"."""
-    return all(term[: max(1, len(term) - 2)] in block for term in phrase)
+    for phrase in (*word.phrases, *zip(word.loose), *zip(word.prefixes)):
+        stems = (untagged(term).partition("_")[0] for term in phrase)
+        if all(stem[: max(1, len(stem) - 2)] in letters for stem in stems):
+            return True
+    return False
 
 
-def _matches(block: str, phrases: Sequence[Phrase]) -> Iterator[tuple[Span, Phrase]]:
-    words = list(WORD.finditer(block))
-    found = tuple([term_of(word[1]) for word in words])
-    for phrase in phrases:
-        for at, term in enumerate(found):
-            if term == phrase[0] and found[at : at + len(phrase)] == phrase:
-                yield (words[at].start(), words[at + len(phrase) - 1].end(1)), phrase
+def _matches(
+    block: str, language: str, words: Sequence[Alternatives]
+) -> Iterator[tuple[Span, int]]:
+    """Yield each match, and the number of its word."""
+    written, terms_of = list(WORD.finditer(block)), terms_by_run(language)
+    others = list(variants(block, language))
+    found = ["".join(terms_of(word[1])) for word in written]
+    for number, word in enumerate(words):
+        for first, end, _ in word.places(found):
+            yield (written[first].start(), written[end - 1].end(1)), number
+        for first, end, _ in word.places([variant.term for variant in others]):
+            if end == first + 1:
+                yield (others[first].start, others[first].end), number
 
 
 def _merged(spans: list[Span], text: str) -> list[Span]:

@@ -81,6 +81,7 @@ def add_wiki_views(app: Flask, layout: Layout) -> None:
             "search.html",
             query=query,
             warnings=found.warnings,
+            suggestion=found.suggestion,
             hits=found.hits[(part - 1) * RESULTS : part * RESULTS],
             part=part,
             parts=-(-len(found.hits) // RESULTS),

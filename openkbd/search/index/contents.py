@@ -13,8 +13,11 @@ from collections.abc import Iterator
 from openkbd.kb.layout import OVERVIEW, SOURCE, SUMMARY, TOPICS, kind_of
 from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.links.resolve import bare, is_searched, search_keys, spelt_out
-from openkbd.search.index.tables import SEARCHED, Body, Content
+from openkbd.search.index.names import names, original_of
+from openkbd.search.index.tables import NO_BODY, SEARCHED, Body, Content
+from openkbd.search.languages import detect
 from openkbd.search.places import Place, plain_text
+from openkbd.search.plain import without_markup
 from openkbd.search.snippet import STRIKE
 from openkbd.search.words import tokens
 from openkbd.text import markdown
@@ -74,12 +77,14 @@ class Unit:
     def _read_source(self) -> Content | None:
         with contextlib.suppress(Exception):  # it fails by itself, in its turn
             self._summary = _read(self._wiki_files, self.pages[1])
-        source = _read(
-            self._wiki_files, self.pages[0], self._summary.title if self._summary else None
-        )
+        source = _read(self._wiki_files, self.pages[0], self._summary)
         if not (source and self._summary):
             return source
-        own = set(self._summary.body.tokens).difference(source.body.tokens, tokens(source.title))
+        # They are compared in the source's language, which a summary may be too short to show.
+        language, summary = source.body.language, self._summary.body
+        summary = summary._replace(tokens=tokens(summary.text or "", language), language=language)
+        self._summary = self._summary._replace(body=summary, names="")
+        own = set(summary.tokens).difference(source.body.tokens, tokens(source.title, language))
         self._summarys_own = own
 
         def noted(piece: Body) -> Body:
@@ -98,37 +103,57 @@ class Unit:
 def _paragraphs_with(wanted: set[str], body: Body) -> Body:
     if not wanted:
         return Body(None, [], body.links)
-    text = "\n\n".join(p for p in (body.text or "").split("\n\n") if wanted.intersection(tokens(p)))
-    return Body(text, tokens(text), body.links)
+    paragraphs = (body.text or "").split("\n\n")
+    text = "\n\n".join(p for p in paragraphs if wanted.intersection(tokens(p, body.language)))
+    return Body(text, tokens(text, body.language), body.links, language=body.language)
 
 
-def _read(wiki_files: WikiFiles, page: str, title: str | None = None) -> Content | None:
+def _read(wiki_files: WikiFiles, page: str, summary: Content | None = None) -> Content | None:
+    """A source takes its title and its names from its summary."""
     if (found := wiki_files.stream(page)) is None:
         return None
-    pieces = (piece for _, piece in markdown.pieces(markdown.body_of(found.chunks), PIECE_SIZE))
+    head = next(found.chunks, "")
+    chunks = markdown.body_of(itertools.chain([head], found.chunks))
+    pieces = (piece for _, piece in markdown.pieces(chunks, PIECE_SIZE))
     first, second = next(pieces), next(pieces, None)
     blocks, links = _parse(page, first)
-    title = (title or markdown.title(blocks) or posixpath.basename(page))[:_LONGEST_TITLE]
+    title = summary.title if summary else markdown.title(blocks) or posixpath.basename(page)
+    title = title[:_LONGEST_TITLE]
     has_title = markdown.title(blocks[:1]) == title
-    body = _body("", Place(), blocks[has_title:], links)
+    text, places = plain_text(blocks[has_title:], Place())
+    if summary:
+        known_as = "\n".join(filter(None, (summary.names, names("", head, title))))
+    else:
+        known_as = names(_path_of(page, head, wiki_files.root), head, title)
+    if kind_of(page) is SUMMARY and second is None:  # `Unit` gives it its source's language
+        return Content(title, found.stamp, Body(text, [], links, places), names=known_as)
+    language = detect(text)
+    body = Body(text, tokens(text, language), links, places, language)
     if second is None:
-        return Content(title, found.stamp, body)
-    return Content(
-        title, found.stamp, pieces=_bodies(page, body, itertools.chain([second], pieces))
-    )
+        return Content(title, found.stamp, body, names=known_as)
+    bodies = _bodies(page, body, itertools.chain([second], pieces))
+    return Content(title, found.stamp, NO_BODY._replace(language=language), bodies, None, known_as)
+
+
+def _path_of(page: str, head: str, root: str) -> str:
+    """The folders of generated pages say nothing, nor does the name of a term's page."""
+    folder, _, name = page.partition("/")
+    if kind_of(page) is SUMMARY:
+        return original_of(head, root) or name
+    if _BEGIN in head and kind_of(page) is not SOURCE:
+        return ""
+    return name if kind_of(page) or folder == TOPICS else page
 
 
 def _bodies(page: str, body: Body, pieces: Iterator[str]) -> Iterator[Body]:
     yield body
     for piece in pieces:
         overlap = ((body.text or "")[-_OVERLAP:].split(maxsplit=1) or [""])[-1]
-        overlap = STRIKE * (overlap.count(STRIKE) % 2) + overlap
-        yield (body := _body(f"{overlap} ", body.places[-1], *_parse(page, piece)))
-
-
-def _body(overlap: str, place: Place, blocks: list[markdown.Block], links: set[str]) -> Body:
-    text, places = plain_text(blocks, place._replace(start=len(overlap)))
-    return Body(overlap + text, tokens(overlap + text), links, places)
+        overlap = STRIKE * (overlap.count(STRIKE) % 2) + overlap + " "
+        blocks, links = _parse(page, piece)
+        text, places = plain_text(blocks, body.places[-1]._replace(start=len(overlap)))
+        language = detect(text := overlap + text) or body.language
+        yield (body := Body(text, tokens(text, language), links, places, language))
 
 
 def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:
@@ -148,7 +173,7 @@ def _parse(page: str, text: str) -> tuple[list[markdown.Block], set[str]]:
         block = _PLACE.sub("", _own_words(block))
     blocks = list(markdown.blocks(f"{before}{block}\n{after}"))
     links += (link for block in blocks for link in block.links)
-    return blocks, set(_link_rows(page, links))
+    return list(map(without_markup, blocks)), set(_link_rows(page, links))
 
 
 def _link_rows(page: str, links: list[markdown.Link]) -> Iterator[str]:

@@ -2,9 +2,7 @@
 
 import contextlib
 import functools
-import math
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,16 +11,14 @@ import msgspec
 from journal import Position
 from openkbd.kb.layout import SOURCE, kind_of
 from openkbd.links.documents import file_handle, folded, place
+from openkbd.search.index import vocabulary
+from openkbd.search.index.postings import TOKEN_CHARACTERS, Postings
+from openkbd.search.index.vocabulary import VocabularyWriter
 from openkbd.search.places import Place, encode_places
-from openkbd.search.words import EDITION, STOP_TERMS, tokens
+from openkbd.search.words import EDITION, UNKNOWN
 
 # An index of any other format is thrown away and rebuilt.
-FORMAT = f"7 words-{EDITION}"
-
-# Marks are terms of their own, with short lists of pages.
-IN_TITLE, FREQUENT, _WHOLE_TITLE = "^", "*", "="
-_FREQUENT_COUNT = 3  # in a text of the usual length
-_USUAL_LENGTH = 400  # terms
+FORMAT = f"8 words-{EDITION}"
 
 # A long page is kept in pieces. A piece's id is its page's, shifted by this, plus its number.
 PIECE_BITS = 32
@@ -34,8 +30,8 @@ SEARCHED = "\t"
 
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE meta (format TEXT, position BLOB, revision INTEGER);
-INSERT INTO meta VALUES ('{FORMAT}', NULL, random());
+CREATE TABLE meta (format TEXT, position BLOB, revision INTEGER, next_number INTEGER);
+INSERT INTO meta VALUES ('{FORMAT}', NULL, random(), {vocabulary.FIRST_NUMBER});
 CREATE TABLE pending (page TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE withdrawn (page TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE failures (page TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID;
@@ -45,12 +41,15 @@ CREATE TABLE pages (
 );
 CREATE INDEX by_handle ON pages (handle);
 CREATE INDEX by_title ON pages (source_title) WHERE source_title IS NOT NULL;
-CREATE TABLE texts (id INTEGER PRIMARY KEY, links TEXT, places BLOB, text TEXT);
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY, length INTEGER, codes BLOB, language TEXT, names TEXT, links TEXT,
+    places BLOB, text TEXT
+);
 CREATE TABLE links (target TEXT, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
-    title, text, marks, content = '',
-    tokenize = "ascii tokenchars '+#_{IN_TITLE}{FREQUENT}{_WHOLE_TITLE}'"
+    title, text, marks, names, content = '', tokenize = "ascii tokenchars '{TOKEN_CHARACTERS}'"
 );
+{vocabulary.SCHEMA}
 COMMIT;
 """
 
@@ -62,6 +61,7 @@ class Body(NamedTuple):
     tokens: list[str]  # of the text
     links: set[str]
     places: Sequence[Place] = ()
+    language: str = UNKNOWN
 
 
 NO_BODY = Body(None, [], set())
@@ -75,16 +75,15 @@ class Content(NamedTuple):
     body: Body = NO_BODY
     pieces: Iterator[Body] | None = None  # a long page has these instead, read as they are stored
     failure: str | None = None  # why it has neither
+    names: str = ""  # its file, folders, authors and tags
 
 
 class _Stored(NamedTuple):
     title: str = ""
+    names: str = ""
     text: str | None = None
+    language: str = UNKNOWN
     links: str = ""
-
-
-def whole_title(tokens: Sequence[str]) -> str:
-    return _WHOLE_TITLE + "_".join(tokens)
 
 
 class Tables:
@@ -185,20 +184,28 @@ class Tables:
 
     def put(self, contents: dict[str, Content | None]) -> None:
         """Add, replace or (given None) delete pages."""
-        known = """SELECT id, title, text, pages.links
+        known = """SELECT id, title, names, text, language, pages.links
                    FROM pages LEFT JOIN texts USING (id) WHERE page = ?"""
         rows = [(self.db.execute(known, (page,)).fetchone(), page) for page in contents]
         # FTS5 writes out its buffer whenever an id is lower than the one before.
         rows.sort(key=lambda row: (row[0] is None, row[0] and row[0][0], row[1]))
+        writer = _PageWriter(self.db)
         for old, page in rows:
             number, *stored = old or (None,)
-            self._put(page, number, _Stored(*stored), contents[page])
+            writer.put(page, number, _Stored(*stored), contents[page])
+        writer.vocabulary.flush()
         for table in ("withdrawn", "failures"):
             self.db.executemany(f"DELETE FROM {table} WHERE page = ?", zip(contents))
         failures = [(page, new.failure) for page, new in contents.items() if new and new.failure]
         self.db.executemany("INSERT INTO failures VALUES (?, ?)", failures)
 
-    def _put(self, page: str, number: int | None, old: _Stored, new: Content | None) -> None:
+
+class _PageWriter:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.vocabulary = VocabularyWriter(db)
+
+    def put(self, page: str, number: int | None, old: _Stored, new: Content | None) -> None:
         may_have_pieces = number is not None and old.text is None
         if new is None:
             self.db.execute("DELETE FROM pages WHERE id = ?", (number,))
@@ -210,22 +217,22 @@ class Tables:
             insert = "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)"
             number = self.db.execute(insert, (*row, *names)).lastrowid
         if number is not None:
-            self._put_body(number, old, new.title, new.body)
+            self._put_body(number, old, new.title, new.names, new.body)
             if may_have_pieces or new.pieces:
                 self._put_pieces(number << PIECE_BITS, old.title, new)
 
     def _put_pieces(self, number: int, old_title: str, new: Content) -> None:
-        title, pieces = new.title, new.pieces or iter(())
+        title, names, pieces = new.title, new.names, new.pieces or iter(())
         while True:
             row = self.db.execute(
-                "SELECT text, links FROM texts WHERE id = ?", (number,)
+                "SELECT names, text, language, links FROM texts WHERE id = ?", (number,)
             ).fetchone()
             if (piece := next(pieces, None)) is None and row is None:
                 return
-            self._put_body(number, _Stored(old_title, *row or ()), title, piece or NO_BODY)
-            number, old_title, title = number + 1, "", ""  # only the first piece has the title
+            self._put_body(number, _Stored(old_title, *row or ()), title, names, piece or NO_BODY)
+            number, old_title, title, names = number + 1, "", "", ""  # only the first has them
 
-    def _put_body(self, number: int, old: _Stored, title: str, new: Body) -> None:
+    def _put_body(self, number: int, old: _Stored, title: str, names: str, new: Body) -> None:
         execute, for_each = self.db.execute, self.db.executemany
         targets = set(old.links.split("\n")) - {""}
         if lost := [(target, number) for target in targets - new.links]:
@@ -234,23 +241,33 @@ class Tables:
         # A page's own links are in `pages`, since it may have no text.
         links = "\n".join(new.links) if number >= FIRST_PIECE else ""
         row = (number, links, encode_places(new.places))
-        if (old.title, old.text) == (title, new.text):
+        if old[:4] == (title, names, new.text, new.language):
             update = """UPDATE texts SET links = ?2, places = ?3
                         WHERE id = ?1 AND (links, places) != (?2, ?3)"""
             execute(update, row)
             return
-        insert = "INSERT INTO words (words, rowid, title, text, marks) VALUES (?, ?, ?, ?, ?)"
+        insert = """INSERT INTO words (words, rowid, title, text, marks, names)
+                    VALUES (?, ?, ?, ?, ?, ?)"""
         if old.text is not None:  # FTS5 keeps no copy, so it is told which terms to forget
-            execute(insert, ("delete", number, *_columns(old.title, tokens(old.text))))
+            postings = Postings(old.title, old.names, old.text, old.language)
+            execute(insert, ("delete", number, *postings.columns()))
             execute("DELETE FROM texts WHERE id = ?", (number,))
+            self.vocabulary.count(postings.counts.keys(), is_gone=True)
         if new.text is not None:
-            execute(insert, (None, number, *_columns(title, new.tokens)))
-            execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (*row, new.text))
+            postings = Postings(title, names, new.text, new.language, new.tokens)
+            execute(insert, (None, number, *postings.columns()))
+            codes = postings.codes(self.vocabulary.__getitem__)
+            execute(
+                "INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (number, postings.length, codes, new.language, names, *row[1:], new.text),
+            )
+            self.vocabulary.count(postings.counts.keys())
 
 
 def _schema_of(db: sqlite3.Connection) -> list[tuple[str, str | None]]:
     """FTS5's own tables are only named, since their text differs between versions of SQLite."""
-    query = "SELECT name, iif(name GLOB 'words_*', NULL, sql) FROM sqlite_schema ORDER BY name"
+    query = """SELECT name, iif(name GLOB 'words_*' OR name GLOB 'compounds_*', NULL, sql)
+               FROM sqlite_schema ORDER BY name"""
     return db.execute(query).fetchall()
 
 
@@ -259,13 +276,3 @@ def _expected_schema() -> list[tuple[str, str | None]]:
     with contextlib.closing(sqlite3.connect(":memory:")) as db:
         Tables(db).create()
         return _schema_of(db)
-
-
-def _columns(title: str, body: list[str]) -> tuple[str, str, str]:
-    heading = tokens(title)
-    # As in BM25, a longer text needs more repeats to say as much.
-    often = math.ceil(_FREQUENT_COUNT * max(1, 0.25 + 0.75 * len(body) / _USUAL_LENGTH))
-    frequent = [term for term, count in Counter(body).items() if count >= often]
-    marks = [FREQUENT + term for term in frequent if term not in STOP_TERMS]
-    marks += [IN_TITLE + term for term in heading]
-    return " ".join(heading), " ".join(body), " ".join([whole_title(heading), *marks])
