@@ -1,0 +1,1 @@
+"""Measuring `ask` on sets of questions."""
