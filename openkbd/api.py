@@ -13,6 +13,7 @@ import msgspec
 from openkbd import defaults
 from openkbd.catalog.metadata import Filters
 from openkbd.commands import correct, ingest
+from openkbd.commands.ask import ask
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.read import search
 from openkbd.commands.results import as_json
@@ -137,6 +138,23 @@ class KnowledgeBase:
         _check_count("limit", limit)
         found = search(self._layout, query, limit=limit, filters=_filters(filters))
         return [as_json(hit) for hit in found.logged()]
+
+    def ask(
+        self,
+        question: str,
+        *,
+        limit: int = defaults.ASK_LIMIT,
+        model: str | None = None,
+        token_budget: int | None = None,
+        **filters: Any,
+    ) -> Json:
+        """Find the passages that answer it. A model is called only if it is named here."""
+        _check_count("limit", limit)
+        if token_budget is not None:
+            _check_count("token_budget", token_budget)
+        options: Json = {"limit": limit, "model": model, "token_budget": token_budget}
+        asked = ask(self._layout, question, filters=_filters(filters), **options)
+        return dict(as_json(asked.logged()))
 
     def list(self, *, state: State | None = None, **filters: Any) -> builtins.list[Json]:
         """The filters are `since`, `until`, `author`, `tag`, `under`, `format` and `where`."""

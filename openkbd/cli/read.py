@@ -1,4 +1,4 @@
-"""Commands for reading the wiki: search, the browser view, and the server for agents."""
+"""Commands for reading the wiki: ask, search, the browser view, and the server for agents."""
 
 import importlib.util
 import os
@@ -10,14 +10,45 @@ import click
 
 from openkbd import defaults
 from openkbd.cli.context import Context, json_option
-from openkbd.cli.options import with_filters
-from openkbd.cli.output import printable, say, short_path, show, show_json, write
+from openkbd.cli.options import COUNT, with_filters
+from openkbd.cli.output import say, short_path, show, show_json, write
 from openkbd.errors import missing_extra
 
 if TYPE_CHECKING:
-    from openkbd.search.find import Hit
+    from openkbd.kb.layout import Layout
 
 commands = click.Group()
+
+
+@commands.command()
+@click.argument("question", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1, max=defaults.MOST_PASSAGES),
+    default=defaults.ASK_LIMIT,
+    metavar="N",
+    help=f"Show at most N passages. Default: {defaults.ASK_LIMIT}.",
+)
+@click.option("--model", metavar="NAME", help="Have it write the answer. Default: none, a quote.")
+@click.option("--token-budget", type=COUNT, metavar="N", help="Let the model use at most N.")
+@with_filters
+@json_option
+@click.pass_obj
+def ask(context: Context, /, question: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Answer a question from the documents, and show the passages."""
+    from openkbd.catalog.metadata import Filters
+    from openkbd.cli.answers import answer_text
+    from openkbd.cli.messages import Messages
+    from openkbd.commands.ask import ask
+
+    Messages()
+    layout = context.layout()
+    options = {name: flags.pop(name) for name in ("limit", "model", "token_budget")}
+    result = ask(layout, " ".join(question), filters=Filters(**flags), **options).logged()
+    if as_json:
+        show_json(result)
+    else:
+        _show_styled(answer_text(result, _wiki_path(layout)))
 
 
 # A query may start with a dash, as "--force" or "-40" does.
@@ -49,9 +80,9 @@ def search(
     from msgspec.structs import replace
 
     from openkbd.catalog.metadata import Filters
+    from openkbd.cli.answers import hit_text
     from openkbd.cli.messages import Messages
     from openkbd.commands.read import search
-    from openkbd.kb.layout import WIKI
 
     if query == ("-h",):  # as an option, it would also be taken out of "-hello"
         show(*click.get_current_context().get_help().splitlines())
@@ -64,10 +95,7 @@ def search(
     if as_json:
         show_json(hits)
     elif hits:
-        wiki = short_path(str(layout.path(WIKI)), os.getcwd())
-        text = "\n".join(_hit_lines(hit, wiki) for hit in hits)
-        is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-        write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))
+        _show_styled("\n".join(hit_text(hit, _wiki_path(layout)) for hit in hits))
     else:
         which = "document that passes the filters" if filters else "page"
         say(f"No {which} holds all of these words: {' '.join(query)}")  # shows a mistyped flag
@@ -113,13 +141,12 @@ def mcp(context: Context) -> None:
     create_server(layout).run()
 
 
-def _hit_lines(hit: "Hit", wiki: str) -> str:
-    pieces = (
-        click.style(printable(text), fg="yellow", bold=True) if is_match else printable(text)
-        for text, is_match in hit.pieces()
-    )
-    title = click.style(printable(hit.title), bold=True)
-    path = click.style(printable(f"{wiki}/{hit.page}"), dim=True)
-    source = ", ".join(filter(None, (hit.path and short_path(hit.path, os.getcwd()), hit.place())))
-    below = ("".join(pieces), source and click.style(printable(source), dim=True))
-    return f"{title}  {path}\n" + "".join(f"  {line}\n" for line in below if line)
+def _wiki_path(layout: "Layout") -> str:
+    from openkbd.kb.layout import WIKI
+
+    return short_path(str(layout.path(WIKI)), os.getcwd())
+
+
+def _show_styled(text: str) -> None:
+    is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    write(sys.stdout, text if is_styled and not os.getenv("NO_COLOR") else click.unstyle(text))

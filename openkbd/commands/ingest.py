@@ -30,6 +30,7 @@ from openkbd.protocol.requests import Request
 from openkbd.scan.files import documents_below, is_gone
 from openkbd.scan.members import documents_in, split
 from openkbd.scan.walk import FolderScan
+from openkbd.search.vectors.encoder import Encoder
 from openkbd.stop import Stop
 from openkbd.workers.executor import open_executor
 
@@ -136,6 +137,8 @@ def resume(call: Call) -> RunReport:
 
 def rebuild(call: Call) -> RunReport:
     load_corrections(call.layout)
+    if call.settings.embeddings:
+        Encoder(call.layout, call.settings.embeddings, may_download=True)  # to fail here and now
     return call.run("rebuild")
 
 

@@ -102,10 +102,7 @@ def search(
     """
     if limit < 1:
         raise UsageError(f"the limit is {limit}; ask for at least one result")
-    names, warnings = None, []
-    if filters:
-        chosen = snapshot.read_indexed(layout, lambda c: c.metadata.select(filters, layout))
-        names, warnings = list(filter(None, chosen.names.values())), chosen.warnings
+    names, warnings = chosen_documents(layout, filters)
 
     def results(db: sqlite3.Connection) -> Results:
         finder = find.Finder(db, names)
@@ -117,6 +114,14 @@ def search(
     found = consult(layout, results, rescan=rescan)
     paths = originals(layout, {hit.document for hit in found.hits if hit.document})
     return replace(found, hits=[replace(h, path=paths.get(h.document or "")) for h in found.hits])
+
+
+def chosen_documents(layout: Layout, filters: Filters | None) -> tuple[list[str] | None, list[str]]:
+    """Return the names of those that pass, or None without filters, and any warnings."""
+    if not filters:
+        return None, []
+    chosen = snapshot.read_indexed(layout, lambda c: c.metadata.select(filters, layout))
+    return list(filter(None, chosen.names.values())), chosen.warnings
 
 
 def originals(layout: Layout, names: set[str]) -> dict[str, str]:

@@ -37,6 +37,7 @@ from openkbd.kb.records import DocumentState, Outcome, State, today
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 from openkbd.openkb.documents import OpenkbRegistry
 from openkbd.prepare.convert import CONVERTER_VERSION
+from openkbd.search.vectors import store as vectors
 
 STATES: tuple[State, ...] = typing.get_args(DocumentState)
 SHOWN_FAILURES = 5
@@ -258,6 +259,10 @@ def _advice(
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
     elif is_idle and catalog.is_rendered and catalog.outline.is_due:
         advice.append("the topics lack the latest changes: `openkbd resume` writes them")
+    _, done, total, error = vectors.read_progress(layout)
+    if error or done < total:
+        next_step = ": `openkbd resume` goes on" if is_idle else ""
+        advice.append(error or f"{done:,} of {total:,} texts have their vectors{next_step}")
     if not any(counts.values()) and (adopted := len(OpenkbRegistry(layout).refresh().documents)):
         advice.append(f"{adopted:,} ingested by OpenKB: `openkbd adopt` takes them over")
     try:

@@ -6,6 +6,8 @@ import typing
 from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from openkbd.commit.adoption import adoption_slots
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Action, Slot
@@ -69,6 +71,13 @@ def _adopt(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]
     return adoption_slots(ledger.layout, ledger.catalog)
 
 
+def _ask(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    """It goes to the journal together with the run, so it is never counted twice."""
+    if request.spent and ledger.catalog.runs.get(run) is None:
+        ledger.note([replace(request.spent, run=run)])
+    return []
+
+
 def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     ignored, bad_rules = discover.ignored_documents(ledger.layout, ledger.catalog, stop)
     if bad_rules:
@@ -89,6 +98,7 @@ RUN_KINDS = {
     "resume": RunKind(_resume, resumes=True, checks_settings=True),
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
     "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
+    "ask": RunKind(_ask, runs_model_jobs=False),  # to count what its model used
     "crawl": RunKind(lambda *_: [], follows_citations=True),
     **dict.fromkeys(
         typing.get_args(records.Action),  # the request holds a correction

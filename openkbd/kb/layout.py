@@ -33,6 +33,7 @@ CATALOG = f"{STATE}/catalog.db"
 LOCK = f"{STATE}/owner.lock"
 PROGRESS = f"{STATE}/progress.json"
 SEARCH_INDEX = f"{STATE}/search.db"
+VECTORS = f"{STATE}/vectors.db"
 SEARCH_LOCK = f"{STATE}/search.lock"
 
 IMAGES = "sources/images"  # relative to the wiki

@@ -58,6 +58,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         tuple[Annotated[str, Meta(max_length=30)], ...], Meta(max_length=30)
     ] = ENTITY_TYPES
 
+    embeddings: Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{1,1000}\Z")] | None = None
+
     min_sources: Count = PageSettings().min_sources
     aliases: dict[str, str] = {}
     blocked_terms: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ from openkbd.kb.settings import Settings, load_settings
 from openkbd.llm.budget import Budget
 from openkbd.openkb.lock import openkb_lock
 from openkbd.owner.corrector import Corrector
+from openkbd.owner.embedder import Embedder
 from openkbd.owner.inbox import Inbox
 from openkbd.owner.indexer import Indexer
 from openkbd.owner.progress import ProgressWriter
@@ -72,6 +73,7 @@ class Owner:
         self.corrector = Corrector(ledger, self.committer)
         self._inbox = Inbox(ledger, self.committer, self.corrector, self._scheduler, stop)
         self._indexer = Indexer(ledger)
+        self._embedder = Embedder(ledger)
         self._deferred = LocalJobs(ledger, self.committer, stop)
         self._progress = ProgressWriter(self.layout, self._scheduler)
 
@@ -98,6 +100,7 @@ class Owner:
                 workers = executor or cleanup.enter_context(open_executor(Settings()))
                 owner = cls(ledger, report, workers, stop)
                 cleanup.callback(owner._indexer.close)
+                cleanup.callback(owner._embedder.close)
                 cleanup.callback(owner.log_notices)
                 owner._make_private()
                 owner.committer.rewrite_stale_pages()
@@ -141,12 +144,12 @@ class Owner:
 
     def finish_deferred(self) -> None:
         """What takes more than one turn is left to the next owner, if a command waits to be it."""
-        while not self.run_deferred():
-            if any(map(is_locked, waiting_requests(self.layout).values())):
-                break
+        while not (self.run_deferred() or self._is_awaited()):
             self.stop.wait(1)
             self.stop.check()
         self._indexer.wait(self.stop)
+        while self._embedder.is_working() and not (self.stop.requested or self._is_awaited()):
+            self.stop.wait(_PROBE_SECONDS)
 
     def turn(self) -> float:
         """Do what can be done now, and return how long to wait before the next turn."""
@@ -154,6 +157,7 @@ class Owner:
         self._ledger.store.check()
         wait = min(self._inbox.poll(), self._scheduler.step())
         self._indexer.keep_pace()
+        self._embedder.is_working()
         self._progress.write_if_due()
         return wait
 
@@ -205,6 +209,7 @@ class Owner:
         is_done = self._deferred.step()
         self.log_notices()
         if is_done:
+            self._embedder.follow()
             self.drop_caches()
         return is_done
 
@@ -237,8 +242,12 @@ class Owner:
         except UsageError as error:
             log.warning("the settings stay as they were, since %s", error)
         self.corrector.reload()
+        self._embedder.follow()
         self.log_notices()
         log.info("read the corrections and the settings of pages again")
+
+    def _is_awaited(self) -> bool:
+        return any(map(is_locked, waiting_requests(self.layout).values()))
 
     def _front_page_fault(self) -> str:
         """An earlier version betrays a checkout, or a restored copy of the whole wiki."""

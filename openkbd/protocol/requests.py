@@ -19,7 +19,7 @@ from msgspec import Struct
 from journal.syscalls import full_fsync
 from openkbd.kb.layout import REQUESTS, Layout
 from openkbd.kb.lock import is_locked, try_lock
-from openkbd.kb.records import Corrected, RunOptions
+from openkbd.kb.records import Corrected, RunOptions, Spent
 from openkbd.protocol.events import Event
 
 FORMAT_VERSION = 1
@@ -40,6 +40,7 @@ class Request(Struct, frozen=True):
     gone: list[bytes] = []  # of `paths`: only confirmed as gone, so welcome if they return
     hashes: list[tuple[bytes, bytes]] = []  # of those of `paths` that the owner cannot read
     correction: Corrected | None = None
+    spent: Spent | None = None  # by a command that is no run
 
 
 class SentRequest:
@@ -79,6 +80,10 @@ class SentRequest:
     def is_open(self) -> bool:
         return self._path.exists()
 
+    def leave(self) -> None:
+        """Let it wait for an owner, with nobody to hear the reply."""
+        self._file.close()
+
     def cancel(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             self._path = self._path.rename(self._path.with_suffix(CANCELLED))
@@ -100,11 +105,7 @@ class ReceivedRequest:
 
     def read(self) -> Request | None:
         """Return None if this release cannot understand it."""
-        try:
-            request = msgspec.json.decode(self._file.readall().partition(b"\n")[0], type=Request)
-        except msgspec.DecodeError:
-            return None
-        return request if request.version <= FORMAT_VERSION else None
+        return _decode_request(self._file.readall())
 
     def reply(self, event: Event) -> None:
         with contextlib.suppress(OSError):  # on a full disk, the file's going tells the command
@@ -127,6 +128,13 @@ def waiting_requests(layout: Layout) -> dict[str, Path]:
     return {name.removesuffix(WAITING): folder / name for name in names if name.endswith(WAITING)}
 
 
+def left_requests(layout: Layout) -> Iterator[Request]:
+    """Yield what the waiting requests ask for."""
+    for path in waiting_requests(layout).values():
+        with contextlib.suppress(OSError):
+            yield from filter(None, [_decode_request(path.read_bytes())])
+
+
 def drop_abandoned(layout: Layout) -> None:
     """Delete the cancelled and half-written requests of commands that are gone."""
     for path in layout.path(REQUESTS).iterdir():
@@ -136,6 +144,14 @@ def drop_abandoned(layout: Layout) -> None:
             is_done = _NAME.fullmatch(path.name) and path.suffix != WAITING
             if is_done and not is_young and not is_locked(path):
                 path.unlink()
+
+
+def _decode_request(data: bytes) -> Request | None:
+    try:
+        request = msgspec.json.decode(data.partition(b"\n")[0], type=Request)
+    except msgspec.DecodeError:
+        return None
+    return request if request.version <= FORMAT_VERSION else None
 
 
 def _write(file: BinaryIO, data: bytes) -> None:

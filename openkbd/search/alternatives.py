@@ -28,9 +28,9 @@ _SHORTEST_PART, _SHORTEST_GUESS, _SHORTEST_INNER_PART = 4, 5, 6  # letters of a 
 _MAY_BE_A_WORD = re.compile(r"(?=.*[aeiouy]).{3,}|").fullmatch  # or is nothing
 _FIRST_PART = "muster"  # any will do: a stemmer takes more from a word's end if the word is long
 # A prefix may reach into an ending that stemming took off.
-_ENDINGS = ("ungen", "heit", "keit", "lich", "isch", "ation", "ing", "ement", "ity", "ness", "ive")
-_ENDINGS += ("able", "ance", "ence", "ical", "ous", "acion", "idad", "amente", "ies")
-_TAILS = {"", *(ending[start:] for ending in _ENDINGS for start in range(1, len(ending)))}
+_ENDINGS = """ungen heit keit lich isch ation ing ement ity ness ive able ance ence ical ous acion
+    idad amente ies"""
+_TAILS = {"", *(ending[start:] for ending in _ENDINGS.split() for start in range(1, len(ending)))}
 
 
 class Alternatives(NamedTuple):

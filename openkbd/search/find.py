@@ -42,9 +42,7 @@ class Hit(Struct, frozen=True):
             yield self.snippet[start:end], number % 2 == 1
 
     def place(self) -> str:
-        """Say where it stands, for a reader."""
-        page = f"page {self.page_number}" if self.page_number else None
-        return ", ".join(filter(None, (self.heading, page)))
+        return Place(0, self.heading, self.page_number).label()
 
 
 class Finder:
@@ -52,7 +50,7 @@ class Finder:
 
     def __init__(self, db: sqlite3.Connection, names: list[str] | None = None) -> None:
         self._db, self._vocabulary = db, Vocabulary(db)
-        self._among = None if names is None else _pages_of(db, names)
+        self._among = None if names is None else pages_named(db, names)
 
     def hits(self, query: str, limit: int) -> list[Hit]:
         """They have no `path`, which is the catalog's to tell."""
@@ -147,7 +145,8 @@ def _document_of(page: str) -> str | None:
     return page.partition("/")[2] or None if kind_of(page) in (SOURCE, SUMMARY) else None
 
 
-def _pages_of(db: sqlite3.Connection, names: list[str]) -> set[int]:
+def pages_named(db: sqlite3.Connection, names: list[str]) -> set[int]:
+    """Return the ids of those documents' pages."""
     pages = json.dumps([kind.page(name) for kind in (SOURCE, SUMMARY) for name in sorted(names)])
     query = "SELECT pages.id FROM json_each(?) CROSS JOIN pages ON page = value"
     return {number for (number,) in db.execute(query, (pages,))}

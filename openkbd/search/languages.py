@@ -46,6 +46,16 @@ _SMALL = {
         怎么 怎样 怎么样 怎么办 如何 为何 为什么 多少 多久 多大 多长 哪个 哪些 哪里 哪儿 哪位
         哪种 哪一 哪年 哪一年 何时 何处 是否 是不是 有没有 什么样""",
 }
+_ASKING = {
+    ENGLISH: """whom whose many much kind kinds type types sort can could would should will may
+        might must been being any some other such also than then so if not no its his her he she we
+        you my our me us into between both called name named known happen tell please explain
+        describe""",
+    "de": """viel viele vielen kann können konnte muss müssen soll sollte darf nicht wenn heißt
+        genannt nennt name art worden noch weitere andere wieviel wieviele worauf worum weshalb""",
+    "es": "cuantas puede pueden debe no si llama nombre tipo otro otra",
+    "fr": "peut peuvent doit ne pas si appelle nom type autre ce est-ce",
+}
 _SHORT = 3  # letters; where there is no list above, the published words up to this are small
 _SAMPLE = 1000  # characters, from the start and from the middle
 _LATIN_WORD = re.compile(r"[a-z\u00df-\u024f]{2,}")
@@ -53,6 +63,12 @@ _ONLY_ENGLISH = frozenset(("the", "and", "that", "this", "with", "which", "from"
 _MORE_ENGLISH = """all also am any been can he her his if its may me more my no not our out she so
     than them then up us we will would you your"""
 _LEAST_SIGNS, _LEAST_SHARE = 3, 0.08  # of a sample's distinct words
+
+
+def small_words_of_question(words: list[str]) -> frozenset[str]:
+    """Given its bare words, return those of its language that its answer need not repeat."""
+    language = max(_SMALL, key=lambda code: len(small_words(code).intersection(words)))
+    return small_words(language).union(map(bare, _ASKING.get(language, "").split()))
 
 
 @functools.cache

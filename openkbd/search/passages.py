@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openkbd.search.places import BLOCK_BREAK, Place
-from openkbd.search.snippet import STRIKE
+from openkbd.search.struck import STRIKE
 
 LONGEST = 1400  # characters, which leaves room for the marks of struck text
 _JOINED = 1000  # short blocks share a passage up to here

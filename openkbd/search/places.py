@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from openkbd.search.snippet import STRIKE
+from openkbd.search.struck import STRIKE
 from openkbd.text.anchors import BLOCK_ID, PAGE_MARK
 from openkbd.text.markdown import Block
 
@@ -20,6 +20,10 @@ class Place(NamedTuple):
     start: int = 0  # in the text
     heading: str | None = None
     page_number: int | None = None
+
+    def label(self) -> str:
+        page = f"page {self.page_number}" if self.page_number else None
+        return ", ".join(filter(None, (self.heading, page)))
 
 
 encode_places = msgspec.msgpack.Encoder().encode

@@ -46,7 +46,7 @@ class Query(NamedTuple):
 
 def parse(vocabulary: Vocabulary, text: str) -> Query:
     """Words such as "the" and "how" count only in quotes, or if there are no others."""
-    pieces = _pieces(text)
+    pieces = pieces_of(text)
     phrases = [piece for piece, is_quoted in pieces if is_quoted]
     words = [piece for piece, is_quoted in pieces if not is_quoted]
     words = [word for word in words if not is_small(word, ENGLISH)] or ([] if phrases else words)
@@ -90,7 +90,7 @@ def with_spaces(text: str) -> str:
     return PIECE.sub(split, text)
 
 
-def _pieces(text: str) -> list[tuple[str, bool]]:
+def pieces_of(text: str) -> list[tuple[str, bool]]:
     """Return each word or quoted phrase that has terms, and whether it is quoted."""
     pieces, room = [], MOST_TERMS
     for quoted, word in PIECE.findall(text):
@@ -107,10 +107,10 @@ def _needs(vocabulary: Vocabulary, words: list[str], *, has_phrases: bool) -> li
     waived: dict[str, set[str]] = {word: set() for word in words}
     for language in vocabulary.languages.keys() - {ENGLISH, UNKNOWN}:
         small = [word for word in waived if is_small(word, language)]
-        for word in small if has_phrases or len(small) < len(waived) else ():
-            waived[word].add(language)
+        for typed in small if has_phrases or len(small) < len(waived) else ():
+            waived[typed].add(language)
             if len(small) > 1 and UNKNOWN in vocabulary.languages:  # the query is in that language
-                waived[word].add(UNKNOWN)
+                waived[typed].add(UNKNOWN)
     needs = []
     for typed, languages in waived.items():
         word = alternatives(vocabulary, typed)

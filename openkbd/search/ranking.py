@@ -152,14 +152,14 @@ class _Search:
 
 def _matches(db: sqlite3.Connection, query: Query) -> set[int] | None:
     """Return None if there are many."""
-    found = _ids(db, query.expression, f"rowid < {FIRST_PIECE} LIMIT {LISTED + 1}")
+    found = matching(db, query.expression, f"rowid < {FIRST_PIECE} LIMIT {LISTED + 1}")
     if len(found) > LISTED:
         return None
     if not db.execute("SELECT 1 FROM texts WHERE id >= ?", (FIRST_PIECE,)).fetchone():
         return set(found)
     # A long page may have the words in different pieces, so each is looked up by itself.
     pieces = f"rowid >= {FIRST_PIECE} ORDER BY rowid DESC"
-    long = [set(map(page_of, _ids(db, need.expression, pieces))) for need in query.needs]
+    long = [set(map(page_of, matching(db, need.expression, pieces))) for need in query.needs]
     return set.intersection(*long).union(found)
 
 
@@ -170,6 +170,8 @@ def _lifts(db: sqlite3.Connection, query: Query) -> dict[float, set[int]]:
         return all_of(quoted([IN_TITLE + term]) for term in phrase)
 
     words = [need.word for need in query.needs if not need.waived] or query.shown
+    if not query.as_title:
+        return {}
     holding = (any_of([*map(in_title, word.phrases), *word.wider(IN_TITLE)]) for word in words)
     titled = _pages(db, all_of(holding))
     named = titled and titled & _pages(db, any_of(f'"{whole_title(t)}"' for t in query.as_title))
@@ -177,12 +179,12 @@ def _lifts(db: sqlite3.Connection, query: Query) -> dict[float, set[int]]:
 
 
 def _pages(db: sqlite3.Connection, expression: str) -> set[int]:
-    ids = _ids(db, expression)
+    ids = matching(db, expression)
     return set(map(page_of, ids) if ids and max(ids) >= FIRST_PIECE else ids)
 
 
-def _ids(db: sqlite3.Connection, expression: str, condition: str = "1") -> list[int]:
-    """They come as one value, since Python takes longer to fetch a row than FTS5 to find it."""
+def matching(db: sqlite3.Connection, expression: str, condition: str = "1") -> list[int]:
+    """The ids come as one value, since Python takes longer to fetch a row than FTS5 to find it."""
     rows = f"SELECT rowid AS id FROM words WHERE words MATCH ? AND {condition}"
     (ids,) = db.execute(f"SELECT json_group_array(id) FROM ({rows})", (expression,)).fetchone()
     found: list[int] = msgspec.json.decode(ids)

@@ -34,7 +34,11 @@ class WordScorer:
 
     def rarity(self) -> float:
         """Its inverse document frequency."""
-        word, total = self.need.word, sum(self._vocabulary.languages.values())
+        return math.log((self._vocabulary.size + 1) / (self.holders() + 0.5))
+
+    def holders(self) -> int:
+        """Count the texts that hold it, roughly."""
+        word = self.need.word
         listed = [p for p in word.phrases if len(p) == 1 and p[0] in self.entries]
         held = sum(self.entries[phrase[0]].texts for phrase in listed)
         others = [quoted(phrase) for phrase in word.phrases if phrase not in listed]
@@ -43,7 +47,7 @@ class WordScorer:
         if others:
             count = "SELECT count(*) FROM words WHERE words MATCH ?"
             held += self._vocabulary.db.execute(count, (any_of(others),)).fetchone()[0]
-        return math.log((total + 1) / (min(held, total) + 0.5))
+        return min(held, self._vocabulary.size)
 
     def score(self, codes: bytes, usual: float) -> float | None:
         """Return from 0 up to 1, or None if the text lacks a word that it needs."""

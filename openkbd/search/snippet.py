@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from openkbd.search.alternatives import Alternatives
+from openkbd.search.struck import STRIKE, with_struck
 from openkbd.search.variants import terms, variants
 from openkbd.search.words import ENGLISH, UNKNOWN, WORD, terms_by_run, untagged
 
 Span = tuple[int, int]
 
-STRIKE = "\ufdd0"  # in the index, on each side of struck text; no character, so no page has it
-STRUCK_START, STRUCK_END = "[struck out: ", "]"
 WIDTH = 200  # characters
 _LEAD = 50  # before the first match
 _BLOCK = 1500
@@ -54,13 +53,6 @@ def snippet(text: str, language: str, words: Sequence[Alternatives]) -> Snippet:
     shown = with_struck(shown)
     place = start + _place_in(raw, block[len(opening) : first]) if matches else None
     return Snippet(shown, _merged(spans, shown), place)
-
-
-def with_struck(text: str) -> str:
-    """Say in words what is struck out, so that an old price does not read as the current one."""
-    first, *others = text.split(STRIKE)
-    edges = (STRUCK_START, STRUCK_END)
-    return first + "".join(edges[number % 2] + part for number, part in enumerate(others))
 
 
 def _place_in(raw: str, before: str) -> int:

@@ -71,6 +71,7 @@ class _Memo(dict[str, tuple[str, ...]]):
 
     def __missing__(self, run: str) -> tuple[str, ...]:
         words = WORD.findall(run)
+        found: tuple[str, ...]
         if words == [run]:
             found = (term,) if (term := stemmed(bare(run), self._language)) else ()
         else:

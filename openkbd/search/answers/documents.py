@@ -1,62 +1,50 @@
 """The documents that may hold an answer, with their passages."""
 
-import functools
 import json
-import sqlite3
-from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from openkbd.kb.layout import SOURCE
-from openkbd.search.answers.question import Word, spaced
+from openkbd.search.alternatives import alternatives
 from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
+from openkbd.search.index.vocabulary import Vocabulary
 from openkbd.search.passages import Passage, passages
 from openkbd.search.places import decode_places
-
-TITLE_WEIGHT = 2.0  # a word of the title counts as this many of the text
-_SCORE = f"-bm25(words, {TITLE_WEIGHT}, 1, 0)"
-_PAGE_ID = f"iif(words.rowid < {FIRST_PIECE}, words.rowid, words.rowid >> {PIECE_BITS})"
+from openkbd.search.ranking import matching, page_of
 
 
-class Text:
+class Text(NamedTuple):
     """A source page, or one piece of a long one."""
 
-    def __init__(self, db: sqlite3.Connection, number: int, page: str, title: str) -> None:
-        self.number, self.page, self.title = number, page, title
-        self._db = db
-
-    @functools.cached_property
-    def passages(self) -> list[Passage]:
-        query = "SELECT text, places FROM texts WHERE id = ?"
-        text, places = self._db.execute(query, (self.number,)).fetchone()
-        return list(passages(text, decode_places(places)))
+    number: int
+    page: str
+    title: str
 
 
 class Documents:
     """Given `among`, the ids of some pages, it knows of no others."""
 
-    def __init__(self, db: sqlite3.Connection, among: set[int] | None) -> None:
-        self.db = db
-        self._among = among
-
-    def best(self, words: Sequence[Word], limit: int) -> list[tuple[Text, float]]:
-        """Return the texts that match any of the words best, with their BM25 scores."""
-        if not (expression := " OR ".join(word.expression for word in words if word.texts)):
-            return []
-        query = f"SELECT rowid, {_SCORE} FROM words WHERE words MATCH ? ORDER BY 2 DESC"
-        found = []
-        for number, score in self.db.execute(query, (expression,)):
-            if text := self.text(number):
-                found.append((text, score))
-                if len(found) == limit:
-                    break
-        return found
+    def __init__(self, vocabulary: Vocabulary, among: set[int] | None = None) -> None:
+        self.vocabulary, self.db, self.among = vocabulary, vocabulary.db, among
 
     def text(self, number: int) -> Text | None:
-        page_id = number >> PIECE_BITS if number >= FIRST_PIECE else number
-        if self._among is not None and page_id not in self._among:
+        if self.among is not None and page_of(number) not in self.among:
             return None
         query = "SELECT page, title FROM pages WHERE id = ? AND source_title IS NOT NULL"
-        row = self.db.execute(query, (page_id,)).fetchone()
-        return Text(self.db, number, *row) if row else None
+        row = self.db.execute(query, (page_of(number),)).fetchone()
+        return Text(number, *row) if row else None
+
+    def checksums(self) -> dict[int, bytes]:
+        """Return that of every text, whether or not it is `among` the chosen."""
+        query = f"""SELECT texts.id, checksum FROM pages CROSS JOIN texts
+                    ON texts.id = pages.id OR texts.id
+                    BETWEEN pages.id << {PIECE_BITS} AND (pages.id + 1 << {PIECE_BITS}) - 1
+                    WHERE source_title IS NOT NULL"""
+        return dict(self.db.execute(query))
+
+    def read(self, text: Text) -> tuple[list[Passage], str]:
+        """Return its passages and its language."""
+        query = "SELECT text, places, language FROM texts WHERE id = ?"
+        words, places, language = self.db.execute(query, (text.number,)).fetchone()
+        return list(passages(words, decode_places(places))), language
 
     def start_of(self, page_id: int) -> Text | None:
         query = f"SELECT id FROM texts WHERE id IN (?1, ?1 << {PIECE_BITS})"
@@ -65,9 +53,9 @@ class Documents:
 
     def holding(self, name: str, at_most: int) -> list[Text]:
         """Return none if more texts than that hold it."""
-        query = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?"
-        rows = self.db.execute(query, (f'"{spaced(name)}"', at_most + 1)).fetchall()
-        return [*filter(None, (self.text(n) for (n,) in rows))] if len(rows) <= at_most else []
+        expression = alternatives(self.vocabulary, name, is_quoted=True).expression
+        found = matching(self.db, expression, f"1 LIMIT {at_most + 1}")
+        return [*filter(None, map(self.text, found))] if len(found) <= at_most else []
 
     def linked_from(self, text: Text) -> list[int]:
         """Return the ids of the pages that it links to."""

@@ -2,59 +2,91 @@
 
 import itertools
 import math
-import sqlite3
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from openkbd.search.query import parse, with_spaces
-from openkbd.search.words import tokens
+from openkbd.search.alternatives import LOOSE_WORTH, Alternatives, alternatives
+from openkbd.search.index.vocabulary import Vocabulary
+from openkbd.search.languages import small_words_of_question
+from openkbd.search.query import Need, pieces_of, with_spaces
+from openkbd.search.scoring import WordScorer
+from openkbd.search.variants import terms
+from openkbd.search.words import WORD, bare
 
-# They shape a question in English, and its answer need not repeat them.
-_ASKING = frozenset(
-    tokens(
-        """whom whose many much kind kinds type types sort can could would should will may might
-        must been being any some other such also than then so if not no its his her he she we you
-        my our me us into between both called name named known happen tell please explain describe"""
-    )
-)
+_COMPOUND = re.compile(r"(?<=[^\W\d]{3})[-\u2010\u2011/](?=[^\W\d]{2})")  # but not e-mail
 
 
-class Word(NamedTuple):
-    expression: str  # for FTS5
-    forms: tuple[str, ...]  # as they stand in a text that is `spaced`
-    texts: int  # how many hold it
-    weight: float
+class Counted:
+    """Something to count in a text that is `spaced`."""
 
-    def count(self, text: str) -> int:
-        return sum(map(text.count, self.forms))
+    def __init__(self, forms: Iterable[str], weight: float) -> None:
+        self.forms, self.weight = tuple(forms), weight
+
+    def count(self, text: str) -> float:
+        return max(map(text.count, self.forms), default=0)
+
+
+class Word(Counted):
+    def __init__(self, vocabulary: Vocabulary, word: Alternatives) -> None:
+        self.scorer = WordScorer(vocabulary, Need(word))
+        self.holders = self.scorer.holders() if word.is_possible else 0
+        rarity = math.log((vocabulary.size + 1) / (self.holders + 0.5))
+        super().__init__(map(_spaced, word.phrases), rarity)
+        wider = [*(f"{term} " for term in word.loose), *word.prefixes]
+        self._wider = re.compile(f" (?:{'|'.join(map(re.escape, wider))})") if wider else None
+
+    def count(self, text: str) -> float:
+        wider = LOOSE_WORTH * len(self._wider.findall(text)) if self._wider else 0
+        return super().count(text) + wider
 
 
 class Question(NamedTuple):
     text: str
     words: list[Word]
-    pairs: list[Word]  # words that follow one another in it
+    pairs: list[Counted]  # words that follow one another in it
+
+    @property
+    def weight(self) -> float:
+        return sum(word.weight for word in self.words)
+
+    def weight_in(self, text: str) -> float:
+        """Add up the words that a spaced text holds."""
+        return sum(word.weight for word in self.words if word.count(text))
 
 
-def spaced(text: str) -> str:
+def spaced(text: str, language: str) -> str:
     """Return its terms in a form in which a word or a phrase is counted as a substring."""
-    return f" {'  '.join(tokens(text))} "
+    return _spaced(terms(text, language))
 
 
-def rarity(holding: float, total: float) -> float:
-    return math.log(1 + (max(total, holding) - holding + 0.5) / (holding + 0.5))
-
-
-def read_question(db: sqlite3.Connection, text: str) -> Question:
-    (total,) = db.execute("SELECT count(*) FROM words_docsize").fetchone()
-    phrases = parse(with_spaces(text.replace("-", " "))).phrases
-    phrases = [p for p in phrases if len(p) > 1 or p[0] not in _ASKING] or phrases
-    words = []
-    for phrase in phrases:
-        expression = f'"{" ".join(phrase)}"'
-        count = "SELECT count(*) FROM words WHERE words MATCH ?"
-        (texts,) = db.execute(count, (expression,)).fetchone()
-        words.append(Word(expression, (f" {'  '.join(phrase)} ",), texts, rarity(texts, total)))
+def read_question(vocabulary: Vocabulary, text: str) -> Question:
+    pieces = list(_split(pieces_of(with_spaces(text))))
+    plain = [bare("".join(WORD.findall(piece))) for piece, _ in pieces]
+    small = small_words_of_question(plain)
+    telling = [
+        (piece, is_quoted)
+        for (piece, is_quoted), word in zip(pieces, plain, strict=True)
+        if is_quoted or word not in small or (len(word) > 1 and piece.isupper() != text.isupper())
+    ]
+    found = (alternatives(vocabulary, piece, is_quoted=q) for piece, q in telling or pieces)
+    unique = {word[1:] if word.is_possible else word: word for word in found}
+    words = [Word(vocabulary, word) for word in unique.values()]
     pairs = [
-        Word("", (a.forms[0] + b.forms[0],), 0, min(a.weight, b.weight))
+        Counted(map("".join, itertools.product(a.forms, b.forms)), min(a.weight, b.weight))
         for a, b in itertools.pairwise(words)
     ]
     return Question(text, words, pairs)
+
+
+def _split(pieces: list[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:
+    """An answer may have the parts of a quoted title, or of "well-known", in another order."""
+    for piece, is_quoted in pieces:
+        if is_quoted and " " in piece:
+            yield from ((part, False) for part in piece.split() if WORD.search(part))
+        else:
+            yield from ((part, is_quoted) for part in _COMPOUND.split(piece))
+
+
+def _spaced(found: Iterable[str]) -> str:
+    return f" {'  '.join(found)} "

@@ -7,10 +7,14 @@ from typing import NamedTuple
 from openkbd.search.answers.question import Question, spaced
 from openkbd.search.answers.scoring import Candidate
 from openkbd.search.places import BLOCK_BREAK
+from openkbd.search.struck import excerpt, with_struck
+from openkbd.search.words import ENGLISH
 from openkbd.text.shorten import shorten
 
 LONGEST = 400  # characters
 _PASSAGES = 3  # that may be quoted
+LEAST_SHARE = 0.4  # of the question's weight, which a passage that answers it holds
+LEAST_LIKENESS = 0.55  # or else so much of its meaning
 PAIR_WEIGHT = 0.3
 PASSAGE_WEIGHT = 1.0
 NEIGHBOUR_WEIGHT = 0.4  # of a word that stands only in the sentences around, or in the heading
@@ -36,42 +40,43 @@ class _Sentence(NamedTuple):
     terms: str
 
 
-def best_quote(question: Question, passages: list[Candidate]) -> Quote:
-    total = sum(word.weight for word in question.words)
+def best_quote(question: Question, passages: list[Candidate]) -> Quote | None:
+    """Return None if no passage holds enough of the question."""
+    if not any(_may_answer(question, candidate) for candidate in passages[:_PASSAGES]):
+        return None
     wants_number = bool(_WANTS_NUMBER.search(question.text))
-    best, most = Quote("", 0), -1.0
+    best, most = None, -1.0
     for index, candidate in enumerate(passages[:_PASSAGES]):
-        text = candidate.passage.text
-        sentences = list(_sentences(text))
-        title = spaced(candidate.text.title)
-        heading = spaced(candidate.passage.heading or "")
+        sentences = list(_sentences(candidate))
         for at, sentence in enumerate(sentences):
             window = _window(sentences, at)
-            around = "".join([title, heading, *(each.terms for each in window)])
-            shown = " ".join(text[window[0].start : window[-1].end].split())
-            score = sum(
-                word.weight * (1 if word.count(sentence.terms) else NEIGHBOUR_WEIGHT)
-                for word in question.words
-                if word.count(around)
-            )
+            around = "".join([candidate.context, *(each.terms for each in window)])
+            shown = excerpt(candidate.passage.text, window[0].start, window[-1].end)
+            own = question.weight_in(sentence.terms)
+            score = own + NEIGHBOUR_WEIGHT * (question.weight_in(around) - own)
             score += PAIR_WEIGHT * sum(p.weight for p in question.pairs if p.count(sentence.terms))
-            score = score / total + PASSAGE_WEIGHT * candidate.score / passages[0].score
+            score = score / question.weight + PASSAGE_WEIGHT * candidate.score / passages[0].score
             score += NUMBER_WEIGHT * (wants_number and bool(_NUMBER.search(shown)))
             if score > most:
-                best, most = Quote(_fitted(question, shown), index), score
-    return best
+                best, most = (shown, index), score
+    return best and Quote(_fitted(question, best[0], passages[best[1]].language), best[1])
 
 
-def _sentences(text: str) -> Iterator[_Sentence]:
+def _may_answer(question: Question, candidate: Candidate) -> bool:
+    held = question.weight_in(candidate.context + candidate.terms)
+    return held >= LEAST_SHARE * question.weight or candidate.likeness >= LEAST_LIKENESS
+
+
+def _sentences(candidate: Candidate) -> Iterator[_Sentence]:
     import sentencex  # type: ignore[import-untyped]
 
-    end = 0
-    for number, block in enumerate(text.split(BLOCK_BREAK)):
+    end, language = 0, candidate.language
+    for number, block in enumerate(candidate.passage.text.split(BLOCK_BREAK)):
         flat, at = block.replace("\n", " "), 0
-        for sentence in filter(None, map(str.strip, sentencex.segment("en", flat))):
+        for sentence in filter(None, map(str.strip, sentencex.segment(language or ENGLISH, flat))):
             start = max(at, flat.find(sentence, at))
             at = start + len(sentence)
-            yield _Sentence(end + start, end + at, number, spaced(sentence))
+            yield _Sentence(end + start, end + at, number, spaced(sentence, language))
         end += len(block) + len(BLOCK_BREAK)
 
 
@@ -87,15 +92,15 @@ def _window(sentences: list[_Sentence], at: int) -> list[_Sentence]:
     return sentences[first : last + 1]
 
 
-def _fitted(question: Question, sentence: str) -> str:
+def _fitted(question: Question, sentence: str, language: str) -> str:
     """Of a sentence that is too long, keep the stretch with most of the question."""
-    if len(sentence) <= LONGEST:
-        return sentence
+    sentence = " ".join(sentence.split())
+    if len(whole := with_struck(sentence)) <= LONGEST:
+        return whole
     starts = [0, *(cut.end() for cut in re.finditer(r"[,;:] |[，；：]", sentence))]
-
-    def weight(start: int) -> float:
-        terms = spaced(sentence[start : start + LONGEST - 2])
-        return sum(word.weight for word in question.words if word.count(terms))
-
-    start = max(starts, key=weight)
-    return shorten("…" * bool(start) + sentence[start:], LONGEST)
+    start = max(
+        starts, key=lambda at: question.weight_in(spaced(sentence[at : at + LONGEST], language))
+    )
+    return shorten(
+        "…" * bool(start) + with_struck(excerpt(sentence, start, len(sentence))), LONGEST
+    )

@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 
 from openkbd.links.documents import folded
-from openkbd.search.words import STOP_TERMS, WORD, term_of
+from openkbd.search.query import is_small
+from openkbd.search.words import ENGLISH, WORD
 
 _LONGEST = 16  # words
 _NAMESAKES = 4
@@ -26,7 +27,7 @@ def named_in(db: sqlite3.Connection, text: str, *, any_case: bool) -> Iterator[t
             if not titles:
                 break
             pages = [page for page, title in titles if _QUALIFIER.fullmatch(title, len(start))]
-            if pages and (last is not first or term_of(first[1]) not in STOP_TERMS):
+            if pages and (last is not first or not is_small(first[1], ENGLISH)):
                 longest = pages, last.end(1)
         pages, end = longest
         if end > reached:

@@ -18,7 +18,7 @@ from openkbd.search.index.tables import NO_BODY, SEARCHED, Body, Content
 from openkbd.search.languages import detect
 from openkbd.search.places import Place, plain_text
 from openkbd.search.plain import without_markup
-from openkbd.search.snippet import STRIKE
+from openkbd.search.struck import STRIKE
 from openkbd.search.words import tokens
 from openkbd.text import markdown
 from openkbd.wiki.index import INDEX

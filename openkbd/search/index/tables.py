@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -42,8 +43,8 @@ CREATE TABLE pages (
 CREATE INDEX by_handle ON pages (handle);
 CREATE INDEX by_title ON pages (source_title) WHERE source_title IS NOT NULL;
 CREATE TABLE texts (
-    id INTEGER PRIMARY KEY, length INTEGER, codes BLOB, language TEXT, names TEXT, links TEXT,
-    places BLOB, text TEXT
+    id INTEGER PRIMARY KEY, checksum BLOB, length INTEGER, codes BLOB, language TEXT, names TEXT,
+    links TEXT, places BLOB, text TEXT
 );
 CREATE TABLE links (target TEXT, source INTEGER, PRIMARY KEY (target, source)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
@@ -240,10 +241,12 @@ class _PageWriter:
         for_each("INSERT INTO links VALUES (?, ?)", [(to, number) for to in new.links - targets])
         # A page's own links are in `pages`, since it may have no text.
         links = "\n".join(new.links) if number >= FIRST_PIECE else ""
-        row = (number, links, encode_places(new.places))
+        places = encode_places(new.places)
+        checksum = hashlib.sha256(places + f"{title}\n{new.text}".encode(errors="replace"))
+        row = (number, checksum.digest()[:12], links, places)
         if old[:4] == (title, names, new.text, new.language):
-            update = """UPDATE texts SET links = ?2, places = ?3
-                        WHERE id = ?1 AND (links, places) != (?2, ?3)"""
+            update = """UPDATE texts SET checksum = ?2, links = ?3, places = ?4
+                        WHERE id = ?1 AND (links, places) != (?3, ?4)"""
             execute(update, row)
             return
         insert = """INSERT INTO words (words, rowid, title, text, marks, names)
@@ -258,8 +261,8 @@ class _PageWriter:
             execute(insert, (None, number, *postings.columns()))
             codes = postings.codes(self.vocabulary.__getitem__)
             execute(
-                "INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (number, postings.length, codes, new.language, names, *row[1:], new.text),
+                "INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row[:2], postings.length, codes, new.language, names, *row[2:], new.text),
             )
             self.vocabulary.count(postings.counts.keys())
 

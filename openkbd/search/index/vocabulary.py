@@ -63,6 +63,11 @@ class Vocabulary:
         marks = self.starting(LANGUAGE)
         return {mark.removeprefix(LANGUAGE): entry.texts for mark, entry in marks.items()}
 
+    @property
+    def size(self) -> int:
+        """How many texts there are."""
+        return sum(self.languages.values())
+
     def entries(self, terms: Iterable[str]) -> dict[str, Entry]:
         """Return those that are listed, and in some text."""
         rows = "json_each(?) CROSS JOIN terms ON term = value"
