@@ -99,6 +99,7 @@ def test_the_public_names_and_arguments_stay():
         "pin": "term type",
         "set": "document title description date authors tags",
         "list": "state filters",
+        "ask": "question limit model token_budget filters",
         "search": "query limit filters",
         "show": "name_or_path",
         "status": "",

@@ -39,7 +39,7 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
 
     async def conversation(client):
         tools = (await client.list_tools()).tools
-        names = ["search", "read_page", "list_pages", "list", "show", "topics", "status"]
+        names = ["ask", "search", "read_page", "list_pages", "list", "show", "topics", "status"]
         assert [tool.name for tool in tools] == names
         assert all(tool.annotations.read_only_hint for tool in tools)
 
@@ -50,6 +50,16 @@ def test_an_agent_searches_reads_lists_and_sees_changes(kb):
             page = await answer(client, "read_page", page=name)
             assert page["text"] == kb.page("concepts/tidal-power")
         assert "summaries/a.md" in [entry["page"] for entry in page["backlinks"]["pages"]]
+
+        question = "How much did the cost of tidal power fall in trial 12?"
+        asked = await answer(client, "ask", question=question, limit=1)
+        assert asked == kb.json("ask", question, "--limit", 1)
+        assert "In trial 12, the cost of tidal power fell by half." in asked["answer"]["text"]
+        undated = await answer(client, "ask", question=question, since="2020")
+        assert (undated["answer"], undated["passages"]) == (None, [])
+        assert "2 documents with no date" in undated["warnings"][0]
+        assert "ask a question" in await refusal(client, "ask", question=" ")
+        assert (await answer(client, "search", query="tidel"))["suggestion"] == "tidal"
 
         listed = await answer(client, "list_pages", folder="sources", offset=1)
         second = {"page": "sources/b.md", "title": "Notes on tidal power"}

@@ -147,7 +147,7 @@ def test_the_command_takes_words_dashes_and_a_limit(library):
 def test_only_a_terminal_gets_colours_and_none_of_them_are_a_documents(library):
     piped = library.run("search", "narwhal").stdout
     assert "kb/wiki/sources/escapes.md\n  A narwhal" in piped
-    assert piped.endswith("red & blue.\n")
+    assert piped.endswith("red & blue.\n  kb/raw/escapes.md\n")
     assert not {"\x1b", "\u202e"} & set(piped)
 
     screen, terminal = pty.openpty()
@@ -183,12 +183,13 @@ def test_a_snippet_keeps_code_as_it_is_and_drops_emphasis(library):
 
 def test_snippets_and_summaries_say_what_the_document_says(library):
     lamp = "The lamp² burns 10⁵ or 10^(k) hours on 7 m² of H₂O, on {}Tuesdays, "
-    lamp += "for $\\sqrt{{81}}$ keepers."
+    lamp += "for {} keepers."
+    plain, root = lamp.format("[struck out: Mondays] ", "sqrt(81)"), "$\\sqrt{81}$"
     for query, words in {"lamp": "lamp", "H2O": "H₂O", "m2": "m²", "10⁵": "10⁵"}.items():
         (hit,) = [hit for hit in hits(library, query) if hit.page == "sources/lamp.md"]
-        assert (hit.snippet, highlighted(hit)) == (lamp.format("~~Mondays~~ "), [words])
+        assert (hit.snippet, highlighted(hit)) == (plain, [words])
     assert hits(library, "105") == hits(library, "10k") == hits(library, "234") == []
-    assert f"\n- {lamp.format('')}\n" in library.page("summaries/lamp")
+    assert f"\n- {lamp.format('', root)}\n" in library.page("summaries/lamp")
     assert hits(library, "crate")[0].snippet == DOCUMENTS["crate.txt"]
     assert r"- The crate holds 2\*3\*4 metres of \_\_cord\_\_, as x\[\[1\]\] says." in library.page(
         "summaries/crate"
@@ -197,4 +198,5 @@ def test_snippets_and_summaries_say_what_the_document_says(library):
 
 def test_a_snippet_from_within_struck_text_is_marked(library):
     (hit,) = hits(library, "traps")
-    assert (hit.snippet[:3], hit.snippet[-3:], highlighted(hit)) == ("…~~", "~~…", ["traps"])
+    assert hit.snippet.startswith("…[struck out: ")
+    assert (hit.snippet[-2:], highlighted(hit)) == ("]…", ["traps"])

@@ -73,7 +73,10 @@ class Postings:
         self._title, self._names, self._text = field(title), field(names), field(text, words)
         self._language = LANGUAGE + language
         self.length = len(self._title.words) + len(self._text.words)
-        weighted = (*self._text, *self._title * TITLE_WEIGHT, *self._names * NAMES_WEIGHT)
+        # A title says no less of a book than of a note, so the text's length must not dilute it.
+        scale = max(1, round(norm(self.length) / _K1))
+        self._weights = titles, named = TITLE_WEIGHT * scale, NAMES_WEIGHT * scale
+        weighted = (*self._text, *self._title * titles, *self._names * named)
         self.counts = Counter(chain([self._language], *weighted))
 
     def columns(self) -> tuple[str, str, str, str]:
@@ -85,7 +88,7 @@ class Postings:
     def codes(self, code: Callable[[str], bytes]) -> bytes:
         """Each field is there as many times as it counts."""
         title, names = self._title.codes(code), self._names.codes(code)
-        weighted = title * TITLE_WEIGHT + names * NAMES_WEIGHT + self._text.codes(code)
+        weighted = title * self._weights[0] + names * self._weights[1] + self._text.codes(code)
         return weighted + code(self._language)
 
     def _levels(self) -> list[str]:
