@@ -60,8 +60,8 @@ def document(number):
 
 def on_subject(number, subjects):
     """Return a `document` with some of its subject's own nouns. Without them, none form groups."""
-    first = 1000 + 40 * (number % subjects)
-    nouns = map(_word, random.Random(number).sample(range(first, first + 40), 25))
+    first = 100_000 + 12 * (number % subjects)
+    nouns = map(_word, random.Random(number).choices(range(first, first + 12), k=50))
     return f"{document(number)}\nIt lists the {', the '.join(nouns)}.\n"
 
 
