@@ -63,7 +63,7 @@ def ask(context: Context, /, question: tuple[str, ...], as_json: bool, **flags: 
     metavar="N",
     help=f"Show at most N pages. Default: {defaults.SEARCH_LIMIT}.",
 )
-@click.option("--rescan", is_flag=True, help="First look for hand edits in every page.")
+@click.option("--rescan", is_flag=True, help="First look at every page again.")
 @with_filters
 @json_option
 @click.pass_obj

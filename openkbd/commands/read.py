@@ -21,11 +21,15 @@ from openkbd.links.resolve import bare
 from openkbd.search import browse, find
 from openkbd.search.browse import Entries
 from openkbd.search.index.access import consult
+from openkbd.search.index.tables import Tables
+from openkbd.search.index.updater import ANY_WIKI
 from openkbd.search.linking import Resolver
 from openkbd.text import markdown
 from openkbd.text.anchors import anchors
 from openkbd.text.markdown import Link
 from openkbd.text.parts import parts
+
+ALWAYS_SWEPT = 20_000  # pages; to look for notes in each takes less than starting the command
 
 log = logging.getLogger(__name__)
 
@@ -98,11 +102,14 @@ def search(
 ) -> Results:
     """Find the best pages that hold every word of `query`, one for each document.
 
-    `rescan` first looks for hand edits in every page, as is always done in a small wiki.
+    `rescan` first looks at every page, and tries again those that could not be read.
     """
     if limit < 1:
         raise UsageError(f"the limit is {limit}; ask for at least one result")
     names, warnings = chosen_documents(layout, filters)
+
+    def is_huge(db: sqlite3.Connection) -> bool:
+        return Tables(db).has_more_than(ALWAYS_SWEPT)
 
     def results(db: sqlite3.Connection) -> Results:
         finder = find.Finder(db, names)
@@ -111,7 +118,9 @@ def search(
             hits, find.warnings(db) + warnings, None if hits else finder.suggestion(query)
         )
 
-    found = consult(layout, results, rescan=rescan)
+    found = consult(layout, results, rescan=rescan, sweep=ALWAYS_SWEPT)
+    if not (found.hits or rescan) and consult(layout, is_huge):
+        found = consult(layout, results, sweep=ANY_WIKI)
     paths = originals(layout, {hit.document for hit in found.hits if hit.document})
     return replace(found, hits=[replace(h, path=paths.get(h.document or "")) for h in found.hits])
 

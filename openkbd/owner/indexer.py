@@ -30,6 +30,10 @@ class Indexer:
         if self._ledger.files_changed - self._handed_over >= BACKLOG:
             self._start()
 
+    def note_edit(self) -> None:
+        """A person has changed a page, which the journal does not tell the index."""
+        self._handed_over = min(self._handed_over, self._ledger.files_changed - 1)
+
     def finish(self) -> None:
         """Have it index all that is committed, and exit."""
         is_behind = self._ledger.files_changed > self._handed_over

@@ -213,6 +213,10 @@ class Owner:
             self.drop_caches()
         return is_done
 
+    def index_edits(self) -> None:
+        self._indexer.note_edit()
+        self._indexer.finish()
+
     def drop_caches(self) -> None:
         self.committer.drop_caches()
         self.catalog.drop_cache()

@@ -37,6 +37,7 @@ class PageWatcher:
         self._disk = owner.disk
         self._ownership = owner.ownership
         self._committer = owner.committer
+        self._index_edits, self._has_edits = owner.index_edits, False
         folders = [bytes(self._layout.path(folder)) for folder in _FOLDERS]
         self._events = FolderEvents(folders, owner.stop.wake, recursive=False)
         self._hinted: set[str] = set()
@@ -128,6 +129,9 @@ class PageWatcher:
             with self._failing_alone(stale):
                 self._committer.mend(list(filter(None, map(page_of, stale))))
         self._committer.forget()
+        if self._has_edits:
+            self._has_edits = False
+            self._index_edits()
 
     def _fault(self, file: str) -> Fault | None:
         page, written = page_of(file), self._catalog.written
@@ -138,6 +142,7 @@ class PageWatcher:
         with contextlib.suppress(OSError):
             if (data := self._disk.read(file)) and written.is_latest(file, data):
                 return None
+        self._has_edits = True
         renderer = self._committer.renderer
         if renderer.outline.may_lag(page):
             return None

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from openkbd.commands import read
 from openkbd.search.index.updater import SMALL_WIKI
 from tests import forked
 from tests.harness import Base, Processes, write, write_notes
@@ -18,8 +19,9 @@ def large_original(tmp_path_factory):
 
 
 @pytest.fixture
-def large(kb, large_original):
+def large(kb, large_original, monkeypatch):
     """A wiki with too many pages to look at each: only the journal tells what has changed."""
+    monkeypatch.setattr(read, "ALWAYS_SWEPT", 0)
     shutil.copytree(large_original.root, kb.root)
     return kb
 

@@ -10,6 +10,7 @@ import sqlite3
 
 import pytest
 
+from openkbd.commands import read
 from openkbd.commands.read import backlinks, search
 from openkbd.kb.layout import Layout
 from openkbd.search.index.private import has_private_index
@@ -65,14 +66,21 @@ def test_what_people_write_is_found_at_once_in_a_small_wiki(kb):
     assert found(kb, "walrus") == [pages[0], pages[2]]
 
 
-def test_a_large_wiki_finds_own_pages_at_once_and_other_notes_on_a_rescan(large):
+@pytest.mark.parametrize("always_swept", [0, read.ALWAYS_SWEPT])
+def test_notes_are_found_in_a_wiki_of_any_size(large, always_swept, monkeypatch):
+    monkeypatch.setattr(read, "ALWAYS_SWEPT", always_swept)
     write(
         large.wiki, {"idea.md": NARWHAL, "sources/beasts.md": large.page("sources/beasts") + "Orca"}
     )
-    assert (found(large, "narwhal"), found(large, "orca")) == (["idea.md"], [])
-    assert [hit["page"] for hit in large.json("search", "orca", "--rescan")] == [
-        "sources/beasts.md"
-    ]
+    assert (found(large, "narwhal"), found(large, "orca")) == (["idea.md"], ["sources/beasts.md"])
+
+
+def test_the_daemon_has_a_note_indexed(large):
+    assert found(large, "walrus") == ["sources/beasts.md"]
+    large.watch()
+    with (large.wiki / "concepts/tidal-power.md").open("a") as page:
+        page.write("A walrus saw it.\n")
+    wait_for(lambda: "concepts/tidal-power.md" in found(large, "walrus"))
 
 
 def of_another_format(path):

@@ -99,7 +99,8 @@ def _fitted(question: Question, sentence: str, language: str) -> str:
         return whole
     starts = [0, *(cut.end() for cut in re.finditer(r"[,;:] |[，；：]", sentence))]
     start = max(
-        starts, key=lambda at: question.weight_in(spaced(sentence[at : at + LONGEST], language))
+        reversed(starts),
+        key=lambda at: question.weight_in(spaced(sentence[at : at + LONGEST], language)),
     )
     return shorten(
         "…" * bool(start) + with_struck(excerpt(sentence, start, len(sentence))), LONGEST

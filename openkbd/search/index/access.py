@@ -16,7 +16,7 @@ from openkbd.search.index.effort import Effort, Patience
 from openkbd.search.index.lock import Stalled, writers_lock
 from openkbd.search.index.private import drop_private_index, has_private_index, private_index
 from openkbd.search.index.tables import Tables
-from openkbd.search.index.updater import IndexUpdater
+from openkbd.search.index.updater import ANY_WIKI, SMALL_WIKI, IndexUpdater
 
 T = TypeVar("T")
 Question = Callable[[sqlite3.Connection], T]
@@ -27,14 +27,16 @@ _BUSY_SECONDS = 1.0  # a suspended process may hold one of SQLite's own locks
 log = logging.getLogger(__name__)
 
 
-def consult(layout: Layout, question: Question[T], *, rescan: bool = False) -> T:
-    """Ask a question of the index, as of the last commit."""
+def consult(
+    layout: Layout, question: Question[T], *, rescan: bool = False, sweep: int = SMALL_WIKI
+) -> T:
+    """Ask the index, as of the last commit. Up to `sweep` pages, each is checked for notes."""
     with translate_errors(layout):
-        effort = Effort(Patience(layout).lasts, rescan)
+        effort = Effort(Patience(layout).lasts, rescan, sweep=sweep)
         if not _may_write(layout):
             return _consult_without_writing(layout, question, effort, "you cannot write it")
         with contextlib.suppress(*damage.FAULTS), _reading(layout, "rw") as tables:
-            if not rescan and IndexUpdater(layout, tables).is_current():
+            if not effort.is_needed(layout, tables):
                 drop_private_index(layout)
                 return _ask(layout, tables, question)
         try:
@@ -50,8 +52,10 @@ def consult(layout: Layout, question: Question[T], *, rescan: bool = False) -> T
 
 def catch_up(layout: Layout, go_on: Callable[[], bool], *, documents_only: bool) -> None:
     """Index what has been committed, for as long as `go_on` says."""
+    sweep = SMALL_WIKI if documents_only else ANY_WIKI
     with contextlib.suppress(Stalled):
-        _catch_up_and_ask(layout, lambda _: None, Effort(go_on, documents_only=documents_only))
+        effort = Effort(go_on, documents_only=documents_only, sweep=sweep)
+        _catch_up_and_ask(layout, lambda _: None, effort)
 
 
 def _catch_up_and_ask(layout: Layout, question: Question[T], effort: Effort) -> T:
@@ -90,7 +94,7 @@ def _consult_without_writing(
 
     def ask_privately(start: Tables | None) -> T:
         with private_index(layout, start) as tables:
-            if effort.rescan or not IndexUpdater(layout, tables).is_current():
+            if effort.is_needed(layout, tables):
                 effort.spend(layout, tables)
             with tables.snapshot():
                 return _ask(layout, tables, question)
@@ -100,7 +104,7 @@ def _consult_without_writing(
             contextlib.suppress(OSError, *damage.FAULTS),
             _reading(layout, _reading_mode(layout)) as stored,
         ):
-            if not effort.rescan and IndexUpdater(layout, stored).is_current():
+            if not effort.is_needed(layout, stored):
                 return _ask(layout, stored, question)
             if layout.path(SEARCH_INDEX).stat().st_size <= LARGEST_COPIED:
                 with contextlib.suppress(sqlite3.OperationalError):  # no room for a copy

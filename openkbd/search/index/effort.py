@@ -10,7 +10,7 @@ from openkbd.kb.layout import Layout
 from openkbd.kb.lock import current_owner
 from openkbd.kb.progress import read_progress
 from openkbd.search.index.tables import Tables
-from openkbd.search.index.updater import IndexUpdater
+from openkbd.search.index.updater import SMALL_WIKI, IndexUpdater
 from openkbd.search.words import remember_at_most
 
 PATIENCE_SECONDS = 1.0  # spent on catching up, while an import goes on adding to the work
@@ -24,6 +24,10 @@ class Effort(NamedTuple):
     go_on: Callable[[], bool]
     rescan: bool = False
     documents_only: bool = False
+    sweep: int = SMALL_WIKI
+
+    def is_needed(self, layout: Layout, tables: Tables) -> bool:
+        return self.rescan or not IndexUpdater(layout, tables, self.sweep).is_current()
 
     def spend(self, layout: Layout, tables: Tables) -> None:
         """Stay within the limit unaided: inside someone's program the kernel cannot enforce it."""
@@ -32,7 +36,7 @@ class Effort(NamedTuple):
         tables.db.execute(f"PRAGMA cache_size = -{min(spare // 8, 32 * _MB) // 1024}")
         tables.buffer_at_most(min(spare // 16, 16 * _MB))
         characters = min(spare // 200, 16_000_000)
-        updater = IndexUpdater(layout, tables)
+        updater = IndexUpdater(layout, tables, self.sweep)
         updater.take_stock(rescan=self.rescan)
         while updater.index_batch(characters, self.go_on, documents_only=self.documents_only):
             if not self.go_on():

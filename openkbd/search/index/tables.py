@@ -172,7 +172,8 @@ class Tables:
         return str(row[0]) if row else None
 
     def has_more_than(self, pages: int) -> bool:
-        query = "SELECT 1 FROM pages LIMIT 1 OFFSET ?"
+        """Pages are counted by their ids, so some that have gone count too."""
+        query = "SELECT 1 FROM main.pages WHERE id > ? LIMIT 1"
         return self.db.execute(query, (pages,)).fetchone() is not None
 
     def stamps(self, *, skip: Sequence[str] = ()) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from journal import Intent, LogReader, Position, UnknownPosition
@@ -15,12 +16,16 @@ from openkbd.search.index.tables import Body, Content, Tables
 from openkbd.wiki.index import INDEX
 
 SMALL_WIKI = 1000  # pages; up to here, looking at every one takes a few milliseconds
+ANY_WIKI = sys.maxsize
 _BATCH_PAGES = 1000
 _CHARACTERS_OF_LINK = 20  # of text, which take as much memory
 
 
 class IndexUpdater:
-    def __init__(self, layout: Layout, tables: Tables) -> None:
+    """Only a look at every page finds a note on a generated one. `sweep` pages are worth that."""
+
+    def __init__(self, layout: Layout, tables: Tables, sweep: int = SMALL_WIKI) -> None:
+        self._sweep = sweep
         self._store = snapshot.open_store(layout)
         self._wiki_files = WikiFiles(layout)
         self._tables = tables
@@ -154,7 +159,7 @@ class IndexUpdater:
 
     def _edited(self, *, everywhere: bool, retry: bool = False) -> set[str]:
         """`retry` adds the pages that failed, even if they have not changed."""
-        is_large = not everywhere and self._tables.has_more_than(SMALL_WIKI)
+        is_large = not everywhere and self._tables.has_more_than(self._sweep)
         skip = (INDEX, *PAGE_FOLDERS) if is_large and self._store.exists() else (INDEX,)
         known = self._tables.stamps(skip=skip)
         pages = filter(is_indexed, self._wiki_files.pages(skip=skip))

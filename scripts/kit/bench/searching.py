@@ -1,4 +1,4 @@
-"""What a search and a question take in a large base, start-up aside, and what its index cost the import."""
+"""What searches and questions take in a large base, start-up aside, and what the index cost."""
 
 import itertools
 import re
