@@ -46,6 +46,11 @@ class Documents:
         words, places, language = self.db.execute(query, (text.number,)).fetchone()
         return list(passages(words, decode_places(places))), language
 
+    def names(self, text: Text) -> str:
+        """Return its file, folders, authors and tags."""
+        query = f"SELECT names FROM texts WHERE id IN (?1, ?1 << {PIECE_BITS})"
+        return "".join(names for (names,) in self.db.execute(query, (page_of(text.number),)))
+
     def start_of(self, page_id: int) -> Text | None:
         query = f"SELECT id FROM texts WHERE id IN (?1, ?1 << {PIECE_BITS})"
         row = self.db.execute(query, (page_id,)).fetchone()

@@ -15,6 +15,11 @@ from openkbd.search.variants import terms
 from openkbd.search.words import WORD, bare
 
 _COMPOUND = re.compile(r"(?<=[^\W\d]{3})[-\u2010\u2011/](?=[^\W\d]{2})")  # but not e-mail
+_WANTS_DEFINITION = re.compile(
+    r"(?:what|who)(?:'s| is|(?P<plural> are)| was) (?!the )", re.IGNORECASE
+)
+_DEFINING = (" is  a ", " is  an ", " was  a ", " was  an ")
+_LONGEST_TERM, _DEFINITION_WEIGHT = 3, 3.0
 
 
 class Counted:
@@ -44,7 +49,7 @@ class Word(Counted):
 class Question(NamedTuple):
     text: str
     words: list[Word]
-    pairs: list[Counted]  # words that follow one another in it
+    pairs: list[Counted]  # words that follow one another in it, or in a definition
 
     @property
     def weight(self) -> float:
@@ -76,6 +81,10 @@ def read_question(vocabulary: Vocabulary, text: str) -> Question:
         Counted(map("".join, itertools.product(a.forms, b.forms)), min(a.weight, b.weight))
         for a, b in itertools.pairwise(words)
     ]
+    if 0 < len(words) <= _LONGEST_TERM and (asked := _WANTS_DEFINITION.match(text)):
+        verbs = (" are ",) if asked["plural"] else _DEFINING
+        term = map("".join, itertools.product(*(word.forms for word in words), verbs))
+        pairs.append(Counted(term, _DEFINITION_WEIGHT * sum(word.weight for word in words)))
     return Question(text, words, pairs)
 
 

@@ -13,11 +13,12 @@ from openkbd.text.shorten import shorten
 
 LONGEST = 400  # characters
 _PASSAGES = 3  # that may be quoted
-LEAST_SHARE = 0.4  # of the question's weight, which a passage that answers it holds
+LEAST_SHARE = 0.45  # of the question's weight, which a passage that answers it holds
 LEAST_LIKENESS = 0.55  # or else so much of its meaning
 PAIR_WEIGHT = 0.3
 PASSAGE_WEIGHT = 1.0
-NEIGHBOUR_WEIGHT = 0.4  # of a word that stands only in the sentences around, or in the heading
+NEIGHBOUR_WEIGHT = 0.4  # of a word that stands only in the sentences around
+OTHER_DOCUMENT = 0.25  # against one that a mere link may have lifted
 NUMBER_WEIGHT = 0.2
 _WANTS_NUMBER = re.compile(
     r"""\b(?: how\ (?:many|much|long|large|big|often|old|far|high|fast|few) | ^when
@@ -48,14 +49,16 @@ def best_quote(question: Question, passages: list[Candidate]) -> Quote | None:
     best, most = None, -1.0
     for index, candidate in enumerate(passages[:_PASSAGES]):
         sentences = list(_sentences(candidate))
+        standing = PASSAGE_WEIGHT * candidate.score / passages[0].score
+        standing -= OTHER_DOCUMENT * (candidate.text.page != passages[0].text.page)
         for at, sentence in enumerate(sentences):
             window = _window(sentences, at)
             around = "".join([candidate.context, *(each.terms for each in window)])
             shown = excerpt(candidate.passage.text, window[0].start, window[-1].end)
-            own = question.weight_in(sentence.terms)
+            own = question.weight_in(near := candidate.context + sentence.terms)
             score = own + NEIGHBOUR_WEIGHT * (question.weight_in(around) - own)
-            score += PAIR_WEIGHT * sum(p.weight for p in question.pairs if p.count(sentence.terms))
-            score = score / question.weight + PASSAGE_WEIGHT * candidate.score / passages[0].score
+            score += PAIR_WEIGHT * sum(pair.weight for pair in question.pairs if pair.count(near))
+            score = score / question.weight + standing
             score += NUMBER_WEIGHT * (wants_number and bool(_NUMBER.search(shown)))
             if score > most:
                 best, most = (shown, index), score

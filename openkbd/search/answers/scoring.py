@@ -1,5 +1,7 @@
 """Scoring passages by BM25, with their title and heading, and with words that keep their order."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from openkbd.search.answers.documents import Documents, Text
@@ -9,6 +11,8 @@ from openkbd.search.passages import Passage
 TITLE_WEIGHT = 2.0  # a word of the title or the heading counts as this many of the text
 PAIR_WEIGHT = 0.3
 DOCUMENT_WEIGHT = 1.1  # of the whole text's score, which each of its passages gets
+LEAD_WEIGHT = 0.2  # of the words in a heading, which its first passage gets once more
+_LONG, _SUBJECT_SHARE = 10, 0.25  # passages, and how many of them hold a subject
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 _USUAL_LENGTH = 800  # characters
 
@@ -34,35 +38,45 @@ class Pool:
 
     def of(self, text: Text, text_score: float = 0) -> list[Candidate]:
         if text.number not in self.by_text:
-            passages, language = self.documents.read(text)
-            headings = {passage.heading or "" for passage in passages}
-            contexts = {each: spaced(f"{text.title}\n{each}", language) for each in headings}
-            self.by_text[text.number] = [
-                self._candidate(
-                    text, passage, language, contexts[passage.heading or ""], text_score
-                )
-                for passage in passages
-            ]
+            self.by_text[text.number] = list(self._candidates(text, text_score))
         return self.by_text[text.number]
 
     def ranked(self) -> list[Candidate]:
         found = [each for text in self.by_text.values() for each in text if each.score > 0]
         return sorted(found, key=lambda each: (-each.score, each.text.page, each.passage.start))
 
-    def _candidate(
-        self, text: Text, passage: Passage, language: str, context: str, text_score: float
-    ) -> Candidate:
-        terms = spaced(passage.text, language)
-        norm = _SATURATION * (
-            1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(passage.text) / _USUAL_LENGTH
-        )
+    def _candidates(self, text: Text, text_score: float) -> Iterator[Candidate]:
+        passages, language = self.documents.read(text)
+        bodies = [spaced(passage.text, language) for passage in passages]
+        title = spaced(text.title, language)
+        names = spaced(self.documents.names(text), language)
+        title += "".join(self._subjects(bodies, title, names))
+        for heading, section in itertools.groupby(
+            zip(passages, bodies, strict=True), lambda pair: pair[0].heading
+        ):
+            own = spaced(heading, language) if heading else ""
+            lead = LEAD_WEIGHT * self.question.weight_in(own)
+            for passage, terms in section:
+                matches, score = self._score(terms, title + own, len(passage.text))
+                score += lead + DOCUMENT_WEIGHT * text_score if score else 0
+                yield Candidate(text, passage, language, terms, title + own, matches, score)
+                lead = 0
+
+    def _subjects(self, bodies: list[str], title: str, names: str) -> Iterator[str]:
+        """What a text is known by, or says all along, goes without saying in any one passage."""
+        for word in self.question.words:
+            holders = sum(map(bool, map(word.count, bodies))) if len(bodies) >= _LONG else 0
+            is_subject = word.count(names) or holders > _SUBJECT_SHARE * len(bodies)
+            if is_subject and not word.count(title):
+                yield from (f"{form}|" for form in word.forms)
+
+    def _score(self, terms: str, context: str, length: int) -> tuple[list[float], float]:
+        norm = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / _USUAL_LENGTH)
 
         def match(word: Counted) -> float:
             count = word.count(terms) + TITLE_WEIGHT * word.count(context)
             return word.weight * count * (_SATURATION + 1) / (count + norm)
 
         matches = list(map(match, self.question.words))
-        if score := sum(matches):
-            score += PAIR_WEIGHT * sum(map(match, self.question.pairs))
-            score += DOCUMENT_WEIGHT * text_score
-        return Candidate(text, passage, language, terms, context, matches, score)
+        pairs = sum(map(match, self.question.pairs)) if any(matches) else 0
+        return matches, sum(matches) + PAIR_WEIGHT * pairs
