@@ -29,7 +29,19 @@ class Counted:
         self.forms, self.weight = tuple(forms), weight
 
     def count(self, text: str) -> float:
-        return max(map(text.count, self.forms), default=0)
+        most = 0
+        for form in self.forms:  # twice as fast as `max`, and this is the innermost loop
+            if (count := text.count(form)) > most:
+                most = count
+        return most
+
+
+class Pair(Counted):
+    """Words that follow one another in a question, or in a definition."""
+
+    def __init__(self, forms: Iterable[str], weight: float, words: slice) -> None:
+        super().__init__(forms, weight)
+        self.words = words  # of the question
 
 
 class Word(Counted):
@@ -42,14 +54,14 @@ class Word(Counted):
         self._wider = re.compile(f" (?:{'|'.join(map(re.escape, wider))})") if wider else None
 
     def count(self, text: str) -> float:
-        wider = LOOSE_WORTH * len(self._wider.findall(text)) if self._wider else 0
-        return super().count(text) + wider
+        count = Counted.count(self, text)
+        return count + LOOSE_WORTH * len(self._wider.findall(text)) if self._wider else count
 
 
 class Question(NamedTuple):
     text: str
     words: list[Word]
-    pairs: list[Counted]  # words that follow one another in it, or in a definition
+    pairs: list[Pair]
 
     @property
     def weight(self) -> float:
@@ -78,13 +90,13 @@ def read_question(vocabulary: Vocabulary, text: str) -> Question:
     unique = {word[1:] if word.is_possible else word: word for word in found}
     words = [Word(vocabulary, word) for word in unique.values()]
     pairs = [
-        Counted(map("".join, itertools.product(a.forms, b.forms)), min(a.weight, b.weight))
-        for a, b in itertools.pairwise(words)
+        Pair(_in_turn(a.forms, b.forms), min(a.weight, b.weight), slice(at, at + 2))
+        for at, (a, b) in enumerate(itertools.pairwise(words))
     ]
     if 0 < len(words) <= _LONGEST_TERM and (asked := _WANTS_DEFINITION.match(text)):
         verbs = (" are ",) if asked["plural"] else _DEFINING
-        term = map("".join, itertools.product(*(word.forms for word in words), verbs))
-        pairs.append(Counted(term, _DEFINITION_WEIGHT * sum(word.weight for word in words)))
+        weight = _DEFINITION_WEIGHT * sum(word.weight for word in words)
+        pairs.append(Pair(_in_turn(*(word.forms for word in words), verbs), weight, slice(None)))
     return Question(text, words, pairs)
 
 
@@ -95,6 +107,10 @@ def _split(pieces: list[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:
             yield from ((part, False) for part in piece.split() if WORD.search(part))
         else:
             yield from ((part, is_quoted) for part in _COMPOUND.split(piece))
+
+
+def _in_turn(*forms: Iterable[str]) -> Iterator[str]:
+    return map("".join, itertools.product(*forms))
 
 
 def _spaced(found: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from openkbd.search.answers.documents import Documents, Text
 from openkbd.search.answers.question import Counted, Question, spaced
@@ -29,6 +30,11 @@ class Candidate:
     likeness: float = 0.0  # to the question in meaning, if there are vectors
 
 
+class _Terms(NamedTuple):
+    terms: str  # spaced
+    counts: list[float]  # of each of the question's words
+
+
 class Pool:
     """The passages of the texts that have been looked at."""
 
@@ -47,7 +53,7 @@ class Pool:
 
     def _candidates(self, text: Text, text_score: float) -> Iterator[Candidate]:
         passages, language = self.documents.read(text)
-        bodies = [spaced(passage.text, language) for passage in passages]
+        bodies = [self._counted(spaced(passage.text, language)) for passage in passages]
         title = spaced(text.title, language)
         names = spaced(self.documents.names(text), language)
         title += "".join(self._subjects(bodies, title, names))
@@ -56,27 +62,35 @@ class Pool:
         ):
             own = spaced(heading, language) if heading else ""
             lead = LEAD_WEIGHT * self.question.weight_in(own)
-            for passage, terms in section:
-                matches, score = self._score(terms, title + own, len(passage.text))
+            context = self._counted(title + own)
+            for passage, body in section:
+                matches, score = self._score(body, context, len(passage.text))
                 score += lead + DOCUMENT_WEIGHT * text_score if score else 0
-                yield Candidate(text, passage, language, terms, title + own, matches, score)
+                yield Candidate(text, passage, language, body.terms, context.terms, matches, score)
                 lead = 0
 
-    def _subjects(self, bodies: list[str], title: str, names: str) -> Iterator[str]:
+    def _counted(self, terms: str) -> _Terms:
+        return _Terms(terms, [word.count(terms) for word in self.question.words])
+
+    def _subjects(self, bodies: list[_Terms], title: str, names: str) -> Iterator[str]:
         """What a text is known by, or says all along, goes without saying in any one passage."""
-        for word in self.question.words:
-            holders = sum(map(bool, map(word.count, bodies))) if len(bodies) >= _LONG else 0
+        for at, word in enumerate(self.question.words):
+            holders = sum(body.counts[at] > 0 for body in bodies) if len(bodies) >= _LONG else 0
             is_subject = word.count(names) or holders > _SUBJECT_SHARE * len(bodies)
             if is_subject and not word.count(title):
                 yield from (f"{form}|" for form in word.forms)
 
-    def _score(self, terms: str, context: str, length: int) -> tuple[list[float], float]:
+    def _score(self, body: _Terms, context: _Terms, length: int) -> tuple[list[float], float]:
         norm = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / _USUAL_LENGTH)
 
-        def match(word: Counted) -> float:
-            count = word.count(terms) + TITLE_WEIGHT * word.count(context)
+        def match(word: Counted, in_body: float, in_context: float) -> float:
+            count = in_body + TITLE_WEIGHT * in_context
             return word.weight * count * (_SATURATION + 1) / (count + norm)
 
-        matches = list(map(match, self.question.words))
-        pairs = sum(map(match, self.question.pairs)) if any(matches) else 0
+        matches = list(map(match, self.question.words, body.counts, context.counts))
+        pairs = sum(
+            match(pair, pair.count(body.terms), pair.count(context.terms))
+            for pair in self.question.pairs
+            if all(matches[pair.words])
+        )
         return matches, sum(matches) + PAIR_WEIGHT * pairs
