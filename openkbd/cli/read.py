@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -19,8 +20,19 @@ if TYPE_CHECKING:
 
 commands = click.Group()
 
+_DASHED_WORDS = re.compile(r"-(?:[^=\s]*\s|\d)")
 
-@commands.command()
+
+class _Asking(click.Command):
+    """A question may start with a dash, as "--force does what?" does. A lone flag is a mistake."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # With a space before it, it is no option. `ask` drops the space.
+        given = [f" {arg}" if _DASHED_WORDS.match(arg) else arg for arg in args]
+        return super().parse_args(ctx, given)
+
+
+@commands.command(cls=_Asking)
 @click.argument("question", nargs=-1, required=True)
 @click.option(
     "--limit",

@@ -123,6 +123,8 @@ def _compounds(vocabulary: Vocabulary, word: str) -> Iterator[str]:
     if UNKNOWN in vocabulary.languages:
         searched.append((UNKNOWN, UNKNOWN, _SHORTEST_INNER_PART))
         searched.append((UNKNOWN, "de", _SHORTEST_INNER_PART))
+        if vocabulary.main_language in COMPOUNDING:
+            searched.append((UNKNOWN, vocabulary.main_language, _SHORTEST_PART))
     containing: dict[str, list[str]] = {}
     for language, stemmer, shortest in searched:
         part = stem(word, stemmer)
@@ -150,6 +152,7 @@ def _guessed_forms(vocabulary: Vocabulary, word: str) -> Iterator[str]:
     """Yield the terms of texts of unknown language that share its stem in a likely one."""
     if UNKNOWN in vocabulary.languages and word.isascii():
         for language in {*_LIKELY, *vocabulary.languages} - {ENGLISH, UNKNOWN}:
-            if len(root := stem(word, language)) >= _SHORTEST_GUESS:
+            shortest = _SHORTEST_PART if language == vocabulary.main_language else _SHORTEST_GUESS
+            if len(root := stem(word, language)) >= shortest:
                 near = vocabulary.starting(tag(UNKNOWN) + root)
                 yield from (term for term in near if stem(untagged(term), language) == root)

@@ -50,7 +50,7 @@ _ASKING = {
     ENGLISH: """whom whose many much kind kinds type types sort can could would should will may
         might must been being any some other such also than then so if not no its his her he she we
         you my our me us into between both called name named known happen tell please explain
-        describe""",
+        describe whats whos wheres dont doesnt didnt isnt arent wasnt cant wont ive im""",
     "de": """viel viele vielen kann können konnte muss müssen soll sollte darf nicht wenn heißt
         genannt nennt name art worden noch weitere andere wieviel wieviele worauf worum weshalb""",
     "es": "cuantas puede pueden debe no si llama nombre tipo otro otra",

@@ -1,5 +1,6 @@
 """Cutting an indexed text into passages, each of which lies under one heading and on one page."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -34,6 +35,16 @@ def passages(text: str, places: Sequence[Place]) -> Iterator[Passage]:
             words, read = STRIKE * is_struck + text[left:right].rstrip(), left
             words += STRIKE * (words.count(STRIKE) % 2)
             yield Passage(left, words, heading, page_number)
+
+
+def under_bare_headings(text: str, places: Sequence[Place]) -> Iterator[Passage]:
+    """A heading with no text of its own is in no passage. Yield each with what follows it."""
+    starts = [*(place.start for place in places), len(text), len(text)]
+    for at, (start, heading, page_number) in enumerate(places):
+        if heading and text[start : starts[at + 1]] == heading + BLOCK_BREAK:
+            following = text[start : starts[at + 2]]
+            for first in itertools.islice(passages(following, ()), 1):
+                yield Passage(start, first.text, heading, page_number)
 
 
 def _blocks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

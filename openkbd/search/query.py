@@ -109,7 +109,8 @@ def _needs(vocabulary: Vocabulary, words: list[str], *, has_phrases: bool) -> li
         small = [word for word in waived if is_small(word, language)]
         for typed in small if has_phrases or len(small) < len(waived) else ():
             waived[typed].add(language)
-            if len(small) > 1 and UNKNOWN in vocabulary.languages:  # the query is in that language
+            is_meant = len(small) > 1 or _is_commoner(vocabulary, typed, language)
+            if is_meant and UNKNOWN in vocabulary.languages:  # the query is in that language
                 waived[typed].add(UNKNOWN)
     needs = []
     for typed, languages in waived.items():
@@ -119,3 +120,12 @@ def _needs(vocabulary: Vocabulary, words: list[str], *, has_phrases: bool) -> li
         marks = tuple(LANGUAGE + language for language in sorted(languages))
         needs.append(Need(word._replace(phrases=kept, loose=loose), waived=marks))
     return needs
+
+
+def _is_commoner(vocabulary: Vocabulary, typed: str, language: str) -> bool:
+    """Whether more texts have the word in that language than in English. The main one wins a tie."""
+
+    def holders(language: str) -> int:
+        return sum(entry.texts for entry in vocabulary.entries(tokens(typed, language)).values())
+
+    return holders(language) + (language == vocabulary.main_language) > holders(ENGLISH)

@@ -34,6 +34,8 @@ Files are cut into blocks. The block size is 64 MB, which is far more than usual
     "new.md": "---\ndate: 2021-02-03\n---\n# Prices\n\nA return ticket costs ~~9~~ 12 pounds.\n",
     "pacht.md": "# Pacht\n\nDer Vertrag gilt für alle. Die Wiesen wurden im März verpachtet.\n",
     "tides.md": "# 潮汐发电\n\n这座电站建于1980年。它利用海水涨落的能量来发电。\n",
+    "title.md": "# The dentist expects me on Friday\n",
+    "plan.md": "# Plan\n\n## Launch on 4 June\n\n## Refunds\n\n### Timing\n\nWithin ten days.\n",
     "run-on.md": "# Eels\n\n" + "they swim far, " * 200 + "and eels spawn in the Sargasso Sea\n",
 }
 SIZE = "What is the block size in Quarry Store?"
@@ -65,6 +67,9 @@ def documents(result):
         ("WHERE DO PUFFINS NEST", "birds", "in burrows"),
         ("Wann wurde die Wiese verpachtet?", "pacht", "im März"),
         ("电站是哪一年建的？", "tides", "1980"),
+        ("When does the dentist expect me?", "title", "Friday"),
+        ("When is the launch?", "plan", "4 June"),
+        ("When are refunds made?", "plan", "ten days"),
         ("Where do eels spawn?", "run-on", "Sargasso Sea"),
     ],
 )
@@ -105,6 +110,20 @@ def test_a_link_leads_to_the_document_with_the_rest_of_the_answer(library):
 )
 def test_it_says_when_the_documents_hold_no_answer(library, question):
     assert openkbd.open(library.root).ask(question)["answer"] is None
+
+
+def test_a_base_of_one_document_answers_though_it_lacks_a_word(kb):
+    kb.run("add", write(kb.raw, {"lease.md": "# Lease\n\nThe monthly rent is 950 euros.\n"}))
+    ask = openkbd.open(kb.root).ask
+    for question in ("How high is the rent?", "whats the rent", "Don't I pay rent?"):
+        assert ask(question)["answer"], question
+    assert ask("Who rents bicycles in Paris?")["answer"] is None
+
+
+def test_a_question_may_start_with_a_dash(library):
+    for question in ("--where do puffins nest?", "-40 puffins"):
+        assert library.json("ask", question)["question"] == question
+    assert "--limt" in library.run("ask", "puffins", "--limt", 3, expect=2).stderr
 
 
 def test_bad_questions_are_refused(library):

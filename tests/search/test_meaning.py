@@ -1,6 +1,7 @@
 """The setting `embeddings`, with a real model."""
 
 import contextlib
+import json
 import shutil
 import sqlite3
 import sys
@@ -31,7 +32,9 @@ def stored(kb):
         address = f"file:{kb.state}/vectors.db?mode=ro"
         with contextlib.closing(sqlite3.connect(address, uri=True)) as db:
             return {
-                page: rest for page, *rest in db.execute("SELECT page, rowid, data FROM vectors")
+                page: rest
+                for page, *rest in db.execute("SELECT page, rowid, data FROM vectors")
+                if page
             }
     return {}
 
@@ -82,6 +85,27 @@ def test_the_daemon_computes_them_and_a_kill_loses_few(kb, folder):
 
     shutil.rmtree(kb.root / "model")
     assert "cannot load the embedding model" in kb.run("ask", QUESTION, expect=2).stderr
+
+
+def test_vectors_that_are_damaged_or_of_a_replaced_model_are_made_again(kb, folder):
+    shutil.copytree(folder, kb.root / "model")
+    write(kb.raw, {"surgery.md": DOCTOR})
+    kb.configure('embeddings = "model"')
+    kb.run("add", kb.raw)
+    before, file = stored(kb), kb.state / "vectors.db"
+    file.write_bytes(file.read_bytes()[:8192].ljust(file.stat().st_size, b"\xa5"))
+    assert "warning" not in kb.run("resume").stderr
+    assert stored(kb) == before
+
+    # With its words numbered otherwise, it is another model of the same size.
+    tokenizer = json.loads((file := kb.root / "model/tokenizer.json").read_bytes())
+    words = tokenizer["model"]["vocab"]
+    tokenizer["model"]["vocab"] = dict(zip(words, reversed(words.values()), strict=True))
+    file.write_text(json.dumps(tokenizer))
+    assert "by words alone" in first(kb)[1]
+    kb.run("resume")
+    assert stored(kb) != before
+    assert first(kb)[1] == ""
 
 
 def test_a_model_that_cannot_be_had_is_a_clear_error(kb):

@@ -52,6 +52,13 @@ def test_a_looser_match_is_none(library, query):
     assert found(library, query) == []
 
 
+def test_a_note_too_short_to_tell_is_read_in_the_language_of_the_rest(kb):
+    notes = {"brief.md": GERMAN, "zettel.txt": "Häuser: Rechnung, Kündigungsfrist\n"}
+    kb.run("add", write(kb.raw, notes))
+    for query in ("Haus", "Frist", "die Rechnung"):
+        assert found(kb, query) == ["sources/zettel.md"], query
+
+
 def test_a_hit_knows_its_place_and_shows_no_markup(library):
     (hit,) = library.json("search", "puffins")
     assert (hit["path"], hit["page_number"]) == (str(library.raw / "book.pdf"), 2)

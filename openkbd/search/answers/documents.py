@@ -6,7 +6,7 @@ from typing import NamedTuple
 from openkbd.search.alternatives import alternatives
 from openkbd.search.index.tables import FIRST_PIECE, PIECE_BITS
 from openkbd.search.index.vocabulary import Vocabulary
-from openkbd.search.passages import Passage, passages
+from openkbd.search.passages import Passage, passages, under_bare_headings
 from openkbd.search.places import decode_places
 from openkbd.search.ranking import matching, page_of
 
@@ -17,6 +17,12 @@ class Text(NamedTuple):
     number: int
     page: str
     title: str
+
+
+class Reading(NamedTuple):
+    passages: list[Passage]
+    spare: list[Passage]  # for a heading or a title that has none under it
+    language: str
 
 
 class Documents:
@@ -40,11 +46,14 @@ class Documents:
                     WHERE source_title IS NOT NULL"""
         return dict(self.db.execute(query))
 
-    def read(self, text: Text) -> tuple[list[Passage], str]:
-        """Return its passages and its language."""
+    def read(self, text: Text) -> Reading:
         query = "SELECT text, places, language FROM texts WHERE id = ?"
-        words, places, language = self.db.execute(query, (text.number,)).fetchone()
-        return list(passages(words, decode_places(places))), language
+        words, encoded, language = self.db.execute(query, (text.number,)).fetchone()
+        places = decode_places(encoded)
+        found, spare = list(passages(words, places)), list(under_bare_headings(words, places))
+        if text.title and not (found or spare):
+            spare = [Passage(0, text.title, None, None)]
+        return Reading(found, spare, language)
 
     def names(self, text: Text) -> str:
         """Return its file, folders, authors and tags."""

@@ -50,6 +50,8 @@ class Word(Counted):
         self.holders = self.scorer.holders() if word.is_possible else 0
         rarity = math.log((vocabulary.size + 1) / (self.holders + 0.5))
         super().__init__(map(_spaced, word.phrases), rarity)
+        # A small base lacks most words by chance, so one that it lacks is no rarer than its rarest.
+        self.needed = min(rarity, math.log((vocabulary.size + 1) / 1.5))
         wider = [*(f"{term} " for term in word.loose), *word.prefixes]
         self._wider = re.compile(f" (?:{'|'.join(map(re.escape, wider))})") if wider else None
 

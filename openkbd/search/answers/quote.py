@@ -67,7 +67,8 @@ def best_quote(question: Question, passages: list[Candidate]) -> Quote | None:
 
 def _may_answer(question: Question, candidate: Candidate) -> bool:
     held = question.weight_in(candidate.context + candidate.terms)
-    return held >= LEAST_SHARE * question.weight or candidate.likeness >= LEAST_LIKENESS
+    asked = sum(word.needed for word in question.words)
+    return held >= LEAST_SHARE * asked or candidate.likeness >= LEAST_LIKENESS
 
 
 def _sentences(candidate: Candidate) -> Iterator[_Sentence]:

@@ -52,8 +52,11 @@ class Pool:
         return sorted(found, key=lambda each: (-each.score, each.text.page, each.passage.start))
 
     def _candidates(self, text: Text, text_score: float) -> Iterator[Candidate]:
-        passages, language = self.documents.read(text)
+        passages, spare, language = self.documents.read(text)
         bodies = [self._counted(spaced(passage.text, language)) for passage in passages]
+        for passage in self._needed(spare, passages, bodies, language):  # last: it has no vector
+            passages.append(passage)
+            bodies.append(self._counted(spaced(passage.text, language)))
         title = spaced(text.title, language)
         names = spaced(self.documents.names(text), language)
         title += "".join(self._subjects(bodies, title, names))
@@ -71,6 +74,21 @@ class Pool:
 
     def _counted(self, terms: str) -> _Terms:
         return _Terms(terms, [word.count(terms) for word in self.question.words])
+
+    def _needed(
+        self, spare: list[Passage], passages: list[Passage], bodies: list[_Terms], language: str
+    ) -> list[Passage]:
+        """Return the spare passages whose heading has a word of the question that the rest lack."""
+        if not (spare and passages):
+            return spare
+        headings = spaced("\n".join(dict.fromkeys(p.heading or "" for p in passages)), language)
+        lacking = [
+            word
+            for at, word in enumerate(self.question.words)
+            if not (any(body.counts[at] for body in bodies) or word.count(headings))
+        ]
+        headed = ((spaced(passage.heading or "", language), passage) for passage in spare)
+        return [passage for own, passage in headed if any(word.count(own) for word in lacking)]
 
     def _subjects(self, bodies: list[_Terms], title: str, names: str) -> Iterator[str]:
         """What a text is known by, or says all along, goes without saying in any one passage."""

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from openkbd.search.languages import COMPOUNDING
-from openkbd.search.words import TAG, UNKNOWN, language_of, untagged
+from openkbd.search.words import ENGLISH, TAG, UNKNOWN, language_of, untagged
 
 SCHEMA = """
 CREATE TABLE terms (term TEXT PRIMARY KEY, number INTEGER, texts INTEGER) WITHOUT ROWID;
@@ -62,6 +62,12 @@ class Vocabulary:
         """How many texts each has."""
         marks = self.starting(LANGUAGE)
         return {mark.removeprefix(LANGUAGE): entry.texts for mark, entry in marks.items()}
+
+    @property
+    def main_language(self) -> str:
+        """That of most texts, and so the likeliest for one that is too short to tell."""
+        known = sorted(self.languages.keys() - {UNKNOWN, ENGLISH})
+        return max([ENGLISH, *known], key=lambda language: self.languages.get(language, 0))
 
     @property
     def size(self) -> int:

@@ -25,17 +25,23 @@ _TEXTS_AT_ONCE = 50
 def main(root: str, owner: str, model: str) -> None:
     os.nice(10)
     layout = Layout(root)
-    try:
+
+    def attempt() -> None:
         with store.writing(layout, model) as vectors:
             try:
                 encoder = Encoder(layout, model, may_download=True)
+                vectors.keep_only(encoder.sample)
                 _embed(layout, vectors, encoder, lambda: os.getppid() == int(owner))
             except OpenkbdError as error:
                 vectors.commit(vectors.progress()._replace(error=str(error)))
+
+    try:
+        attempt()
     except sqlite3.DatabaseError as error:
-        if not isinstance(error, sqlite3.OperationalError):  # damage, as against a full disk
-            store.delete(layout)
-        raise
+        if isinstance(error, sqlite3.OperationalError):  # a full disk, as against damage
+            raise
+        store.delete(layout)
+        attempt()
 
 
 def _embed(layout: Layout, vectors: Store, encoder: Encoder, go_on: Callable[[], bool]) -> None:
@@ -67,7 +73,8 @@ def _read(numbers: list[int], db: sqlite3.Connection) -> list[tuple[bytes, str, 
     for text in filter(None, map(documents.text, numbers)):
         query = "SELECT checksum FROM texts WHERE id = ?"
         for (checksum,) in db.execute(query, (text.number,)).fetchall():
-            parts = ((text.title, p.heading, with_struck(p.text)) for p in documents.read(text)[0])
+            passages = documents.read(text).passages
+            parts = ((text.title, p.heading, with_struck(p.text)) for p in passages)
             found.append((checksum, text.page, ["\n".join(filter(None, each)) for each in parts]))
     return found
 

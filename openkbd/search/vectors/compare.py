@@ -27,7 +27,10 @@ def likeness(layout: Layout, model: str, documents: Documents, question: str) ->
             raise NotReady(progress.error)
         if progress.model == model and progress.total:
             encoder = _encoder(str(layout.root), model)
-            stored = vectors.checksums(encoder.size)
+            if not vectors.is_of(encoder.sample):  # a server may have kept the model before
+                _encoder.cache_clear()
+                encoder = _encoder(str(layout.root), model)
+            stored = vectors.checksums(encoder.size) if vectors.is_of(encoder.sample) else set()
             if not (lacking := sum(checksum not in stored for checksum in wanted.values())):
                 return vectors.cosines(wanted, encoder.encode(question))
     if not lacking:

@@ -11,6 +11,7 @@ from openkbd.kb.layout import SETTINGS, Layout
 from openkbd.text.shorten import shorten
 
 MOST_TOKENS = 256  # as these models are trained
+_SAMPLE = "Seven grey boats lay in the harbour, and nobody knew why."
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
@@ -34,7 +35,8 @@ class Encoder:
             self._tokenizer.enable_truncation(MOST_TOKENS)
             self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
             self._inputs = [each.name for each in self._session.get_inputs()]
-            self.size = len(self.encode("a"))
+            self.sample = self.encode(_SAMPLE)
+            self.size = len(self.sample)
         except Exception as error:  # the three libraries share no base class
             cause = shorten(" ".join(str(error).split()))
             raise UsageError(

@@ -11,6 +11,8 @@ from openkbd.kb.layout import VECTORS, Layout
 KEY_SIZE = 8  # bytes of a passage's hash
 _FORMAT = 1  # raise it when passages are cut otherwise
 _ROWS_AT_ONCE = 2000
+_SAMPLE = b""  # in place of a checksum, in the row that tells the model
+_SAME_MODEL = 0.97  # a cosine; one model's vectors differ a little between processors
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -42,6 +44,20 @@ class Store:
         self._db.execute("UPDATE progress SET (model, done, total, error) = (?, ?, ?, ?)", progress)
         self._db.commit()
 
+    def is_of(self, sample: bytes) -> bool:
+        """Tell by its vector for a fixed text whether a folder still holds the same model."""
+        row = self._db.execute("SELECT data FROM vectors WHERE checksum = ?", (_SAMPLE,)).fetchone()
+        if row is None or row[0] == sample:
+            return True
+        is_comparable = isinstance(row[0], bytes) and len(row[0]) == len(sample)
+        return is_comparable and _cosines(row[0], sample)[0] > _SAME_MODEL
+
+    def keep_only(self, sample: bytes) -> None:
+        """Drop what another model made."""
+        if not self.is_of(sample):
+            self._db.execute("DELETE FROM vectors")
+        self._db.execute("INSERT OR IGNORE INTO vectors VALUES (?, '', x'', ?)", (_SAMPLE, sample))
+
     def checksums(self, size: int) -> set[bytes]:
         """Return those whose vectors have this many dimensions."""
         query = f"SELECT checksum FROM vectors WHERE length(data) * {KEY_SIZE} = length(keys) * ?"
@@ -66,21 +82,26 @@ class Store:
 
     def cosines(self, checksums: Mapping[int, bytes], vector: bytes) -> dict[int, list[float]]:
         """Compare a vector with each passage of these texts."""
-        import numpy as np
-
-        def unit(data: bytes) -> Any:
-            rows = np.frombuffer(data, np.int8).reshape(-1, len(vector)).astype(np.float32)
-            return rows / np.linalg.norm(rows, axis=1, keepdims=True)
-
-        wanted, question = set(checksums.values()), unit(vector)[0]
+        wanted = set(checksums.values())
         found: dict[bytes, list[float]] = {}
         cursor = self._db.execute("SELECT checksum, data FROM vectors")
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             rows = [row for row in rows if row[0] in wanted]
-            cosines, at = (unit(b"".join(data for _, data in rows)) @ question).tolist(), 0
+            cosines, at = _cosines(b"".join(data for _, data in rows), vector), 0
             for checksum, data in rows:
                 found[checksum] = cosines[at : (at := at + len(data) // len(vector))]
         return {number: found.get(checksum, []) for number, checksum in checksums.items()}
+
+
+def _cosines(vectors: bytes, vector: bytes) -> list[float]:
+    import numpy as np
+
+    def unit(data: bytes) -> Any:
+        rows = np.frombuffer(data, np.int8).reshape(-1, len(vector)).astype(np.float32)
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    found: list[float] = (unit(vectors) @ unit(vector)[0]).tolist()
+    return found
 
 
 @contextlib.contextmanager
