@@ -150,6 +150,8 @@ class Owner:
         self._indexer.wait(self.stop)
         while self._embedder.is_working() and not (self.stop.requested or self._is_awaited()):
             self.stop.wait(_PROBE_SECONDS)
+        if self.stop.requested and self._embedder.is_working():
+            log.warning("the vectors are not done; `openkbd resume` goes on with them")
 
     def turn(self) -> float:
         """Do what can be done now, and return how long to wait before the next turn."""

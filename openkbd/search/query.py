@@ -123,7 +123,7 @@ def _needs(vocabulary: Vocabulary, words: list[str], *, has_phrases: bool) -> li
 
 
 def _is_commoner(vocabulary: Vocabulary, typed: str, language: str) -> bool:
-    """Whether more texts have the word in that language than in English. The main one wins a tie."""
+    """Whether more texts have the word in that language than in English. The main one wins ties."""
 
     def holders(language: str) -> int:
         return sum(entry.texts for entry in vocabulary.entries(tokens(typed, language)).values())

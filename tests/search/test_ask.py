@@ -1,5 +1,6 @@
 """`ask`: passages, a quote, and a model's prose."""
 
+import itertools
 import json
 import shutil
 
@@ -7,6 +8,7 @@ import pytest
 
 import openkbd
 from openkbd.search.answers.shortlist import SCORED
+from tests import forked
 from tests.harness import Base, Processes, note, write, write_notes
 from tests.model_server import MODEL, completion
 from tests.samples import text_pdf
@@ -36,6 +38,7 @@ Files are cut into blocks. The block size is 64 MB, which is far more than usual
     "tides.md": "# 潮汐发电\n\n这座电站建于1980年。它利用海水涨落的能量来发电。\n",
     "title.md": "# The dentist expects me on Friday\n",
     "plan.md": "# Plan\n\n## Launch on 4 June\n\n## Refunds\n\n### Timing\n\nWithin ten days.\n",
+    "embed.md": "# Help\n\nTo embed a chart:\n\n```\n![[Chart]]\n```\n",
     "run-on.md": "# Eels\n\n" + "they swim far, " * 200 + "and eels spawn in the Sargasso Sea\n",
 }
 SIZE = "What is the block size in Quarry Store?"
@@ -70,6 +73,7 @@ def documents(result):
         ("When does the dentist expect me?", "title", "Friday"),
         ("When is the launch?", "plan", "4 June"),
         ("When are refunds made?", "plan", "ten days"),
+        ("How do I embed something?", "embed", "![[Chart]]"),
         ("Where do eels spawn?", "run-on", "Sargasso Sea"),
     ],
 )
@@ -152,6 +156,22 @@ def test_a_removed_document_is_not_returned_by_an_index_that_lags(own):
     own.run("remove", "birds")
     (own.state / "search.db").write_bytes(index)
     assert own.json("ask", "Where do puffins nest?")["passages"] == []
+
+
+def test_after_a_kill_a_document_is_returned_only_if_it_is_still_listed(kb, new_base):
+    forked.preload()
+    kb.run("add", write(kb.raw, {"mill.md": DOCUMENTS["mill.md"]}))
+    assert openkbd.open(kb.root).ask("Who built Tern Mill?")["answer"]
+    endings = set()
+    for step in itertools.count(1, 2):
+        shutil.copytree(kb.root, root := new_base(f"kb-{step}").root)
+        if forked.run("--kb-dir", root, "remove", "mill", die_at=step)[0] != forked.KILLED:
+            break
+        base = openkbd.open(root)
+        is_listed = any(entry["state"] == "committed" for entry in base.list())
+        assert bool(base.ask("Who built Tern Mill?")["passages"]) == is_listed
+        endings.add(is_listed)
+    assert endings == {True, False}
 
 
 def statement(*passages, text="The blocks are of **64 MB**."):

@@ -3,12 +3,15 @@
 import contextlib
 import json
 import shutil
+import signal
 import sqlite3
 import sys
 from pathlib import Path
 
 import pytest
 
+from openkbd.kb.layout import Layout
+from openkbd.search.vectors.store import read_progress
 from tests.harness import is_alive, note, wait_for, write, write_notes
 
 NAME = "Xenova/all-MiniLM-L6-v2"
@@ -85,6 +88,15 @@ def test_the_daemon_computes_them_and_a_kill_loses_few(kb, folder):
 
     shutil.rmtree(kb.root / "model")
     assert "cannot load the embedding model" in kb.run("ask", QUESTION, expect=2).stderr
+
+
+def test_ctrl_c_says_that_the_vectors_are_not_done(kb, folder):
+    write(kb.raw, {"long.md": "".join(map(note, range(600)))})
+    kb.configure(f'embeddings = "{folder}"')
+    adding = kb.start("add", kb.raw)
+    wait_for(lambda: read_progress(Layout(kb.root)).total)
+    adding.stop(signal.SIGINT)
+    assert "the vectors are not done" in adding.stderr
 
 
 def test_vectors_that_are_damaged_or_of_a_replaced_model_are_made_again(kb, folder):

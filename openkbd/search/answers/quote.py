@@ -8,7 +8,7 @@ from openkbd.search.answers.question import Question, spaced
 from openkbd.search.answers.scoring import Candidate
 from openkbd.search.places import BLOCK_BREAK
 from openkbd.search.struck import excerpt, with_struck
-from openkbd.search.words import ENGLISH
+from openkbd.search.words import ENGLISH, WORD
 from openkbd.text.shorten import shorten
 
 LONGEST = 400  # characters
@@ -76,11 +76,14 @@ def _sentences(candidate: Candidate) -> Iterator[_Sentence]:
 
     end, language = 0, candidate.language
     for number, block in enumerate(candidate.passage.text.split(BLOCK_BREAK)):
-        flat, at = block.replace("\n", " "), 0
+        flat, at, opening = block.replace("\n", " "), 0, None
         for sentence in filter(None, map(str.strip, sentencex.segment(language or ENGLISH, flat))):
             start = max(at, flat.find(sentence, at))
             at = start + len(sentence)
-            yield _Sentence(end + start, end + at, number, spaced(sentence, language))
+            opening = start if opening is None else opening
+            if WORD.search(sentence) or not flat[at:].strip():  # not the "!" of code or an embed
+                yield _Sentence(end + opening, end + at, number, spaced(sentence, language))
+                opening = None
         end += len(block) + len(BLOCK_BREAK)
 
 
