@@ -13,7 +13,7 @@ class Stop:
     def __init__(self) -> None:
         self.requested = False
         self.wants_reload = False  # of the daemon, which clears it
-        self.heartbeat: Callable[[], None] = lambda: None  # told of each check, as a sign of life
+        self.heartbeats: list[Callable[[], None]] = []  # told of each check, as a sign of life
         self._wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()  # reentrant, unlike an Event
 
     def request(self) -> None:
@@ -24,8 +24,12 @@ class Stop:
         self.wants_reload = True
         self.wake()
 
+    def beat(self) -> None:
+        for heartbeat in self.heartbeats:
+            heartbeat()
+
     def check(self) -> None:
-        self.heartbeat()
+        self.beat()
         if self.requested:
             raise Interrupted
 

@@ -14,6 +14,7 @@ from journal import Intent, Position, Record
 from journal.records import Ending
 from openkbd.catalog.corrections import Corrections
 from openkbd.catalog.documents import Documents
+from openkbd.catalog.history import History
 from openkbd.catalog.links import Links
 from openkbd.catalog.members import Members
 from openkbd.catalog.metadata import MetadataIndex
@@ -44,6 +45,7 @@ class Catalog:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
         self.documents = Documents(connection)
+        self.history = History(connection)
         self.members = Members(connection)
         self.runs = Runs(connection)
         self.references = References(connection)
@@ -158,11 +160,15 @@ class Catalog:
         execute = self.db.execute
         for record in batch:
             match record:
+                case records.Released(owner_died=True):
+                    self.history.note_release(self.documents.get(record.path))
+                    self.documents.apply(record)
                 case records.Queued() | records.Claimed() | records.Released():
                     self.documents.apply(record)
                 case records.Stamped() | records.FormerName():
                     self.documents.apply(record)
                 case records.Outcome():
+                    self.history.note(record, self.documents.get(record.moved_from or record.path))
                     if self.documents.settle(record):
                         self._set("listed", False)
                         self.outline.outdate()

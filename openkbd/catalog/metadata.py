@@ -42,20 +42,48 @@ class Selection(NamedTuple):
         return [f"the date filter left out {noun} with no date"] if self.undated else []
 
 
+class Listed(NamedTuple):
+    path: bytes
+    state: str
+    title: str | None
+    date: str | None
+    authors: str  # one on each line, as are the tags
+    tags: str
+    has_warning: bool
+
+
 class MetadataIndex:
     """A document has one short row, so a commit costs little and a scan of all is quick."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def insert(self, published: Published) -> None:
+    def insert(self, published: Published, title: str) -> None:
         content = published.content
         labels = "".join(f"\n{label}" for label in _labels(published.tags, content.properties))
         row = (published.date, _folded("\n".join(published.authors)), _folded(labels) + "\n")
-        self._db.execute("INSERT INTO metadata VALUES (?, ?, ?, ?)", (published.name, *row))
+        shown = (title, "\n".join(published.authors), "\n".join(published.tags))
+        query = "INSERT INTO metadata VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(query, (published.name, *row, *shown))
 
     def delete(self, name: str) -> None:
         self._db.execute("DELETE FROM metadata WHERE name = ?", (name,))
+
+    def title_and_date(self, name: str) -> tuple[str, str | None]:
+        row = self._db.execute(
+            "SELECT title, date FROM metadata WHERE name = ?", (name,)
+        ).fetchone()
+        return (row[0] or name, row[1]) if row else (name, None)
+
+    def listed(self) -> list[Listed]:
+        """Return every document, in the wiki or not, by path."""
+        rows = self._db.execute(
+            """SELECT path, state, title, date, ifnull(byline, ''), ifnull(tags, ''),
+                      name IN (SELECT name FROM digests WHERE warning IS NOT NULL)
+               FROM documents LEFT JOIN metadata USING (name) WHERE state != 'unpacked'
+               ORDER BY path"""
+        )
+        return list(map(Listed._make, rows))
 
     def select(self, filters: Filters, layout: Layout) -> Selection:
         """A partial date passes if any of its days does."""

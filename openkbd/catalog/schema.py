@@ -1,7 +1,7 @@
 """The catalog's tables."""
 
 # A catalog of any other version is thrown away and rebuilt.
-SCHEMA_VERSION = 17
+SCHEMA_VERSION = 18
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -25,6 +25,13 @@ CREATE TABLE kept_out (hash BLOB, path BLOB, PRIMARY KEY (hash, path)) WITHOUT R
 CREATE TABLE former_names (name_key TEXT PRIMARY KEY, name TEXT, path BLOB, hash BLOB);
 CREATE INDEX former_paths ON former_names (path);
 CREATE INDEX former_contents ON former_names (hash);
+CREATE TABLE history (
+    story INTEGER, run INTEGER, path BLOB, name TEXT, verdict TEXT, state TEXT, reason TEXT,
+    moved_from BLOB
+);
+CREATE INDEX history_by_story ON history (story);
+CREATE INDEX history_by_path ON history (path);
+CREATE INDEX history_by_name ON history (name) WHERE name IS NOT NULL;
 CREATE TABLE containers (
     path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, changed INTEGER, converter INTEGER
 ) WITHOUT ROWID;
@@ -45,7 +52,9 @@ CREATE TABLE digests (
 CREATE INDEX converters ON digests (converter, name);
 CREATE INDEX warned ON digests (name, warning) WHERE warning IS NOT NULL;
 CREATE INDEX copies ON digests (name, copy) WHERE copy IS NOT NULL;
-CREATE TABLE metadata (name TEXT UNIQUE, date TEXT, authors TEXT, labels TEXT);
+CREATE TABLE metadata (
+    name TEXT UNIQUE, date TEXT, authors TEXT, labels TEXT, title TEXT, byline TEXT, tags TEXT
+);
 CREATE TABLE inputs (name TEXT, file BLOB, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE INDEX inputs_by_file ON inputs (file);
 CREATE TABLE restyled (term TEXT, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;

@@ -106,9 +106,9 @@ class TermIndex:
         """Return the evidence that a term's page shows, best first."""
         return self._election.rows(term)
 
-    def mentioning(self, shared_term: SharedTerm) -> list[str]:
+    def mentioning(self, shared_term: SharedTerm, limit: int = -1) -> list[str]:
         """Return the names of all documents that mention it, best first."""
-        return self._election.mentioning(shared_term, -1, with_copies=True)
+        return self._election.mentioning(shared_term, limit, with_copies=True)
 
     def best_sources(self, shared_term: SharedTerm) -> list[str]:
         """Return the first few of those, with one for each set of near-copies."""
@@ -231,7 +231,7 @@ class TermIndex:
             "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, encoded, pinned)
         )
         self._election.change(indexed, 1)
-        self._metadata.insert(published)
+        self._metadata.insert(published, indexed.title)
         if inputs := content.inputs:
             searched = (name.partition(":")[2] for name in inputs if name.startswith(SEARCH))
             keys = {search_key(name.encode()) for name in searched}

@@ -124,9 +124,10 @@ def search(
     help=f"The port on 127.0.0.1, or 0 for any free one. Default: {defaults.PORT}.",
 )
 @click.option("--open", "open_browser", is_flag=True, help="Also open it in your browser.")
+@click.option("--allow-changes", is_flag=True, help="Let it retry, remove, correct and take files.")
 @click.pass_obj
-def serve(context: Context, port: int, open_browser: bool) -> None:
-    """Show the wiki and the status in a browser, until stopped. It changes no page."""
+def serve(context: Context, port: int, open_browser: bool, allow_changes: bool) -> None:
+    """Show the wiki and the status in a browser, until stopped."""
     from openkbd.cli.messages import Messages
     from openkbd.serve.server import serve
 
@@ -138,7 +139,7 @@ def serve(context: Context, port: int, open_browser: bool) -> None:
             click.launch(make_single_use())
 
     Messages()
-    serve(context.layout(), port, on_ready)
+    serve(context.layout(), port, on_ready, allow_changes=allow_changes)
 
 
 @commands.command()

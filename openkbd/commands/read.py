@@ -9,13 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from openkbd.catalog import snapshot
-from openkbd.catalog.documents import Document
 from openkbd.catalog.metadata import Filters
-from openkbd.commands.status import DocumentInfo, Status, history, some_documents, status
 from openkbd.defaults import SEARCH_LIMIT
 from openkbd.errors import OpenkbdError, UsageError
-from openkbd.kb.layout import SOURCE, Layout
-from openkbd.kb.records import Claimed, Outcome, Queued, Released, State
+from openkbd.kb.layout import PAGE_FOLDERS, SOURCE, TOPICS, Layout
 from openkbd.kb.wiki_files import WikiFiles, advice_on
 from openkbd.links.resolve import bare
 from openkbd.search import browse, find
@@ -25,7 +22,6 @@ from openkbd.search.index.tables import Tables
 from openkbd.search.index.updater import ANY_WIKI
 from openkbd.search.linking import Resolver
 from openkbd.text import markdown
-from openkbd.text.anchors import anchors
 from openkbd.text.markdown import Link
 from openkbd.text.parts import parts
 
@@ -59,37 +55,6 @@ class Page(Struct, frozen=True):
     parts: int
     text: str
     backlinks: Entries
-
-
-class PageView(Page, frozen=True):
-    title: str
-    linked: dict[str, str]  # the title of each page that this part links to, in its order
-    leads: dict[Link, str]  # the page that each of its links leads to, by the bare link
-
-
-class Activity(Struct, frozen=True):
-    status: Status
-    queue: list[DocumentInfo]  # its head
-
-
-class Documents(Struct, frozen=True):
-    total: int
-    documents: list[DocumentInfo]
-
-
-class Step(Struct, frozen=True):
-    run: int | None
-    what: str
-    detail: str = ""
-
-
-class Story(Struct, frozen=True):
-    path: str
-    name: str | None
-    state: State
-    steps: list[Step]
-    commands: dict[int, str]  # by run
-    times: dict[int, float]
 
 
 def search(
@@ -145,6 +110,11 @@ def originals(layout: Layout, names: set[str]) -> dict[str, str]:
     return {}
 
 
+def own_pages(layout: Layout, *, limit: int, offset: int = 0) -> Entries:
+    """Return those outside the folders that are generated."""
+    return consult(layout, lambda db: browse.outside(db, (*PAGE_FOLDERS, TOPICS), limit, offset))
+
+
 def list_pages(layout: Layout, folder: str = "", *, limit: int, offset: int = 0) -> Entries:
     return consult(layout, lambda db: browse.below(db, folder, limit, offset))
 
@@ -163,59 +133,10 @@ def read_page(layout: Layout, name: str, part: int, *, size: int, most_backlinks
     )
     if page is None or (found := files.stream(page)) is None:
         raise UsageError(f"the wiki has no page {name!r}; find one with search or list_pages")
-    text, _, total = _part(page, found.chunks, size, part)
+    text, total = _part(page, found.chunks, size, part)
     if part > total:
         raise UsageError(f"the page ends with part {total}; ask for one up to that")
     return Page(f"{page}.md", part, total, text, backlinks(layout, page, limit=most_backlinks))
-
-
-def view_page(
-    layout: Layout, page: str, part: int, *, size: int, most_backlinks: int, anchor: str = ""
-) -> PageView | None:
-    """Return the part of a page's body with that anchor, or else that number, or else the last."""
-    files = WikiFiles(layout)
-    if (found := files.stream(page)) is None:
-        return None
-    text, part, total = _part(page, markdown.body_of(found.chunks), size, part, anchor)
-    links = [(bare(link), page) for link in markdown.links(text)]
-
-    def view(db: sqlite3.Connection) -> PageView:
-        resolver = Resolver(layout, db)
-        leads = {link: to for (link, _), to in resolver.pages(dict.fromkeys(links)).items()}
-        titles = browse.titles(db, [page, *leads.values()])
-        title = titles.pop(page, "") or markdown.title(markdown.blocks(text)) or page
-        linking = resolver.backlinks(page, most_backlinks, 0)
-        return PageView(f"{page}.md", part, total, text, linking, title, titles, leads)
-
-    return consult(layout, view)
-
-
-def activity(layout: Layout, *, limit: int) -> Activity:
-    found, queue = status(layout), some_documents(layout, "claimed", limit, 0)
-    return Activity(found, queue + some_documents(layout, "queued", limit - len(queue), 0))
-
-
-def documents_in(layout: Layout, state: State, *, limit: int, offset: int) -> Documents:
-    total = snapshot.read(layout, lambda view: view.catalog.documents.counts().get(state, 0))
-    return Documents(total, some_documents(layout, state, limit, offset))
-
-
-def story(layout: Layout, name: str | None, path: bytes) -> Story | None:
-    """Say what has happened to the document with that name, or else at that path."""
-
-    def wanted(view: snapshot.Snapshot) -> Document | None:
-        documents = view.catalog.documents
-        return documents.named(name) if name else documents.get(layout.key(path))
-
-    document = snapshot.read(layout, wanted)
-    if document is None:
-        return None
-    shown = layout.shown(document.path)
-    steps = list(_steps(layout, shown))
-    numbers = {step.run for step in steps if step.run}
-    runs = snapshot.read(layout, lambda view: [*filter(None, map(view.catalog.runs.get, numbers))])
-    commands, times = {r.run: r.command for r in runs}, {r.run: r.time for r in runs}
-    return Story(shown, document.name, document.state, steps, commands, times)
 
 
 def page_meant(layout: Layout, name: str) -> str | None:
@@ -227,31 +148,12 @@ def page_meant(layout: Layout, name: str) -> str | None:
     return consult(layout, lambda db: Resolver(layout, db).pages([placed])).get(placed)
 
 
-def _part(
-    page: str, chunks: Iterator[str], size: int, number: int, anchor: str = ""
-) -> tuple[str, int, int]:
-    """Return the part that is asked for, its number from 1, and how many there are."""
+def _part(page: str, chunks: Iterator[str], size: int, number: int) -> tuple[str, int]:
+    """Return the part with that number, from 1, and how many there are."""
     wanted, total = "", 0
     try:
         for total, part in enumerate(parts(chunks, size), 1):
-            if anchor and anchor in anchors(part):
-                number, anchor = total, ""
             wanted = part if total <= number else wanted
     except OSError as error:
         raise Unreadable(f"{page}.md", error) from error
-    return wanted, min(number, total), total
-
-
-def _steps(layout: Layout, path: str) -> Iterator[Step]:
-    for _, record in history(layout, path):
-        match record:
-            case Queued():
-                yield Step(record.run, "queued")
-            case Claimed(attempt=attempt):
-                yield Step(record.run, "claimed", f"attempt {attempt}" if attempt > 1 else "")
-            case Released(owner_died=died):
-                yield Step(None, "queued again", "its owner died" if died else "the run stopped")
-            case Outcome(moved_from=bytes() as origin):
-                yield Step(record.run, record.outcome, f"from {layout.shown(origin)}")
-            case Outcome():
-                yield Step(record.run, record.outcome, record.reason or "")
+    return wanted, total

@@ -17,7 +17,8 @@ from openkbd.catalog.catalog import Catalog
 from openkbd.catalog.documents import Document
 from openkbd.catalog.indexed import title_of
 from openkbd.catalog.metadata import Filters
-from openkbd.errors import UsageError
+from openkbd.errors import DISK_FULL, UsageError
+from openkbd.kb import pulse
 from openkbd.kb.corrections import differences, load_corrections
 from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
@@ -41,6 +42,7 @@ from openkbd.search.vectors import store as vectors
 
 STATES: tuple[State, ...] = typing.get_args(DocumentState)
 SHOWN_FAILURES = 5
+LEAST_ROOM = 2**18  # bytes, in which hardly one commit fits
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +66,13 @@ class Status(Struct, frozen=True):
     owner: int | None
     owner_command: str | None
     needs_recovery: bool
+    is_stalled: bool  # the owner gives no sign of life
     counts: dict[State, int]
     pages: int  # concepts and entities
     settling: int
     preparing: list[str]
+    done: int  # of the present import, as is the next
+    remaining: int
     documents_per_second: float | None
     seconds_left: float | None
     watching: list[str]
@@ -119,7 +124,7 @@ def list_documents(
             found = filter(None, documents.in_state(state) if state else documents)
         listed = (d for d in found if d.state in ([state] if state else STATES))
         ordered = sorted(listed, key=lambda document: path_order(document.path))
-        return Listing([_info(layout, catalog, document) for document in ordered], warnings)
+        return Listing([document_info(layout, catalog, document) for document in ordered], warnings)
 
     if state not in (None, *STATES):
         raise UsageError(f"there is no state {state!r}; choose one of {', '.join(STATES)}")
@@ -133,7 +138,7 @@ def some_documents(layout: Layout, state: State, limit: int, offset: int) -> lis
     return snapshot.read(
         layout,
         lambda view: [
-            _info(layout, view.catalog, d)
+            document_info(layout, view.catalog, d)
             for d in view.catalog.documents.slice_of(state, limit, offset)
         ],
     )
@@ -184,7 +189,8 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         or (staging.is_dir() and os.listdir(staging))
     )
     failed = catalog.documents.slice_of("failed", SHOWN_FAILURES)
-    rate = progress.per_second if progress.remaining else None
+    is_stalled = owner is not None and pulse.is_stalled(layout)
+    rate = progress.per_second if progress.remaining and not is_stalled else None
     due = catalog.due_overviews()
     broken = [Failure(str(layout.path(page_file(p))), error) for _, p, error in due if error]
     warned, outdated = _doubtful(layout, catalog)
@@ -195,16 +201,19 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         owner=owner.pid if owner else None,
         owner_command=owner.command if owner else None,
         needs_recovery=owner is None and is_interrupted,
+        is_stalled=is_stalled,
         counts=counts,
         pages=_term_pages(layout, catalog),
         settling=progress.settling,
         preparing=[layout.shown(path) for path in progress.preparing],
+        done=progress.done,
+        remaining=progress.remaining,
         documents_per_second=rate,
         seconds_left=round(progress.remaining / rate, 1) if rate else None,
         watching=[layout.shown(path) for path in progress.folders],
         unsupported=progress.unsupported,
         failures=[Failure(layout.shown(d.path), d.reason or "") for d in failed],
-        alerts=progress.alerts + advice,
+        alerts=[*_emergencies(layout, progress, is_stalled=is_stalled), *progress.alerts, *advice],
         tokens=Tokens(*catalog.runs.spent(), sum(catalog.runs.spent(today())[1:])),
         overviews_due=len(due),
         failed_overviews=broken[:SHOWN_FAILURES],
@@ -214,6 +223,20 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         ],
         outdated=outdated,
     )
+
+
+def _emergencies(layout: Layout, progress: Progress, *, is_stalled: bool) -> Iterator[str]:
+    """Yield what the owner may be unable to say itself."""
+    if is_stalled:
+        yield (
+            f"openkbd has given no sign of life for over {pulse.STALL_SECONDS} seconds, so it is "
+            "suspended or stuck; continue it, or else kill it and start it again"
+        )
+    room = os.statvfs(layout.root)
+    is_full = room.f_bavail * room.f_frsize < LEAST_ROOM or (room.f_files and not room.f_favail)
+    is_writable = room.f_blocks and not room.f_flag & os.ST_RDONLY
+    if is_full and is_writable and not any(DISK_FULL in alert for alert in progress.alerts):
+        yield DISK_FULL
 
 
 def _doubtful(layout: Layout, catalog: Catalog) -> tuple[dict[str, str], int]:
@@ -254,7 +277,13 @@ def _advice(
             f"{outdated:,} would gain from this release: `openkbd rebuild` reads them again"
         )
     if is_idle and (waiting := counts["queued"] + counts["claimed"]):
-        advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
+        if catalog.runs.stop_reason(catalog.runs.next_number() - 1) == "blocked":
+            advice.append(
+                f"{waiting:,} waiting, since a model, a cluster or the disk blocked the last run: "
+                "`openkbd resume` tries again, and names the cause"
+            )
+        else:
+            advice.append(f"{waiting:,} waiting: `openkbd resume` takes them up")
     elif is_idle and catalog.is_rendered and not catalog.listed:  # a large one is written last
         advice.append("the index lacks the latest changes: `openkbd resume` writes it")
     elif is_idle and catalog.is_rendered and catalog.outline.is_due:
@@ -277,7 +306,7 @@ def _advice(
     return advice
 
 
-def _info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
+def document_info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:
     published = _published(layout, catalog, document.name) if document.name else None
     content_hash = document.hash or document.published
     has_no_reason = document.pending or document.state == "committed"

@@ -11,6 +11,7 @@ import msgspec
 from openkbd.errors import NeedsAttention, UsageError
 from openkbd.kb import privacy
 from openkbd.kb.layout import LOCK, STATE, Layout
+from openkbd.kb.pulse import Pulse
 
 _LABEL_SIZE = 64
 
@@ -31,6 +32,7 @@ class OwnerLock:
         self._command = command
         self._file = file
         self._folder = folder
+        self.pulse = Pulse(layout)
 
     @classmethod
     def acquire(cls, layout: Layout, command: str) -> Self | None:
@@ -73,6 +75,7 @@ class OwnerLock:
     def __exit__(self, *_: object) -> None:
         with contextlib.suppress(OSError):
             os.pwrite(self._file.fileno(), b" " * _LABEL_SIZE, 0)
+        self.pulse.close()
         os.close(self._folder)
         self._file.close()
 

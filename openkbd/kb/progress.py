@@ -15,6 +15,7 @@ class Progress(Struct, frozen=True):
     pid: int = 0
     preparing: list[bytes] = []
     remaining: int = 0
+    done: int = 0  # since the queue was last empty
     per_second: float | None = None
     folders: list[bytes] = []  # being watched
     settling: int = 0  # files that are not complete yet, or await another try

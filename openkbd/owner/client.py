@@ -57,6 +57,7 @@ def _see_through(
             if stop.requested and (lock or builder.run is None or time.monotonic() > deadline):
                 raise Interrupted
             if lock:
+                stop.heartbeats.append(lock.pulse.beat)
                 Owner.run(layout, stop, lambda o: o.serve_request(sent.id, builder), executor)
                 raise Interrupted  # if that was before the run began
         if stop.requested and deadline == float("inf"):

@@ -48,6 +48,7 @@ class Indexer:
         """Wait while it works. It gives up by itself behind a search that is suspended."""
         self._drop_finished()
         while not stop.requested and self._finishing:
+            stop.beat()
             stop.wait(_POLL_SECONDS)
             self._drop_finished()
 

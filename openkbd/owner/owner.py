@@ -149,6 +149,7 @@ class Owner:
             self.stop.check()
         self._indexer.wait(self.stop)
         while self._embedder.is_working() and not (self.stop.requested or self._is_awaited()):
+            self.stop.beat()
             self.stop.wait(_PROBE_SECONDS)
         if self.stop.requested and self._embedder.is_working():
             log.warning("the vectors are not done; `openkbd resume` goes on with them")

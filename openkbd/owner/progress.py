@@ -21,10 +21,13 @@ class ProgressWriter:
         self._written: Progress | None = None
         self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
         self._next_sample = 0.0
+        self._before = 0  # documents that were settled before the present import
         self.watching = Progress()  # the daemon's part
 
     def write_if_due(self) -> None:
         now = time.monotonic()
+        if not self._scheduler.runs:
+            self._before = self._scheduler.settled
         if now < self._next_sample:
             return
         self._next_sample = now + PROGRESS_SECONDS
@@ -39,6 +42,7 @@ class ProgressWriter:
             pid=os.getpid(),
             preparing=[slot.path for slot in claimed if slot.future and slot.future.running()],
             remaining=sum(run.queued for run in runs),
+            done=settled - self._before,
             per_second=round((settled - before) / (now - then), 2) if settled > before else None,
         )
         if progress != self._written:

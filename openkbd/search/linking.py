@@ -50,7 +50,7 @@ class Resolver:
         found = (self._ask_catalog(pages) if names else None) or {}
         return {link: page for link, page in found.items() if self._has(page)}
 
-    def backlinks(self, page: str, limit: int, offset: int) -> browse.Entries:
+    def backlinks(self, page: str, limit: int, offset: int | None) -> browse.Entries:
         """Each link that may mean the page is followed, so it counts for no other."""
         former = self._term_slugs(page)
         keys = self._keys(page) | former

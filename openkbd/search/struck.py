@@ -9,6 +9,11 @@ def with_struck(text: str) -> str:
     return first + "".join(_EDGES[number % 2] + part for number, part in enumerate(others))
 
 
+def without_marks(shown: str) -> str:
+    """Take out the words that `with_struck` put in, which the page itself lacks."""
+    return shown.replace(_EDGES[0], "[")
+
+
 def excerpt(text: str, start: int, end: int) -> str:
     """Return a slice in which what is struck stays so."""
     part = STRIKE * (text.count(STRIKE, 0, start) % 2) + text[start:end]

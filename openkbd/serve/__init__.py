@@ -1,1 +1,1 @@
-"""The browser view: the wiki and the owner's progress, read-only, on loopback."""
+"""The browser view: the wiki, the work on it, and a few changes to it, on loopback."""

@@ -4,11 +4,12 @@ from flask import Flask, Response, render_template
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from openkbd.commands.read import Unreadable
-from openkbd.errors import OpenkbdError
+from openkbd.errors import OpenkbdError, UsageError
 from openkbd.kb.layout import Layout
-from openkbd.serve import views
+from openkbd.prepare.convert.limits import MAX_FILE_BYTES
+from openkbd.search.browse import MANY
+from openkbd.serve import acting, finding, links, paging, reading, watching
 from openkbd.serve.admission import Admission
-from openkbd.serve.links import document_name, history_url, kind_label, page_url
 
 # Any other name could be a stranger's, pointed at this machine to read the wiki from their site.
 HOSTS = ["127.0.0.1", "localhost"]
@@ -21,22 +22,39 @@ _HEADERS = {
     "Cache-Control": "no-cache",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
 }
 
 
-def create_app(layout: Layout, admission: Admission) -> Flask:
+def create_app(layout: Layout, admission: Admission, actions: acting.Actions | None) -> Flask:
+    """Without `actions`, it changes nothing."""
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(base_name=layout.root.name, lists=views.LISTS)
-    app.jinja_env.filters.update(url=page_url, kind=kind_label, document=document_name)
-    app.jinja_env.filters.update(number="{:,}".format, history_url=history_url)
+    app.jinja_env.globals.update(
+        base_name=layout.root.name,
+        address=paging.address,
+        may_change=actions is not None,
+        largest_upload=MAX_FILE_BYTES,
+        many=MANY,
+    )
+    app.jinja_env.filters.update(
+        url=links.page_url,
+        quote_url=links.quote_url,
+        original_url=links.original_url,
+        history_url=links.history_url,
+        encoded=links.encoded,
+        kind=links.kind_label,
+        document=links.document_name,
+        number="{:,}".format,
+    )
     app.before_request(admission.check)
-    views.add_wiki_views(app, layout)
-    views.add_work_views(app, layout)
+    for views in (reading, finding, watching):
+        views.add_views(app, layout)
+    if actions:
+        acting.add_views(app, layout, actions)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -56,9 +74,8 @@ def create_app(layout: Layout, admission: Admission) -> Flask:
 
     @app.errorhandler(OpenkbdError)
     def explain_fault(error: OpenkbdError) -> tuple[str, int]:
-        title, code = (
-            ("Forbidden", 403) if isinstance(error, Unreadable) else ("Needs attention", 503)
-        )
+        kinds = {Unreadable: ("Forbidden", 403), UsageError: ("That does not work", 400)}
+        title, code = kinds.get(type(error), ("Needs attention", 503))
         return render_template("error.html", title=title, message=str(error)), code
 
     return app

@@ -4,7 +4,7 @@ import html
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import nh3
@@ -16,17 +16,20 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from openkbd.kb.layout import image_type
+from openkbd.serve.extensions import MATHML, extensions
 from openkbd.serve.links import ID_PREFIX, Addresses
-from openkbd.text.anchors import BLOCK_ID, PAGE_MARK, heading_anchor
+from openkbd.serve.quotes import link_quotes
+from openkbd.text.anchors import BLOCK_ID, PAGE_MARK, anchor, heading_anchor
 from openkbd.text.markdown import WIKILINK, Link, formulas_on_one_line, opening_title
 from openkbd.text.ranges import BRACKETED_LINK
-from openkbd.text.runs import FORMULA, effect_of, tick_of
+from openkbd.text.runs import effect_of, tick_of
 
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _MEANINGFUL = re.compile(r"<(?:(input)|span)\s[^<>]*+>", re.IGNORECASE)
 # Before it may stand a page's mark, and front matter.
 _OPENING = re.compile(
-    r"(?:\s|<span id=[^<>]*+></span>|<pre><code>[^<]*+</code></pre>)*+<h([1-6])[^<>]*+>(.*?)</h"
+    r"(?:\s|<span id=[^<>]*+></span>|<pre[^<>]*+><code>[^<]*+</code></pre>)*+"
+    r"<h([1-6])[^<>]*+>(.*?)</h"
 )
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
@@ -34,29 +37,48 @@ _ATTRIBUTES = {
     **{tag: {"colspan", "rowspan", "style"} for tag in ("td", "th")},
     "a": {"href", "title", "id"},
     "span": {"id", "title"},
+    **{tag: {"id"} for tag in ("div", "p", "li", "figure")},
+    **MATHML,
 }
+_CLASSES = {
+    "span": {"missing", "sup", "sub", "s", "title"},
+    "blockquote": {"callout", "alarming"},
+    "div": {"footnote"},
+    "a": {"source"},
+}
+_NAMED_ANCHOR = re.compile(r"(?<=<a )name=", re.IGNORECASE)
+_WITHOUT_ALT = re.compile(r"<img(?![^<>]*\salt=)")
 _TAGS = nh3.ALLOWED_TAGS - {"area", "map", "nav", "header", "footer", "aside", "article"}
+_TAGS |= MATHML.keys()
 
 
-def render(markdown: str, addresses: Addresses) -> Markup:
+def render(markdown: str, addresses: Addresses, footnotes: Iterable[str]) -> Markup:
+    """`footnotes` are the labels that any part of the page defines."""
     made: set[str] = set()  # the addresses of wikilinks
 
     def vet(tag: str, attribute: str, value: str) -> str | None:
+        if attribute == "id" and not tag.startswith("h"):  # as links to it are spelt
+            return anchor(value)
         if attribute not in ("src", "href") or value in made:
             return value
         if _ELSEWHERE.match(value):
             return value if attribute == "href" else None
         return (addresses.of if attribute == "href" else addresses.of_picture)(Link(value))
 
-    unsafe = _MARKDOWN.render(formulas_on_one_line(markdown), {"to": addresses, "made": made})
-    unsafe = _MEANINGFUL.sub(_without_style, unsafe)
+    defined = {"refs": {f":{label}": -1 for label in footnotes}}
+    env = {"to": addresses, "made": made, "footnotes": defined}
+    unsafe = _MARKDOWN.render(formulas_on_one_line(markdown), env)
+    unsafe = _NAMED_ANCHOR.sub("id=", _MEANINGFUL.sub(_without_style, unsafe))
+    unsafe = _WITHOUT_ALT.sub('<img alt=""', unsafe)
     return Markup(
         nh3.clean(
             unsafe,
             tags=_TAGS,
             attributes=_ATTRIBUTES,
             attribute_filter=vet,
-            allowed_classes={"span": {"missing", "sup", "sub", "s"}},
+            allowed_classes=_CLASSES,
+            # So that a keyboard can scroll them.
+            set_tag_attribute_values={tag: {"tabindex": "0"} for tag in ("pre", "table")},
             filter_style_properties={"text-align"},
             url_schemes={"http", "https", "mailto"},
             id_prefix=ID_PREFIX,
@@ -107,16 +129,6 @@ def _push_link(state: StateInline, typed: str, label: str | None, is_embedded: b
     state.push("wikilink_close", tag, -1)
 
 
-def _formula(state: StateInline, silent: bool) -> bool:
-    """It is shown as its LaTeX, in which no sign is Markdown's."""
-    if not (formula := FORMULA.match(state.src, state.pos, state.posMax)):
-        return False
-    if not silent:
-        state.push("code_inline", "code", 0).content = formula[0].strip("$ ")
-    state.pos = formula.end()
-    return True
-
-
 def _name_places(state: StateCore) -> None:
     """Give an id to each heading, block with an id, and page of the original."""
     headings, start = Counter[str](), None  # `start` is the first text of the last block
@@ -144,11 +156,15 @@ def _name_places(state: StateCore) -> None:
 
 
 def _leave_outside(state: StateCore) -> None:
-    """A page from a server cannot open a file, so a link to an original only tells its path."""
+    """A page from a server cannot open a file, so a link to one only tells its path."""
     path = None
     for token in (child for parent in state.tokens for child in parent.children or ()):
         if token.type == "link_open" and (path := state.env["to"].outside(token.attrs["href"])):
-            token.tag, token.attrs = "span", {"title": path}
+            if original := state.env["to"].original(path):
+                state.env["made"].add(original)
+                token.attrs, path = {"href": original}, None
+            else:
+                token.tag, token.attrs = "span", {"title": path}
         elif token.type == "link_close" and path:
             token.tag = "span"
 
@@ -169,7 +185,8 @@ class _Markdown(MarkdownIt):
 
 _MARKDOWN = _Markdown("commonmark").enable(["table", "strikethrough"])
 _MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
-_MARKDOWN.inline.ruler.before("link", "formula", _formula)
+_MARKDOWN.use(extensions)
+_MARKDOWN.core.ruler.push("link_quotes", link_quotes)
 _MARKDOWN.core.ruler.push("name_places", _name_places)
 _MARKDOWN.core.ruler.push("leave_outside", _leave_outside)
 _MARKDOWN.add_render_rule("image", _image)

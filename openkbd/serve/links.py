@@ -2,18 +2,25 @@
 
 import functools
 import os
-from urllib.parse import quote, unquote
+import re
+from urllib.parse import quote, quote_plus, unquote
 
-from openkbd.commands.read import PageView
-from openkbd.kb.layout import DOCUMENT_KINDS, image_type, kind_of
+from openkbd.commands.view import PageView
+from openkbd.kb.layout import DOCUMENT_KINDS, SUMMARY, image_type, kind_of
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.links.documents import file_handle, place
 from openkbd.links.resolve import bare, beside, is_searched, nearest, spelt_out
+from openkbd.search.struck import without_marks
 from openkbd.text.anchors import anchor
 from openkbd.text.markdown import Link
+from openkbd.wiki.about import ORIGINAL
 
 # A document's ids get it, so that none can pass for one of the page around it.
 ID_PREFIX = "s-"
+QUOTE_ID = "quote"
+_QUOTE_STARTS = "\x1e"  # after the words before it, which only tell it from its like
+_LONGEST_QUOTE, _LONGEST_LEAD = 1500, 60
+_ORIGINAL = re.compile(rf"^{ORIGINAL}\[.*\]\((\S+)\)\s*$", re.MULTILINE)
 
 
 def page_url(page: str) -> str:
@@ -24,8 +31,28 @@ def file_url(file: str) -> str:
     return f"/wiki/{quote(file)}"
 
 
+def quote_url(page: str, words: str, before: str = "") -> str:
+    """It opens at these words, highlighted."""
+    lead = before and before[-_LONGEST_LEAD:] + _QUOTE_STARTS
+    wanted = without_marks(lead + " ".join(words.split())[:_LONGEST_QUOTE])
+    return page_url(page) + (f"?quote={quote_plus(wanted)}#{QUOTE_ID}" if words.strip() else "")
+
+
+def split_quote(wanted: str) -> tuple[str, str]:
+    before, _, words = wanted.rpartition(_QUOTE_STARTS)
+    return before, words
+
+
+def original_url(name: str, page_number: int | None = None) -> str:
+    return f"/original/{quote(name, safe='')}" + (f"#page={page_number}" if page_number else "")
+
+
+def encoded(path: str) -> str:
+    return quote(os.fsencode(path))
+
+
 def history_url(path: str) -> str:
-    return f"/history?path={quote(os.fsencode(path))}"
+    return f"/history?path={encoded(path)}"
 
 
 def kind_label(page: str) -> str:
@@ -42,12 +69,14 @@ class Addresses:
 
     def __init__(self, wiki_files: WikiFiles, view: PageView, part_size: int) -> None:
         self._files, self._leads, self._part_size = wiki_files, view.leads, part_size
-        self._page = view.page.removesuffix(".md")
-        self._titles = {self._page: view.title} | view.linked
+        self.page = view.page.removesuffix(".md")
+        found = _ORIGINAL.search(view.text)
+        self._original = found and self.outside(found[1])
+        self._titles = {self.page: view.title} | view.linked
 
     def of(self, link: Link) -> str | None:
         plain, fragment = bare(link), link.target.partition("#")[2]
-        spelt = filter(self._files.has, spelt_out(plain, self._page))
+        spelt = filter(self._files.has, spelt_out(plain, self.page))
         if (page := self._leads.get(plain) or next(spelt, None)) is None:
             return self.of_picture(link)
         address = page_url(f"{page}.md")
@@ -56,23 +85,28 @@ class Addresses:
         # A server is not sent the fragment, and has to choose the part.
         if self._files.size(page) > self._part_size:
             return f"{address}?at={at}#{ID_PREFIX}{at}"
-        return f"{address * (page != self._page)}#{ID_PREFIX}{at}"
+        return f"{address * (page != self.page)}#{ID_PREFIX}{at}"
 
     def of_picture(self, link: Link) -> str | None:
         """Generated pages name pictures from the top of the wiki, and people from their page."""
         if not image_type(path := (link := bare(link)).target):
             return None
-        file = next(filter(self._files.file, (beside(self._page, path), path.lstrip("/"))), None)
-        if file is None and is_searched(link, self._page):
-            file = nearest(path, self._page, lambda handle: self._pictures.get(handle, ()))
+        file = next(filter(self._files.file, (beside(self.page, path), path.lstrip("/"))), None)
+        if file is None and is_searched(link, self.page):
+            file = nearest(path, self.page, lambda handle: self._pictures.get(handle, ()))
         return file and file_url(file)
 
     def outside(self, address: str) -> str | None:
         """Return the path of a file that lies outside the wiki, as an original does."""
         if address.lower().startswith("file://"):
             return unquote(address[len("file://") :])
-        path = beside(self._page, unquote(address))
+        path = beside(self.page, unquote(address))
         return path.removeprefix("../") if path.startswith("../") else None
+
+    def original(self, path: str) -> str | None:
+        """Of the links that leave the wiki, only a summary's to its own original is served."""
+        is_ours = kind_of(self.page) is SUMMARY and path == self._original
+        return original_url(document_name(self.page)) if is_ours else None
 
     def label(self, typed: str) -> str:
         """A wikilink that spells its page out shows that page's title."""

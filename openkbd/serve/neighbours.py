@@ -7,7 +7,7 @@ import itertools
 import unicodedata
 from typing import NamedTuple
 
-from openkbd.commands.read import PageView
+from openkbd.commands.view import PageView
 from openkbd.serve.links import kind_label
 
 MOST_NEIGHBOURS = 16

@@ -51,12 +51,13 @@ def run_daemon(
     threading.excepthook = _note_lost_thread
     mention_openkb(layout, settings)
     notifier = Notifier()
-    stop.heartbeat = notifier.ping
+    stop.heartbeats.append(notifier.ping)
     with (
         open_executor(settings) as executor,
         contextlib.suppress(Interrupted),
         _wait_for_lock(layout, stop) as lock,
     ):
+        stop.heartbeats.append(lock.pulse.beat)
         daemon = _Daemon(lock, folders, settings, notifier, listener, Backoff())
         while not stop.requested:
             lock.renew()

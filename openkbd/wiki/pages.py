@@ -31,6 +31,7 @@ from openkbd.wiki.source import linked_text
 MOST_RELATED, MOST_ALIASES = 8, 5
 MOST_CITED, MOST_CITERS = 200, 50
 EVIDENCE_HEADING = "## Related Documents"
+KEY_POINTS = "Key points"
 WARNINGS_HEADING = "Warnings"
 
 # What the pages of a document say while its file is not known to agree with them.
@@ -111,9 +112,7 @@ def summary_page(
         *([WARNINGS[condition]] if condition else []),
         *([f"Fetched from <{origin.url}>."] if origin else []),
         *([linked(indexed.digest.abstract, pages)] if indexed.digest.abstract else []),
-        *_section(
-            "Key points", (_quoted(quote, indexed.title) for quote in indexed.digest.summary)
-        ),
+        *_section(KEY_POINTS, (_quoted(quote, indexed.title) for quote in indexed.digest.summary)),
         *_section("Related Concepts", concepts),
         *_section("Entities", entities),
         *_related_documents(indexed.name, links, near_copies),

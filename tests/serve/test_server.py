@@ -8,8 +8,8 @@ import socket
 import subprocess
 
 import pytest
-
 from openkbd.serve.views import PART_SIZE
+
 from tests.harness import note, tree, write
 from tests.readonly import unprivileged
 from tests.samples import png

@@ -1,0 +1,40 @@
+"""Finding a quote in a text that may mark it up, or write its signs and formulas otherwise."""
+
+import re
+from typing import NamedTuple
+
+LETTER = re.compile(r"[^\W_]")  # only these are compared
+_OTHER = re.compile(r"[\W_]+")
+_STRETCH = 24  # letters, which seldom occur by chance
+
+
+class Match(NamedTuple):
+    start: int  # among the letters
+    end: int
+    share: float  # of the quote that was found
+
+
+def letters(text: str) -> str:
+    return _OTHER.sub("", text)
+
+
+def locate(quote: str, text: str) -> Match | None:
+    """Both are `letters`. Failing the whole, find the place with most of its stretches in order."""
+    if not quote:
+        return None
+    if (start := text.find(quote)) >= 0:
+        return Match(start, start + len(quote), 1.0)
+    size = min(_STRETCH, max(8, len(quote) // 3))
+    starts = [*range(0, len(quote) - size, size), max(0, len(quote) - size)]
+    stretches = [quote[at : at + size] for at in starts]
+    best = None
+    for first, stretch in enumerate(stretches):
+        if (start := text.find(stretch)) < 0:
+            continue
+        end, held = start + size, 1
+        for later in stretches[first + 1 :]:
+            if (at := text.find(later, end - size + 1, start + 2 * len(quote))) >= 0:
+                end, held = at + size, held + 1
+        if best is None or held / len(stretches) > best.share:
+            best = Match(start, end, min(0.99, held / len(stretches)))
+    return best if best and best.share >= 1 / 3 else None
