@@ -58,7 +58,7 @@ def render(markdown: str, addresses: Addresses, footnotes: Iterable[str]) -> Mar
 
     def vet(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "id" and not tag.startswith("h"):  # as links to it are spelt
-            return anchor(value)
+            return ID_PREFIX + anchor(value.removeprefix(ID_PREFIX))
         if attribute not in ("src", "href") or value in made:
             return value
         if _ELSEWHERE.match(value):

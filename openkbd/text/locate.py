@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 LETTER = re.compile(r"[^\W_]")  # only these are compared
 _OTHER = re.compile(r"[\W_]+")
+_LEVELLED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉ⁿ", "0123456789" * 2 + "n")
 _STRETCH = 24  # letters, which seldom occur by chance
 
 
@@ -15,7 +16,7 @@ class Match(NamedTuple):
 
 
 def letters(text: str) -> str:
-    return _OTHER.sub("", text)
+    return _OTHER.sub("", text).translate(_LEVELLED)
 
 
 def locate(quote: str, text: str) -> Match | None:
@@ -27,14 +28,17 @@ def locate(quote: str, text: str) -> Match | None:
     size = min(_STRETCH, max(8, len(quote) // 3))
     starts = [*range(0, len(quote) - size, size), max(0, len(quote) - size)]
     stretches = [quote[at : at + size] for at in starts]
-    best = None
-    for first, stretch in enumerate(stretches):
+    best = Match(0, 0, 0)
+    for number, stretch in enumerate(stretches):
         if (start := text.find(stretch)) < 0:
             continue
-        end, held = start + size, 1
-        for later in stretches[first + 1 :]:
-            if (at := text.find(later, end - size + 1, start + 2 * len(quote))) >= 0:
+        end, held, earliest, latest = start + size, 1, start - 2 * len(quote), start + 2 * len(quote)
+        for later in stretches[number + 1 :]:
+            if (at := text.find(later, end - size + 1, latest)) >= 0:
                 end, held = at + size, held + 1
-        if best is None or held / len(stretches) > best.share:
-            best = Match(start, end, min(0.99, held / len(stretches)))
-    return best if best and best.share >= 1 / 3 else None
+        for earlier in reversed(stretches[:number]):
+            if (at := text.rfind(earlier, max(0, earliest), start + size - 1)) >= 0:
+                start, held = at, held + 1
+        if (share := min(0.99, held / len(stretches))) > best.share:
+            best = Match(start, end, share)
+    return best if best.share >= 1 / 3 else None

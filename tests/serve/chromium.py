@@ -50,7 +50,9 @@ class Chromium:
 
     def value(self, expression):
         """Return None if it fails, as it may between two pages."""
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        reply = self.call(
+            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True
+        )
         return None if "exceptionDetails" in reply else reply.get("result", {}).get("value")
 
     def open(self, address):
@@ -62,6 +64,27 @@ class Chromium:
             lambda: self.value(f"document.querySelector({selector!r}).dispatchEvent({click})")
         )
 
+    def fill(self, selector, text):
+        self.value(f"document.querySelector({selector!r}).value = {text!r}")
+
+    def submit(self, selector):
+        self._leave(lambda: self.value(f"document.querySelector({selector!r}).click()"))
+
+    def drop(self, *files):
+        data = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+
+        def drag():
+            for kind in ("dragEnter", "dragOver", "drop"):
+                self.call("Input.dispatchDragEvent", type=kind, x=100, y=200, data=data)
+
+        self._leave(drag)
+
+    def imitate(self, width, scheme):
+        screen = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": width < 500}
+        self.call("Emulation.setDeviceMetricsOverride", **screen)
+        feature = {"name": "prefers-color-scheme", "value": scheme}
+        self.call("Emulation.setEmulatedMedia", features=[feature])
+
     def press(self, key, text=None):
         self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text or key)
 
@@ -71,6 +94,10 @@ class Chromium:
 
     def texts(self, selector):
         return self.value(f"[...document.querySelectorAll({selector!r})].map(e => e.textContent)")
+
+    def text(self, selector):
+        """Return all that matches, with single spaces."""
+        return " ".join(" ".join(self.texts(selector) or ()).split())
 
     def heard(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]

@@ -1,7 +1,10 @@
 import pytest
 
+from tests.containers import zipped
 from tests.harness import Base, Processes, note, write
-from tests.samples import png
+from tests.needs import need
+from tests.samples import png, text_pdf
+from tests.serve.chromium import PROGRAM, Chromium
 from tests.serve.site import Site
 
 # Every attempt sets window.ran, or asks for a path with "beacon" in it.
@@ -52,6 +55,43 @@ MANUAL = ("\n\n" + "Dry.<br>" * 40 + "\n\n").join(
 GUIDE = """Read [[manual#Knots & hitches why?]], [this](manual.md#knots--hitches-why),
 ![[manual#^Rule-1]], [[manual#^list]] and [[manual#page=2]]."""
 LONG = "[[#Long#Late]]\n\n" + f"<!-- {'-' * 1000} -->\n\n" * 310 + "## Late\n"
+NOTED = """# Noted
+
+A claim.[^a] A class [^b-z], ==this==, [there](#Old_Place) and [a site][ref].
+
+> [!warning] Mind the step
+> It is *steep*.
+
+- [x] done
+
+<a name="Old_Place"></a>
+
+[^a]: Its proof.
+
+[ref]: https://example.org/
+"""
+
+
+def letter(year, author, tag):
+    fields = f"---\ndate: {year}-03-04\nauthor: {author}\ntags: [{tag}]\n---\n"
+    return fields + note(year, "salt marsh", "Moorland Council").replace("Notes", f"Letter {year}")
+
+
+@pytest.fixture(scope="package")
+def chromium(tmp_path_factory):
+    need(PROGRAM, "Chromium is not installed")
+    with Chromium(tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(chromium, site):
+    chromium.call("Network.clearBrowserCookies")
+    chromium.imitate(1200, "light")
+    chromium.open(site.printed)
+    chromium.open("about:blank")
+    chromium.events.clear()
+    return chromium
 
 
 @pytest.fixture(scope="package")
@@ -68,8 +108,16 @@ def site(tmp_path_factory):
             "empty <i>.md": "",
             "manual.md": MANUAL,
             "guide.md": GUIDE,
+            "birds.pdf": text_pdf(["Gulls eat nearly anything.", "Puffins nest in burrows."]),
+            "letters/1999.md": letter(1999, "Ann Lee", "lease") + "See [the plan](2005.md).\n",
+            "letters/2005.md": letter(2005, "Bo Ek", "lease"),
+            "letters/2010.md": letter(2010, "Ann Lee", "roof"),
+            "box.zip": zipped({"page.html": "<h1>Boxed</h1><p>An otter.<script>ran=1</script>"}),
+            "notes.xyz": "?",
         }
         kb.run("add", write(kb.raw, documents), expect=1)
         own = {"idea.md": IDEA, "sketch.png": png(9), "tricks.md": HOSTILE, "drawing.svg": DRAWING}
-        write(kb.wiki / "explorations", own | {"signs.md": SIGNS, "long.md": LONG})
+        write(
+            kb.wiki / "explorations", own | {"signs.md": SIGNS, "long.md": LONG, "noted.md": NOTED}
+        )
         yield Site(kb)

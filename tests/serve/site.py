@@ -29,11 +29,15 @@ class Site:
     def get(self, path, method="GET", **headers):
         return self.get_without_token(path, method, Authorization=f"Bearer {self.token}", **headers)
 
-    def get_without_token(self, path, method="GET", **headers):
+    def post(self, path, body, **headers):
+        headers = {"Content-Type": "application/x-www-form-urlencoded"} | headers
+        return self.get_without_token(path, "POST", body, **headers)
+
+    def get_without_token(self, path, method="GET", body=None, **headers):
         """Send the path exactly as it is given."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         with contextlib.closing(connection):
-            connection.request(method, path, headers=headers)
+            connection.request(method, path, body, headers=headers)
             reply = connection.getresponse()
             return Reply(reply.status, reply.read().decode(errors="replace"), reply.headers)
 

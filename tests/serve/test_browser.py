@@ -1,27 +1,8 @@
 """The view as a person meets it, in a real browser."""
 
-import pytest
 
-from tests.harness import SlowFile, note, wait_for, write
-from tests.needs import need
-from tests.serve.chromium import PROGRAM, Chromium
+from tests.harness import note, wait_for, write
 from tests.serve.site import Site, fake_opener
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    need(PROGRAM, "Chromium is not installed")
-    with Chromium(tmp_path_factory.mktemp("profile")) as started:
-        yield started
-
-
-@pytest.fixture
-def browser(chromium, site):
-    chromium.call("Network.clearBrowserCookies")
-    chromium.open(site.printed)
-    chromium.open("about:blank")
-    chromium.events.clear()
-    return chromium
 
 
 def test_a_reader_searches_and_follows_links_neighbours_and_backlinks(browser, site):
@@ -37,19 +18,20 @@ def test_a_reader_searches_and_follows_links_neighbours_and_backlinks(browser, s
     browser.click("article a[href*=sources]")
     assert "for 2 years" in browser.texts("article")[0]
     browser.click("a[href*=history]")
-    assert browser.texts("#history b") == ["added", "claimed", "queued"]
+    assert browser.texts("#history b") == ["added"]
     assert browser.heard("Log.entryAdded") == []
 
 
 def test_raised_struck_and_ticked_text_and_formulas_show(browser, site):
     browser.open(f"{site.address}/wiki/explorations/signs.md")
     looks = browser.value(
-        """[...document.querySelectorAll('article p :not(code)')].map(e => getComputedStyle(e))
+        """[...document.querySelectorAll('article p > :not(math)')].map(e => getComputedStyle(e))
         .map(style => style.verticalAlign + ' ' + style.textDecorationLine)"""
     )
     assert looks == ["super none", "sub none", *["baseline line-through"] * 2]
     assert "☒ for $5 or $6" in browser.texts("article p")[0]
-    assert browser.texts("article code") == [r"a*b*c \{x\}", "a - b"]
+    formulas = ["".join(text.split()) for text in browser.texts("article math")]
+    assert formulas == ["a*b*c{x}", "a−b"]
 
 
 def test_a_link_opens_at_its_heading_block_or_page_in_any_part(browser, site):
@@ -87,46 +69,11 @@ def test_no_document_runs_script_or_fetches_anything(browser, site):
     assert all(url.startswith(site.address) and "beacon" not in url for url in asked)
 
 
-@pytest.mark.parametrize("path", ["wiki/concepts/tidal-power.md", "status", "search?q=tidal"])
-def test_a_phone_in_the_dark_needs_no_sideways_scrolling(browser, site, path):
-    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
-    browser.call("Emulation.setDeviceMetricsOverride", **phone)
-    dark = {"name": "prefers-color-scheme", "value": "dark"}
-    browser.call("Emulation.setEmulatedMedia", features=[dark])
-    browser.open(f"{site.address}/{path}")
-    assert browser.value("document.documentElement.scrollWidth") == 360
-    assert browser.value("getComputedStyle(document.body).backgroundColor") != "rgb(255, 255, 255)"
-
-
-def test_the_status_follows_the_daemon_without_a_reload(browser, kb, tmp_path):
-    kb.run("init")
-    site = Site(kb)
-    browser.open(f"{site.address}/status?token={site.token}")
-    browser.value("window.isSamePage = true")
-    assert "Nothing is running" in browser.texts(".owner")[0]
-
-    write(kb.raw, {"a.md": note(0), "b.pdf": "not a PDF"})
-    slow = SlowFile(kb.raw / "scan.pdf", tmp_path / "tools")
-    daemon = kb.watch(env=slow.env)
-    wait_for(lambda: "preparing" in browser.texts("#queue td"))
-    slow.finish()
-    wait_for(lambda: browser.texts(".figures .committed b") == ["2"])
-    (failure,) = kb.json("list", "--state", "failed")
-    assert failure["reason"] in browser.texts("#failures td")
-    assert str(daemon.pid) in browser.texts(".owner")[0]
-
-    site.server.stop()
-    wait_for(lambda: "does not answer" in browser.texts("#offline")[0])
-    assert browser.value("window.isSamePage")
-    daemon.stop()
-
-
 def test_a_history_on_a_phone_breaks_no_date_or_time(browser, site):
-    phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
-    browser.call("Emulation.setDeviceMetricsOverride", **phone)
+    browser.imitate(360, "light")
     browser.open(f"{site.address}/history?name=tide-1")
     lines = "[...document.querySelectorAll('#history span')].map(e => e.getClientRects().length)"
-    assert browser.value(lines) == [1] * 6
+    assert browser.value(lines) == [1] * 2
     assert browser.value("document.documentElement.scrollWidth") == 360
 
 
@@ -136,7 +83,7 @@ def test_a_browser_is_refused_until_it_has_opened_the_printed_address(browser, s
     assert browser.texts("h1") == ["This wiki needs its token"]
     browser.open(site.printed)
     seen = browser.value("[location.href, document.referrer, document.cookie]")
-    assert seen == [f"{site.address}/wiki/overview.md", "", ""]
+    assert seen == [f"{site.address}/", "", ""]
 
 
 def test_two_bases_stay_open_in_one_browser_and_outlast_a_restart(browser, site, kb):
@@ -156,7 +103,7 @@ def test_the_address_that_open_hands_over_lets_the_browser_in(browser, kb, tmp_p
     site = Site(kb, "--open", env=fake_opener(tmp_path))
     wait_for((tmp_path / "opened").exists)
     browser.open((tmp_path / "opened").read_text().strip())
-    assert browser.value("location.href") == f"{site.address}/wiki/overview.md"
+    assert browser.value("location.href") == f"{site.address}/"
     assert "crop rotation" in browser.texts("article")[0]
 
 

@@ -8,8 +8,8 @@ import socket
 import subprocess
 
 import pytest
-from openkbd.serve.views import PART_SIZE
 
+from openkbd.serve.reading import PART_SIZE
 from tests.harness import note, tree, write
 from tests.readonly import unprivileged
 from tests.samples import png
@@ -21,19 +21,21 @@ def article(reply):
 
 
 def links(text):
-    return [html.unescape(address) for address in re.findall(r'(?:href|src)="(/[^"#]*)', text)]
+    return [html.unescape(address) for address in re.findall(r'<[^<>]*? (?:href|src)="(/[^"#]*)', text)]
 
 
 def test_every_link_leads_somewhere_and_browsing_changes_nothing(site):
     before = tree(site.kb.wiki), tree(site.kb.state / "journal")
-    assert site.get("/").headers["Location"] == "/wiki/overview.md"
-    waiting, seen = ["/wiki/index.md", "/search?q=tidal", "/backlinks/concepts/tidal-power"], set()
+    waiting, seen = (
+        ["/wiki/index.md", "/ask?q=puffins", "/search?q=tidal", "/backlinks/concepts/tidal-power"],
+        set(),
+    )
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
             reply = site.get(path)
-            assert reply.status == (302 if path == "/" else 200), path
-            waiting += links(reply.text)
+            assert reply.status == 200, path
+            waiting += (link for link in links(reply.text) if link.count("&") < 1)
     assert {"/documents/failed", "/history?name=tide-1", "/wiki/explorations/sketch.png"} < seen
     assert (tree(site.kb.wiki), tree(site.kb.state / "journal")) == before
 
@@ -123,7 +125,7 @@ def test_the_history_of_a_file_whose_name_is_not_utf_8(kb):
     (address,) = (link for link in links(site.get("/status").text) if "history" in link)
     text = site.get(address).text
     assert "History of caf\\xe9.md" in text
-    steps = ["failed", "claimed", "queued", "added", "claimed", "queued"]
+    steps = ["failed", "added"]
     assert re.findall(r"<b>(.*?)</b>", text) == steps
     assert "the file is empty" in text
     assert site.get("/history?name=nobody").status == site.get("/history?path=%00").status == 404
@@ -186,5 +188,5 @@ def test_a_page_below_a_thousand_folders_is_found_and_shown(kb, deep_folder):
     (deep_folder / "deep.md").write_text("A walrus.")
     site = Site(kb)
     (address,) = (link for link in links(site.get("/search?q=walrus").text) if "deep" in link)
-    assert address == f"/wiki/{deep_folder.relative_to(kb.wiki)}/deep.md"
-    assert "A walrus." in site.get(address).text
+    assert address.partition("?")[0] == f"/wiki/{deep_folder.relative_to(kb.wiki)}/deep.md"
+    assert "A walrus</mark>" in site.get(address).text

@@ -105,13 +105,13 @@ class Namespace:
         holder = processes.start("unshare", "-Urm", "sh", "-c", "echo ready; exec sleep 600")
         wait_for(lambda: holder.stdout)
         self._pid = holder.pid
-        self._enter = ["nsenter", "-U", "-m", "--preserve-credentials", "-t", holder.pid]
+        self.enter = ["nsenter", "-U", "-m", "--preserve-credentials", "-t", holder.pid]
 
     def run(self, *command):
-        return self._processes.start(*self._enter, *command).wait()
+        return self._processes.start(*self.enter, *command).wait()
 
     def watch(self, kb, *arguments):
-        return _watch(kb, self._enter, arguments)
+        return _watch(kb, self.enter, arguments)
 
     def inside(self, path):
         """Return a path by which the test sees `path` as the namespace does."""
