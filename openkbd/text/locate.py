@@ -6,7 +6,8 @@ from typing import NamedTuple
 LETTER = re.compile(r"[^\W_]")  # only these are compared
 _OTHER = re.compile(r"[\W_]+")
 _LEVELLED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉ⁿ", "0123456789" * 2 + "n")
-_STRETCH = 24  # letters, which seldom occur by chance
+_STRETCH = 12  # letters, which seldom occur by chance
+_GAP = 100  # letters, that the text may have between two
 
 
 class Match(NamedTuple):
@@ -25,19 +26,17 @@ def locate(quote: str, text: str) -> Match | None:
         return None
     if (start := text.find(quote)) >= 0:
         return Match(start, start + len(quote), 1.0)
-    size = min(_STRETCH, max(8, len(quote) // 3))
-    starts = [*range(0, len(quote) - size, size), max(0, len(quote) - size)]
-    stretches = [quote[at : at + size] for at in starts]
+    stretches = [quote[at : at + _STRETCH] for at in range(0, len(quote), _STRETCH)]
     best = Match(0, 0, 0)
     for number, stretch in enumerate(stretches):
-        if (start := text.find(stretch)) < 0:
+        if len(stretch) < _STRETCH or (start := text.find(stretch)) < 0:
             continue
-        end, held, earliest, latest = start + size, 1, start - 2 * len(quote), start + 2 * len(quote)
+        end, held = start + _STRETCH, 1
         for later in stretches[number + 1 :]:
-            if (at := text.find(later, end - size + 1, latest)) >= 0:
-                end, held = at + size, held + 1
+            if (at := text.find(later, end, end + _GAP)) >= 0:
+                end, held = at + len(later), held + 1
         for earlier in reversed(stretches[:number]):
-            if (at := text.rfind(earlier, max(0, earliest), start + size - 1)) >= 0:
+            if (at := text.rfind(earlier, max(0, start - _GAP), start)) >= 0:
                 start, held = at, held + 1
         if (share := min(0.99, held / len(stretches))) > best.share:
             best = Match(start, end, share)

@@ -1,6 +1,5 @@
 """The view as a person meets it, in a real browser."""
 
-
 from tests.harness import note, wait_for, write
 from tests.serve.site import Site, fake_opener
 

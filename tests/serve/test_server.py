@@ -21,7 +21,9 @@ def article(reply):
 
 
 def links(text):
-    return [html.unescape(address) for address in re.findall(r'<[^<>]*? (?:href|src)="(/[^"#]*)', text)]
+    return [
+        html.unescape(address) for address in re.findall(r'<[^<>]*? (?:href|src)="(/[^"#]*)', text)
+    ]
 
 
 def test_every_link_leads_somewhere_and_browsing_changes_nothing(site):
@@ -30,12 +32,16 @@ def test_every_link_leads_somewhere_and_browsing_changes_nothing(site):
         ["/wiki/index.md", "/ask?q=puffins", "/search?q=tidal", "/backlinks/concepts/tidal-power"],
         set(),
     )
+    came_from = dict.fromkeys(waiting)
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)
             reply = site.get(path)
-            assert reply.status == 200, path
-            waiting += (link for link in links(reply.text) if link.count("&") < 1)
+            assert reply.status == 200, (path, came_from[path])
+            text = reply.text if reply.headers.get_content_type() == "text/html" else ""
+            found = [link for link in links(text) if "&" not in link]  # one filter at most
+            came_from |= dict.fromkeys(found, path)
+            waiting += found
     assert {"/documents/failed", "/history?name=tide-1", "/wiki/explorations/sketch.png"} < seen
     assert (tree(site.kb.wiki), tree(site.kb.state / "journal")) == before
 

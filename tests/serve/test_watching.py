@@ -34,9 +34,7 @@ def test_the_status_accounts_for_every_file_and_follows_the_daemon(browser, kb, 
     wait_for(lambda: browser.text("#progress").startswith("2 of 3 done"))
     assert browser.text("#queue td:last-child") == "being read"
     slow.finish()
-    wait_for(
-        lambda: figures(browser) == counts | {"in the wiki": "6", "failed": "1"}
-    )
+    wait_for(lambda: figures(browser) == counts | {"in the wiki": "6", "failed": "1"})
     assert "Next:" in browser.text("#failures")
     assert str(daemon.pid) in browser.text(".owner")
     assert browser.value("[isSamePage, document.activeElement.pathname]") == [

@@ -13,7 +13,7 @@ from tests.harness import OPENKBD, write
 
 from .. import corpus, plots
 from ..checks import require, wait_for
-from . import searching
+from . import browsing, searching
 from .bench import running, timed
 from .daemon import delay
 
@@ -29,7 +29,7 @@ _FAR = 10**6  # past the number of any document of an import
 
 def measure(bench):
     sizes = sorted(bench.options.sizes or bench.size([1000, 10_000, 100_000], [10]))
-    per_document, recoveries = {}, {}
+    per_document, recoveries, pages = {}, {}, {}
     # A cold start would slow the smallest import, and flatter the ratio.
     timed(bench.new_base().start, "add", bench.corpus(bench.size(100, 1)))
     for size in sizes:
@@ -42,7 +42,10 @@ def measure(bench):
             f"{wall:.2f} ms, CPU {owner:.2f} ms in the owner and {workers:.2f} ms in workers; "
             f"{usage.peak_mib:.0f} MiB"
         )
+        if size in (sizes[0], sizes[-1]):
+            pages[size] = browsing.time_pages(bench, kb)
         if size == sizes[-1]:
+            browsing.compare(bench, pages[sizes[0]], pages[size])
             growth = wall / per_document[sizes[0]][0]
             bench.judge("time per document, to the smallest", growth, at_most=1.5)
             bench.judge("peak MiB of the largest process", usage.peak_mib, at_most=300)
