@@ -13,6 +13,7 @@ from flask.typing import ResponseReturnValue
 from openkbd.commands import correct, ingest
 from openkbd.commands.correct import Correction
 from openkbd.commands.ingest import Call
+from openkbd.commands.status import status
 from openkbd.commands.upload import save_upload
 from openkbd.errors import Interrupted, OpenkbdError, UsageError
 from openkbd.kb.faults import unexpected
@@ -141,11 +142,15 @@ def add_views(app: Flask, layout: Layout, actions: Actions) -> None:
     def result(key: str) -> str:
         if (action := actions.by_id.get(key)) is None:
             abort(404, "The server no longer has that result. The status shows how things stand.")
-        return render_template("result.html", action=action, is_done=action.done.is_set())
+        is_done = action.done.is_set()
+        hindrances = [] if is_done else status(layout).alerts
+        return render_template("result.html", action=action, is_done=is_done, hindrances=hindrances)
 
 
 def _text(name: str) -> str:
-    return request.form.get(name, "").strip() or abort(400, f"The field {name} is empty.")
+    if "\0" in (text := request.form.get(name, "").strip()):
+        abort(400, f"The field {name} is not text.")
+    return text or abort(400, f"The field {name} is empty.")
 
 
 def _path() -> str:

@@ -11,6 +11,7 @@ from openkbd.commands.skipped import survey
 from openkbd.commands.status import STATES, DocumentInfo, some_documents, status
 from openkbd.commands.story import story
 from openkbd.commands.table import PARTIAL, WAITING, Choice, Tables
+from openkbd.errors import OpenkbdError
 from openkbd.kb.layout import Layout
 from openkbd.prepare.ignore import IGNORED
 from openkbd.serve.paging import ROWS, fields, offset, pages_of
@@ -71,6 +72,8 @@ def add_views(app: Flask, layout: Layout) -> None:
     @app.get("/documents/<any(skipped, unread):kind>")
     def files(kind: str) -> str:
         found = getattr(latest, kind) if (latest := folders.get()) else None
+        if found is None and folders.fault:
+            raise OpenkbdError(folders.fault)
         shown = {"files": found and found[offset() :][:ROWS], **pages_of(len(found or ()))}
         return render_template("files.html", kind=kind, total=len(found or ()), **shown)
 

@@ -1,6 +1,8 @@
 """`serve --allow-changes`."""
 
 import io
+import os
+import signal
 import tempfile
 
 import pytest
@@ -97,6 +99,26 @@ def test_a_change_needs_the_flag_the_token_our_origin_and_a_yes(kb):
 
     reply = site.post("/do/remove", f"{form}&confirm=yes", **bearer)
     wait_for(lambda: "<b>removed</b>" in site.get(reply.headers["Location"]).text)
+
+
+def test_a_change_waits_for_a_suspended_daemon_says_so_and_outlasts_ctrl_c(kb):
+    kb.run("add", write_notes(kb.raw, 1))
+    daemon = kb.watch()
+    quick = "from openkbd.kb import pulse; pulse.STALL_SECONDS = 1"
+    hook = write(kb.root.parent / "hook", {"sitecustomize.py": quick})
+    path = os.pathsep.join(filter(None, (str(hook), os.environ.get("PYTHONPATH"))))
+    site = Site(kb, "--allow-changes", env={"PYTHONPATH": path})
+    bearer = {"Authorization": f"Bearer {site.token}"}
+    assert site.post("/do/set", f"path={kb.raw}/note-0000.md&title=%00", **bearer).status == 400
+    os.kill(daemon.pid, signal.SIGSTOP)
+    try:
+        reply = site.post("/do/remove", f"path={kb.raw}/note-0000.md&confirm=yes", **bearer)
+        wait_for(lambda: "no sign of life" in site.get(reply.headers["Location"]).text)
+        os.kill(site.server.pid, signal.SIGINT)
+        wait_for(lambda: site.server.popen.poll() is not None)
+    finally:
+        os.kill(daemon.pid, signal.SIGCONT)
+    wait_for(lambda: not kb.has("summaries/note-0000"))
 
 
 def test_an_upload_stays_in_raw_and_replaces_nothing(kb, docs):

@@ -1,13 +1,17 @@
 """The status and the histories tell the truth."""
 
+import itertools
 import os
 import re
 import signal
+import threading
+from types import SimpleNamespace
 
 import pytest
 
 from openkbd.kb import pulse
 from openkbd.kb.layout import Layout
+from openkbd.serve import recent
 from tests.harness import SlowFile, note, wait_for, write, write_notes
 from tests.model_server import MODEL, failure
 from tests.serve.site import Site
@@ -62,6 +66,27 @@ def test_a_daemon_that_hangs_is_told_from_one_that_idles(kb, monkeypatch):
     wait_for(lambda: "no sign of life" in "".join(status(Layout(kb.root)).alerts))
     os.kill(daemon.pid, signal.SIGCONT)
     wait_for(lambda: not status(Layout(kb.root)).is_stalled)
+
+
+def test_a_list_of_files_says_why_it_cannot_be_made(kb):
+    kb.run("init")
+    site = Site(kb)
+    wait_for(lambda: "There are none" in site.get("/documents/skipped").text)
+    write(kb.root, {"openkbd.toml": "= ="})
+    wait_for(lambda: "openkbd.toml" in site.get("/documents/skipped").text)
+
+
+def test_a_costly_count_is_not_shown_long_after_it_was_made(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now, thread_time=itertools.count().__next__)
+    monkeypatch.setattr(recent, "time", clock)
+    now, may_end = 0, threading.Semaphore()
+    counts = recent.Recent(lambda: may_end.acquire() and f"made at {now}")
+    assert wait_for(counts.get) == "made at 0"
+    counts._thread.join()
+    now = 3600
+    assert counts.get() is None
+    may_end.release()
+    assert wait_for(counts.get) == "made at 3600"
 
 
 def test_after_a_kill_it_offers_one_command(kb, tmp_path):
