@@ -24,7 +24,9 @@ _LONGEST_FORMULA = 2000  # characters
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]]*)?\][+-]? *")
 _ALARMING = ("warning", "caution", "attention", "danger", "error", "failure", "bug")
 _TASK = re.compile(r"\[([ xX])\] ")
-_HIGHLIGHT = re.compile(r"(?<![=\w])==(?=[^\s=])([^\n]{1,1000}?)(?<=[^\s=])==(?!=)")
+_HIGHLIGHT_OPENS = re.compile(r"(?<![=\w])==(?=[^\s=])")
+_HIGHLIGHT_CLOSES = re.compile(r"(?<=[^\s=])==(?!=)")
+_LONGEST_HIGHLIGHT = 1000
 
 
 def extensions(markdown: MarkdownIt) -> None:
@@ -32,7 +34,7 @@ def extensions(markdown: MarkdownIt) -> None:
     footnote_plugin(markdown, inline=False, move_to_end=False)
     markdown.inline.ruler.before("link", "formula", _formula)
     markdown.core.ruler.before("inline", "callouts", _callouts)
-    markdown.core.ruler.before("text_join", "highlights", _highlights)
+    markdown.inline.ruler.before("link", "highlight", _highlight)
     markdown.add_render_rule("footnote_ref", _footnote_mark)
     markdown.add_render_rule("footnote_reference_open", _footnote)
     markdown.add_render_rule("footnote_reference_close", lambda *_: "</div>\n")
@@ -79,11 +81,23 @@ def _callouts(state: StateCore) -> None:
             text.content = ("☐ " if found[1] == " " else "☒ ") + text.content[found.end() :]
 
 
-def _highlights(state: StateCore) -> None:
-    for token in (child for parent in state.tokens for child in parent.children or ()):
-        if token.type == "text" and _HIGHLIGHT.search(token.content):
-            token.type = "html_inline"
-            token.content = _HIGHLIGHT.sub(r"<mark>\1</mark>", html.escape(token.content))
+def _highlight(state: StateInline, silent: bool) -> bool:
+    """It may hold links and emphasis, and does not end inside one of them or in code."""
+    start, limit = state.pos, state.posMax
+    if silent or not _HIGHLIGHT_OPENS.match(state.src, start, limit):
+        return False
+    state.pos += 2
+    while not _HIGHLIGHT_CLOSES.match(state.src, state.pos, limit):
+        if state.pos >= min(limit, start + _LONGEST_HIGHLIGHT):
+            state.pos = start
+            return False
+        state.md.inline.skipToken(state)
+    end, state.posMax, state.pos = state.pos, state.pos, start + 2
+    state.push("mark_open", "mark", 1)
+    state.md.inline.tokenize(state)
+    state.push("mark_close", "mark", -1)
+    state.pos, state.posMax = end + 2, limit
+    return True
 
 
 def _footnote_mark(_: Any, tokens: Sequence[Token], at: int, _options: Any, env: Any) -> str:

@@ -41,5 +41,5 @@ def _hit_url(hit: Hit) -> str:
     cuts = [0, *(cut.end() for cut in _SENTENCE_END.finditer(hit.snippet)), len(hit.snippet)]
     start = max(cut for cut in cuts if cut <= first)
     end = min((cut for cut in cuts if cut >= last), default=len(hit.snippet))
-    is_clear = end - start >= _SHORTEST_QUOTE
-    return quote_url(hit.page, hit.snippet[start:end], "" if is_clear else hit.snippet[:start])
+    before = "" if end - start >= _SHORTEST_QUOTE else hit.snippet[:start]
+    return quote_url(hit.page, hit.snippet[start:end], before, hit.snippet[first:last])

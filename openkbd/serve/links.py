@@ -6,7 +6,7 @@ import re
 from urllib.parse import quote, quote_plus, unquote
 
 from openkbd.commands.view import PageView
-from openkbd.kb.layout import DOCUMENT_KINDS, SUMMARY, image_type, kind_of
+from openkbd.kb.layout import DOCUMENT_KINDS, SUMMARY, TOPICS, image_type, kind_of
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.links.documents import file_handle, place
 from openkbd.links.resolve import bare, beside, is_searched, nearest, spelt_out
@@ -31,11 +31,12 @@ def file_url(file: str) -> str:
     return f"/wiki/{quote(file)}"
 
 
-def quote_url(page: str, words: str, before: str = "") -> str:
-    """It opens at these words, highlighted."""
+def quote_url(page: str, words: str, before: str = "", core: str = "") -> str:
+    """It opens at these words, highlighted; or at their `core`, if the page has them apart."""
     lead = before and before[-_LONGEST_LEAD:] + _QUOTE_STARTS
     wanted = without_marks(lead + " ".join(words.split())[:_LONGEST_QUOTE])
-    return page_url(page) + (f"?quote={quote_plus(wanted)}#{QUOTE_ID}" if words.strip() else "")
+    query = f"quote={quote_plus(wanted)}" + (core and f"&core={quote_plus(core)}")
+    return page_url(page) + (f"?{query}#{QUOTE_ID}" if words.strip() else "")
 
 
 def split_quote(wanted: str) -> tuple[str, str]:
@@ -56,6 +57,8 @@ def history_url(path: str) -> str:
 
 
 def kind_label(page: str) -> str:
+    if page.startswith(f"{TOPICS}/"):
+        return "topic"
     return kind.label if (kind := kind_of(page)) else "page"
 
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from flask import request
 
 ROWS = 200
+_OF_A_PLACE = ("part", "at", "quote", "core")
 
 
 def wanted_part() -> int:
@@ -28,6 +29,6 @@ def fields() -> dict[str, str]:
 
 def address(path: str = "", /, **changes: object) -> str:
     """Return this address with other fields, at its first part unless one is given."""
-    kept = {name: value for name, value in fields().items() if name not in ("part", "at", "quote")}
+    kept = {name: value for name, value in fields().items() if name not in _OF_A_PLACE}
     chosen = {name: os.fsencode(str(value)) for name, value in (kept | changes).items() if value}
     return f"{path or quote(request.path)}?{urlencode(chosen)}".removesuffix("?")

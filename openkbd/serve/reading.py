@@ -26,6 +26,7 @@ from openkbd.wiki.index import INDEX
 PART_SIZE = 300_000  # characters, which take about half a second to render
 SHOWN_BACKLINKS = 12
 SHOWN_CHANGES = 8
+_LONGEST_QUOTE = 2000  # characters; the cost of finding one grows with their square
 _KNOWN_BACKLINKS = 200  # to the picture
 # An SVG file that is opened by itself is a document, and could hold script.
 _INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -38,7 +39,7 @@ def add_views(app: Flask, layout: Layout) -> None:
     wiki_files = WikiFiles(layout)
 
     def view(page: str) -> PageView | None:
-        anchor, quote = request.args.get("at", ""), request.args.get("quote", "")
+        anchor, quote = request.args.get("at", ""), _quote()
         bounds = {"size": PART_SIZE, "most_backlinks": _KNOWN_BACKLINKS}
         return view_page(layout, page, wanted_part(), anchor=anchor, quote=quote, **bounds)
 
@@ -108,11 +109,15 @@ def add_views(app: Flask, layout: Layout) -> None:
         return render_template("list.html", title=f"Links to {page}", **shown)
 
 
+def _quote() -> str:
+    return request.args.get("quote", "")[:_LONGEST_QUOTE]
+
+
 def _article(wiki_files: WikiFiles, page: str, view: PageView) -> dict[str, Any]:
     is_index = page.partition("/")[0] == INDEX
     text = view.text.replace("]] (short) —", "]] —") if is_index else view.text  # OpenKB's mark
     body = article.render(text, Addresses(wiki_files, view, PART_SIZE), view.footnotes)
-    marked = highlight(body, quote) if (quote := request.args.get("quote")) else None
+    marked = highlight(body, quote, request.args.get("core", "")) if (quote := _quote()) else None
     return {
         "page": page,
         "view": view,

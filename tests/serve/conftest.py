@@ -57,7 +57,7 @@ GUIDE = """Read [[manual#Knots & hitches why?]], [this](manual.md#knots--hitches
 LONG = "[[#Long#Late]]\n\n" + f"<!-- {'-' * 1000} -->\n\n" * 310 + "## Late\n"
 NOTED = """# Noted
 
-A claim.[^a] A class [^b-z], ==this==, [there](#Old_Place) and [a site][ref].
+A claim.[^a] A class [^b-z], ==this *very* `==` one==, [there](#Old_Place) and [a site][ref].
 
 > [!warning] Mind the step
 > It is *steep*.

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from openkbd.serve.reading import PART_SIZE
+from openkbd.text.locate import letters, locate
 from tests.harness import write
 from tests.samples import text_pdf
 from tests.serve.site import Site
@@ -51,6 +52,41 @@ def test_a_hit_opens_in_any_part_where_a_table_goes_on(browser, kb):
     assert (browser.texts("mark"), browser.text(".pager span")) == ([], "Part 1 of 2")
 
 
+def test_a_snippet_that_the_page_has_only_in_pieces_opens_at_the_matched_word(browser, site):
+    browser.open(f"{site.address}/search?q=puffins")
+    assert "core=Puffins" in browser.value("document.querySelector('.hit a').href")
+    page = f"{site.address}/wiki/sources/birds.md?core=Puffins&quote="
+    for quote, marked in (
+        ("Puffins+nest+in+burrows", "Puffins nest in burrows"),
+        ("Gulls+eat+nearly+anything,+and+some+more+than+that.+Puffins", "Puffins"),
+    ):
+        browser.open(page + quote)
+        assert browser.texts("mark") == [marked]
+
+
+def test_a_quote_is_told_from_an_earlier_sentence_that_is_much_the_same():
+    first = "Give the name of the boat or its number. " + "Dry. " * 40 + "Then wait for the tide. "
+    text = letters(first + "Dry. " * 40 + "Give the name of the boat or its number[1]. Then wait.")
+    match = locate(letters("Give the name of the boat or its number. Then wait."), text)
+    assert match.start > len(letters(first))
+
+
+def test_neighbours_are_joined_by_lines_and_a_phones_table_has_one_row_of_heads(browser, site):
+    browser.open(f"{site.address}/wiki/concepts/salt-marsh.md")
+    assert browser.value("document.querySelector('#neighbours .line').getBBox().width")
+    browser.imitate(390, "light")
+    browser.open(f"{site.address}/documents")
+    assert browser.value("new Set([...documents.rows[0].cells].map(e => e.offsetTop)).size") == 1
+
+
+@pytest.mark.parametrize(
+    "path", [".md", "concepts/", "concepts/.md", "%00.md", "x" * 5000], ids=len
+)
+def test_an_odd_address_gets_a_clear_page(site, path):
+    reply = site.get(f"/wiki/{path}")
+    assert (reply.status, "No such page" in reply.text) == (404, True)
+
+
 def test_a_document_shows_its_fields_contents_and_links(browser, site):
     browser.open(f"{site.address}/wiki/sources/1999.md")
     assert "Date 1999-03-04 By Ann Lee Tags lease" in browser.text("#fields :is(dt, dd)")
@@ -63,12 +99,17 @@ def test_a_document_shows_its_fields_contents_and_links(browser, site):
 
 def test_footnotes_callouts_tasks_and_anchors(browser, site):
     browser.open(f"{site.address}/wiki/explorations/noted.md")
-    assert browser.text("article > p").startswith("A claim.[a] A class [^b-z], this, there and")
+    assert browser.text("article > p").startswith(
+        "A claim.[a] A class [^b-z], this very == one, there"
+    )
     assert (browser.text(".alarming .title"), browser.text(".callout em")) == (
         "Mind the step",
         "steep",
     )
-    assert (browser.text("article li"), browser.text("article mark")) == ("☒ done", "this")
+    assert (browser.text("article li"), browser.text("article mark")) == (
+        "☒ done",
+        "this very == one",
+    )
     for link, target in (("sup a", "Its proof"), ("a[href*=old]", "")):
         browser.value(f"document.querySelector('article {link}').click()")
         assert target in browser.texts(":target")[0]
