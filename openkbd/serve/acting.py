@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from flask import Flask, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from openkbd.commands import correct, ingest
 from openkbd.commands.correct import Correction
@@ -17,12 +18,15 @@ from openkbd.commands.status import status
 from openkbd.commands.upload import save_upload
 from openkbd.errors import Interrupted, OpenkbdError, UsageError
 from openkbd.kb.faults import unexpected
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import Layout, image_type
+from openkbd.kb.settings import load_settings
+from openkbd.prepare.convert import is_photo
 from openkbd.protocol.report import RunReport
 from openkbd.serve.paging import fields
 from openkbd.stop import Stop
 
 PATIENCE_SECONDS = 2.0  # before the page of its result opens, to wait there
+MOST_FILES = 1000  # of one upload
 _KEPT = 100  # results
 
 Command = Callable[[Call], RunReport | Correction]
@@ -127,16 +131,27 @@ def add_views(app: Flask, layout: Layout, actions: Actions) -> None:
 
     @app.post("/do/upload")
     def upload() -> ResponseReturnValue:
+        reads_photos = load_settings(layout).ocr_pictures
+        try:
+            files = request.files.getlist("files")
+        except RequestEntityTooLarge:
+            abort(413, f"At most {MOST_FILES:,} files can be added at once. Put them in a zip.")
         saved: list[Path] = []
         problems = []
-        for file in filter(None, request.files.getlist("files")):
+        for file in filter(None, files):
             try:
                 saved.append(save_upload(layout, file.filename or "", file.stream))
             except UsageError as error:
                 problems.append(str(error))
         if not saved:
             return start("Add files", None, *problems or ["no file was chosen"])
-        return start("Add files", lambda call: ingest.add(call, saved), *problems)
+        # As in a folder, pictures that come with documents are for those to show.
+        named = [p for p in saved if not image_type(p.name) or (reads_photos and is_photo(p.name))]
+        named = named or [path for path in saved if is_photo(path.name)]
+        if pictures := ", ".join(path.name for path in saved if path not in named):
+            problems.append(f"saved for documents to show, and not read: {pictures}")
+        command = (lambda call: ingest.add(call, named)) if named else None
+        return start("Add files", command, *problems)
 
     @app.get("/result/<key>")
     def result(key: str) -> str:

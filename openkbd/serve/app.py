@@ -32,6 +32,7 @@ def create_app(layout: Layout, admission: Admission, actions: acting.Actions | N
     """Without `actions`, it changes nothing."""
     app = Flask(__name__)
     app.config["TRUSTED_HOSTS"] = HOSTS
+    app.config["MAX_FORM_PARTS"] = acting.MOST_FILES
     app.jinja_options = {"finalize": _encodable, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(
         base_name=layout.root.name,

@@ -88,7 +88,8 @@ def _highlight(state: StateInline, silent: bool) -> bool:
         return False
     state.pos += 2
     while not _HIGHLIGHT_CLOSES.match(state.src, state.pos, limit):
-        if state.pos >= min(limit, start + _LONGEST_HIGHLIGHT):
+        is_too_long = state.pos >= min(limit, start + _LONGEST_HIGHLIGHT)
+        if is_too_long or _HIGHLIGHT_OPENS.match(state.src, state.pos, limit):  # so it is linear
             state.pos = start
             return False
         state.md.inline.skipToken(state)

@@ -1,6 +1,7 @@
 """The addresses that show the work: the status, the documents and their histories."""
 
 import os
+import re
 import shlex
 import time
 
@@ -10,8 +11,8 @@ from markupsafe import Markup
 from openkbd.commands.skipped import survey
 from openkbd.commands.status import STATES, DocumentInfo, some_documents, status
 from openkbd.commands.story import story
-from openkbd.commands.table import PARTIAL, WAITING, Choice, Tables
-from openkbd.errors import OpenkbdError
+from openkbd.commands.table import PARTIAL, WAITING, Choice, Table, Tables
+from openkbd.errors import OpenkbdError, UsageError
 from openkbd.kb.layout import Layout
 from openkbd.prepare.ignore import IGNORED
 from openkbd.serve.paging import ROWS, fields, offset, pages_of
@@ -36,6 +37,8 @@ _EXPLANATIONS = {
     "removed": ("it was taken out", "to bring it back, name the file to `openkbd add`"),
 }
 _FOR_A_WARNING = "compare its page with the original"
+# A path that a command quotes for the shell may hold a backtick.
+_CODE = re.compile(r"""`(openkbd (?:'[^']*+'|"'"|[^`'])*+|[^`]*+)`""")
 
 
 def add_views(app: Flask, layout: Layout) -> None:
@@ -43,8 +46,9 @@ def add_views(app: Flask, layout: Layout) -> None:
 
     def with_commands(text: str) -> Markup:
         """A command names its base, since a terminal may be anywhere."""
-        whole = text.replace("`openkbd ", f"`openkbd --kb-dir {shlex.quote(str(layout.root))} ")
-        parts = whole.encode(errors="backslashreplace").decode().split("`")
+        parts, named = _CODE.split(text), f"openkbd --kb-dir {shlex.quote(str(layout.root))} "
+        parts[1::2] = [re.sub("^openkbd ", lambda _: named, code) for code in parts[1::2]]
+        parts = [part.encode(errors="backslashreplace").decode() for part in parts]
         forms = (Markup("{}"), Markup("<code>{}</code>"))
         return Markup().join(forms[number % 2].format(part) for number, part in enumerate(parts))
 
@@ -65,7 +69,10 @@ def add_views(app: Flask, layout: Layout) -> None:
             k: v.strip() for k, v in fields().items() if k in Choice._fields
         }
         choice = Choice(**given)
-        table = tables.table(choice, TABLE_ROWS, offset(TABLE_ROWS))
+        try:
+            table = tables.table(choice, TABLE_ROWS, offset(TABLE_ROWS))
+        except UsageError as error:  # the form stays, so that a mistyped date can be mended
+            table = Table(0, [], {}, [str(error)])
         shown = {"table": table, "choice": choice, **pages_of(table.total, TABLE_ROWS)}
         return render_template("documents.html", **shown)
 

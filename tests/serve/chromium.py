@@ -70,14 +70,13 @@ class Chromium:
     def submit(self, selector):
         self._leave(lambda: self.value(f"document.querySelector({selector!r}).click()"))
 
-    def drop(self, *files):
+    def drag(self, *files):
         data = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            self.call("Input.dispatchDragEvent", type=kind, x=100, y=200, data=data)
 
-        def drag():
-            for kind in ("dragEnter", "dragOver", "drop"):
-                self.call("Input.dispatchDragEvent", type=kind, x=100, y=200, data=data)
-
-        self._leave(drag)
+    def drop(self, *files):
+        self._leave(lambda: self.drag(*files))
 
     def imitate(self, width, scheme):
         screen = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": width < 500}

@@ -12,6 +12,7 @@ from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES
 from tests.harness import note, tree, wait_for, write, write_notes
+from tests.samples import png
 from tests.serve.site import Site
 
 
@@ -24,11 +25,8 @@ def result(browser):
     return wait_for(lambda: "under way" not in (text := browser.text("main")) and text)
 
 
-@pytest.mark.parametrize("has_daemon", [False, True], ids=["alone", "beside the daemon"])
-def test_a_person_corrects_removes_retries_and_drops_files(browser, kb, docs, has_daemon):
+def test_a_person_corrects_removes_retries_and_drops_files(browser, kb, docs):
     kb.run("add", write(write_notes(kb.raw, 14), {"bad.md": ""}), expect=1)
-    if has_daemon:
-        kb.watch()
     site = Site(kb, "--allow-changes")
 
     def visit(path):
@@ -44,6 +42,16 @@ def test_a_person_corrects_removes_retries_and_drops_files(browser, kb, docs, ha
     browser.click("#result a")
     assert (browser.text("h1"), kb.has("concepts/seed-bank")) == ("Crop rotation", False)
 
+    write(alone := docs.parent / "alone", {"map.md": "A map: ![](map.png)", "map.png": png()})
+    visit("status")
+    browser.drag(alone)
+    wait_for(lambda: "folder" in browser.value("upload.elements.files.validationMessage"))
+    browser.drop(*alone.iterdir())
+    assert "not read: map.png Done." in result(browser)
+    assert ("![](" in kb.page("sources/map"), "map.png" in kb.states()) == (True, False)
+
+    kb.watch()  # which does the rest of the work
+    visit("wiki/concepts/crop-rotation.md")
     browser.fill("select", "note-0001")
     act(browser, "[action$=hide] button")
     assert "note-0001" not in kb.page("concepts/crop-rotation")
@@ -65,6 +73,7 @@ def test_a_person_corrects_removes_retries_and_drops_files(browser, kb, docs, ha
 
     visit("documents/failed")
     assert "failed: the file is empty" in act(browser, "[action$=retry] button")
+    assert browser.text("#result") == "1 of 1 failed."
 
     before = tree(kb.raw)
     write(docs, {"note-0002.md": note(50), "note-0003.md": note(3), "a.exe": "MZ"})
@@ -95,6 +104,9 @@ def test_a_change_needs_the_flag_the_token_our_origin_and_a_yes(kb):
     assert site.get(f"/do/remove?{form}&confirm=yes").status == 405
     too_long = {"Content-Length": str(2 * MAX_FILE_BYTES)}
     assert site.post("/do/upload", None, **bearer, **too_long).status == 413
+    part = '--x\r\nContent-Disposition: form-data; name=files; filename="a.md"\r\n\r\nA\r\n'
+    kind = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert "1,000 files" in site.post("/do/upload", f"{part * 1001}--x--", **bearer, **kind).text
     assert kb.has("summaries/note-0000")
 
     reply = site.post("/do/remove", f"{form}&confirm=yes", **bearer)

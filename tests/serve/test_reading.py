@@ -3,7 +3,9 @@
 import os
 
 import pytest
+from markdown_it import MarkdownIt
 
+from openkbd.serve.extensions import extensions
 from openkbd.serve.reading import PART_SIZE
 from openkbd.text.locate import letters, locate
 from tests.harness import write
@@ -79,6 +81,23 @@ def test_neighbours_are_joined_by_lines_and_a_phones_table_has_one_row_of_heads(
     assert browser.value("new Set([...documents.rows[0].cells].map(e => e.offsetTop)).size") == 1
 
 
+def test_a_long_documents_details_are_one_tap_away_on_a_phone(browser, site):
+    link = "document.querySelector('.about .narrow')"
+    browser.open(f"{site.address}/wiki/sources/manual.md")
+    assert browser.value(f"{link}.offsetHeight") == 0
+    browser.imitate(390, "light")
+    assert browser.value(f"{link}.offsetHeight")
+    assert browser.value(f"{link}.click(); contents.getBoundingClientRect().top < innerHeight")
+
+
+def test_highlights_that_never_close_cost_a_step_each(monkeypatch):
+    markdown, steps = MarkdownIt().use(extensions), []
+    skip = markdown.inline.skipToken
+    monkeypatch.setattr(markdown.inline, "skipToken", lambda state: steps.append(skip(state)))
+    assert markdown.renderInline("==a " * 500 + "==b==").endswith("==a <mark>b</mark>")
+    assert len(steps) < 1000
+
+
 @pytest.mark.parametrize(
     "path", [".md", "concepts/", "concepts/.md", "%00.md", "x" * 5000], ids=len
 )
@@ -138,7 +157,9 @@ def test_the_table_sorts_filters_and_counts_and_its_address_holds_the_choice(bro
     for path, name in (("?format=PDF", "birds.pdf"), ("/failed", "empty <i>.md")):
         browser.open(f"{site.address}/documents{path}")
         assert (name in browser.text("td.by-title"), browser.text("#total")) == (True, "1")
-    assert "no clear date" in site.get("/documents?since=soon").text
+    browser.open(f"{site.address}/documents?since=soon")
+    assert "no clear date" in browser.text(".alert")
+    assert browser.value("document.querySelector('[name=since]').value") == "soon"
     assert "Part 9" not in site.get("/documents?part=9").text
 
 

@@ -1,8 +1,10 @@
 """The status and the histories tell the truth."""
 
+import html
 import itertools
 import os
 import re
+import shlex
 import signal
 import threading
 from types import SimpleNamespace
@@ -68,9 +70,12 @@ def test_a_daemon_that_hangs_is_told_from_one_that_idles(kb, monkeypatch):
     wait_for(lambda: not status(Layout(kb.root)).is_stalled)
 
 
-def test_a_list_of_files_says_why_it_cannot_be_made(kb):
+def test_a_list_of_files_gives_whole_commands_or_says_why_it_cannot_be_made(kb):
     kb.run("init")
+    write(kb.raw, {(name := "it's `a`; b.md"): note(0)})
     site = Site(kb)
+    code = wait_for(lambda: re.search("<code>(.*?)</code>", site.get("/documents/unread").text))
+    assert shlex.split(html.unescape(code[1]))[-2:] == ["add", str(kb.raw / name)]
     wait_for(lambda: "There are none" in site.get("/documents/skipped").text)
     write(kb.root, {"openkbd.toml": "= ="})
     wait_for(lambda: "openkbd.toml" in site.get("/documents/skipped").text)

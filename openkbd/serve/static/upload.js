@@ -1,4 +1,4 @@
-// Lets files be dropped on a page that has the form for them, and refuses too many bytes at once.
+// Lets files be dropped on a page that has the form for them, and refuses what cannot be sent.
 "use strict";
 
 const upload = document.getElementById("upload");
@@ -18,6 +18,12 @@ if (upload) {
   document.addEventListener("drop", (event) => {
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
+    // A browser would leave for its own error page, as if the server were down.
+    if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+      input.setCustomValidity("A folder cannot be dropped. Drop its files, or a zip of it.");
+      input.reportValidity();
+      return;
+    }
     input.files = event.dataTransfer.files;
     check();
     upload.requestSubmit();
