@@ -20,6 +20,11 @@ class Call:
         self.fields = body["response_format"]["json_schema"]["schema"]["properties"]
         self.is_overview = "paragraphs" in self.fields
 
+    @property
+    def tokens(self):
+        """The prompt's, counted as Qwen does: a word is one, and so is each digit or sign."""
+        return len(re.findall(r" ?[A-Za-z]{1,8}|.", self.system + self.prompt, re.DOTALL))
+
     def answer(self):
         """Return what a good model would say."""
         sentences = re.findall(r"[A-Z][^.#\n]+\.", self.material)
@@ -44,10 +49,11 @@ class Call:
         }
 
 
-def completion(content, finish_reason="stop"):
+def completion(content, finish_reason="stop", usage=(100, 10)):
     text = content if isinstance(content, str) else json.dumps(content)
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-    return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+    counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1]}
+    return 200, {}, {"choices": [choice], "usage": counts}
 
 
 def failure(status, message="no", **headers):

@@ -24,6 +24,7 @@ from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
 from openkbd.protocol.events import Settled, Writing
 from openkbd.stop import Stop
+from openkbd.text.tokens import cut_to
 
 AHEAD = 256  # asked for and not yet published
 LINGER_SECONDS = 2.0  # for others to share the transaction
@@ -154,8 +155,9 @@ def _question(prompt_settings: PromptSettings, subject: _Subject) -> Question[Ov
     """Ask for paragraphs that cite their sources."""
     # Models attend least to the middle of a prompt, so the weakest evidence goes there.
     rows = [*subject.sources[0::2], *reversed(subject.sources[1::2])]
-    share = min(_EVIDENCE_BYTES, prompt_settings.room // len(rows) - 8)
-    texts = (row.text.encode()[:share].decode(errors="ignore") for row in rows)
+    share = prompt_settings.room // len(rows) - 8
+    texts = (row.text.encode()[:_EVIDENCE_BYTES].decode(errors="ignore") for row in rows)
+    texts = (cut_to(text, share) for text in texts)
     material = "\n".join(f"[{n}] {text}" for n, text in enumerate(texts, 1))
     task = (
         f"Write the overview of a page on this subject: {subject.label}. Use the numbered "

@@ -19,22 +19,22 @@ def write_answer(
     layout: Layout, settings: Settings, question: str, evidence: list[Evidence], limit: int | None
 ) -> Prose:
     assert settings.model is not None
-    model = Model(settings.model, settings, layout)
     budgets = {
         "--token-budget": Budget(limit),
         "`daily_token_budget`": Budget(settings.daily_token_budget, _spent_today(layout)),
     }
-
-    def pay(tokens: int) -> None:
-        for name, budget in budgets.items():
-            if not budget.reserve(tokens):
-                raise OverBudget(
-                    f"this answer needs about {tokens:,} tokens, more than {name} leaves; "
-                    "raise that, or lower --limit"
-                )
-
+    name, budget = min(budgets.items(), key=lambda item: item[1].limit - item[1].spent)
+    before = budget.spent
+    model = Model(settings.model, settings, layout, budget)
     try:
-        return model.ask(answer_question(model.prompt_settings, question, evidence), pay)
+        asked = answer_question(model.prompt_settings, question, evidence)
+        return model.ask(asked, budget.overdraw)
+    except OverBudget:
+        left = max(0, budget.limit - before)
+        raise OverBudget(
+            f"this answer needs more than {name} leaves ({left:,} tokens); "
+            "raise that, or lower --limit"
+        ) from None
     finally:
         if (used := model.take_tally()).calls:
             counts = (used.calls, used.prompt_tokens, used.reply_tokens)

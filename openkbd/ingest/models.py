@@ -31,7 +31,7 @@ class Models:
             width = options.model_concurrency if options.model else None
             try:
                 settings = load_settings(self._layout, model=name, model_concurrency=width)
-                self._models[name] = Model(name, settings, self._layout)
+                self._models[name] = Model(name, settings, self._layout, self.budget)
             except OSError as error:
                 raise Blocked(f"cannot read {error.filename}: {describe(error)}") from None
         return self._models[name]

@@ -22,6 +22,7 @@ Template = Annotated[str, Meta(pattern=r"^https?://[^/\s{]+/\S*\{id\}\S*$")]
 ENTITY_TYPES = ("person", "organization", "place", "product", "work", "event", "other")
 SETTLE_SECONDS = 0.2
 MODEL_SETTLE_SECONDS = 2.0  # each version that is taken costs a call
+OLLAMA = ("ollama", "ollama_chat")  # the prefixes of its models' names
 
 _CLUSTER_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
@@ -32,6 +33,10 @@ _FROM_OPENKB = {
     "concurrency": "model_concurrency",
     "timeout": "model_timeout",
 }
+
+
+def is_ollama(model: str | None) -> bool:
+    return (model or "").startswith(tuple(f"{prefix}/" for prefix in OLLAMA))
 
 
 def usable_cores() -> int:
@@ -122,7 +127,10 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     config = read_openkb_config(layout)
     adopted = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
     _check(adopted, str(layout.path(OPENKB_CONFIG)))
-    return _check({"settle": MODEL_SETTLE_SECONDS} | adopted | stored | given, None)
+    usual = {"settle": MODEL_SETTLE_SECONDS}
+    if is_ollama(settings.model):  # it serves one call at a time, and a queued one would time out
+        usual["model_concurrency"] = 1
+    return _check(usual | adopted | stored | given, None)
 
 
 def read_openkb_config(layout: Layout) -> dict[str, Any]:

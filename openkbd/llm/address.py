@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from openkbd.errors import Blocked, describe
+from openkbd.kb.settings import OLLAMA
 
 
 class _Provider(NamedTuple):
@@ -32,6 +33,7 @@ _PROVIDERS = {
     "vllm": _VLLM,
     "hosted_vllm": _VLLM,
 }
+_LOCAL = (*OLLAMA, "llamacpp", "vllm", "hosted_vllm", "lm_studio", "llamafile")
 _ANY_KEY = "LLM_API_KEY"
 _SHORTEST_SECRET = 8  # a shorter key, such as "none", is a word that local servers ask for
 
@@ -41,6 +43,7 @@ class Address(Struct, frozen=True):
     url: str | None
     key: str | None
     key_variable: str
+    provider: str
     needs_litellm: bool = False
 
     def __repr__(self) -> str:
@@ -51,13 +54,14 @@ class Address(Struct, frozen=True):
         """A URL may hold a password, so messages show only this much of it."""
         return urlsplit(self.url).netloc.rpartition("@")[2] if self.url else self.model
 
+    @property
+    def is_local(self) -> bool:
+        """It is a kind of server that people run themselves."""
+        return self.provider in _LOCAL
+
     def scrub(self, text: str) -> str:
         key = self.key or ""
         return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
-
-
-def is_ollama(name: str) -> bool:
-    return _PROVIDERS.get(name.partition("/")[0]) is _OLLAMA
 
 
 def resolve(name: str, env_file: Path | None) -> Address:
@@ -72,7 +76,7 @@ def resolve(name: str, env_file: Path | None) -> Address:
     if provider is None:
         names = (f"{prefix.upper()}_API_BASE", f"{prefix.upper()}_BASE_URL")
         url = next(filter(None, map(variables.get, names)), None)
-        return Address(name, url, key, key_variable, needs_litellm=True)
+        return Address(name, url, key, key_variable, prefix, needs_litellm=True)
 
     named = next(filter(variables.__contains__, provider.url_variables), None)
     url = variables[named].rstrip("/") if named else provider.url
@@ -82,7 +86,7 @@ def resolve(name: str, env_file: Path | None) -> Address:
         url = url.removesuffix("/v1") + "/v1"
     if key is None and named is None and url.startswith("https:"):
         raise Blocked(f"{name} needs a key; set {key_variable} here or in the base's .env")
-    return Address(model, url, key, key_variable)
+    return Address(model, url, key, key_variable, prefix)
 
 
 def _read(env_file: Path | None) -> dict[str, str]:

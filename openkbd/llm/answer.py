@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from openkbd.llm.prompt_settings import PromptSettings
 from openkbd.llm.question import BadReply, Question, plain, record, several, string
+from openkbd.text.tokens import bulk
 
 STATEMENTS, STATEMENT = 6, 600  # the latter in characters
 _TASK = (
@@ -41,10 +42,10 @@ def answer_question(
 ) -> Question[Prose]:
     """As much of the `evidence` is sent as fits, from the first and best on."""
     asked = f"The question is: {_as_data(question)}"
-    room, lines = prompt_settings.room - 2 * len(asked.encode()), list[str]()
+    room, lines = prompt_settings.room - 2 * bulk(asked), list[str]()
     for number, (source, text) in enumerate(evidence, 1):
         line = f"[{number}] {_as_data({'source': source, 'text': text})}"
-        room -= len(line.encode())
+        room -= bulk(line)
         if room < 0 and lines:
             break
         lines.append(line)

@@ -18,6 +18,7 @@ from openkbd.llm.question import BadReply, Question, plain, record, several, str
 from openkbd.llm.split import Part, split
 from openkbd.text.markdown import opening_title
 from openkbd.text.terms import term_key
+from openkbd.text.tokens import bulk, cut_to
 
 T = TypeVar("T")
 
@@ -160,14 +161,14 @@ def _join_gists(model: Model, header: str, digests: list[Digest], pay: Pay) -> D
 
 
 def _batches(texts: list[str], room: int) -> Iterator[str]:
-    batch = b""
+    batch = ""
     for text in texts:
-        line = text.encode()[: room // 2 - 2] + b"\n\n"  # two always fit, so each round gains
-        if len(batch) + len(line) > room:
-            yield batch.decode(errors="ignore").strip()
-            batch = b""
+        line = cut_to(text, room // 2 - 6) + "\n\n"  # two always fit, so each round gains
+        if bulk(batch + line) > room:
+            yield batch.strip()
+            batch = ""
         batch += line
-    yield batch.decode(errors="ignore").strip()
+    yield batch.strip()
 
 
 def _join_terms(by_part: list[tuple[Term, ...]]) -> tuple[Term, ...]:

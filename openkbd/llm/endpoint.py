@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from openkbd.errors import Blocked, Interrupted
 from openkbd.llm.address import Address
+from openkbd.llm.dialect import dialects
 from openkbd.llm.transport import Completion, Fault, Request, connect
 
 FIRST_DELAY = 0.25
@@ -21,6 +22,10 @@ log = logging.getLogger(__name__)
 class Rejected(Exception):
     """The server works, but not for this request."""
 
+    def __init__(self, fault: Fault, probed: Completion) -> None:
+        super().__init__(str(fault))
+        self.probed = probed  # the answer that showed it, which was paid for
+
 
 class Endpoint:
     def __init__(self, address: Address, width: int, timeout: float, patience: float) -> None:
@@ -30,16 +35,22 @@ class Endpoint:
         self._calls = threading.Semaphore(width)
         self._connecting = threading.Lock()
         self._send: Callable[[Request], Completion] | None = None
+        self._dialects = dialects(address)
         self._paused_until = self._quiet_until = self._last_success = 0.0
 
-    def complete(self, request: Request, probe: Request, cancelled: threading.Event) -> Completion:
-        """`probe` is a request that any working server answers. It shows whose fault a fault is."""
+    def complete(
+        self, request: Request, probe: Request, cap: int | None, cancelled: threading.Event
+    ) -> Completion:
+        """`probe` is a request that any working server answers. It shows whose fault a fault is.
+
+        `cap` limits the tokens of the reply.
+        """
         with self._calls:
             try:
-                return self._persist(request, cancelled)
+                return self._persist(request, cap, cancelled)
             except Fault as fault:
-                if fault.status is not None and fault.status != 429 and self._answers(probe):
-                    raise Rejected(str(fault)) from None
+                if fault.status not in (None, 429) and (probed := self._probe(probe, cap)):
+                    raise Rejected(fault, probed) from None
                 raise self._blockage(fault) from None
 
     def connect(self) -> Callable[[Request], Completion]:
@@ -47,13 +58,32 @@ class Endpoint:
             self._send = self._send or connect(self.address, self._timeout)
             return self._send
 
-    def _persist(self, request: Request, cancelled: threading.Event) -> Completion:
-        send, delay = self.connect(), FIRST_DELAY
+    def _post(self, request: Request, cap: int | None) -> Completion:
+        """Try each form that the server may take, and keep to the one that it took."""
+        send, known = self.connect(), self._dialects
+        refusals: list[tuple[Request, Fault]] = []
+        for dialect in known:
+            body = dialect.body(request, cap)
+            if any(body == refused for refused, _ in refusals):
+                continue
+            try:
+                completion = send(body)
+            except Fault as fault:
+                if fault.status not in (400, 422):
+                    raise
+                refusals.append((body, fault))
+            else:
+                self._dialects = [dialect, *(other for other in known if other != dialect)]
+                return completion
+        raise refusals[0][1]
+
+    def _persist(self, request: Request, cap: int | None, cancelled: threading.Event) -> Completion:
+        delay = FIRST_DELAY
         failing_since: float | None = None
         while True:
             self._sit_out_pause(cancelled)
             try:
-                completion = send(request)
+                completion = self._post(request, cap)
             except Fault as fault:
                 now, is_first = time.monotonic(), failing_since is None
                 failing_since = failing_since or now
@@ -83,12 +113,11 @@ class Endpoint:
     def _patience_with(self, fault: Fault) -> float:
         return self._patience if fault.status else min(self._patience, UNREACHABLE_SECONDS)
 
-    def _answers(self, probe: Request) -> bool:
+    def _probe(self, probe: Request, cap: int | None) -> Completion | None:
         try:
-            self.connect()(probe)
+            return self._post(probe, cap)
         except Fault:
-            return False
-        return True
+            return None
 
     def _mention(self, fault: Fault) -> None:
         if fault.status and time.monotonic() >= self._quiet_until:

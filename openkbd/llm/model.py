@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import math
 import os
 import threading
 import weakref
@@ -17,16 +18,21 @@ from openkbd.kb.digest import estimate_tokens
 from openkbd.kb.layout import CACHE, ENV_FILE, Layout
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import resolve
+from openkbd.llm.budget import Budget, OverBudget
 from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
 from openkbd.llm.prompt_settings import REPLY_TOKENS, PromptSettings
-from openkbd.llm.question import BadReply, Question
-from openkbd.llm.transport import Completion, Usage
+from openkbd.llm.question import BadReply, Question, Truncated
+from openkbd.llm.transport import Completion, Request, Usage
+from openkbd.text.tokens import cautious_tokens
 from openkbd.threads import Threads
 
 T = TypeVar("T")
 Pay = Callable[[int], None]  # is told a call's estimated tokens beforehand, and may raise
 
 ATTEMPTS = 3
+# Under a budget, the tokens that a reply may take. A model's reasoning counts too.
+LEAST_REPLY, MOST_REPLY = REPLY_TOKENS // 2, 8192
+_TEMPLATE_TOKENS = 50  # what a server puts around the messages
 _locks: weakref.WeakValueDictionary[str, threading.Condition] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
 
@@ -70,11 +76,16 @@ class _Cache:
 class Model:
     """`ask` may be called from any thread."""
 
-    def __init__(self, name: str, settings: Settings, layout: Layout | None) -> None:
+    def __init__(
+        self, name: str, settings: Settings, layout: Layout | None, budget: Budget | None = None
+    ) -> None:
         self.prompt_settings = PromptSettings.load(name, settings, layout)
         self.tasks = Threads(settings.model_concurrency)
         self.subtasks = Threads(settings.model_concurrency)  # for tasks to wait on
         self._settings = settings
+        self._budget = budget or Budget(None)
+        self._thinks_long = False
+        self._surprise = 1.0  # the most that the server has counted for a token that we expected
         self._env_file = layout.path(ENV_FILE) if layout else None
         self._cache = _Cache(layout.path(CACHE) if layout else None)
         self._cancelled = threading.Event()
@@ -115,28 +126,70 @@ class Model:
         return tally
 
     def _call(self, question: Question[T], complaint: BadReply | None) -> str:
-        if self._blockage is not None:
-            raise Blocked(str(self._blockage))
+        self._check_blockage()
         try:
-            endpoint = self._connect()
-            request = question.request(complaint)
-            completion = endpoint.complete(request, question.probe(), self._cancelled)
+            return self._call_within_budget(question, complaint)
         except Blocked as blockage:
             self._blockage = blockage
             raise
+
+    def _check_blockage(self) -> None:
+        if self._blockage is not None:
+            raise type(self._blockage)(str(self._blockage))
+
+    def _call_within_budget(self, question: Question[T], complaint: BadReply | None) -> str:
+        if self._budget.limit == math.inf:
+            return self._complete(question, complaint, None)
+        expected, at_worst = _prompt_tokens(question.request(complaint))
+        least = expected + LEAST_REPLY
+        if self._budget.is_daily and least > self._budget.limit:  # it would wait for ever
+            raise ModelFailed(
+                f"a call of {least:,} tokens is more than a day's budget; raise that, or `retry` it"
+            )
+        wanted = self._reply_room(expected)
+        with self._budget.hold(least, at_worst + wanted) as held:
+            self._check_blockage()
+            cap = min(wanted, held - min(at_worst, math.ceil(expected * self._surprise)))
+            if cap >= LEAST_REPLY:
+                try:
+                    return self._complete(question, complaint, cap)
+                except Truncated:
+                    if cap == wanted:
+                        self._thinks_long = True
+                        raise
+            self._blockage = OverBudget("the token budget leaves too little for the reply")
+            raise self._blockage
+
+    def _reply_room(self, prompt: int) -> int:
+        if self._thinks_long and not self._connect().address.is_local:
+            return 2 * MOST_REPLY  # not at first, since older models refuse such a cap
+        return min(MOST_REPLY, max(REPLY_TOKENS, self.prompt_settings.context - prompt))
+
+    def _complete(self, question: Question[T], complaint: BadReply | None, cap: int | None) -> str:
+        endpoint, request = self._connect(), question.request(complaint)
+        try:
+            completion = endpoint.complete(request, question.probe(), cap, self._cancelled)
         except Rejected as rejection:
+            self._count(question.probe(), rejection.probed, question.tokens)
             raise ModelFailed(
                 f"the model's server did not take it ({rejection}); "
                 "if it is too long, lower model_context, then retry"
             ) from None
-        text = (completion.choices and completion.choices[0].message.content) or ""
-        usage = completion.usage or Usage()
+        self._count(request, completion, question.tokens)
+        _check_ending(completion)
+        return endpoint.address.scrub(_text(completion))
+
+    def _count(self, request: Request, completion: Completion, estimate: int) -> None:
+        usage, (expected, _) = completion.usage or Usage(), _prompt_tokens(request)
+        prompt = usage.prompt_tokens or expected
+        reply = usage.completion_tokens or estimate_tokens(_text(completion))
+        reply = max(reply, (usage.total_tokens or 0) - prompt)  # some count reasoning only there
         with self._lock:
             self._tally.calls += 1
-            self._tally.prompt_tokens += usage.prompt_tokens or question.tokens - REPLY_TOKENS
-            self._tally.reply_tokens += usage.completion_tokens or estimate_tokens(text)
-        _check_ending(completion)
-        return endpoint.address.scrub(text)
+            self._tally.prompt_tokens += prompt
+            self._tally.reply_tokens += reply
+            self._surprise = max(self._surprise, prompt / expected)
+        self._budget.spend(prompt + reply, estimate=estimate)
 
     def _connect(self) -> Endpoint:
         """Not before the first call: what is cached needs neither a key nor a server."""
@@ -148,9 +201,22 @@ class Model:
             return self._endpoint
 
 
+def _prompt_tokens(request: Request) -> tuple[int, int]:
+    """Return what a server is expected to count, and the most that any can: one for each byte."""
+    text = "".join(message["content"] for message in request["messages"])
+    schema = msgspec.json.encode(request["response_format"]).decode()
+    expected = cautious_tokens(text) + estimate_tokens(schema)
+    at_worst = len((text + schema).encode())
+    return expected + _TEMPLATE_TOKENS, at_worst + _TEMPLATE_TOKENS
+
+
+def _text(completion: Completion) -> str:
+    return (completion.choices and completion.choices[0].message.content) or ""
+
+
 def _check_ending(completion: Completion) -> None:
-    for choice in completion.choices[:1]:
+    for choice in (completion.choices or [])[:1]:
         if choice.finish_reason == "length":
-            raise BadReply("was truncated at its length limit")
+            raise Truncated
         if choice.finish_reason == "content_filter" or choice.message.refusal:
             raise BadReply("was a refusal")

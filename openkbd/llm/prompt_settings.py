@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from openkbd.kb.digest import MODEL_PREFIX, estimate_tokens
 from openkbd.kb.layout import Layout, page_file
-from openkbd.kb.settings import Settings
-from openkbd.llm.address import is_ollama
+from openkbd.kb.settings import Settings, is_ollama
+from openkbd.text.tokens import BYTES_PER_TOKEN
 
 # Raise it whenever the prompts, or what is made of the replies, change.
-VERSION = 2
+VERSION = 3
 
 CONTEXT = 16_384
 OLLAMA_CONTEXT = 4096  # it cuts a longer prompt short without a word, unless told otherwise
@@ -21,7 +21,6 @@ TASK_TOKENS = 450  # our own words in a prompt, at most
 REPLY_TOKENS = 1200
 METADATA_BYTES = 600
 _MOST_INSTRUCTIONS = 6000  # bytes
-_BYTES_PER_TOKEN = 3  # fewer than in English prose, as tables and code need
 
 
 class PromptSettings(Struct, frozen=True):
@@ -51,13 +50,13 @@ class PromptSettings(Struct, frozen=True):
     @property
     def overhead(self) -> int:
         """The tokens of a call, beside its material."""
-        metadata = METADATA_BYTES // _BYTES_PER_TOKEN
+        metadata = METADATA_BYTES // BYTES_PER_TOKEN
         return TASK_TOKENS + metadata + estimate_tokens(self.instructions) + REPLY_TOKENS
 
     @property
     def room(self) -> int:
-        """The bytes of material that fit in one call."""
-        return (self.context - self.overhead) * _BYTES_PER_TOKEN
+        """The `bulk` of material that fits in one call."""
+        return (self.context - self.overhead) * BYTES_PER_TOKEN
 
     def cost(self, tokens: int) -> int:
         """Estimate what digesting a text of so many tokens takes, replies included."""

@@ -14,13 +14,18 @@ from openkbd.text.shorten import shorten
 T = TypeVar("T")
 Schema = dict[str, Any]
 
-_WRAPPING = re.compile(r"\A\s*(?:<think>.*?</think>)?\s*(?:```(?:json)?)?|```\s*\Z", re.DOTALL)
+_WRAPPING = re.compile(r"\A\s*```(?:json)?|```\s*\Z")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*[|/])?([^\[\]|]*)\]\]")
 _STRONG = re.compile(r"\*\*([^*]+)\*\*")
 
 
 class BadReply(Exception):
     """The message completes "the reply ..."."""
+
+
+class Truncated(BadReply):
+    def __init__(self) -> None:
+        super().__init__("was truncated at its length limit")
 
 
 class Question(Generic[T]):
@@ -55,7 +60,7 @@ class Question(Generic[T]):
         return self._request("[1] Rain is water that falls from clouds.", "")
 
     def answer(self, reply: str) -> T:
-        text = _WRAPPING.sub("", reply).strip()
+        text = _without_thoughts(reply)
         if not text:
             raise BadReply("was empty")
         try:
@@ -80,6 +85,16 @@ class Question(Generic[T]):
                 "json_schema": {"name": "reply", "strict": True, "schema": self._schema},
             },
         }
+
+
+def _without_thoughts(reply: str) -> str:
+    """Some templates open the tag in the prompt, so that the reply only closes it."""
+    whole = _WRAPPING.sub("", reply).strip()
+    try:
+        msgspec.json.decode(whole)  # it may quote the tag
+    except (msgspec.DecodeError, RecursionError):
+        return _WRAPPING.sub("", reply.split("</think>", 1)[-1]).strip()
+    return whole
 
 
 def record(**fields: Schema) -> Schema:

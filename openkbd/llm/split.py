@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from openkbd.text.markdown import blocks
+from openkbd.text.tokens import bulk
 
 
 class Part(NamedTuple):
@@ -12,8 +13,8 @@ class Part(NamedTuple):
 
 
 def split(text: str, room: int) -> list[Part]:
-    """No part has more than `room` bytes."""
-    if len(text.encode()) <= room:
+    """No part has more `bulk` than `room`."""
+    if bulk(text) <= room:
         return [Part(text, "")]
     parts, current = [], ""
     for chunk in _chunks(text, room):
@@ -27,10 +28,10 @@ def split(text: str, room: int) -> list[Part]:
 def _chunks(text: str, room: int) -> Iterator[str]:
     from semantic_text_splitter import MarkdownSplitter
 
-    size = len(text.encode())
+    size = bulk(text)
     if size <= room:
         yield text
         return
-    # The splitter counts characters, so a part in a denser script is cut again.
+    # The splitter counts characters, so a denser part is cut again.
     for chunk in MarkdownSplitter(room * len(text) // size).chunks(text):
         yield from _chunks(chunk, room)

@@ -14,6 +14,7 @@ from openkbd.llm.address import Address
 Request = dict[str, Any]  # the body of a chat completion, less the model
 _Post = Callable[[Request], Coroutine[Any, Any, bytes | str]]
 
+_NO_COMPLETION = "its answer is not a chat completion"
 _QUOTED = 200  # characters of a server's message
 _MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)+)"')  # LiteLLM quotes the whole body
 
@@ -32,19 +33,27 @@ class _Message(Struct):
     refusal: str | None = None
 
 
+class _Error(Struct):
+    message: str | None = None
+    code: int | str | None = None
+
+
 class Choice(Struct):
-    message: _Message
+    message: _Message = msgspec.field(default_factory=_Message)
     finish_reason: str | None = None
+    error: _Error | str | None = None
 
 
 class Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
 
 
 class Completion(Struct):
-    choices: list[Choice]
+    choices: list[Choice] | None = None
     usage: Usage | None = None
+    error: _Error | str | None = None
 
 
 def connect(address: Address, timeout: float) -> Callable[[Request], Completion]:
@@ -61,9 +70,9 @@ def connect(address: Address, timeout: float) -> Callable[[Request], Completion]
     def send(request: Request) -> Completion:
         call = asyncio.run_coroutine_threadsafe(post(request), loop)
         try:
-            return msgspec.json.decode(call.result(timeout), type=Completion)
-        except msgspec.DecodeError:  # as OpenRouter's errors are, once it has said 200
-            raise Fault("its answer is not a chat completion", 502) from None
+            return _checked(address, msgspec.json.decode(call.result(timeout), type=Completion))
+        except msgspec.DecodeError:
+            raise Fault(_NO_COMPLETION, 502) from None
         except (TimeoutError, openai.APITimeoutError):  # LiteLLM's errors derive from these too
             call.cancel()  # which closes the connection, so that the server stops too
             raise Fault(f"it gave no answer within {timeout:g} s", 408) from None
@@ -75,6 +84,20 @@ def connect(address: Address, timeout: float) -> Callable[[Request], Completion]
             raise _status_fault(address, error) from None
 
     return send
+
+
+def _checked(address: Address, completion: Completion) -> Completion:
+    """OpenRouter says 200 before its provider has answered, and then puts any error in the body."""
+    choice = completion.choices[0] if completion.choices else Choice()
+    error = completion.error or choice.error
+    if not error and choice.finish_reason != "error":
+        if completion.choices is None:
+            raise Fault(_NO_COMPLETION, 502)
+        return completion
+    error = error if isinstance(error, _Error) else _Error(error)
+    status = int(code) if re.fullmatch("[45][0-9][0-9]", code := str(error.code)) else 502
+    said = _quoted(address, error.message or "it broke off its reply")
+    raise _blockage(address, status, said, code) or Fault(f"status {status}: {said}", status)
 
 
 def _openai(address: Address, timeout: float) -> _Post:
@@ -133,20 +156,26 @@ def _network_cause(error: BaseException | None) -> OSError | None:
 def _status_fault(address: Address, error: Any) -> Exception:
     status = getattr(error, "status_code", 500)
     said = _quoted(address, (isinstance(error.body, dict) and error.body.get("message")) or error)
+    if blockage := _blockage(address, status, said, error.code, error.type):
+        return blockage
+    headers = getattr(error, "litellm_response_headers", None)
+    headers = headers or getattr(getattr(error, "response", None), "headers", {})
+    return Fault(f"status {status}: {said}", status, _retry_after(headers))
+
+
+def _blockage(address: Address, status: int, said: str, *codes: object) -> Blocked | None:
     if status == 401:  # the message may quote a part of the key
         problem = "refused the key" if address.key else "needs a key"
         return Blocked(
             f"{address.server} {problem}; set {address.key_variable} here or in the base's .env"
         )
-    if status == 402 or "insufficient_quota" in (error.code, error.type):
+    if status == 402 or "insufficient_quota" in codes:
         return Blocked(f"the account at {address.server} is out of credit ({said}); top it up")
     if status == 404:
         return Blocked(
             f"{address.server} has no model {address.model} ({said}); check the name and the URL"
         )
-    headers = getattr(error, "litellm_response_headers", None)
-    headers = headers or getattr(getattr(error, "response", None), "headers", {})
-    return Fault(f"status {status}: {said}", status, _retry_after(headers))
+    return None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -29,7 +29,8 @@ class DailyBudget:
         """What was spent before a restart, or by a command, counts too."""
         if self.is_new_day:
             self._day = today()
-            self._budget = Budget(self.limit, sum(self._catalog.runs.spent(self._day)[1:]))
+            self._budget = Budget(self.limit, is_daily=True)
+        self._budget.catch_up(sum(self._catalog.runs.spent(self._day)[1:]))
         return self._budget
 
 
