@@ -248,7 +248,7 @@ class Documents:
                 wanted = None if handling == PLAIN else msgspec.msgpack.encode(handling)
                 execute(
                     """INSERT INTO documents (path, state, run, position, redo, wanted)
-                       VALUES (?1, 'queued', ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+                       VALUES (?1, 'queued', ?2, ?3, ?4, ?5) ON CONFLICT (path) DO UPDATE
                        SET state = iif(state = 'claimed', state, 'queued'),
                            run = ?2, position = ?3, redo = max(redo, ?4), wanted = ?5""",
                     (path, run, position, redo, wanted),

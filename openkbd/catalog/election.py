@@ -182,7 +182,7 @@ class Election:
         votes, self._votes = self._votes, Counter()
         self._db.executemany(
             """INSERT INTO spellings VALUES (?, ?, ?, ?, ?5)
-               ON CONFLICT DO UPDATE SET sources = sources + ?5""",
+               ON CONFLICT (term, page, label, type) DO UPDATE SET sources = sources + ?5""",
             [(*spelling, change) for spelling, change in votes.items() if change],
         )
         self._db.executemany(
@@ -256,7 +256,7 @@ class Election:
             elif indexed := self._indexed(name):
                 rows.append(indexed.row(key))
         if rows != old:
-            query = "INSERT INTO shown VALUES (?, ?2) ON CONFLICT DO UPDATE SET best = ?2"
+            query = "INSERT INTO shown VALUES (?, ?2) ON CONFLICT (term) DO UPDATE SET best = ?2"
             self._db.execute(query, (term, msgspec.msgpack.encode(rows)))
         return rows
 

@@ -59,7 +59,7 @@ class Runs:
                 execute("UPDATE runs SET stop_reason = ? WHERE run = ?", (stop_reason, run))
             case Spent(_, _, day, calls, prompt, reply):
                 execute(
-                    """INSERT INTO spending VALUES (?, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                    """INSERT INTO spending VALUES (?, ?2, ?3, ?4) ON CONFLICT (day) DO UPDATE
                        SET calls = calls + ?2, prompt = prompt + ?3, reply = reply + ?4""",
                     (day, calls, prompt, reply),
                 )

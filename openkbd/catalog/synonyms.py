@@ -59,7 +59,7 @@ class Synonyms:
         changed = [(*form, change) for form, change in votes.items() if change]
         self._db.executemany(
             """INSERT INTO forms VALUES (?, ?, ?, ?4)
-               ON CONFLICT DO UPDATE SET sources = sources + ?4""",
+               ON CONFLICT (family, key, label) DO UPDATE SET sources = sources + ?4""",
             changed,
         )
         self._db.executemany(

@@ -70,7 +70,7 @@ class Tallies:
         changes, self._changes = self._changes, Counter()
         self._db.executemany(
             """INSERT INTO tallies VALUES (?, ?, ?3)
-               ON CONFLICT DO UPDATE SET documents = documents + ?3""",
+               ON CONFLICT (term, marks) DO UPDATE SET documents = documents + ?3""",
             [(*row, change) for row, change in changes.items() if change],
         )
         self._db.executemany(

@@ -7,6 +7,7 @@ small enough to be read in a few milliseconds therefore has a checksum in a file
 import contextlib
 import os
 import sqlite3
+import tempfile
 import zlib
 
 from openkbd.kb.layout import SEARCH_INDEX, Layout
@@ -74,4 +75,18 @@ def _checksum(db: sqlite3.Connection) -> bytes | None:
     (pages,), (size,) = (db.execute(f"PRAGMA page_{what}").fetchone() for what in ("count", "size"))
     if pages * size > LARGEST_CHECKED:
         return None
-    return _revision(db) + b"%08x\n" % zlib.crc32(memoryview(db.serialize())[_HEADER_SIZE:])
+    return _revision(db) + b"%08x\n" % zlib.crc32(memoryview(_pages(db))[_HEADER_SIZE:])
+
+
+def _pages(db: sqlite3.Connection) -> bytes:
+    """Reading the file itself would miss the log, and closing it would drop SQLite's locks."""
+    if sqlite3.sqlite_version_info >= (3, 36) and hasattr(db, "serialize"):
+        return db.serialize()
+    descriptor, path = tempfile.mkstemp(prefix="openkbd-")
+    with open(descriptor, "rb") as file, contextlib.closing(sqlite3.connect(path)) as copy:
+        try:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        finally:
+            os.unlink(path)  # before it holds a word, so that a kill leaves none behind
+        db.backup(copy)
+        return file.read()
