@@ -5,6 +5,7 @@ import errno
 import os
 import posixpath
 import stat
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from typing import Protocol
 
@@ -62,6 +63,9 @@ class Disk(Protocol):
 def barrier(disk: Disk, paths: Collection[str], *, missing_ok: bool = False) -> None:
     """Return once these files and folders would survive a power cut."""
     if len(paths) > MOST_SINGLE_FLUSHES and disk.flush_everything():
+        return
+    if sys.platform == "darwin" and len(paths) > 1 and isinstance(disk, RealDisk):
+        disk.flush_together(paths, missing_ok=missing_ok)
         return
     for path in paths:
         try:
@@ -191,6 +195,23 @@ class RealDisk:
             syscalls.full_fsync(descriptor)
         finally:
             os.close(descriptor)
+
+    def flush_together(self, paths: Iterable[str], *, missing_ok: bool) -> None:
+        """On macOS the slow part is emptying a drive's cache, and once does for all its files."""
+        drives: dict[int, int] = {}  # a descriptor on each
+        with contextlib.ExitStack() as kept:
+            for path in paths:
+                with contextlib.suppress(*[FileNotFoundError] * missing_ok):
+                    descriptor = os.open(self._prefix + path, os.O_RDONLY)
+                    try:
+                        syscalls.fsync_to_drive(descriptor)
+                        if (drive := os.fstat(descriptor).st_dev) not in drives:
+                            drives[drive] = os.dup(descriptor)
+                            kept.callback(os.close, drives[drive])
+                    finally:
+                        os.close(descriptor)
+            for descriptor in drives.values():
+                syscalls.full_fsync(descriptor)
 
     def flush_everything(self) -> bool:
         return self._root_descriptor is not None and syscalls.syncfs(self._root_descriptor)

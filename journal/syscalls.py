@@ -37,8 +37,17 @@ def syncfs(descriptor: int) -> bool:
 
 def full_fsync(descriptor: int) -> None:
     """Flush through the drive's cache, which a plain fsync on macOS does not."""
+    _fsync(descriptor, is_full=True)
+
+
+def fsync_to_drive(descriptor: int) -> None:
+    """On macOS it is durable only after a `full_fsync` of anything on the same drive."""
+    _fsync(descriptor, is_full=False)
+
+
+def _fsync(descriptor: int, *, is_full: bool) -> None:
     try:
-        if sys.platform == "darwin":
+        if is_full and sys.platform == "darwin":
             try:
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
                 return

@@ -21,7 +21,7 @@ from openkbd.defaults import ASK_LIMIT, MOST_PASSAGES, SEARCH_LIMIT
 from openkbd.errors import OpenkbdError
 from openkbd.kb.layout import Layout
 
-PART_SIZE = 40_000  # characters: about 10,000 tokens, which clients take in one result
+PART_SIZE = 40_000  # in bulk: some 13,000 tokens in any script, where clients take 25,000
 SHOWN_BACKLINKS = 20
 
 _Date = Annotated[str | None, Field(description="Inclusive: 2021, 2021-03 or 2021-03-04.")]

@@ -100,6 +100,22 @@ def test_long_pages_come_in_parts_and_bad_requests_get_a_reason(kb):
     converse(kb, conversation)
 
 
+def test_a_part_of_dense_text_is_within_a_clients_limit(kb):
+    kb.run("init")
+    texts = {"chinese": "潮汐是海水的涨落。\n" * 3000, "figures": "1,22,333\n" * 3300}
+    write(kb.wiki, {f"{page}.md": text for page, text in texts.items()})
+
+    async def conversation(client):
+        for page, text in texts.items():
+            parts = [
+                (await answer(client, "read_page", page=page, part=n))["text"] for n in (1, 2, 3)
+            ]
+            assert "".join(parts) == text
+            assert max(map(len, parts)) < 14_000  # at a token a character
+
+    converse(kb, conversation)
+
+
 def test_without_the_extra_it_says_what_to_install(kb):
     kb.run("init")
     without = "import sys; sys.modules['mcp'] = None; from openkbd.cli import main; main()"

@@ -24,6 +24,7 @@ from openkbd.search.linking import Resolver
 from openkbd.text import markdown
 from openkbd.text.markdown import Link
 from openkbd.text.parts import parts
+from openkbd.text.tokens import cut_to
 
 ALWAYS_SWEPT = 20_000  # pages; to look for notes in each takes less than starting the command
 
@@ -152,7 +153,7 @@ def _part(page: str, chunks: Iterator[str], size: int, number: int) -> tuple[str
     """Return the part with that number, from 1, and how many there are."""
     wanted, total = "", 0
     try:
-        for total, part in enumerate(parts(chunks, size), 1):
+        for total, part in enumerate(parts(chunks, size, cut_to), 1):
             wanted = part if total <= number else wanted
     except OSError as error:
         raise Unreadable(f"{page}.md", error) from error

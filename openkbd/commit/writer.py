@@ -165,7 +165,11 @@ class PageWriter:
             input_files(layout.absolute(version.path), version.content.inputs)
             for version in (new, earlier)
         )
-        there = (file for file in files | former if not is_gone(layout, catalog, layout.key(file)))
+        there = (
+            file
+            for file in files | former
+            if not is_gone(layout, catalog, layout.key(file), any_case=True)
+        )
         return not {place(file)[1] for file in files} <= {place(file)[1] for file in there}
 
     def _replace(

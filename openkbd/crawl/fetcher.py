@@ -11,11 +11,11 @@ from typing import NamedTuple
 from openkbd.crawl.filing import path_for
 from openkbd.crawl.guard import Guard, Unfetched
 from openkbd.crawl.host import MOST_REDIRECTS, Host, redirect_of
-from openkbd.crawl.http import TimeLimit, TooSlow
+from openkbd.crawl.http import WITH_CONTENT, TimeLimit, TooSlow
 from openkbd.errors import DISK_FULL, Blocked, Interrupted, describe, is_disk_full
 from openkbd.kb.records import Origin
 from openkbd.kb.settings import Settings
-from openkbd.kb.urls import site_of
+from openkbd.kb.urls import normal_url, site_of
 
 
 class Download(NamedTuple):
@@ -46,7 +46,7 @@ class Fetcher:
             if step in hops or len(hops) > MOST_REDIRECTS:
                 raise Unfetched(f"it redirects in a loop, or more than {MOST_REDIRECTS} times")
             hops.append(step)
-        return step._replace(hops=tuple(hops))
+        return step._replace(hops=tuple(dict.fromkeys(map(_recorded, hops))))
 
     def cancel(self) -> None:
         with self._lock:
@@ -56,8 +56,8 @@ class Fetcher:
                     os.unlink(file)
 
     def _step_once(self, url: str, limit: TimeLimit) -> str | Download:
-        if url in self.known:
-            return Download(self.known[url])
+        if path := self.known.get(_recorded(url)):
+            return Download(path)
         mine: Future[str | Download | None] = Future()
         has_all_its_time = not limit.used
         if (future := self._steps.setdefault(url, mine)) is mine:
@@ -82,9 +82,9 @@ class Fetcher:
         response = self._hosts.setdefault(site_of(url), host).get(url, limit)
         if target := redirect_of(response, url):
             return target
-        if response.status != 200:
+        if response.status not in WITH_CONTENT:
             raise Unfetched(f"the server answered with status {response.status}")
-        path = path_for(url, response)
+        path = path_for(url := _recorded(url), response)
         if len(response.body) > self._settings.crawl_max_mb * 2**20:
             raise Unfetched(f"it is over the limit of {self._settings.crawl_max_mb} MB")
         origin = Origin(url, response.headers.get_content_charset(""))
@@ -101,3 +101,8 @@ class Fetcher:
                 cause = f"cannot write to staging: {describe(error)}"
                 raise Blocked(DISK_FULL if is_disk_full(error) else cause) from None
         return file
+
+
+def _recorded(url: str) -> str:
+    """A redirect is followed as it was spelt, but recorded as any other reference is."""
+    return normal_url(url) or url

@@ -1,5 +1,6 @@
 """Being a polite guest at one site: its robots.txt, its pace, and its requests to wait."""
 
+import re
 import threading
 import time
 
@@ -11,13 +12,16 @@ from openkbd.crawl.guard import Guard, Refused, Unfetched
 from openkbd.crawl.http import TimeLimit, TooSlow
 from openkbd.errors import Interrupted
 from openkbd.kb.settings import Settings
-from openkbd.kb.urls import normal_url
+from openkbd.kb.urls import exact_url, normal_url
 
 MOST_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
 ATTEMPTS = 3
 LONGEST_WAIT = 60.0
 _ROBOTS_BYTES = 512 * 1024
+_AGENT_LINE = re.compile(
+    r"\s*user(?:-|\s*)agent\b\s*:?\s*(\*(?![\w-])|[\w-]+|[^\s#:])", re.IGNORECASE
+)
 
 
 class Host:
@@ -38,7 +42,8 @@ class Host:
                 self._robots[scheme] = self._read_robots(url)
             if isinstance(robots := self._robots[scheme], Unfetched):
                 raise robots
-            if not robots.can_fetch(url, http.USER_AGENT):
+            spellings = {url, normal_url(url) or url}
+            if not all(robots.can_fetch(spelling, http.AGENT_NAME) for spelling in spellings):
                 raise Refused("the site's robots.txt forbids it")
             return self._request(url, limit, self._settings.crawl_max_mb * 2**20)
 
@@ -72,18 +77,27 @@ class Host:
             return problem
         if response.status >= 500 or response.status == 429:
             return Unfetched(f"the site's robots.txt gave status {response.status}")
-        robots = Protego.parse(response.body.decode("utf-8-sig", "replace"))
-        if (asked := robots.crawl_delay(http.USER_AGENT) or 0) > self._delay:
+        lines = response.body.decode("utf-8-sig", "replace").splitlines()
+        robots = Protego.parse("\n".join(map(_with_whole_name, lines)))
+        if (asked := robots.crawl_delay(http.AGENT_NAME) or 0) > self._delay:
             self._next_request += asked - self._delay
             self._delay = asked
         return robots
+
+
+def _with_whole_name(line: str) -> str:
+    """Protego would take a group for `open` to mean us. RFC 9309 matches the whole name."""
+    if not (found := _AGENT_LINE.match(line)):
+        return line
+    name = found[1].lower()
+    return f"User-agent: {name if name in ('*', http.AGENT_NAME) else 'another'}"
 
 
 def redirect_of(response: http.Response, url: str) -> str | None:
     if response.status not in REDIRECTS or not (location := response.headers["Location"]):
         return None
     # Headers are read as Latin-1, but servers write UTF-8.
-    if target := normal_url(str(location).encode("latin-1").decode(errors="replace"), url):
+    if target := exact_url(str(location).encode("latin-1").decode(errors="surrogateescape"), url):
         return target
     raise Refused("it redirects to something that is no http or https address")
 

@@ -19,7 +19,9 @@ from openkbd.crawl.guard import Guard, Unfetched
 from openkbd.errors import describe
 from openkbd.threads import Threads
 
-USER_AGENT = f"openkbd/{metadata.version('openkbd')}"
+AGENT_NAME = "openkbd"
+USER_AGENT = f"{AGENT_NAME}/{metadata.version('openkbd')}"
+WITH_CONTENT = (200, 203)  # the second has passed through a proxy that may have changed it
 _CONNECT_SECONDS = 10.0
 _HEADERS = {
     "User-Agent": USER_AGENT,
@@ -58,7 +60,7 @@ class TimeLimit:
 class Response(NamedTuple):
     status: int
     headers: Message
-    body: bytes  # empty unless the status is 200
+    body: bytes  # empty unless the status is one of WITH_CONTENT
 
 
 def get(url: str, guard: Guard, limit: TimeLimit, most_bytes: int) -> Response:
@@ -75,8 +77,9 @@ def get(url: str, guard: Guard, limit: TimeLimit, most_bytes: int) -> Response:
                 target = url.removeprefix(f"{parts.scheme}://{parts.netloc}")
                 connection.request("GET", target, headers=headers, preload_content=False)
                 with connection.getresponse() as response:
-                    body = response.read(most_bytes + 1) if response.status == 200 else b""
-                    if response.status == 200 and len(body) <= most_bytes:
+                    has_content = response.status in WITH_CONTENT
+                    body = response.read(most_bytes + 1) if has_content else b""
+                    if has_content and len(body) <= most_bytes:
                         body += response.read(1)  # which notices a body that was cut short
     except (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError) as error:
         raise Unfetched(_cause(error)) from None

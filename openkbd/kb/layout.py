@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from openkbd.errors import UsageError
+from openkbd.kb.case import as_listed, real_path
 
 SETTINGS = "openkbd.toml"
 CORRECTIONS = "corrections.toml"
@@ -149,7 +150,7 @@ class Layout:
     """
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
-        self.root = Path(os.path.realpath(root))
+        self.root = Path(os.fsdecode(real_path(root)))
         self._prefix = os.path.join(os.fsencode(self.root), b"")
 
     @classmethod
@@ -185,13 +186,17 @@ class Layout:
 
     def output_prefixes(self) -> tuple[bytes, ...]:
         """Return where its output really lies: `wiki/` may be a link into a vault, say."""
-        return tuple(os.path.realpath(bytes(self.path(folder))) + b"/" for folder in OUTPUT)
+        return tuple(real_path(self.path(folder)) + b"/" for folder in OUTPUT)
 
     def key(self, absolute: bytes) -> bytes:
         return absolute.removeprefix(self._prefix)
 
     def absolute(self, key: bytes) -> bytes:
         return key if key.startswith(b"/") else self._prefix + key
+
+    def is_former_name(self, absolute: bytes) -> bool:
+        """Say whether this path finds a file only because the volume ignores case."""
+        return as_listed(absolute, self._prefix) != absolute
 
     def shown(self, key: bytes) -> str:
         return os.fsdecode(self.absolute(key))
@@ -203,6 +208,6 @@ class Layout:
         """
         path = os.fsencode(typed)
         if os.path.isdir(path):
-            return os.path.realpath(path)
+            return real_path(path)
         folder, name = os.path.split(path.rstrip(b"/"))
-        return os.path.join(os.path.realpath(folder), name)
+        return as_listed(os.path.join(os.path.realpath(folder), name))

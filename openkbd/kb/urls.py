@@ -13,6 +13,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,200}|[0-9a-f:.]+")
 _TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|mc_[ce]id)(?:=|$)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_AS_WRITTEN = "%/?:@!$&'()*+,;=[]|^"
 _RESOLVER = re.compile(
     r"""https?://(?:www\.)?(?:
         (?:dx\.)?doi\.org/(?P<doi>10\.\d{4,9}/[^?]+)
@@ -30,7 +31,7 @@ def normal_url(text: str, base: str = "") -> str | None:
         return None  # normalising and encoding it would take quadratic time
     try:
         parts = urlsplit(urljoin(base, text.strip()))
-        host = (parts.hostname or "").rstrip(".").encode("idna").decode()
+        host = _ascii_host(parts.hostname or "")
         if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
             return None
         site = f"[{host}]" if ":" in host else host
@@ -42,6 +43,22 @@ def normal_url(text: str, base: str = "") -> str | None:
         return None
     url = urlunsplit((parts.scheme, site, path, query, ""))
     return url if len(url) <= LONGEST else None
+
+
+def exact_url(text: str, base: str) -> str | None:
+    """As `normal_url`, but the path and the query keep their spelling, which may be signed."""
+
+    def escaped(part: str) -> str:
+        return quote(part, safe=_AS_WRITTEN, errors="surrogateescape")
+
+    try:
+        parts = urlsplit(urljoin(base, text.strip()))
+    except ValueError:
+        return None
+    if (site := normal_url(f"{parts.scheme}://{parts.netloc}")) is None:
+        return None
+    url = site[:-1] + escaped(parts.path or "/") + (parts.query and f"?{escaped(parts.query)}")
+    return url if len(url) <= LONGEST and normal_url(url) else None
 
 
 def typed_urls(texts: Iterable[str]) -> list[str]:
@@ -83,6 +100,18 @@ def resolve(reference: str, templates: dict[str, str]) -> str | None:
 
 def site_of(url: str) -> str:
     return url.split("/", 3)[2]
+
+
+def _ascii_host(host: str) -> str:
+    """As browsers have it. Python's own codec would make `fass.de` of `faß.de`, another site."""
+    if not host.isascii():
+        import idna  # its tables are slow to load
+
+        host = ".".join(
+            label if label.isascii() else f"xn--{label.encode('punycode').decode()}"
+            for label in idna.uts46_remap(host, std3_rules=False).split(".")
+        )
+    return host.rstrip(".").encode("idna").decode()  # which checks the labels' lengths
 
 
 def _normal_path(path: str) -> str:

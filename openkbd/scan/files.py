@@ -21,7 +21,12 @@ from openkbd.scan.pictures import current_inputs
 def current_stamp(layout: Layout, catalog: Catalog, path: bytes) -> Stamp | None:
     if found := _sighting(layout, catalog, path):
         return found.member.stamp if found.member else None
-    return file_stamp(layout.absolute(path))
+    return _own_stamp(layout, path)
+
+
+def _own_stamp(layout: Layout, path: bytes) -> Stamp | None:
+    stamp = file_stamp(absolute := layout.absolute(path))
+    return None if stamp is None or layout.is_former_name(absolute) else stamp
 
 
 def file_stamp(absolute: bytes) -> Stamp | None:
@@ -36,13 +41,18 @@ def exists(layout: Layout, path: bytes) -> bool:
     return os.path.exists(layout.absolute(path))
 
 
-def is_gone(layout: Layout, catalog: Catalog, path: bytes) -> bool:
-    """A file that cannot be looked at is not gone. One that a folder has replaced is."""
+def is_gone(layout: Layout, catalog: Catalog, path: bytes, *, any_case: bool = False) -> bool:
+    """A file that cannot be looked at is not gone. One that a folder has replaced is.
+
+    So is one whose name has changed case, unless `any_case` will do, as it does for a link.
+    """
     file, names = split(layout, path)
     try:
         status = os.stat(layout.absolute(file))
     except OSError as error:
         return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+    if not any_case and layout.is_former_name(layout.absolute(file)):
+        return True
     is_file = stat.S_ISREG(status.st_mode)
     return not is_file or look_up(catalog, file, stamp_of(status), names).is_gone
 
@@ -51,7 +61,7 @@ def has_folder(layout: Layout, catalog: Catalog, folder: bytes) -> bool:
     """Say whether anything is at this absolute path, which may lie in a container."""
     file, names = split(layout, folder + b"/")
     if not names:
-        return os.path.lexists(folder)
+        return os.path.lexists(folder) and not layout.is_former_name(folder)
     container, inner = INSIDE.join([file, *names[:-1]]), names[-1].rstrip(b"/")
     if inner and is_listed(catalog, container, current_stamp(layout, catalog, container)):
         return catalog.members.has_folder(container, inner)
@@ -61,7 +71,7 @@ def has_folder(layout: Layout, catalog: Catalog, folder: bytes) -> bool:
 def _sighting(layout: Layout, catalog: Catalog, path: bytes) -> Sighting | None:
     """Return None if the path is no member's."""
     file, names = split(layout, path)
-    return look_up(catalog, file, file_stamp(layout.absolute(file)), names) if names else None
+    return look_up(catalog, file, _own_stamp(layout, file), names) if names else None
 
 
 def can_read(absolute: bytes) -> bool:

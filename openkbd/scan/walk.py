@@ -139,6 +139,8 @@ class FolderScan:
         except OSError as error:
             self.unreadable[self._layout.key(os.path.dirname(path))] = _cannot_list(error)
             return
+        if self._layout.is_former_name(path):
+            return
         name = os.path.basename(path)
         if not stat.S_ISDIR(mode):
             self._add_file(path, name, rules, is_link=stat.S_ISLNK(mode))

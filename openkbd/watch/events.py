@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import queue
+import sys
 from collections.abc import Callable, Sequence
 
 from watchdog import events
@@ -112,7 +113,8 @@ class FolderEvents(events.FileSystemEventHandler):
         for path in paths:
             if path.startswith(self._skip):
                 continue
-            if isinstance(event, events.FileModifiedEvent):
+            # Only Linux tells of the closing too.
+            if isinstance(event, events.FileModifiedEvent) and sys.platform == "linux":
                 self.being_written.add(path)
             elif not isinstance(event, events.FileAttribEvent):
                 self.being_written.discard(path)

@@ -6,13 +6,15 @@ import select
 import signal
 import subprocess
 import sys
+import time
 
 import msgspec
 
 from openkbd.prepare.job import Job, Result
-from openkbd.prepare.reasons import timed_out, worker_died
+from openkbd.prepare.reasons import OUT_OF_MEMORY, timed_out, worker_died
 
 START_SECONDS = 60.0
+WEIGH_SECONDS = 0.1
 WORKER_MODULE = "openkbd.workers.worker"
 
 
@@ -31,12 +33,13 @@ class WorkerProcess:
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
         self._received = bytearray()
+        self._most_bytes = memory_limit_mb * 2**20
 
     def run(self, job: Job) -> Result | None:
         try:
             os.write(self._jobs.fileno(), msgspec.json.encode(job) + b"\n")
             self._read_line(START_SECONDS)
-        except (BrokenPipeError, EOFError, TimeoutError):
+        except (BrokenPipeError, EOFError, TimeoutError, MemoryError):
             self.close()
             return None
         try:
@@ -44,6 +47,9 @@ class WorkerProcess:
         except TimeoutError:
             self.close()
             return Result(error=timed_out(job.timeout), passing=True)
+        except MemoryError:
+            self.close()
+            return Result(error=OUT_OF_MEMORY)
         except EOFError:
             return Result(error=worker_died(self.close()), passing=True)
 
@@ -65,10 +71,29 @@ class WorkerProcess:
     def _read_line(self, timeout: float) -> bytearray:
         data = bytes(self._received)
         while b"\n" not in data:  # a container's listing is a long line
-            if not self._poll.poll(timeout * 1000):
-                raise TimeoutError
+            self._await_reply(timeout)
             if not (data := os.read(self._replies.fileno(), 65536)):
                 raise EOFError
             self._received += data
         line, _, self._received = self._received.partition(b"\n")
         return line
+
+    def _await_reply(self, timeout: float) -> None:
+        """Only Linux can be trusted to hold a worker to its limit. Elsewhere it is watched."""
+        is_watched, deadline = sys.platform != "linux", time.monotonic() + timeout
+        while not self._poll.poll(1000 * (min(timeout, WEIGH_SECONDS) if is_watched else timeout)):
+            if not is_watched or time.monotonic() >= deadline:
+                raise TimeoutError
+            if _resident_bytes(self._process.pid) > self._most_bytes:
+                raise MemoryError
+
+
+def _resident_bytes(pid: int) -> int:
+    """Return those of the process, or of its largest child, such as the OCR program."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return int(max(p.memory_info().rss for p in (process, *process.children())))
+    except psutil.Error:  # it has just ended
+        return 0

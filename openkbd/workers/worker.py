@@ -26,7 +26,7 @@ def main(owner: int, memory_limit_mb: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     _die_with(owner)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with contextlib.suppress(ValueError):  # a lower limit is already in force
+    with contextlib.suppress(ValueError):  # a lower limit is in force, or it is macOS
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit_mb * 2**20,) * 2)
 
     replies = os.dup(1)
