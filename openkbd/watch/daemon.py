@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from openkbd.catalog import snapshot
 from openkbd.errors import Blocked, Interrupted, UsageError
+from openkbd.kb.case import real_path
 from openkbd.kb.faults import Unusable, translate_errors
 from openkbd.kb.layout import CATALOG, RAW, REQUESTS, STAGING, WIKI, Layout
 from openkbd.kb.lock import Holder, OwnerLock
@@ -125,7 +126,7 @@ def _note_lost_thread(death: threading.ExceptHookArgs) -> None:
 
 
 def _check_folders(layout: Layout, folders: Sequence[str], stop: Stop) -> None:
-    for root in (os.path.realpath(os.fsencode(folder)) for folder in folders):
+    for root in map(real_path, folders):
         if FolderScan(layout, stop).is_output(root):
             raise UsageError(f"{os.fsdecode(root)} is openkbd's own output; watch another folder")
         if not (os.path.isdir(root) or _is_awaited(layout, root)):
@@ -136,7 +137,7 @@ def _check_folders(layout: Layout, folders: Sequence[str], stop: Stop) -> None:
 
 def _roots(layout: Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
     """Return the folders to watch, outermost first, less any that another one's scan covers."""
-    roots = sorted({os.path.realpath(os.fsencode(folder)) for folder in folders})
+    roots = sorted(set(map(real_path, folders)))
     scan = FolderScan(layout, stop, roots=set(roots))
     roots = [root for root in roots if not scan.is_output(root)]
     return [root for root in roots if not any(scan.reaches(root, other) for other in roots)]
@@ -145,7 +146,7 @@ def _roots(layout: Layout, folders: Sequence[str], stop: Stop) -> list[bytes]:
 def _links(folders: Sequence[str]) -> dict[bytes, bytes]:
     """Return where each path that goes through a symbolic link leads, if to a folder."""
     typed = (os.fsencode(folder) for folder in folders)
-    targets = {os.path.normpath(path): os.path.realpath(path) for path in typed}
+    targets = {os.path.normpath(path): real_path(path) for path in typed}
     return {path: real for path, real in targets.items() if path != real and os.path.isdir(real)}
 
 
