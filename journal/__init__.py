@@ -15,7 +15,7 @@ from journal.errors import (
 )
 from journal.frames import Position
 from journal.reader import LogReader
-from journal.records import Abort, Commit, Intent, Record
+from journal.records import Abort, Commit, Intent, Record, Snapshot
 from journal.store import Recovery, Store
 from journal.transaction import Transaction
 
@@ -34,6 +34,7 @@ __all__ = [
     "RealDisk",
     "Record",
     "Recovery",
+    "Snapshot",
     "Store",
     "Transaction",
     "UnknownPosition",

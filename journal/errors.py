@@ -17,7 +17,7 @@ class NewerFormat(Exception):
 
 
 class UnknownPosition(Exception):
-    """A checkpoint names a position that this log never passed through."""
+    """A checkpoint names a position that this log never passed through, or has compacted."""
 
 
 class LogFailed(Exception):

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-FORMAT_VERSION = 1
+# A segment of version 2 starts with a snapshot, and stands for all before it. No other has it, so
+# a log that was never compacted stays in version 1.
+FORMAT_VERSION = SNAPSHOT = 2
 SEGMENT_NAME = re.compile(r"\d{16}\.log")
 
 _SEGMENT_MAGIC = b"OKBDJRNL"
@@ -46,8 +48,8 @@ def next_segment(after: Position) -> Position:
     return Position(after.seq + 1, SEGMENT_HEADER_SIZE, after.seq, after.chain)
 
 
-def encode_segment_header(start: Position) -> bytes:
-    return _seal(_SEGMENT.pack(_SEGMENT_MAGIC, FORMAT_VERSION, start.seq, start.chain))
+def encode_segment_header(start: Position, version: int = 1) -> bytes:
+    return _seal(_SEGMENT.pack(_SEGMENT_MAGIC, version, start.seq, start.chain))
 
 
 def decode_segment_header(data: bytes) -> tuple[int, Position] | None:
@@ -97,3 +99,7 @@ def _unseal(layout: struct.Struct, data: bytes, offset: int) -> tuple[int, ...] 
     sealed = data[offset : offset + layout.size + _CRC_SIZE]
     header = sealed[: layout.size]
     return layout.unpack(header)[1:] if _seal(header) == sealed and header else None
+
+
+# The first segment of a compacted log. It tells an older release that the log is newer than it.
+PLACEHOLDER = encode_segment_header(START, SNAPSHOT)

@@ -9,7 +9,7 @@ from journal import frames
 from journal.disk import Disk
 from journal.errors import JournalDamaged, NewerFormat, UnknownPosition
 from journal.frames import Frame, Position
-from journal.records import Abort, Commit, Intent, Record, payload_decoder
+from journal.records import Abort, Commit, Intent, Record, Snapshot, payload_decoder
 
 
 class Entry(NamedTuple):
@@ -29,6 +29,8 @@ class LogReader:
         self.settled = frames.START  # like `end`, but never inside a transaction
         self.last_frame: Frame | None = None
         self.torn_tail = b""
+        self.start = frames.START.segment  # or that of the last snapshot, in a pass over all
+        self.superseded: list[int] = []  # the segments before that
         self.open_transaction: list[Entry] = []  # the Intent is last
 
     def ends_at(self, position: Position) -> bool:
@@ -36,11 +38,15 @@ class LogReader:
         size = self._disk.size(frames.segment_path(self.folder, position.segment))
         return size == position.offset and self._segments()[-1] == position.segment
 
-    def entries(self, after: Position | None = None) -> Iterator[Entry]:
+    def entries(
+        self, after: Position | None = None, *, with_recalled: bool = False
+    ) -> Iterator[Entry]:
         """Yield what took effect. An aborted transaction shows only as its Intent and Abort."""
         for frame in self.frames(after):
             entries = self.decode(frame)
             first, last = entries[0].record, entries[-1].record
+            if isinstance(first, Snapshot) and not with_recalled:
+                del entries[1 : 1 + first.recalled]
             if bool(self.open_transaction) != isinstance(first, Commit | Abort):
                 raise self._damage(frame.start, "a transaction without its start or end")
             if isinstance(last, Intent):
@@ -54,9 +60,7 @@ class LogReader:
     def frames(self, after: Position | None = None) -> Iterator[Frame]:
         """Yield the frames past `after`. The whole segment that holds it is checked."""
         segments = self._segments()
-        if frames.START.segment not in segments:
-            raise self._damage(Position(frames.START.segment, 0, 0, 0), "the file is missing")
-        wanted = after or frames.START
+        wanted = self._start(segments, after)
         reached = False
         remaining = [segment for segment in segments if segment >= wanted.segment]
         for segment in remaining:
@@ -70,12 +74,27 @@ class LogReader:
                 if reached:
                     yield frame
             self.torn_tail = data[self.end.offset :]
+            if self.end.offset == frames.SEGMENT_HEADER_SIZE and _is_snapshot(data):
+                raise self._damage(self.end, "its snapshot is damaged or missing")
             if self.torn_tail and (
                 segment != segments[-1] or frames.has_later_frame(data, self.end)
             ):
                 raise self._damage(self.end, "a bad checksum")
         if not reached:
             raise UnknownPosition(wanted)
+
+    def files(self, end: Position) -> Iterator[tuple[str, bytes]]:
+        """Yield the path and the bytes of each segment of the log as it was at `end`."""
+        segments = self._segments()
+        first = self._start(segments, None).segment
+        if first > end.segment:
+            raise UnknownPosition(end)
+        if first != frames.START.segment:
+            yield frames.segment_path(self.folder, frames.START.segment), frames.PLACEHOLDER
+        for segment in (segment for segment in segments if first <= segment <= end.segment):
+            data = self._open_segment(segment, continues=False)
+            size = end.offset if segment == end.segment else len(data)
+            yield frames.segment_path(self.folder, segment), data[:size]
 
     def decode(self, frame: Frame) -> list[Entry]:
         try:
@@ -89,8 +108,29 @@ class LogReader:
         names = filter(frames.SEGMENT_NAME.fullmatch, self._disk.names(self.folder))
         return [int(name.partition(".")[0]) for name in names]
 
+    def _start(self, segments: list[int], after: Position | None) -> Position:
+        """Return `after` unless a snapshot has superseded it, or else where the log begins."""
+        is_whole = frames.START.segment in segments
+        earliest = after.segment if after and is_whole else frames.START.segment
+        for segment in reversed([segment for segment in segments if segment > earliest]):
+            if _is_snapshot(self._disk.read(frames.segment_path(self.folder, segment)) or b""):
+                if after and after.segment < segment:
+                    raise UnknownPosition(after)
+                self.start = segment
+                self.superseded = [earlier for earlier in segments if earlier < segment]
+                self._open_segment(segment, continues=False)
+                self.settled = self.end
+                return after or self.end
+        if not is_whole:
+            raise self._damage(Position(frames.START.segment, 0, 0, 0), "the file is missing")
+        return after or frames.START
+
     def _open_segment(self, segment: int, *, continues: bool) -> bytes:
-        data = self._disk.read(frames.segment_path(self.folder, segment)) or b""
+        data = self._disk.read(frames.segment_path(self.folder, segment))
+        is_gone = data is None or data == frames.PLACEHOLDER
+        if is_gone and self._start(self._segments(), None).segment > segment:
+            raise UnknownPosition(self.end)  # it was compacted under this reader
+        data = data or b""
         header = frames.decode_segment_header(data)
         if header is None:
             raise self._damage(Position(segment, 0, 0, 0), "a bad header")
@@ -107,3 +147,8 @@ class LogReader:
     def _damage(self, where: Position, problem: str) -> JournalDamaged:
         path = frames.segment_path(self.folder, where.segment)
         return JournalDamaged(path, where.offset, problem)
+
+
+def _is_snapshot(segment: bytes) -> bool:
+    header = frames.decode_segment_header(segment)
+    return header is not None and header[0] == frames.SNAPSHOT

@@ -49,7 +49,13 @@ class Abort(Ending, frozen=True):
     """Every change is durably undone."""
 
 
+class Snapshot(Record, frozen=True):
+    """All earlier records are void. The rest of its frame says all that is true."""
+
+    recalled: int  # how many of the next records only repeat history, and have no effect
+
+
 @functools.cache
 def payload_decoder(record_type: Any) -> "msgpack.Decoder[list[Record]]":
     """`record_type` is the union of the caller's own records."""
-    return msgpack.Decoder(list[record_type | Intent | Commit | Abort])
+    return msgpack.Decoder(list[record_type | Intent | Commit | Abort | Snapshot])

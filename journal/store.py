@@ -20,11 +20,11 @@ from msgspec import Struct
 
 from journal import frames
 from journal.disk import Disk, barrier, folders_above, make_folders_for, save
-from journal.errors import DirtyRollback
+from journal.errors import DirtyRollback, LogFailed
 from journal.frames import Frame, Position
 from journal.placement import SLOT_NAME, Placement, rescued_name
 from journal.reader import LogReader
-from journal.records import Abort, Commit, Ending, Intent, Record
+from journal.records import Abort, Commit, Ending, Intent, Record, Snapshot
 from journal.transaction import Transaction
 from journal.writer import SEGMENT_SIZE, LogWriter, start_segment
 
@@ -137,6 +137,20 @@ class Store:
                 self.disk.unlink(path)
         return ending
 
+    def compact(self, recalled: Sequence[Record], state: Sequence[Record]) -> None:
+        """Replace the log by `state`. `recalled` is history to keep, which has no effect.
+
+        An OSError means that nothing changed.
+        """
+        self._check_writable()
+        self._log.start_over([Snapshot(len(recalled)), *recalled, *state])
+        names = filter(frames.SEGMENT_NAME.fullmatch, self.disk.names(self._folder))
+        segments = (int(name.partition(".")[0]) for name in names)
+        try:
+            self._delete([segment for segment in segments if segment < self.position.segment])
+        except OSError as error:  # recovery deletes them
+            raise LogFailed(error) from error
+
     def recover(
         self,
         checkpoint: Position | None = None,
@@ -161,6 +175,8 @@ class Store:
             recovery.stray_files = len(self.disk.names(self._staging))
 
         if not dry_run:
+            if self.disk.size(scratch := f"{self._folder}/next.tmp") is not None:
+                self.disk.unlink(scratch)  # it may be a large snapshot
             # Before staging goes: until an Ending is durable, its files may yet be needed.
             if reader.end != checkpoint and reader.last_frame is not None:
                 self._rewrite(reader.last_frame)
@@ -168,6 +184,8 @@ class Store:
                 recovery.rescued += self._clear_staging()  # early: it may be what fills the disk
             if reader.end != checkpoint or any(self.disk.size(f) is None for f in self._permanent):
                 self._make_folders()
+            if checkpoint is None and reader.start != frames.START.segment:
+                self._delete(reader.superseded)
             if reader.torn_tail:
                 recovery.rescued.append(self._cut_off(reader.torn_tail, reader.end))
             self._log = LogWriter(
@@ -205,6 +223,16 @@ class Store:
             make_folders_for(self.disk, rescued[-1:])
             self.disk.move(path, rescued[-1])
         return rescued
+
+    def _delete(self, superseded: Sequence[int]) -> None:
+        """The snapshot's name must be durable by now."""
+        first = frames.segment_path(self._folder, frames.START.segment)
+        for path in (frames.segment_path(self._folder, segment) for segment in superseded):
+            if path != first or self.disk.size(first) != len(frames.PLACEHOLDER):
+                self.disk.unlink(path)
+        if self.disk.size(first) is None:
+            save(self.disk, first, frames.PLACEHOLDER, scratch=f"{self._folder}/next.tmp")
+        self.disk.flush(self._folder)
 
     def _check_writable(self) -> None:
         self._log.check()

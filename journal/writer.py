@@ -1,5 +1,6 @@
 """Appending to a log."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,8 +48,7 @@ class LogWriter:
         self.check()
         if not records:
             return
-        payload = msgspec.msgpack.encode(records)
-        self._decoder.decode(payload)  # encoding checks no types, and a bad record is for ever
+        payload = self._encode(records)
         try:
             self.check_end()
             if self.end.offset > max(self._segment_size, frames.SEGMENT_HEADER_SIZE):
@@ -62,6 +62,34 @@ class LogWriter:
             self._failure = error
             raise LogFailed(error) from error
         self.end = end
+
+    def start_over(self, records: Sequence[Record]) -> None:
+        """Begin a segment with a snapshot. It is whole and durable before it has its name."""
+        self.check()
+        self.check_end()
+        start, scratch = frames.next_segment(self.end), f"{self._folder}/next.tmp"
+        if start.segment == self.end.segment:
+            raise RuntimeError("a snapshot must follow a record of the last segment")
+        frame, end = frames.encode_frame(start, self._encode(records), len(records))
+        try:
+            self._disk.create(scratch, frames.encode_segment_header(start, frames.SNAPSHOT) + frame)
+            self._disk.flush(scratch)
+        except OSError:  # the log is as it was
+            with contextlib.suppress(OSError):
+                self._disk.unlink(scratch)
+            raise
+        try:
+            self._disk.move(scratch, frames.segment_path(self._folder, start.segment))
+            self._disk.flush(self._folder)
+        except OSError as error:
+            self._failure = error
+            raise LogFailed(error) from error
+        self.end = end
+
+    def _encode(self, records: Sequence[Record]) -> bytes:
+        payload = msgspec.msgpack.encode(records)
+        self._decoder.decode(payload)  # encoding checks no types, and a bad record is for ever
+        return payload
 
 
 def start_segment(disk: Disk, folder: str, start: Position) -> None:

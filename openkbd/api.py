@@ -12,7 +12,7 @@ import msgspec
 
 from openkbd import defaults
 from openkbd.catalog.metadata import Filters
-from openkbd.commands import correct, ingest
+from openkbd.commands import correct, ingest, upkeep
 from openkbd.commands.ask import ask
 from openkbd.commands.ingest import Call, PathLike
 from openkbd.commands.read import search
@@ -23,6 +23,9 @@ from openkbd.commands.topics import topics
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.kb.records import State
+from openkbd.repair import restore as restoring
+from openkbd.repair.backup import backup
+from openkbd.repair.doctor import doctor
 from openkbd.repair.maintenance import initialise
 from openkbd.stop import Stop
 
@@ -35,6 +38,11 @@ def open(path: PathLike | None = None, *, create: bool = False) -> "KnowledgeBas
     if create:
         initialise(Layout(named or "."))
     return KnowledgeBase(Layout.find(named).root)
+
+
+def restore(file: PathLike, path: PathLike) -> "KnowledgeBase":
+    """Unpack a backup at `path`, which must be new or empty, and open it."""
+    return KnowledgeBase(restoring.restore(Layout(os.path.expanduser(path)), file, Stop()).path)
 
 
 class KnowledgeBase:
@@ -100,9 +108,26 @@ class KnowledgeBase:
             model=model,
         )
 
-    def remove(self, *names_or_paths: PathLike) -> Json:
+    def remove(self, *names_or_paths: PathLike, purge: bool = False) -> Json:
         """Take documents out of the wiki. Their files stay."""
-        return self._run(lambda call: ingest.remove(call, names_or_paths))
+        return self._run(lambda call: ingest.remove(call, names_or_paths, purge=purge))
+
+    def pause(self) -> Json:
+        return self._run(upkeep.pause)
+
+    def resume(self) -> Json:
+        return self._run(ingest.resume)
+
+    def compact(self) -> Json:
+        return self._run(upkeep.compact)
+
+    def backup(self, file: PathLike, *, keep: int | None = None) -> Json:
+        if keep is not None:
+            _check_count("keep", keep)
+        return dict(as_json(backup(self._layout, file, Stop(), keep)))
+
+    def doctor(self) -> Json:
+        return dict(as_json(doctor(self._layout)))
 
     def merge(self, term: str, into: str) -> Json:
         """Make one page of two terms."""

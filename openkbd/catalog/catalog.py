@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from journal import Intent, Position, Record
+from journal import Intent, Position, Record, Snapshot
 from journal.records import Ending
 from openkbd.catalog.corrections import Corrections
 from openkbd.catalog.documents import Documents
@@ -22,7 +22,7 @@ from openkbd.catalog.near_copies import NearCopies
 from openkbd.catalog.outline import Outline
 from openkbd.catalog.references import References
 from openkbd.catalog.runs import Runs
-from openkbd.catalog.schema import SCHEMA, SCHEMA_VERSION
+from openkbd.catalog.schema import JOURNALED, SCHEMA, SCHEMA_VERSION
 from openkbd.catalog.vocabulary import Vocabulary
 from openkbd.catalog.written import Written
 from openkbd.kb import records
@@ -84,6 +84,14 @@ class Catalog:
         """Rows may be stored in any order."""
         return sum(map(hash, self.db.execute(f"SELECT * FROM {table}")))
 
+    def vacuum(self) -> None:
+        """Write it anew, so that no free page holds what was deleted."""
+        self.db.execute("VACUUM")
+
+    def empty_log(self) -> bool:
+        """Say whether SQLite's log of writes could be emptied, which a reader prevents."""
+        return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
     def drop_cache(self) -> None:
         self.db.execute("PRAGMA shrink_memory")
 
@@ -124,6 +132,14 @@ class Catalog:
     @property
     def is_closed(self) -> bool:
         return bool(self._get("closed", bool))
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self._get("paused", bool))
+
+    def purges(self) -> list[records.Purging]:
+        """Return those that are unfinished."""
+        return list(map(records.Purging, self._get("purges", list[list[bytes]]) or ()))
 
     @property
     def mounts(self) -> list[bytes]:
@@ -211,9 +227,33 @@ class Catalog:
                     self.written.apply(record)
                     rows = ((file,) for file in kept)
                     self.db.executemany("INSERT OR IGNORE INTO stale_files VALUES (?)", rows)
+                case records.Paused(is_paused):
+                    self._set("paused", is_paused)
+                case records.Purging(paths):
+                    self._set("purges", [*(purge.paths for purge in self.purges()), paths])
+                case records.Purged():
+                    self._set("purges", [])
+                case Snapshot() | records.Standing() | records.Carried() | records.Steps():
+                    self._restore(record)
                 case records.Rewritten(files):
                     rows = ((file,) for file in files)
                     self.db.executemany("DELETE FROM stale_files WHERE file = ?", rows)
+
+    def _restore(self, record: Record) -> None:
+        for_each = self.db.executemany
+        match record:
+            case Snapshot():
+                for table in JOURNALED.split():
+                    self.db.execute(f"DELETE FROM {table}")
+            case records.Standing():
+                self.documents.restore(record)
+                self.history.note_standing(record)
+            case records.Steps(steps):
+                self.history.restore(steps)
+            case records.Carried(kept_out, leads, stale_files):
+                for_each("REPLACE INTO kept_out VALUES (?, ?)", kept_out)
+                for_each("REPLACE INTO leads VALUES (?, ?)", leads)
+                for_each("REPLACE INTO stale_files VALUES (?)", zip(stale_files))
 
     def _get(self, key: str, kind: type[T]) -> T | None:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()

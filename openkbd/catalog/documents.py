@@ -21,6 +21,7 @@ DocumentRecord = (
 _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, published, hash,
     passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
     inputs"""
+_INSERT = f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 21})"
 _decode_handling = msgspec.msgpack.Decoder(DocumentOptions).decode
 _decode_published = msgspec.msgpack.Decoder(Published).decode
 
@@ -65,6 +66,14 @@ class Document(Struct, frozen=True, gc=False):
     @property
     def handling(self) -> DocumentOptions:
         return _decode_handling(self.wanted) if self.wanted else PLAIN
+
+    def as_record(self) -> records.Standing:
+        return records.Standing(
+            *(self.path, self.state, self.run, self.position, bool(self.redo), self.handling),
+            *(self.owner_deaths, self.settled, self.outcome, self.reason, self.name),
+            *(self.published, self.hash, self.stamp, self.rank, self.inputs),
+            *(bool(self.passing), self.failures),
+        )
 
 
 class PublishedEntry(Struct, frozen=True, gc=False):
@@ -170,6 +179,11 @@ class Documents:
         row = self._db.execute(query, (name_key(name),)).fetchone()
         return row[0] if row else None
 
+    def former_path(self, name: str) -> bytes | None:
+        query = "SELECT path FROM former_names WHERE name_key = ?"
+        row = self._db.execute(query, (name_key(name),)).fetchone()
+        return row[0] if row else None
+
     def former_names_of(self, path: bytes, content: bytes) -> list[str]:
         """Return the names last given up by a document with this path, or these bytes."""
         query = "SELECT name FROM former_names WHERE path = ? OR hash = ? ORDER BY name"
@@ -268,6 +282,17 @@ class Documents:
                 former = (name_key(name), name, path, content)
                 execute("REPLACE INTO former_names VALUES (?, ?, ?, ?)", former)
 
+    def restore(self, d: records.Standing) -> None:
+        row = (
+            *(d.path, d.state, d.run, d.position, d.redo, d.settled, d.outcome, d.reason, d.name),
+            *(d.published, d.hash, d.passing, d.failures, d.owner_deaths),
+            *(d.stamp or (None, None, None)),
+            *(d.rank or (None, None)),
+            None if d.handling == PLAIN else msgspec.msgpack.encode(d.handling),
+            *(d.inputs, d.name and name_key(d.name)),
+        )
+        self._db.execute(_INSERT, row)
+
     def settle(self, outcome: Outcome) -> bool:
         """Return whether the list of published documents has changed."""
         execute = self._db.execute
@@ -293,7 +318,7 @@ class Documents:
         if outcome.state is None:
             return is_relisted
         execute(
-            f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 21})",
+            _INSERT,
             (
                 *(outcome.path, outcome.state, outcome.run, None, False, outcome.state),
                 *(outcome.outcome, outcome.reason, outcome.name, outcome.published, outcome.hash),

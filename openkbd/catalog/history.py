@@ -5,24 +5,13 @@ else of the path, so a rename goes on with a story and a new file at an old path
 """
 
 import sqlite3
-from typing import NamedTuple
 
 from openkbd.catalog.documents import Document
-from openkbd.kb.records import Outcome, State
+from openkbd.kb.records import Outcome, Standing, Step
 
 RELEASED = "released"  # in place of a verdict: its owner died while it was claimed
+COMPACTED = "compacted"  # likewise: what came before has been dropped
 _COLUMNS = "story, run, path, name, verdict, state, reason, moved_from"
-
-
-class Step(NamedTuple):
-    story: int
-    run: int
-    path: bytes
-    name: str | None
-    verdict: str
-    state: State | None
-    reason: str | None
-    moved_from: bytes | None
 
 
 class History:
@@ -42,7 +31,24 @@ class History:
 
     def recent(self, limit: int) -> list[Step]:
         """Return the last few, of all documents."""
-        return self._where("verdict != ?", RELEASED, limit)
+        return self._where(f"verdict NOT IN (?, '{COMPACTED}')", RELEASED, limit)
+
+    def of_document_at(self, path: bytes) -> list[Step]:
+        """Return the steps of the last document there."""
+        return self.steps(self.story_at(path) or 0, -1)
+
+    def all(self) -> list[Step]:
+        """The oldest comes first."""
+        return self._where("?", True, -1)[::-1]
+
+    def restore(self, steps: list[Step]) -> None:
+        for step in steps:
+            self._insert(*step)
+
+    def note_standing(self, document: Standing) -> None:
+        if document.settled not in (None, "unpacked") and not self.story_at(document.path):
+            row = (document.run, document.path, document.name, COMPACTED, document.settled)
+            self._insert(None, *row, None, None)
 
     def note(self, outcome: Outcome, before: Document | None) -> None:
         """`before` was at its path, or at the path that it moved from."""
@@ -75,7 +81,7 @@ class History:
     def _insert(self, *row: object) -> None:
         self._db.execute(
             f"""INSERT INTO history ({_COLUMNS}) VALUES (
-                coalesce(?, (SELECT max(rowid) + 1 FROM history), 1), ?, ?, ?, ?, ?, ?, ?)""",
+                coalesce(?, (SELECT max(story) + 1 FROM history), 1), ?, ?, ?, ?, ?, ?, ?)""",
             row,
         )
 

@@ -107,3 +107,7 @@ CREATE TABLE last_written (file TEXT PRIMARY KEY, content BLOB) WITHOUT ROWID;
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
+
+# The tables that records alone fill. The others come from the digests.
+JOURNALED = """meta runs documents kept_out former_names history containers members roots links
+    corrections stale_files overviews spending topics urls leads sites written last_written"""

@@ -11,9 +11,10 @@ from urllib.parse import quote
 from journal import LogReader, RealDisk, Store, UnknownPosition
 from journal.frames import segment_path
 from openkbd.catalog.catalog import Catalog
+from openkbd.errors import NeedsAttention
 from openkbd.kb import privacy
 from openkbd.kb.faults import translate_errors
-from openkbd.kb.layout import CATALOG, DIGESTS, FOLDERS, SCRATCH, STATE, Layout
+from openkbd.kb.layout import CATALOG, DIGESTS, FOLDERS, RESTORING, SCRATCH, STATE, Layout
 from openkbd.kb.lock import Holder, current_owner
 from openkbd.kb.records import AnyRecord
 
@@ -33,6 +34,8 @@ class OtherSchema(sqlite3.DatabaseError):
 
 
 def open_store(layout: Layout) -> Store:
+    if os.path.isdir(f"{layout.root}/{RESTORING}"):
+        raise NeedsAttention(f"the restore of {layout.root} is unfinished; run it again")
     disk = RealDisk(layout.root, dict.fromkeys(privacy.CLOSED_FOLDERS, privacy.private_mode()))
     return Store(disk, STATE, AnyRecord, folders=FOLDERS, scratch=SCRATCH)
 

@@ -4,7 +4,9 @@ It is the only proof that something in `wiki/` is ours. Old versions count too, 
 that an editor puts back is known for what it is.
 """
 
+import itertools
 import sqlite3
+from collections.abc import Iterator
 
 from journal import Commit, Intent
 from journal.placement import fingerprint
@@ -47,6 +49,15 @@ class Written:
     def has_file(self, file: str) -> bool:
         query = "SELECT 1 FROM written WHERE file = ?"
         return self._db.execute(query, (file,)).fetchone() is not None
+
+    def by_file(self) -> Iterator[tuple[str, list[bytes], bytes | None]]:
+        """Yield each file, its proofs, and how the last transaction that looked at it left it."""
+        rows = self._db.execute(
+            """SELECT file, written.content, last_written.content
+               FROM written LEFT JOIN last_written USING (file) ORDER BY file"""
+        )
+        for (file, last), group in itertools.groupby(rows, lambda row: row[::2]):
+            yield file, [proof for _, proof, _ in group], last
 
     def as_record(self) -> Wrote:
         return Wrote(self._db.execute("SELECT file, content FROM written").fetchall())

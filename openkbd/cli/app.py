@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from openkbd.cli import correct, ingest, read, repair, status
+from openkbd.cli import correct, ingest, read, repair, status, upkeep
 from openkbd.cli.context import Context, late_kb_dir_option
 from openkbd.cli.output import open_closed_streams, say
 from openkbd.cli.signals import Signals
@@ -25,11 +25,13 @@ def openkbd(context: click.Context, kb_dir: str | None) -> None:
     """Turn a folder of documents into a linked Markdown wiki, and keep it current."""
     signals: Signals = context.obj
     context.obj = Context(kb_dir, signals)
-    if context.invoked_subcommand not in {*ingest.commands.commands, *correct.commands.commands}:
+    if not any(
+        context.invoked_subcommand in m.commands.commands for m in (ingest, correct, upkeep)
+    ):
         signals.on_first(signals.exit_now)
 
 
-for module in (ingest, correct, status, repair, read):
+for module in (ingest, correct, status, repair, upkeep, read):
     openkbd.commands.update(module.commands.commands)
 for command in (*openkbd.commands.values(), repair.install):
     late_kb_dir_option(command)

@@ -64,7 +64,8 @@ def add(
 @click.option(
     "--missing", is_flag=True, help="Remove the documents that `status` counts as missing."
 )
-def remove(context: Context, targets: tuple[str, ...], missing: bool) -> int:
+@click.option("--purge", is_flag=True, help="Also erase their words from all that openkbd stores.")
+def remove(context: Context, targets: tuple[str, ...], missing: bool, purge: bool) -> int:
     """Take documents out of the wiki.
 
     The files stay where they are, and stay out until they change or are added by name.
@@ -73,7 +74,9 @@ def remove(context: Context, targets: tuple[str, ...], missing: bool) -> int:
 
     if not targets and not missing:
         raise click.UsageError("Name a document, a file or a folder")
-    return _run(context, lambda call: ingest.remove(call, targets, missing=missing), {})
+    return _run(
+        context, lambda call: ingest.remove(call, targets, missing=missing, purge=purge), {}
+    )
 
 
 @commands.with_json(*worker_options)
@@ -87,7 +90,7 @@ def retry(context: Context, /, paths: tuple[str, ...], **flags: Any) -> int:
 
 @commands.with_json(*bound_options, *worker_options)
 def resume(context: Context, /, **flags: Any) -> int:
-    """Ingest what a stopped run left queued."""
+    """Ingest what a stopped run left queued, and end a pause."""
     from openkbd.commands import ingest
 
     return _run(context, ingest.resume, flags)
@@ -151,15 +154,13 @@ def watch(context: Context, /, folders: tuple[str, ...], **flags: Any) -> None:
     signal.signal(signal.SIGHUP, stop.request_reload)  # before the imports, which take a while
 
     from openkbd.cli.display import Display
-    from openkbd.kb.settings import load_settings
     from openkbd.watch.daemon import run_daemon
 
     layout = context.layout(may_be_new=True)
     display = Display(layout, as_json=context.as_json, is_daemon=True)
     try:
-        settings = load_settings(layout, **flags)
         with spooled(lambda: True, _DAEMON_SPOOL_BYTES):
-            run_daemon(layout, folders, settings, stop, display)
+            run_daemon(layout, folders, flags, stop, display)
     finally:
         display.close()
 

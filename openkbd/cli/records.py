@@ -8,7 +8,16 @@ import msgspec
 from journal import Intent
 from journal.reader import Entry
 from openkbd.kb.layout import Layout
-from openkbd.kb.records import Clustered, Corrected, Mounted, Unpacked, Wrote
+from openkbd.kb.records import (
+    Carried,
+    Clustered,
+    Corrected,
+    Mounted,
+    Purging,
+    Steps,
+    Unpacked,
+    Wrote,
+)
 
 _PATHS = ("path", "moved_from", "target")
 _DETAILS = (
@@ -40,6 +49,8 @@ def as_object(entry: Entry, layout: Layout) -> dict[str, Any]:
         fields = {"points": [layout.shown(point) for point in record.points]}
     elif isinstance(record, Unpacked):
         fields |= {"members": len(record.members), "gone": len(record.gone)}
+    elif isinstance(record, Carried | Steps | Purging):
+        fields = {name: len(value) for name, value in fields.items()}
     for name, value in fields.items():
         if isinstance(value, bytes):
             fields[name] = layout.shown(value) if name in _PATHS else value.hex()

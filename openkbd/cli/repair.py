@@ -66,6 +66,17 @@ def verify(context: Context) -> int:
     return int(not found.ok)
 
 
+@commands.with_json()
+def doctor(context: Context) -> int:
+    """Check the machine: SQLite, the disk, sync tools, permissions, limits, OCR and the model."""
+    from openkbd.repair.doctor import doctor
+
+    found = doctor(context.layout())
+    lines = (f"ok    {c.name}" if c.ok else f"FAIL  {c.name}: {c.advice}" for c in found.checks)
+    context.show(found, lines)
+    return int(not found.ok)
+
+
 @commands.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
@@ -92,12 +103,23 @@ def service() -> None:
     metavar="USER",
     help="Write a hardened system unit that runs as USER, instead of a unit of your own.",
 )
+@click.option(
+    "--backups",
+    type=click.Path(exists=True, file_okay=False),
+    help="Also write a timer that puts a backup in this folder each day, and keeps 14.",
+)
 @click.pass_obj
-def install(context: Context, folders: tuple[str, ...], only_print: bool, user: str | None) -> None:
+def install(
+    context: Context,
+    folders: tuple[str, ...],
+    only_print: bool,
+    user: str | None,
+    backups: str | None,
+) -> None:
     """Write a systemd unit that watches FOLDERS (default: raw/) for this knowledge base."""
     from openkbd.watch.service import Unit
 
-    unit = Unit(context.layout(), folders, system_user=user)
+    unit = Unit(context.layout(), folders, system_user=user, backups=backups)
     if only_print:
         show(*unit.text().splitlines())
     else:

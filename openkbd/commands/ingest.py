@@ -39,6 +39,10 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 
+BEYOND_A_PURGE = (
+    "a purge cannot reach the original, backups, git or a sync tool's copies, or what you wrote "
+    "yourself in notes and corrections; the file's name stays in log.md and the journal"
+)
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
 
@@ -102,11 +106,14 @@ def dry_run_crawl(
     return preview(call.layout, call.settings.templates(), options, urls)
 
 
-def remove(call: Call, targets: Sequence[PathLike], *, missing: bool = False) -> RunReport:
+def remove(
+    call: Call, targets: Sequence[PathLike], *, missing: bool = False, purge: bool = False
+) -> RunReport:
     gone: set[bytes] = set()
 
     def choose(catalog: Catalog) -> list[Document]:
-        found = [document for target in targets for document in _find(call.layout, catalog, target)]
+        find = _find_even_if_removed if purge else _find
+        found = [document for target in targets for document in find(call.layout, catalog, target)]
         lost = catalog.documents.in_state("missing") if missing else []
         # A volume may have come back since it was last scanned.
         gone.update(
@@ -118,7 +125,17 @@ def remove(call: Call, targets: Sequence[PathLike], *, missing: bool = False) ->
     keys = _keys(call.layout, choose)
     named = [key for key in keys if key not in gone]
     hashes = unscanned_hashes(call.layout, named, call.settings, call.stop)
-    return call.run("remove", keys, gone=sorted(gone), hashes=hashes)
+    report = call.run("purge" if purge else "remove", keys, gone=sorted(gone), hashes=hashes)
+    if not purge or report.stop_reason != "drained":
+        return report
+    notices = [BEYOND_A_PURGE]
+    if heirs := [d.path for d in report.documents if d.outcome in ("added", "moved")]:
+        notices.append(
+            f"the same bytes are still in the wiki, as {', '.join(heirs)}; purge that too"
+        )
+    if call.listener:
+        call.listener(Settled([], 0, notices))
+    return replace(report, notices=report.notices + notices)
 
 
 def retry(call: Call, targets: Sequence[PathLike]) -> RunReport:
@@ -198,6 +215,20 @@ def _keys(layout: Layout, choose: Callable[[Catalog], list[Document]]) -> list[b
     # Duplicates go first, or they would take over from an original that goes with them.
     documents.sort(key=lambda d: (d.settled != "duplicate", is_archive(d.path), path_order(d.path)))
     return list(dict.fromkeys(document.path for document in documents))
+
+
+def _find_even_if_removed(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:
+    """A document that was removed has given up its name."""
+    typed = os.fspath(target)
+    if typed.isprintable() and not catalog.documents.named(typed):
+        former = catalog.documents.get(catalog.documents.former_path(typed) or b"")
+        if (
+            former
+            and former.state == "removed"
+            and not catalog.documents.get(layout.key(layout.locate(typed)))
+        ):
+            return [former]
+    return _find(layout, catalog, target)
 
 
 def _find(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:

@@ -1,5 +1,6 @@
 """The state of a knowledge base, as `status`, `list` and `log` show it."""
 
+import contextlib
 import heapq
 import itertools
 import logging
@@ -14,6 +15,7 @@ from journal.reader import Entry
 from openkbd.catalog import snapshot
 from openkbd.catalog.advice import unmatched
 from openkbd.catalog.catalog import Catalog
+from openkbd.catalog.compaction import is_worth_it
 from openkbd.catalog.documents import Document
 from openkbd.catalog.indexed import title_of
 from openkbd.catalog.metadata import Filters
@@ -24,6 +26,7 @@ from openkbd.kb.digest import Metadata
 from openkbd.kb.faults import translate_errors
 from openkbd.kb.layout import (
     CORRECTIONS,
+    JOURNAL,
     RESCUED,
     STAGING,
     TERM_FOLDERS,
@@ -34,7 +37,7 @@ from openkbd.kb.layout import (
 )
 from openkbd.kb.names import path_order
 from openkbd.kb.progress import Progress, read_progress
-from openkbd.kb.records import DocumentState, Outcome, State, today
+from openkbd.kb.records import DocumentState, Outcome, Standing, State, today
 from openkbd.kb.stored import DigestDamaged, Published, read_published
 from openkbd.openkb.documents import OpenkbRegistry
 from openkbd.prepare.convert import CONVERTER_VERSION
@@ -66,6 +69,7 @@ class Status(Struct, frozen=True):
     owner: int | None
     owner_command: str | None
     needs_recovery: bool
+    paused: bool
     is_stalled: bool  # the owner gives no sign of life
     counts: dict[State, int]
     pages: int  # concepts and entities
@@ -150,7 +154,9 @@ def history(layout: Layout, target: str | None = None) -> Iterator[Entry]:
         yield from _entries(layout)
         return
     paths = {layout.key(layout.locate(target))}
-    outcomes = (entry.record for entry in _entries(layout) if isinstance(entry.record, Outcome))
+    outcomes = (
+        entry.record for entry in _entries(layout) if isinstance(entry.record, Outcome | Standing)
+    )
     paths.update(outcome.path for outcome in outcomes if outcome.name == target)
     found = [
         entry
@@ -171,7 +177,9 @@ def _entries(layout: Layout) -> Iterator[Entry]:
         for _ in checker.frames():
             pass
         snapshot.make_durable(store, checker)
-        yield from itertools.takewhile(lambda e: e.seq <= checker.end.seq, store.reader().entries())
+        yield from itertools.takewhile(
+            lambda e: e.seq <= checker.end.seq, store.reader().entries(with_recalled=True)
+        )
 
 
 def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
@@ -201,6 +209,7 @@ def _status(layout: Layout, view: snapshot.Snapshot) -> Status:
         owner=owner.pid if owner else None,
         owner_command=owner.command if owner else None,
         needs_recovery=owner is None and is_interrupted,
+        paused=catalog.is_paused,
         is_stalled=is_stalled,
         counts=counts,
         pages=_term_pages(layout, catalog),
@@ -267,6 +276,10 @@ def _advice(
     layout: Layout, catalog: Catalog, counts: dict[State, int], outdated: int, *, is_idle: bool
 ) -> list[str]:
     advice = []
+    if catalog.is_paused:
+        advice.append("the daemon is paused, and takes no documents: `openkbd resume` ends that")
+    if catalog.purges() and is_idle:
+        advice.append("a purge is unfinished: `openkbd recover` finishes it")
     if counts["missing"]:
         advice.append(
             f"{counts['missing']:,} missing: the files are gone or unavailable, and their pages "
@@ -300,10 +313,20 @@ def _advice(
     except UsageError as error:
         advice.append(str(error))
     advice += unmatched(catalog)
+    if is_worth_it(catalog, size := _journal_bytes(layout), sum(counts.values())):
+        advice.append(
+            f"most of the journal's {size / 1e6:,.1f} MB is history: `openkbd compact` drops that"
+        )
     rescued = layout.path(RESCUED)
     if rescued.is_dir() and (saved := len(os.listdir(rescued))):
         advice.append(f"{saved:,} rescued in {rescued}: take what you need, then delete them")
     return advice
+
+
+def _journal_bytes(layout: Layout) -> int:
+    with contextlib.suppress(FileNotFoundError):  # as in a new base, or during a compaction
+        return sum(file.stat().st_size for file in os.scandir(layout.path(JOURNAL)))
+    return 0
 
 
 def document_info(layout: Layout, catalog: Catalog, document: Document) -> DocumentInfo:

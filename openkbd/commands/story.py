@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from openkbd.catalog import snapshot
 from openkbd.catalog.catalog import Catalog
-from openkbd.catalog.history import RELEASED, Step
+from openkbd.catalog.history import COMPACTED, RELEASED
 from openkbd.kb.layout import Layout
+from openkbd.kb.records import Step
 from openkbd.protocol.events import GONE
 
 MOST_STEPS = 500
@@ -93,6 +94,8 @@ def _change(layout: Layout, catalog: Catalog, step: Step) -> Change:
 def _what(step: Step) -> str:
     if step.verdict == RELEASED:
         return "queued again after a crash"
+    if step.verdict == COMPACTED:
+        return "earlier history was dropped"
     if step.verdict != "skipped":
         return step.verdict
     if step.state is None:

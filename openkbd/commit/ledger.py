@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from journal import Record, Store, Transaction
+from journal import Record, Snapshot, Store, Transaction
 from journal.records import Ending
 from openkbd.catalog.catalog import Catalog
 from openkbd.commit.ownership import Ownership
@@ -41,6 +41,12 @@ class Ledger:
         self.catalog.apply([transaction.intent, ending])
         self.catalog.commit(self.store.position)
         return ending
+
+    def compact(self, recalled: Sequence[Record], state: Sequence[Record]) -> None:
+        """Nothing may have been noted since `state` was taken."""
+        self.store.compact(recalled, state)
+        self.catalog.apply([Snapshot(len(recalled)), *state])
+        self.catalog.commit(self.store.position)
 
     def discard(self) -> None:
         """Forget what was noted, and take up the Abort if the journal logged one."""

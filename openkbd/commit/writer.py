@@ -124,6 +124,10 @@ class PageWriter:
         old = self._disk.read(file)
         self._replace(file, old, new, [old], like=like)
 
+    def erase(self, file: str, old: bytes, new: bytes | None) -> None:
+        """Change a rescued copy for a purge. A person has asked for that, which stands for proof."""
+        self._replace(file, old, new, [])
+
     def registry(self, old: bytes | None, new: bytes, *, is_merged: bool) -> None:
         """Unless OpenKB's entries could be read and `is_merged` into `new`, they would be lost."""
         self._replace(OPENKB_REGISTRY, old, new, [] if is_merged else [old], shared=True)

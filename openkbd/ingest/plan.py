@@ -36,6 +36,8 @@ class RunKind(NamedTuple):
     checks_settings: bool = False  # it names the settings and corrections that match nothing
     starts_with_rebuild: bool = False
     ends_with_render: bool = False
+    ends_with_compaction: bool = False
+    ends_with_purge: bool = False  # its own, or any that is unfinished
 
 
 def _add(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
@@ -53,6 +55,16 @@ def _remove(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot
     ]
 
 
+def _purge(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    ledger.note([records.Purging(request.paths)])
+    return _remove(request, run, ledger, stop)
+
+
+def _pause(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    ledger.note([records.Paused(is_paused=True)])
+    return []
+
+
 def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
     return [
         discover.slot_for(ledger.layout, ledger.catalog, document)
@@ -63,6 +75,8 @@ def _retry(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]
 
 
 def _resume(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
+    if ledger.catalog.is_paused:
+        ledger.note([records.Paused(is_paused=False)])
     queued = ledger.catalog.documents.in_state("queued")
     return discover.resume_slots(ledger.layout, ledger.catalog, queued)
 
@@ -94,8 +108,11 @@ def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slo
 RUN_KINDS = {
     "add": RunKind(_add, readmits=True, checks_settings=True),
     "remove": RunKind(_remove, holds_back_requests=True),
+    "purge": RunKind(_purge, holds_back_requests=True, ends_with_purge=True, runs_model_jobs=False),
+    "compact": RunKind(lambda *_: [], runs_model_jobs=False, ends_with_compaction=True),
+    "pause": RunKind(_pause, runs_model_jobs=False),
     "retry": RunKind(_retry),
-    "resume": RunKind(_resume, resumes=True, checks_settings=True),
+    "resume": RunKind(_resume, resumes=True, checks_settings=True, ends_with_purge=True),
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
     "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
     "ask": RunKind(_ask, runs_model_jobs=False),  # to count what its model used
@@ -106,7 +123,7 @@ RUN_KINDS = {
     ),
     # The daemon's: one takes documents, and the other runs the model jobs once they are in.
     "watch": RunKind(None, is_unattended=True, runs_model_jobs=False),
-    "overviews": RunKind(None),
+    "overviews": RunKind(None, is_unattended=True),
 }
 
 

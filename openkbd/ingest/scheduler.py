@@ -3,13 +3,14 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from openkbd.catalog.advice import unmatched
 from openkbd.collection.deferred import due_model_jobs
 from openkbd.collection.job import PayingRun
 from openkbd.collection.topics import Topics
 from openkbd.commit.committer import CommitFailed, Committer, Effects
+from openkbd.commit.compaction import compact
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
 from openkbd.commit.slots import Action, Slot
@@ -42,6 +43,7 @@ class Scheduler:
         committer: Committer,
         executor: Executor,
         make_feeder: MakeFeeder,
+        purge: Callable[[], None],
         stop: Stop,
     ) -> None:
         self._ledger = ledger
@@ -50,7 +52,7 @@ class Scheduler:
         self._admission = Admission(ledger, self._claims, stop)
         self._stop = stop
         self._jobs: dict[ActiveRun, Iterator[bool]] = {}  # of the runs that are finishing
-        self._make_feeder = make_feeder
+        self._make_feeder, self._purge = make_feeder, purge
         self._feeders: dict[ActiveRun, Feeder] = {}  # they take turns, oldest first
         self.runs: list[ActiveRun] = []
         self.settled = 0  # documents, over all runs
@@ -119,6 +121,9 @@ class Scheduler:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""
         wait = float("inf")
         for run in list(self.runs):
+            if run.kind.is_unattended and self._ledger.catalog.is_paused:
+                self.end(run, "interrupted")
+                continue
             group: list[Slot] = []
             with self._guarded(run):
                 if run.waves and run.is_between_waves:
@@ -191,6 +196,10 @@ class Scheduler:
         if run not in self._jobs:
             if run.kind.ends_with_render:
                 self._committer.render_all(self._ledger.catalog.style)
+            if run.kind.ends_with_compaction:
+                compact(self._ledger, self._stop)
+            if run.kind.ends_with_purge:
+                self._purge()
             if run.kind.checks_settings:
                 self._committer.notify(unmatched(self._ledger.catalog))
             self._jobs[run] = self._model_jobs(run)

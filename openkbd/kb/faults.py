@@ -6,7 +6,14 @@ import os
 import sqlite3
 from collections.abc import Iterator
 
-from journal import DirtyRollback, JournalChanged, JournalDamaged, LogFailed, NewerFormat
+from journal import (
+    DirtyRollback,
+    JournalChanged,
+    JournalDamaged,
+    LogFailed,
+    NewerFormat,
+    UnknownPosition,
+)
 from openkbd.errors import (
     DISK_FULL,
     Blocked,
@@ -88,6 +95,8 @@ def translate_errors(layout: Layout) -> Iterator[None]:
             f"another program, such as git or a sync tool, changed {error} while it was in use; "
             "undo that, keep .openkbd/ out of its reach, and run `openkbd verify`"
         ) from error
+    except UnknownPosition as error:
+        raise Blocked("the journal was compacted while it was read; try again") from error
     except NewerFormat as error:
         raise NeedsAttention(
             f"a newer openkbd wrote this knowledge base ({error}); upgrade openkbd"

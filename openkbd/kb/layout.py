@@ -21,6 +21,7 @@ OPENKB_REGISTRY = f"{OPENKB}/hashes.json"
 OPENKB_LOCK = f"{OPENKB}/ingest.lock"
 OPENKB_JOURNAL = f"{OPENKB}/journal"
 STATE = ".openkbd"
+RESTORING = ".openkbd-restoring"  # in a base only while its restore is unfinished
 JOURNAL = f"{STATE}/journal"
 DIGESTS = f"{STATE}/digests"
 OVERVIEWS = f"{DIGESTS}/overviews"
@@ -151,6 +152,7 @@ class Layout:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.path.realpath(root))
         self._prefix = os.path.join(os.fsencode(self.root), b"")
+        self.good_settings: dict[str, object] | None = None  # a daemon's, for while the file is bad
 
     @classmethod
     def find(cls, named: str | os.PathLike[str] | None) -> "Layout":
@@ -170,7 +172,8 @@ class Layout:
         )
 
     def exists(self) -> bool:
-        return self.path(STATE).is_dir() or self.path(OPENKB).is_dir() or self.has_generated_pages()
+        is_there = any(self.path(folder).is_dir() for folder in (STATE, OPENKB, RESTORING))
+        return is_there or self.has_generated_pages()
 
     def has_generated_pages(self) -> bool:
         folders = (self.path(f"{WIKI}/{folder}").glob("*.md") for folder in PAGE_FOLDERS)

@@ -6,7 +6,7 @@ journal's format version when an older release must not read past them.
 
 import os
 import time
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -342,6 +342,72 @@ class Unpacked(Record, frozen=True):
     converter: int = 0  # the version that listed it
 
 
+class Paused(Record, frozen=True):
+    """Whether the daemon takes no documents."""
+
+    is_paused: bool
+
+
+class Purging(Record, frozen=True):
+    """Once the documents at these paths are removed, their words must be erased."""
+
+    paths: list[bytes]
+
+
+class Purged(Record, frozen=True):
+    """Every purge is finished."""
+
+
+class Standing(Record, frozen=True):
+    """In a snapshot, all that is true of a document. From `settled` on, that is its last outcome."""
+
+    path: bytes
+    state: State
+    run: int
+    position: int | None
+    redo: bool
+    handling: DocumentOptions
+    owner_deaths: int
+    settled: State | None
+    outcome: Verdict | None
+    reason: str | None
+    name: str | None
+    published: bytes | None
+    hash: bytes | None
+    stamp: Stamp | None
+    rank: Rank | None
+    inputs: int | None
+    passing: bool
+    failures: int
+
+
+class Carried(Record, frozen=True):
+    """In a snapshot, what outlasts the records that told of it."""
+
+    kept_out: list[tuple[bytes, bytes]]  # the hash of what was removed, and its path
+    leads: list[tuple[str, bytes]]  # a URL or an identifier, and the document that it led to
+    stale_files: list[str]
+
+
+class Step(NamedTuple):
+    """One outcome in a document's history. All of one document have one `story`."""
+
+    story: int
+    run: int
+    path: bytes
+    name: str | None
+    verdict: str
+    state: State | None
+    reason: str | None
+    moved_from: bytes | None
+
+
+class Steps(Record, frozen=True):
+    """In a snapshot, the history that is kept."""
+
+    steps: list[Step]
+
+
 AnyRecord = (
     Run
     | RunEnded
@@ -368,4 +434,10 @@ AnyRecord = (
     | Root
     | Linked
     | Unpacked
+    | Paused
+    | Purging
+    | Purged
+    | Standing
+    | Carried
+    | Steps
 )

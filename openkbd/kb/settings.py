@@ -115,14 +115,24 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None}
     if layout is None:
         return _check(given, None)
-    stored = _read_file(layout)
-    _check(stored, str(layout.path(SETTINGS)))
+    try:
+        _check(stored := _read_file(layout), str(layout.path(SETTINGS)))
+    except UsageError:
+        if layout.good_settings is None:
+            raise
+        stored = layout.good_settings
     if not (settings := _check(stored | given, None)).has_model:
         return settings
     config = read_openkb_config(layout)
     adopted = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
     _check(adopted, str(layout.path(OPENKB_CONFIG)))
     return _check({"settle": MODEL_SETTLE_SECONDS} | adopted | stored | given, None)
+
+
+def keep_settings(layout: Layout) -> None:
+    """Have them stay in force for this process, should the file go bad. Raise if it is bad now."""
+    _check(stored := _read_file(layout), str(layout.path(SETTINGS)))
+    layout.good_settings = stored
 
 
 def read_openkb_config(layout: Layout) -> dict[str, Any]:

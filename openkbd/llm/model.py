@@ -5,7 +5,7 @@ import hashlib
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,13 +57,29 @@ class _Cache:
             return (self._folder / key[:2] / key).read_bytes() if self._folder else None
         return None
 
+    @contextlib.contextmanager
+    def awaiting(self, key: str) -> Iterator[None]:
+        """A reply is kept only if its place outlasts the call, as it does not a purge."""
+        place = self._folder and self._folder / key[:2] / f"{key}.tmp"
+        with contextlib.suppress(OSError):
+            if place:
+                place.parent.parent.mkdir(exist_ok=True)
+                place.parent.mkdir(exist_ok=True)
+                place.touch()
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                if place:
+                    place.unlink()
+
     def put(self, key: str, reply: bytes) -> None:
         if self._folder is not None:
             path = self._folder / key[:2] / key
             with contextlib.suppress(OSError):
-                self._folder.mkdir(exist_ok=True)
-                path.parent.mkdir(exist_ok=True)
-                path.with_suffix(".tmp").write_bytes(reply)
+                with path.with_suffix(".tmp").open("r+b") as place:
+                    place.write(reply)
+                    place.truncate()
                 os.replace(path.with_suffix(".tmp"), path)
 
 
@@ -86,7 +102,7 @@ class Model:
     def ask(self, question: Question[T], pay: Pay) -> T:
         request = msgspec.json.encode([self.prompt_settings.model, question.request()])
         key = hashlib.sha256(request).hexdigest()
-        with self._cache.lock(key):
+        with self._cache.lock(key), self._cache.awaiting(key):
             if cached := self._cache.get(key):
                 with contextlib.suppress(BadReply):  # a power cut may have torn it
                     return question.answer(cached.decode(errors="replace"))

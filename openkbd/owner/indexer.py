@@ -28,7 +28,7 @@ class Indexer:
     def keep_pace(self) -> None:
         self._drop_finished()
         if self._ledger.files_changed - self._handed_over >= BACKLOG:
-            self._start()
+            self.start()
 
     def note_edit(self) -> None:
         """A person has changed a page, which the journal does not tell the index."""
@@ -38,7 +38,7 @@ class Indexer:
         """Have it index all that is committed, and exit."""
         is_behind = self._ledger.files_changed > self._handed_over
         if is_behind and self._ledger.layout.path(SEARCH_INDEX).exists():
-            self._start()
+            self.start()
         if (process := self._following) and process.stdin:
             process.stdin.close()
             self._finishing.append(process)
@@ -56,6 +56,7 @@ class Indexer:
         for process in filter(None, (self._following, *self._finishing)):
             with process:
                 process.kill()
+        self._following, self._finishing = None, []
 
     def _drop_finished(self) -> None:
         """One that is suspended is ended, which frees the index for the next search."""
@@ -63,7 +64,7 @@ class Indexer:
             process.kill()
         self._finishing = [process for process in self._finishing if process.poll() is None]
 
-    def _start(self) -> None:
+    def start(self) -> None:
         self._handed_over = self._ledger.files_changed
         program = [sys.executable, "-P", "-m", index.__name__]
         with contextlib.suppress(OSError):

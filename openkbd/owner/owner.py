@@ -12,13 +12,13 @@ from openkbd.collection.deferred import LocalJobs
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
-from openkbd.errors import Interrupted, UsageError
+from openkbd.errors import Blocked, Interrupted
 from openkbd.ingest.feeder import Feeder
 from openkbd.ingest.run import ActiveRun
 from openkbd.ingest.scheduler import Scheduler
 from openkbd.kb import privacy
 from openkbd.kb.faults import CatalogDamaged, translate_errors
-from openkbd.kb.layout import Layout, page_file
+from openkbd.kb.layout import SEARCH_INDEX, Layout, page_file
 from openkbd.kb.lock import Holder, OwnerLock, current_owner, is_locked
 from openkbd.kb.progress import Progress, mounts_of_format_1
 from openkbd.kb.records import Closed, Mounted, RunOptions
@@ -30,6 +30,7 @@ from openkbd.owner.embedder import Embedder
 from openkbd.owner.inbox import Inbox
 from openkbd.owner.indexer import Indexer
 from openkbd.owner.progress import ProgressWriter
+from openkbd.owner.purge import finish_purges
 from openkbd.owner.recovery import RecoveryReport, recover
 from openkbd.prepare.job import Executor
 from openkbd.protocol.events import Event, Listener
@@ -69,7 +70,7 @@ class Owner:
         self.stop = stop
         self._ledger = ledger
         self._executor = executor
-        self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, stop)
+        self._scheduler = Scheduler(ledger, self.committer, executor, _crawler, self.purge, stop)
         self.corrector = Corrector(ledger, self.committer)
         self._inbox = Inbox(ledger, self.committer, self.corrector, self._scheduler, stop)
         self._indexer = Indexer(ledger)
@@ -122,6 +123,10 @@ class Owner:
             log.warning("recovery: %s", sentence)
         self.apply_style()
         self.corrector.follow()
+        try:
+            self.purge()
+        except Blocked as blockage:
+            log.warning("%s", blockage)
         try:
             with contextlib.suppress(Interrupted):
                 yield
@@ -216,6 +221,16 @@ class Owner:
             self.drop_caches()
         return is_done
 
+    def purge(self) -> None:
+        """Finish the purges that are due."""
+        if self.catalog.purges():
+            had_index = self.layout.path(SEARCH_INDEX).exists()
+            self._indexer.close()
+            self._embedder.close()
+            finish_purges(self._ledger, self.committer, self.stop)
+            if had_index:
+                self._indexer.start()
+
     def index_edits(self) -> None:
         self._indexer.note_edit()
         self._indexer.finish()
@@ -244,14 +259,10 @@ class Owner:
 
     def reload(self) -> None:
         """Read the corrections again, and the settings that pages depend on."""
-        try:
-            self.apply_style()
-        except UsageError as error:
-            log.warning("the settings stay as they were, since %s", error)
+        self.apply_style()
         self.corrector.reload()
         self._embedder.follow()
         self.log_notices()
-        log.info("read the corrections and the settings of pages again")
 
     def _is_awaited(self) -> bool:
         return any(map(is_locked, waiting_requests(self.layout).values()))

@@ -61,6 +61,7 @@ def _recover(layout: Layout, *, rollback: bool) -> RecoveryReport:
         if is_unrendered := not owner.catalog.is_rendered:
             owner.apply_style()
         owner.corrector.follow()  # a person may have saved the file under an open transaction
+        owner.purge()
         if is_unrendered:  # as after a salvage, which must take over the topics' pages too
             owner.finish_deferred()
         owner.log_notices()

@@ -244,7 +244,8 @@ def _records(layout: Layout, disk: Disk, sound: list[Published], old: Catalog) -
     runs = [d.run for d in known.values()] + [p.rank[0] for p in sound if p.rank]
     run = 1 + max(runs, default=0)
     new: list[Record] = [records.Run(run, "salvage", None, time.time(), records.RunOptions())]
-    new += [records.Closed()] * old.is_closed
+    new += [records.Closed()] * old.is_closed + [records.Paused(old.is_paused)] * old.is_paused
+    new += old.purges()
     new += [records.Mounted(old.mounts), _proofs(disk, sound, old)]
     if topics := read_topics(disk):  # the outcomes that follow leave them due
         new.append(as_record(topics))

@@ -19,12 +19,15 @@ class Alerts:
         self._owner = owner
         self._folders = folders
         self._shown = Progress()
+        self.bad_settings: str | None = None
         self.blockage: str | None = None  # it has been logged, with the time of the next try
 
     def report(self, page_faults: Iterable[str], settling: int, spent_budget: int | None) -> None:
         """Each alert is logged once."""
         everything = itertools.chain(*(folder.alerts() for folder in self._folders), page_faults)
         alerts = list(itertools.islice(everything, MOST_ALERTS))
+        if self.bad_settings:
+            alerts.insert(0, self.bad_settings)
         if spent_budget is not None:
             alerts.insert(0, OVER_BUDGET.format(spent_budget))
         for alert in alerts:
@@ -40,5 +43,5 @@ class Alerts:
 
     def headline(self) -> str:
         waiting = self._shown.settling + self._owner.queued
-        parts = [f"{waiting:,} to go"] if waiting else []
+        parts = ["Paused"] * self._owner.catalog.is_paused + [f"{waiting:,} to go"] * bool(waiting)
         return "; ".join(parts + self._shown.alerts[:1]) or "Watching"

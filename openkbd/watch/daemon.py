@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -16,7 +17,7 @@ from openkbd.kb.faults import Unusable, translate_errors
 from openkbd.kb.layout import CATALOG, RAW, REQUESTS, STAGING, WIKI, Layout
 from openkbd.kb.lock import Holder, OwnerLock
 from openkbd.kb.progress import alerting
-from openkbd.kb.settings import Settings
+from openkbd.kb.settings import Settings, keep_settings, load_settings
 from openkbd.owner.advice import mention_openkb
 from openkbd.owner.owner import Owner, take_lock
 from openkbd.protocol.events import Event, Listener, Settled
@@ -27,7 +28,7 @@ from openkbd.watch.backoff import Backoff
 from openkbd.watch.notify import Notifier
 from openkbd.watch.upkeep import Upkeep
 from openkbd.watch.watcher import Watcher
-from openkbd.workers.executor import open_executor
+from openkbd.workers.executor import check_executor, open_executor
 
 _NAP_SECONDS = 0.2
 _DEEPEST_RECURSION = 3000  # watchdog recurses into folders, of which a path can hold 2,048
@@ -40,11 +41,13 @@ log = logging.getLogger(__name__)
 def run_daemon(
     layout: Layout,
     folders: Sequence[str],
-    settings: Settings,
+    flags: dict[str, Any],
     stop: Stop,
     listener: Listener,
 ) -> None:
-    """Return once `stop` has been requested."""
+    """Return once `stop` has been requested. `flags` outrank the settings, also after a reload."""
+    settings = load_settings(layout, **flags)
+    keep_settings(layout)
     folders = [os.path.join(os.getcwd(), folder) for folder in folders] or [str(layout.path(RAW))]
     _check_folders(layout, folders, stop)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEPEST_RECURSION))
@@ -53,14 +56,19 @@ def run_daemon(
     notifier = Notifier()
     stop.heartbeats.append(notifier.ping)
     with (
-        open_executor(settings) as executor,
+        contextlib.ExitStack() as workers,
         contextlib.suppress(Interrupted),
-        _wait_for_lock(layout, stop) as lock,
+        contextlib.ExitStack() as owning,
     ):
+        executor = workers.enter_context(open_executor(settings))
+        lock = owning.enter_context(_wait_for_lock(layout, stop))
         stop.heartbeats.append(lock.pulse.beat)
-        daemon = _Daemon(lock, folders, settings, notifier, listener, Backoff())
+        daemon = _Daemon(lock, folders, flags, settings, notifier, listener, Backoff())
         while not stop.requested:
             lock.renew()
+            if daemon.settings != settings:
+                workers.close()
+                executor = workers.enter_context(open_executor(settings := daemon.settings))
             try:
                 Owner.run(layout, stop, daemon.serve, executor)
             except (Blocked, Unusable) as blocked:
@@ -77,13 +85,15 @@ def run_daemon(
 class _Daemon(Struct):
     lock: OwnerLock
     folders: list[str]
+    flags: dict[str, Any]
     settings: Settings
     notifier: Notifier
     listener: Listener
     backoff: Backoff
+    bad_settings: str | None = None
 
     def serve(self, owner: Owner) -> None:
-        """Return when stopped, or when recovery has to run again or a link leads elsewhere."""
+        """Return when stopped, or when recovery, a link or the settings need a new start."""
         essentials = [str(owner.layout.path(part)) for part in _MADE_BY_RECOVERY]
         links, roots = _links(self.folders), _roots(owner.layout, self.folders, owner.stop)
         upkeep = Upkeep(owner)
@@ -96,6 +106,7 @@ class _Daemon(Struct):
 
         owner.subscribe(listen)
         with owner.serving(), contextlib.closing(Watcher(owner, roots, self.settings)) as watcher:
+            watcher.alerts.bad_settings = self.bad_settings
             watcher.follow_links(links)
             watcher.turn()
             log.info("watching %s", ", ".join(map(os.fsdecode, roots)))
@@ -109,6 +120,9 @@ class _Daemon(Struct):
                     return
                 if owner.stop.wants_reload:
                     owner.stop.wants_reload = False
+                    if self._reload(owner.layout):
+                        return
+                    watcher.alerts.bad_settings = self.bad_settings
                     owner.reload()
                     upkeep.note_work()
                 elif owner.corrector.poll():
@@ -117,6 +131,20 @@ class _Daemon(Struct):
                 self.notifier.status(watcher.alerts.headline())
                 upkeep.turn()
                 owner.stop.wait(wait)
+
+    def _reload(self, layout: Layout) -> bool:
+        """Say whether the settings have changed."""
+        old = self.settings
+        try:
+            new = load_settings(Layout(layout.root), **self.flags)
+            check_executor(new)
+            keep_settings(layout)
+        except UsageError as error:
+            self.bad_settings = f"the settings stay as they were, since {error}"
+        else:
+            self.settings, self.bad_settings = new, None
+            log.info("read the settings and the corrections again")
+        return self.settings != old
 
 
 def _note_lost_thread(death: threading.ExceptHookArgs) -> None:

@@ -56,12 +56,15 @@ class Watcher:
     def turn(self) -> float:
         """Look, and start what has settled. Return how long to wait before the next turn."""
         has_budget_again = self._is_over_budget and self._budget.is_new_day
-        if time.monotonic() >= self._resume_at or has_budget_again:
+        if is_paused := self._catalog.is_paused:
+            self._resume_at = 0.0  # for as soon as that ends
+        elif time.monotonic() >= self._resume_at or has_budget_again:
             self._resume()
         for folder in self._folders:
             for difference in folder.differences():
                 self._consider(*difference)
-        due = [self._resume_at, *(folder.next_due for folder in self._folders)]
+        due = [float("inf") if is_paused else self._resume_at]
+        due += (folder.next_due for folder in self._folders)
         has_room = len(self._owner.runs) < max(MOST_RUNS, 2 * self._settings.jobs)
         if has_room and self._resume_at == float("inf"):
             self._start(self._ignored_slots())

@@ -10,14 +10,18 @@ from openkbd.prepare.job import Executor
 from openkbd.workers.pool import ProcessPool
 
 
+def check_executor(settings: Settings) -> None:
+    if settings.cluster and importlib.util.find_spec("distributed") is None:
+        raise missing_extra("a cluster", "cluster")
+
+
 @contextlib.contextmanager
 def open_executor(settings: Settings) -> Iterator[Executor]:
     with contextlib.closing(ProcessPool(settings.jobs, settings.memory_limit_mb)) as local:
         if not settings.cluster:
             yield local
             return
-        if importlib.util.find_spec("distributed") is None:
-            raise missing_extra("a cluster", "cluster")
+        check_executor(settings)
         from openkbd.workers.cluster.pool import ClusterPool
 
         patience, memory = settings.cluster_patience, settings.memory_limit_mb

@@ -2,7 +2,7 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -133,6 +133,16 @@ def read_progress(layout: Layout) -> Progress:
     with contextlib.suppress(sqlite3.Error), reading(layout) as store:
         return store.progress()
     return Progress("")
+
+
+def keep_only(layout: Layout, pages: Container[str]) -> bool:
+    """Leave no trace of any other. Say whether that could be done, which a reader prevents."""
+    with contextlib.closing(sqlite3.connect(layout.path(VECTORS))) as db:
+        others = [row for row in db.execute("SELECT page FROM vectors") if row[0] not in pages]
+        with db:
+            db.executemany("DELETE FROM vectors WHERE page = ?", others)
+        db.execute("VACUUM")
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def delete(layout: Layout) -> None:
