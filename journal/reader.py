@@ -36,7 +36,7 @@ class LogReader:
     def ends_at(self, position: Position) -> bool:
         """Say cheaply, without reading it, whether the log has grown past `position`."""
         size = self._disk.size(frames.segment_path(self.folder, position.segment))
-        return size == position.offset and self._segments()[-1] == position.segment
+        return size == position.offset and self.segments()[-1] == position.segment
 
     def entries(
         self, after: Position | None = None, *, with_recalled: bool = False
@@ -59,7 +59,7 @@ class LogReader:
 
     def frames(self, after: Position | None = None) -> Iterator[Frame]:
         """Yield the frames past `after`. The whole segment that holds it is checked."""
-        segments = self._segments()
+        segments = self.segments()
         wanted = self._start(segments, after)
         reached = False
         remaining = [segment for segment in segments if segment >= wanted.segment]
@@ -85,7 +85,7 @@ class LogReader:
 
     def files(self, end: Position) -> Iterator[tuple[str, bytes]]:
         """Yield the path and the bytes of each segment of the log as it was at `end`."""
-        segments = self._segments()
+        segments = self.segments()
         first = self._start(segments, None).segment
         if first > end.segment:
             raise UnknownPosition(end)
@@ -104,7 +104,7 @@ class LogReader:
             raise NewerFormat(f"a record that this release does not know ({error})") from error
         return [Entry(seq, record) for seq, record in enumerate(records, frame.start.seq + 1)]
 
-    def _segments(self) -> list[int]:
+    def segments(self) -> list[int]:
         names = filter(frames.SEGMENT_NAME.fullmatch, self._disk.names(self.folder))
         return [int(name.partition(".")[0]) for name in names]
 
@@ -128,7 +128,7 @@ class LogReader:
     def _open_segment(self, segment: int, *, continues: bool) -> bytes:
         data = self._disk.read(frames.segment_path(self.folder, segment))
         is_gone = data is None or data == frames.PLACEHOLDER
-        if is_gone and self._start(self._segments(), None).segment > segment:
+        if is_gone and self._start(self.segments(), None).segment > segment:
             raise UnknownPosition(self.end)  # it was compacted under this reader
         data = data or b""
         header = frames.decode_segment_header(data)

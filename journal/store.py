@@ -144,10 +144,8 @@ class Store:
         """
         self._check_writable()
         self._log.start_over([Snapshot(len(recalled)), *recalled, *state])
-        names = filter(frames.SEGMENT_NAME.fullmatch, self.disk.names(self._folder))
-        segments = (int(name.partition(".")[0]) for name in names)
         try:
-            self._delete([segment for segment in segments if segment < self.position.segment])
+            self._delete([s for s in self.reader().segments() if s < self.position.segment])
         except OSError as error:  # recovery deletes them
             raise LogFailed(error) from error
 

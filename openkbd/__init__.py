@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from openkbd.errors import NeedsAttention, OpenkbdError, UsageError
 
 if TYPE_CHECKING:
-    from openkbd.api import KnowledgeBase, open
+    from openkbd.api import KnowledgeBase, open, restore
 
-__all__ = ["KnowledgeBase", "NeedsAttention", "OpenkbdError", "UsageError", "open"]
+__all__ = ["KnowledgeBase", "NeedsAttention", "OpenkbdError", "UsageError", "open", "restore"]
 
 
 def __getattr__(name: str) -> object:

@@ -17,7 +17,7 @@ from journal import RealDisk
 from openkbd.catalog import merit, outline, snapshot
 from openkbd.collection import clusters
 from openkbd.kb.corrections import load_corrections
-from openkbd.kb.layout import CORRECTIONS, Layout
+from openkbd.kb.layout import CORRECTIONS, RESTORING, Layout
 from openkbd.kb.stored import FROM_PAGES, read_published
 from openkbd.repair.verify import verify
 from openkbd.wiki.block import Page
@@ -162,6 +162,7 @@ class History:
         self.unserved = set()  # of a killed one
         self.documents = {}  # path: its row in the catalog
         self.memory = Memory()
+        self.may_purge = False  # rescued copies go with a purged document, edits and all
         self.backup = None
         self.corrections = []  # as the journal has them
         self.ever_set = set()  # names
@@ -197,6 +198,8 @@ class History:
             self.watch: 2,
             self.restore: 1.5,
             self.lose_state: 1,
+            self.compact: 2,
+            self.back_up: 1,
         }
         for action in self.random.choices(list(actions), list(actions.values()), k=length):
             if self.backup is None or self.random.random() < 0.15:
@@ -236,7 +239,10 @@ class History:
         for path in targets:
             texts = (self.files.get(path), before[path], NUMBERS.get(self.documents[path].hash))
             self.memory.maybe_removed.update(texts)
-        if self.command("remove", *(self.root / target for target in sorted(named))):
+        purge = ["--purge"] * (self.random.random() < 0.4)
+        self.may_purge |= bool(purge)
+        if self.command("remove", *purge, *(self.root / target for target in sorted(named))):
+            self.may_purge = self.may_purge and bool(self.unserved)
             assert not any(self.documents[path].name for path in targets & self.documents.keys())
             waiting = {self.files.get(path) for path, d in self.documents.items() if d.pending}
             for path, number in before.items():
@@ -291,6 +297,28 @@ class History:
                 assert (
                     not is_intact or page.has_conflict or "kept-" in file or self.dangles(file)
                 ), file
+
+    def compact(self):
+        """The snapshot alone says all that the journal said."""
+        if self.command("compact"):
+            before = (self.documents, self.archives, self.corrections)
+            (self.state / "catalog.db").unlink()
+            self.command("recover", may_crash=False)
+            assert (self.documents, self.archives, self.corrections) == before
+
+    def back_up(self):
+        file, copy = self.root.with_name("backup"), self.root.with_name("copy")
+        if self.command("backup", file):
+            restore = ("--kb-dir", copy, "restore", file)
+            forked.run(*restore, die_at=self.random.randint(1, 200))
+            if not (copy / ".openkbd").exists() or (copy / RESTORING).exists():
+                succeed(*restore[1:])
+            succeed(copy, "recover")
+            assert files_in(copy / "wiki") == files_in(self.wiki)
+            assert files_in(copy / "raw") == files_in(self.root / "raw")
+            documents = snapshot.read(Layout(copy), lambda view: list(view.catalog.documents))
+            assert {d.path.decode(): d for d in documents} == self.documents | self.archives
+            shutil.rmtree(copy)
 
     def dangles(self, file):
         return all("dangling" in problem for problem in self.problems if problem.startswith(file))
@@ -569,6 +597,8 @@ class History:
         in_wiki = b"".join(data for file, data in after.items() if file.startswith("wiki/"))
         for file, data in before.items():
             page = file.removeprefix("wiki/")
+            if self.may_purge and ("/rescued/" in file or page in self.spoiled):
+                continue
             assert set(THEIRS.findall(data)) <= remarks, f"{file} has lost a person's words"
             if re.search(r"(kept|own)-\d+\.md", file) and page != file:
                 assert after.get(file) == data, f"{file} is a person's, but was changed"

@@ -86,6 +86,7 @@ def test_the_public_names_and_arguments_stay():
 
     assert all(hasattr(openkbd, name) for name in openkbd.__all__)
     assert arguments(openkbd.open) == "path create"
+    assert arguments(openkbd.restore) == "file path"
     assert {
         name: arguments(method)
         for name, method in inspect.getmembers(openkbd.KnowledgeBase, inspect.isfunction)
@@ -93,7 +94,12 @@ def test_the_public_names_and_arguments_stay():
     } == {
         "add": "paths order order_file copy max_docs token_budget jobs timeout model",
         "crawl": "urls max_depth min_demand max_docs per_host_cap token_budget allow_hosts model",
-        "remove": "names_or_paths",
+        "remove": "names_or_paths purge",
+        "backup": "file keep",
+        "compact": "",
+        "doctor": "",
+        "pause": "",
+        "resume": "",
         "merge": "term into",
         "hide": "term document",
         "pin": "term type",

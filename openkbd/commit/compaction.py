@@ -46,7 +46,7 @@ def _proofs(ledger: Ledger, stop: Stop) -> Iterator[Record]:
     kept: list[tuple[str, bytes]] = []
     for file, proofs, last in ledger.catalog.written.by_file():
         stop.check()
-        current = set(proofs)
+        current: Set[bytes] = set(proofs)
         with contextlib.suppress(OSError):
             if file.startswith(f"{RESCUED}/") or not (last or ledger.disk.size(file) is not None):
                 continue

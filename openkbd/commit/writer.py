@@ -125,7 +125,7 @@ class PageWriter:
         self._replace(file, old, new, [old], like=like)
 
     def erase(self, file: str, old: bytes, new: bytes | None) -> None:
-        """Change a rescued copy for a purge. A person has asked for that, which stands for proof."""
+        """Change a rescued copy for a purge. That a person has asked stands for the proof."""
         self._replace(file, old, new, [])
 
     def registry(self, old: bytes | None, new: bytes, *, is_merged: bool) -> None:

@@ -359,7 +359,7 @@ class Purged(Record, frozen=True):
 
 
 class Standing(Record, frozen=True):
-    """In a snapshot, all that is true of a document. From `settled` on, that is its last outcome."""
+    """In a snapshot, all that is true of a document. From `settled` on, its last outcome."""
 
     path: bytes
     state: State

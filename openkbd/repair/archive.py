@@ -8,7 +8,7 @@ import os
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from journal import Disk
 from journal.disk import empty_folder
@@ -37,7 +37,7 @@ def publish(disk: Disk, name: str, workshop: str, entries: Iterable[Entry]) -> N
     disk.mkdir(workshop)
     try:
         disk.create(partial, b"")
-        with io.BufferedWriter(_Appender(disk, partial), CHUNK) as file:
+        with io.BufferedWriter(cast(io.RawIOBase, _Appender(disk, partial)), CHUNK) as file:
             _write(file, entries)
         disk.flush(partial)
         if disk.size(name) is None:
@@ -118,7 +118,7 @@ class _Hashed:
     def __init__(self, content: IO[bytes], checksum: "hashlib._Hash") -> None:
         self._content, self._checksum = content, checksum
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = -1, /) -> bytes:
         self._checksum.update(data := self._content.read(size))
         return data
 

@@ -157,7 +157,8 @@ class _Copier:
             reader = self._store.reader()
             for _, record in reader.entries(after):
                 if isinstance(record, Intent) and after:
-                    touched.update(each.path for each in (*record.changes, *record.additions))
+                    touched.update(change.path for change in record.changes)
+                    touched.update(addition.path for addition in record.additions)
             if touched:
                 touched.update(self._files(places.RESCUED))
             if not reader.open_transaction:

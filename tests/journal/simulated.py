@@ -170,9 +170,13 @@ class SimulatedDisk:
 
     def move(self, source, target):
         self._step("move", target)
-        file = self._file(source)
+        file = FOLDER if self._names.get(source) == FOLDER else self._file(source)
         self._check_free(target)
-        self._rename({source: None, target: file})
+        inside = {p: f for p, f in self._names.items() if p.startswith(f"{source}/")}
+        moved = {target + path.removeprefix(source): file for path, file in inside.items()}
+        number = self._rename({source: None, target: file} | dict.fromkeys(inside) | moved)
+        unflushed = frozenset(map(parent, (source, target)))  # a folder takes its entries along
+        self._pending[number] = self._pending[number]._replace(unflushed=unflushed)
 
     def exchange(self, first, second):
         if self.abilities["can_exchange"]:

@@ -8,6 +8,7 @@ import os
 import pytest
 
 from journal import DirtyRollback, LogFailed, disk
+from tests.journal import upkeep
 from tests.journal.scenario import SCENARIOS, WHOLE
 from tests.journal.sweep import TROUBLES, Sweep, faults, sweep_creation
 
@@ -26,6 +27,14 @@ def sweep(request, can_exchange):
 
 def test_creating_a_knowledge_base_can_stop_anywhere_and_be_repeated():
     assert sweep_creation() > 100
+
+
+@pytest.mark.parametrize(
+    "upkeep_sweep",
+    [upkeep.sweep_compaction, upkeep.sweep_backup, upkeep.sweep_restore, upkeep.sweep_purge],
+)
+def test_upkeep_can_stop_anywhere(upkeep_sweep):
+    assert upkeep_sweep() > 20
 
 
 def test_a_crash_in_a_transaction_and_another_in_its_recovery(sweep):

@@ -129,12 +129,10 @@ def test_a_checkpoint_from_another_history_is_not_trusted(log):
             store.recover(position)
 
 
-def test_a_newer_version_is_refused_untouched(log, monkeypatch):
+def test_a_newer_version_is_refused_untouched(log):
     data = log.image[log.last]
     _, start = frames.decode_segment_header(data)
-    with monkeypatch.context() as patch:
-        patch.setattr(frames, "FORMAT_VERSION", frames.FORMAT_VERSION + 1)
-        header = frames.encode_segment_header(start)
+    header = frames.encode_segment_header(start, frames.FORMAT_VERSION + 1)
     store = log.with_segment(log.last, header + b"frames of some other shape")
     assert_refused_untouched(store, NewerFormat)
 

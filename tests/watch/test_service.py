@@ -23,6 +23,11 @@ def settings(text):
     return dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
 
 
+def command_of(unit):
+    words = shlex.split(settings(unit)["ExecStart"])
+    return [word.replace("%%", "%").replace("$$", "$").replace("\\x22", '"') for word in words]
+
+
 @pytest.fixture
 def awkward(new_base):
     kb = new_base(AWKWARD)
@@ -47,10 +52,11 @@ def test_the_units_in_the_repository_are_links_to_the_ones_in_the_package():
     packaged = resources.files("openkbd.watch") / "units"
     units = {unit.name: unit.read_text() for unit in SHIPPED.iterdir()}
     assert units == {unit.name: unit.read_text() for unit in packaged.iterdir()}
-    assert sorted(units) == ["openkbd.service", "openkbd@.service"]
+    assert len(units) == 4
     promised = {"Type": "notify", "KillMode": "mixed", "OOMPolicy": "continue"}
+    promised["ExecReload"] = "kill -HUP $MAINPID"
     promised |= {"Restart": "on-failure", "RestartPreventExitStatus": "2 3"}
-    for unit in map(settings, units.values()):
+    for unit in map(settings, (units["openkbd.service"], units["openkbd@.service"])):
         assert promised.items() <= unit.items()
         assert {"WatchdogSec", "EnvironmentFile"} <= unit.keys()
 
@@ -65,11 +71,19 @@ def test_install_writes_what_print_shows_and_its_command_runs(awkward, tmp_path)
     assert unit.read_text() == printed
     assert f"systemctl --user enable --now {unit.stem}\n" in advice
 
-    words = shlex.split(settings(printed)["ExecStart"])
-    words = [word.replace("%%", "%").replace("$$", "$").replace("\\x22", '"') for word in words]
-    daemon = awkward.processes.start(*words, cwd="/")
+    daemon = awkward.processes.start(*command_of(printed), cwd="/")
     wait_for(lambda: awkward.has("summaries/a"))
     daemon.stop()
+
+
+def test_the_backup_timer_starts_a_command_that_works(awkward, tmp_path):
+    (backups := tmp_path / "back ups").mkdir()
+    env = {"XDG_CONFIG_HOME": str(tmp_path / "config")}
+    advice = awkward.run("service", "install", "--backups", backups.name, env=env).stdout
+    (timer,) = (tmp_path / "config/systemd/user").glob("*.timer")
+    assert timer.name in advice
+    awkward.processes.start(*command_of(timer.with_suffix(".service").read_text()), cwd="/").wait()
+    assert len(list(backups.glob("*.tar.gz"))) == 1
 
 
 def test_install_says_what_is_wrong(awkward, tmp_path):
@@ -84,7 +98,8 @@ def test_install_says_what_is_wrong(awkward, tmp_path):
 @needs_systemd
 def test_systemd_accepts_the_shipped_units(analyze):
     strictly = ("verify", "--recursive-errors=no")
-    assert analyze("--user", *strictly, SHIPPED / "openkbd.service").stderr == ""
+    for unit in ("openkbd.service", "openkbd-backup.service", "openkbd-backup.timer"):
+        assert analyze("--user", *strictly, SHIPPED / unit).stderr == ""
     assert analyze(*strictly, SHIPPED / "openkbd@.service").stderr == ""
     analyze("security", "--offline=true", "--threshold=30", SHIPPED / "openkbd@.service")
 

@@ -1,0 +1,101 @@
+"""Each version of the purged document has a word of its own, which must be found nowhere."""
+
+import contextlib
+import re
+import zlib
+
+import pytest
+
+from tests import forked
+from tests.harness import note, tree, write, write_notes
+from tests.history import succeed
+from tests.model_server import MODEL, completion
+from tests.watch.daemons import wait_until
+
+WORDS = re.compile(rb"xylo[a-z]+", re.IGNORECASE)
+
+
+def secret(word):
+    return (
+        f"---\nauthor: Ada {word.title()}\ntags: [{word}]\n---\n# The {word} report\n\n"
+        f"The {word} index is a measure of tidal power. Each {word} index ties tidal power to "
+        f"the {word.title()} Trust. See [the {word} page](https://example.org/{word}).\n"
+    )
+
+
+def holders(kb):
+    """Return the files that hold such a word, plainly or compressed."""
+    found = []
+    for path, data in tree(kb.root).items():
+        texts = [path.encode(), data or b""]
+        for start in re.finditer(rb"\x78[\x01\x5e\x9c\xda]", texts[1]):
+            with contextlib.suppress(zlib.error):
+                texts.append(zlib.decompressobj().decompress(data[start.start() :]))
+        if any(map(WORDS.search, texts)):
+            found.append(path)
+    return found
+
+
+def add_two_versions(kb, docs, *flags):
+    write_notes(docs, 7)
+    for word in ("xylocarp", "xylograph"):
+        kb.run("add", write(docs, {"plan.md": secret(word)}), *flags)
+        kb.run("search", word)
+        for page in ("summaries/plan", "concepts/tidal-power"):  # so that both are rescued
+            spoilt = kb.page(page).replace("\n# ", "\n# Mine, I say: ", 1)
+            write(kb.wiki, {f"{page}.md": spoilt})
+    assert len(holders(kb)) > 5
+
+
+@pytest.mark.parametrize("flags", [(), MODEL], ids=["no model", "a model"])
+def test_no_file_holds_a_word_of_any_version(kb, docs, model, flags):
+    add_two_versions(kb, docs, *flags)
+    answer = {"statements": [{"text": "The xylograph index is a measure.", "passages": [1]}]}
+    model.respond = lambda call: completion(answer) if "statements" in call.fields else None
+    kb.run("ask", "What is the xylograph index?", *flags)
+
+    said = kb.run("remove", "--purge", "plan").stderr
+
+    assert holders(kb) == []
+    assert all(word in said for word in ("original", "backups", "notes"))
+    assert any(b"Mine, I say" in copy for copy in kb.rescued())
+    kb.assert_sound()
+    assert kb.json("search", "tidal power")
+    assert "added" in kb.run("log", "note-0000").stdout
+    assert kb.json("add", docs)["counts"].get("added", 0) == 0
+
+
+def test_a_daemon_purges_what_was_removed_long_ago(kb, docs):
+    add_two_versions(kb, docs)
+    kb.run("remove", "plan")
+    daemon = kb.watch(docs)
+
+    kb.run("remove", "--purge", "plan")
+
+    assert holders(kb) == []
+    write(docs, {"later.md": note(40)})
+    wait_until(daemon, "later.md", "added")
+    assert kb.json("search", "trial 40")
+
+
+def test_a_copy_that_takes_its_place_is_named(kb, docs):
+    kb.run("add", write(docs, {"plan.md": secret("xylocarp"), "twin.md": secret("xylocarp")}))
+    assert "twin.md; purge that too" in kb.run("remove", "--purge", "plan").stderr
+    kb.run("remove", "--purge", docs / "twin.md")
+    assert holders(kb) == []
+
+
+def test_wherever_it_is_killed_recovery_finishes_it_or_nothing_was_removed(kb, new_base, docs):
+    forked.preload()
+    succeed(kb.root, "add", write(write_notes(docs, 1), {"plan.md": secret("xylocarp")}))
+    files, ends = {path: data for path, data in tree(kb.root).items() if data is not None}, set()
+    for step in range(1, 1000, 4):
+        write((twin := new_base(f"twin-{step}")).root, files)
+        code = forked.run("--kb-dir", twin.root, "remove", "--purge", "plan", die_at=step)[0]
+        succeed(twin.root, "recover")
+        ends.add(is_there := twin.has("sources/plan"))
+        assert is_there or holders(twin) == [], step
+        twin.assert_sound()
+        if code == 0:
+            break
+    assert ends == {True, False}

@@ -1,0 +1,60 @@
+import signal
+
+from tests.harness import note, wait_for, write
+from tests.watch.daemons import alerts, history, wait_until, watch_notes
+
+
+def reload(daemon, until):
+    seen = daemon.stderr.count(until)
+    daemon.popen.send_signal(signal.SIGHUP)
+    wait_for(lambda: daemon.stderr.count(until) > seen, until)
+
+
+def test_a_pause_outlasts_a_restart_and_a_compaction(kb, docs):
+    daemon = watch_notes(kb, 1, "--settle", "0")
+    assert kb.json("pause") == {"paused": True}
+    write(kb.raw, {"during.md": note(1)})
+    kb.run("add", write(docs, {"named.md": note(2)}))  # a person's own command is still served
+    kb.run("compact")
+    daemon.stop()
+    (kb.state / "catalog.db").unlink()
+
+    daemon = kb.watch("--settle", "0")
+    wait_for(lambda: kb.json("status")["settling"] == 1)
+    assert kb.json("status")["paused"]
+    assert history(daemon) == []
+    assert "during.md" not in kb.states()
+
+    kb.run("resume")
+    wait_until(daemon, "during.md", "added")
+    assert not kb.json("status")["paused"]
+
+
+def test_a_pause_ends_an_import_and_resume_finishes_it(kb, slow):
+    daemon = kb.watch(env=slow.env)
+    slow.wait_until_started()
+    kb.run("pause")
+    wait_for(lambda: kb.states() == {"slow.pdf": "queued"})
+    slow.finish()
+    kb.run("resume")
+    wait_for(lambda: kb.states() == {"slow.pdf": "committed"})
+    daemon.stop()
+
+
+def test_a_reload_takes_good_settings_and_outlives_bad_ones(kb):
+    daemon = watch_notes(kb, 2, "--settle", "0")
+    kb.configure('on_delete = "remove"\nsettle = 1000\njobs = 1\n')  # the flag still outranks it
+    reload(daemon, "watching")
+
+    kb.configure('on_delete = "shred"\n')
+    reload(daemon, "the settings stay as they were")
+    wait_for(lambda: "on_delete" in alerts(kb))
+    (kb.raw / "0.md").unlink()
+    wait_until(daemon, "0.md", "removed")
+
+    kb.configure("")
+    reload(daemon, "watching")
+    wait_for(lambda: alerts(kb) == "")
+    write(kb.raw, {"later.md": note(3)})
+    wait_until(daemon, "later.md", "added")
+    daemon.stop()
