@@ -22,6 +22,7 @@ OPENKB_REGISTRY = f"{OPENKB}/hashes.json"
 OPENKB_LOCK = f"{OPENKB}/ingest.lock"
 OPENKB_JOURNAL = f"{OPENKB}/journal"
 STATE = ".openkbd"
+RESTORING = ".openkbd-restoring"  # in a base only while its restore is unfinished
 JOURNAL = f"{STATE}/journal"
 DIGESTS = f"{STATE}/digests"
 OVERVIEWS = f"{DIGESTS}/overviews"
@@ -152,6 +153,7 @@ class Layout:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.fsdecode(real_path(root)))
         self._prefix = os.path.join(os.fsencode(self.root), b"")
+        self.good_settings: dict[str, object] | None = None  # a daemon's, for while the file is bad
 
     @classmethod
     def find(cls, named: str | os.PathLike[str] | None) -> "Layout":
@@ -171,7 +173,8 @@ class Layout:
         )
 
     def exists(self) -> bool:
-        return self.path(STATE).is_dir() or self.path(OPENKB).is_dir() or self.has_generated_pages()
+        is_there = any(self.path(folder).is_dir() for folder in (STATE, OPENKB, RESTORING))
+        return is_there or self.has_generated_pages()
 
     def has_generated_pages(self) -> bool:
         folders = (self.path(f"{WIKI}/{folder}").glob("*.md") for folder in PAGE_FOLDERS)

@@ -120,8 +120,12 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None}
     if layout is None:
         return _check(given, None)
-    stored = _read_file(layout)
-    _check(stored, str(layout.path(SETTINGS)))
+    try:
+        _check(stored := _read_file(layout), str(layout.path(SETTINGS)))
+    except UsageError:
+        if layout.good_settings is None:
+            raise
+        stored = layout.good_settings
     if not (settings := _check(stored | given, None)).has_model:
         return settings
     config = read_openkb_config(layout)
@@ -131,6 +135,12 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     if is_ollama(settings.model):  # it serves one call at a time, and a queued one would time out
         usual["model_concurrency"] = 1
     return _check(usual | adopted | stored | given, None)
+
+
+def keep_settings(layout: Layout) -> None:
+    """Have them stay in force for this process, should the file go bad. Raise if it is bad now."""
+    _check(stored := _read_file(layout), str(layout.path(SETTINGS)))
+    layout.good_settings = stored
 
 
 def read_openkb_config(layout: Layout) -> dict[str, Any]:
