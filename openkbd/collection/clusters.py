@@ -7,13 +7,12 @@ vectors in the same order give the same clusters.
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
 from random import Random
-from typing import TypeVar
 
-T = TypeVar("T")
-Steps = Generator[None, None, T]
+from openkbd.steps import Steps
+
 Vector = dict[str, float]  # of length 1, heaviest word first
 Graph = list[dict[int, float]]
 

@@ -41,6 +41,7 @@ class LocalJobs:
                     job = job or kind(*self._arguments)
                     if not job.step():
                         self._unfinished[kind] = job
+                        break
             except FAULTS_OF_THE_BASE:
                 raise
             except Exception as error:

@@ -19,11 +19,12 @@ from openkbd.catalog.indexed import IndexedDigest
 from openkbd.catalog.term_index import TermIndex
 from openkbd.catalog.topics import MODEL_SOURCES, Subtopic, Topic, pack_names
 from openkbd.collection import titles
-from openkbd.collection.clusters import Centres, Steps, Vector, Weights, find_centres
+from openkbd.collection.clusters import Centres, Vector, Weights, find_centres
 from openkbd.collection.job import Job
 from openkbd.commit.committer import Committer
 from openkbd.commit.ledger import Ledger
 from openkbd.kb.stored import WordCount
+from openkbd.steps import Steps
 from openkbd.stop import Stop
 from openkbd.text.terms import slug, term_key
 

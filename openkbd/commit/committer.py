@@ -21,6 +21,7 @@ from openkbd.commit.erasure import erase_copies
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
+from openkbd.commit.registry import draft_registry
 from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
 from openkbd.commit.topics import keep_outline, write_topics
@@ -30,7 +31,6 @@ from openkbd.kb import privacy
 from openkbd.kb.faults import FAULTS_OF_THE_BASE, blockage, unexpected
 from openkbd.kb.layout import (
     DOCUMENT_KINDS,
-    OPENKB_REGISTRY,
     OVERVIEWS,
     RESCUED,
     SOURCE,
@@ -45,9 +45,9 @@ from openkbd.kb.layout import (
 from openkbd.kb.records import Corrected, Listed, PageSettings, Queued, Rewritten, Stamped, Styled
 from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.openkb.lock import openkb_lock
-from openkbd.openkb.registry import encode_registry, read_registry, updated_registry
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.scan.files import file_stamp
+from openkbd.steps import Steps, finish
 from openkbd.stop import Stop
 from openkbd.text.terms import american, slug
 from openkbd.wiki.index import INDEX
@@ -77,6 +77,7 @@ class Committer:
         self._catalog = ledger.catalog
         self._stop = stop
         self._notices: list[str] = []
+        self._commits = self._index_writes = 0
         self.drop_caches()
 
     def commit(
@@ -91,6 +92,7 @@ class Committer:
 
         That transaction also queues the members of its containers, so no crash can lose them.
         """
+        self._commits += 1
         decisions = Decisions(self._ledger, run)
         decider, decided = Decider(decisions, readmits=readmits), 0
         with self._transaction() as writer:
@@ -192,10 +194,16 @@ class Committer:
             except Interrupted:  # while OpenKB had the lock
                 return
 
-    def write_index(self) -> None:
-        """Bring the index and the registry up to date."""
-        with self._transaction() as writer:
-            self._write_index(writer)
+    def update_index(self) -> Steps[None]:
+        """Bring the index and the registry up to date, in steps between which others may commit.
+
+        It gives up if they write to the index. What they only add waits for the next time.
+        """
+        steps, writes = self._index_steps(), self._index_writes
+        for _ in steps:
+            yield
+            if writes != self._index_writes:
+                return
         self.rewrite_stale_pages()
 
     def render_all(self, style: PageSettings) -> None:
@@ -301,6 +309,7 @@ class Committer:
         if is_small or adopted or None in changes.values():
             self._write_index(writer, taken={content.hex() for content in adopted.values()})
         elif writer.dropped:  # as often happens in an import, when a term's page moves
+            self._index_writes += 1
             for page, generated in self.renderer.index_without(frozenset(writer.dropped)):
                 writer.page(page, generated)
         if entries := log_entries(decisions.outcomes, time.localtime()):
@@ -374,20 +383,32 @@ class Committer:
                 writer.overview(term, None)
 
     def _write_index(self, writer: PageWriter, taken: Collection[str] = ()) -> None:
+        self._index_writes += 1
         published = self._catalog.documents.published_entries()
         for page, generated in self.renderer.index(published):
             writer.page(page, generated)
         self._ledger.note([Listed()])
-        try:
-            old = self._ledger.disk.read(OPENKB_REGISTRY)
-        except OSError as error:
-            writer.pass_over(OPENKB_REGISTRY, error)
-            return
-        is_as_written = self._catalog.written.is_latest(OPENKB_REGISTRY, old or b"")
-        entries = read_registry(old, foreign_only=is_as_written)
-        copies, keeps = self._catalog.documents.copies(), self._ledger.ownership.is_unaccounted
-        updated = updated_registry(entries or {}, published, copies, keeps, taken)
-        writer.registry(old, encode_registry(updated), is_merged=entries is not None)
+        finish(draft_registry(self._ledger, published, taken))(writer)
+
+    def _index_steps(self) -> Steps[None]:
+        """Its parts have a transaction each. The front page, which leads to them, comes last."""
+        commits, published = self._commits, self._catalog.documents.published_entries()
+        yield
+        write_registry = yield from draft_registry(self._ledger, published)
+        front = self.renderer.text_of(INDEX)
+        pages = self.renderer.index(published)
+        while (page := next(pages))[0] != INDEX:
+            with self._transaction() as writer:
+                writer.page(*page)
+            yield
+        with self._transaction() as writer:
+            if self.renderer.text_of(INDEX) != front:  # OpenKB may have added a line to keep
+                self._write_index(writer)
+                return
+            for last in (page, *pages):
+                writer.page(*last)
+            write_registry(writer)
+            self._ledger.note([Listed()] * (commits == self._commits))
 
     @contextlib.contextmanager
     def _transaction(self, *, interruptible: bool = True) -> Iterator[PageWriter]:

@@ -32,11 +32,12 @@ class Publisher:
 
     def publish(self, slot: Slot, seen: Outcome, before: Document | None) -> None:
         assert slot.output is not None
+        assert slot.result is not None
         assert seen.hash is not None
         old_name = before.name if before else None
         adopted = self._adopted(slot.path, seen.hash)
         name = old_name or self._decisions.free_name(slot.path, seen.hash, adopted)
-        prepared = read_prepared(slot.output)
+        prepared = read_prepared(slot.output, slot.result)
         current = self._versions.current(old_name) if old_name else None
         origin = slot.handling.origin or (current.published.origin if current else None)
         published = Published(name, slot.path, seen.hash, seen.rank, prepared.content, None, origin)
@@ -53,15 +54,13 @@ class Publisher:
         outcome = showing(version, seen, "updated" if old_name else "added")
         if slot.handling.named and not old_name and self._documents.kept_out(seen.hash):
             outcome = replace(outcome, reason=IS_BACK)
-        has_left = slot.result is not None and slot.result.has_left
-        if has_left or (
-            seen.stamp is None and self._decisions.is_gone(slot.path)
-        ):  # its text was stored
+        is_gone = seen.stamp is None and self._decisions.is_gone(slot.path)
+        if slot.result.has_left or is_gone:  # its text was stored
             outcome = replace(outcome, state="missing", stamp=before.stamp if before else None)
         if adopted is not None:
             self._versions.adopted[name] = adopted.hash
         elif current and current.published.hash == seen.hash:
-            if slot.result and slot.result.is_from_store:
+            if slot.result.is_from_store:
                 version = version._replace(images=current.images)
             if version == current:
                 self._decisions.record(replace(outcome, outcome="skipped", reason=UNCHANGED))

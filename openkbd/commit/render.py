@@ -152,6 +152,9 @@ class Renderer:
         """A page of that name which somebody else wrote is left to serve."""
         return self._catalog.documents.has_published() and not self._is_foreign(OVERVIEW)
 
+    def text_of(self, page: str) -> bytes | None:
+        return self._read(page).data
+
     def links_on(self, page: str) -> set[str]:
         return {link.target for link in generated_links(self._read(page).body)}
 

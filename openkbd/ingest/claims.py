@@ -5,6 +5,8 @@ import itertools
 import os
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from openkbd.catalog.documents import Document
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.slots import Slot
@@ -99,6 +101,8 @@ class Claims:
         for slot in slots:
             if slot.line is None:
                 self._held.discard(slot.path)
+            if slot.result and slot.result.inline:  # its run may hold on to the slot
+                slot.future, slot.output, slot.result = None, None, replace(slot.result, inline=b"")
             for file in filter(None, (slot.output, slot.download)):
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(file)

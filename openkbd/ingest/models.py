@@ -12,7 +12,7 @@ from openkbd.kb.stored import pack_digest
 from openkbd.llm.budget import Budget, TaskBudget
 from openkbd.llm.digest import compile_digest
 from openkbd.llm.model import Model
-from openkbd.prepare.job import read_prepared
+from openkbd.prepare.job import Result, read_prepared
 
 
 class Models:
@@ -48,12 +48,13 @@ class Models:
         )
 
     def digest(self, slot: Slot) -> None:
-        """Start on a slot whose text is in staging."""
+        """Start on a slot that is prepared."""
         assert slot.model is not None
         assert slot.output is not None
+        assert slot.result is not None
         model, task_budget = self.get(slot.model), TaskBudget(self.budget, slot.reserved)
         slot.digesting = model.tasks.submit(
-            functools.partial(_digest, model, slot.output, task_budget)
+            functools.partial(_digest, model, slot.output, slot.result, task_budget)
         )
 
     def take_spending(self) -> list[Spent]:
@@ -70,11 +71,11 @@ class Models:
             model.cancel()
 
 
-def _digest(model: Model, output: str, task_budget: TaskBudget) -> bytes:
+def _digest(model: Model, output: str, result: Result, task_budget: TaskBudget) -> bytes:
     from openkbd.prepare.embedded import with_mentions
 
     with contextlib.suppress(FileNotFoundError):
-        converted = read_prepared(output).content.converted()
+        converted = read_prepared(output, result).content.converted()
         digest = compile_digest(model, converted, task_budget.pay)
         return pack_digest(with_mentions(digest, converted.markdown))
     raise Blocked("a prepared document has gone from staging; run `openkbd resume`")

@@ -9,6 +9,7 @@ import msgspec
 
 from openkbd.catalog.documents import PublishedEntry
 from openkbd.kb.layout import RAW, SOURCE, is_in_raw, page_file
+from openkbd.steps import Steps, finish
 
 Entry = dict[str, Any]
 Registry = dict[str, Entry]
@@ -17,6 +18,7 @@ OURS = "openkbd"  # marks our entries; OpenKB keeps fields that it does not know
 _OUR_FIELDS = {"name", "doc_name", "type", "path", "source_path", "raw_path", OURS}
 _INDEXED_TYPES = ("long_pdf", "pageindex_cloud")  # by which it knows to clear up its own index
 _NO_FILE = f"{RAW}/.no-copy"
+_STEP = 5000  # entries
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
@@ -25,19 +27,30 @@ def read_registry(data: bytes | None, *, foreign_only: bool = False) -> Registry
 
     With `foreign_only`, leave out the entries that hold nothing of OpenKB's, to save memory.
     """
+    return finish(reading_registry(data, foreign_only=foreign_only))
+
+
+def reading_registry(data: bytes | None, *, foreign_only: bool) -> Steps[Registry | None]:
+    registry = {}
     try:
         packed = msgspec.json.decode(data or b"{}", type=dict[str, msgspec.Raw])
-        entries = ((key, _decode_entry(raw)) for key, raw in packed.items())
-        return {key: entry for key, entry in entries if not (foreign_only and _is_all_ours(entry))}
+        for count, (key, raw) in enumerate(packed.items(), 1):
+            if not (_is_all_ours(entry := _decode_entry(raw)) and foreign_only):
+                registry[key] = entry
+            if count % _STEP == 0:
+                yield
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
+    return registry
 
 
-def encode_registry(entries: Iterable[tuple[str, Entry]]) -> bytes:
+def encoding_registry(entries: Iterable[tuple[str, Entry]]) -> Steps[bytes]:
     """Return ASCII, with a line for each entry."""
     text, separator = io.BytesIO(), b"\n"
     text.write(b"{")
-    for key, entry in entries:
+    for count, (key, entry) in enumerate(entries, 1):
+        if count % _STEP == 0:
+            yield
         line = msgspec.json.encode({key: entry})
         line = line if line.isascii() else json.dumps({key: entry}).encode()
         text.write(separator + line[1:-1])

@@ -29,6 +29,7 @@ from openkbd.prepare.citations import citations
 from openkbd.prepare.containers import is_archive
 from openkbd.prepare.containers.reader import Absent
 from openkbd.prepare.convert import CONVERTER_VERSION, ConversionError, convert, format_of
+from openkbd.prepare.convert.helpers import Helpers
 from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.embedded import compile_digest, with_mentions
 from openkbd.prepare.job import Job, Prepared, Result, write_prepared
@@ -41,9 +42,9 @@ from openkbd.text.decoding import NotText
 from openkbd.text.genres import distinct_title
 
 
-def prepare(job: Job) -> Result:
+def prepare(job: Job, helpers: Helpers | None = None) -> Result:
     """Carry out a job. Whatever is wrong with the document becomes the result's error."""
-    reading = _Reading(job)
+    reading = _Reading(job, helpers)
     try:
         with reading.opened:
             converted = reading.text()
@@ -92,7 +93,8 @@ class Inspected(NamedTuple):
 class _Reading:
     """Getting a job's text, from its file or from a stand-in, and what was learnt on the way."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, helpers: Helpers | None = None) -> None:
+        self._helpers = helpers
         self._job = job
         self.result = Result()
         self.data: bytes | None = None  # the bytes that `result.hash` is of, if they are at hand
@@ -133,9 +135,12 @@ class _Reading:
             return stored.content.converted()
         if self.data is None:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
-        if job.origin is not None or job.is_remote:  # it has no neighbours here
+        if job.is_remote:  # it has no neighbours here, and Dask decides who is idle
             return convert(self.data, _format(job.path), origin=job.origin)
-        return convert(self.data, _format(job.path), neighbours=self._pictures)
+        neighbours, format = None if job.origin else self._pictures, _format(job.path)
+        return convert(
+            self.data, format, neighbours=neighbours, origin=job.origin, helpers=self._helpers
+        )
 
     def note_inputs(self, converted: Converted) -> None:
         if converted.inputs and (pictures := self._pictures):

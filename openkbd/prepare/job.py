@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Literal, Protocol
 
 import msgspec
@@ -11,6 +12,9 @@ from openkbd.errors import DISK_FULL, describe, is_disk_full
 from openkbd.kb.records import Member, Origin, Stamp
 from openkbd.kb.stored import Content
 from openkbd.prepare.survey import OrderingFacts
+
+# A file in staging would be flushed with the next commit, only to be deleted.
+INLINE_BYTES = 12_000
 
 
 class OpenkbText(Struct, frozen=True):
@@ -61,6 +65,7 @@ class Result(Struct, frozen=True):
     has_new_inputs: bool = False  # its own bytes are known, yet it converts differently now
     members: list[Member] | None = None  # of a container, even if its own text has failed
     has_left: bool = False  # it is a member that its container no longer holds
+    inline: bytes = b""  # a small output, in place of the file
 
 
 class Prepared(Struct, frozen=True):
@@ -71,16 +76,17 @@ class Prepared(Struct, frozen=True):
     original: bytes | None = None
 
 
-def read_prepared(output: str) -> Prepared:
-    with open(output, "rb", buffering=0) as file:
-        try:
-            return msgspec.msgpack.decode(file.readall(), type=Prepared)
-        except msgspec.DecodeError:
-            raise OSError("its prepared copy in staging was damaged") from None
+def read_prepared(output: str, result: Result) -> Prepared:
+    try:
+        return msgspec.msgpack.decode(result.inline or Path(output).read_bytes(), type=Prepared)
+    except msgspec.DecodeError:
+        raise OSError("its prepared copy in staging was damaged") from None
 
 
 def write_prepared(output: str, prepared: bytes, result: Result) -> Result:
     """Return `result`, or why the job's output could not be written."""
+    if result.staged and len(prepared) <= INLINE_BYTES:
+        return msgspec.structs.replace(result, inline=prepared)
     try:
         with open(output, "wb") as file:
             file.write(prepared)

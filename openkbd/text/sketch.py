@@ -11,13 +11,17 @@ RESEMBLANCE = 0.75  # the share of their runs that near-copies have in common
 _SIZE, _RUN = 64, 4
 _BANDS, _BAND = 6, 3
 _WORD = re.compile(r"[^\W_\u3040-\u9fff]+|[\u3040-\u9fff]")  # Chinese and Japanese have no spaces
+_ASCII_WORDS = bytes(code if bytes([code]).isalnum() else 32 for code in range(256)).lower()
 
 
 def sketch(pieces: Iterable[str]) -> bytes:
     """Return it empty for a text that is too short."""
     least: list[int] = []
     for piece in pieces:
-        words = " ".join(_WORD.findall(piece.lower())).encode().split()
+        if piece.isascii():  # the same words, several times as fast
+            words = piece.encode().translate(_ASCII_WORDS).split()
+        else:
+            words = " ".join(_WORD.findall(piece.lower())).encode().split()
         runs = zip(*(words[start:] for start in range(_RUN)), strict=False)
         least = heapq.nsmallest(_SIZE, {*least, *map(zlib.crc32, map(b" ".join, runs))})
     return struct.pack(f"<{len(least)}I", *least) if len(least) > FEWEST_WORDS - _RUN else b""

@@ -32,10 +32,11 @@ class Upkeep:
         self._overdue_at = min(self._overdue_at, now + TRICKLE_SECONDS)
 
     def turn(self) -> None:
-        if self._spent and not self._owner.runs:
+        now = time.monotonic()
+        is_overdue = now >= self._overdue_at and self._owner.queued < BACKLOG
+        if self._spent and (is_overdue or not self._owner.runs):
             self._step_jobs()
             return
-        now = time.monotonic()
         is_due = now >= min(self._quiet_at, self._overdue_at)
         may_run = now >= self._jobs_allowed
         if self._owner.queued >= BACKLOG or not (is_due or (self._jobs_wait and may_run)):

@@ -147,7 +147,13 @@ class Pool:
 
 class ProcessPool(Pool):
     def __init__(self, width: int, memory_limit_mb: int) -> None:
-        super().__init__(width, lambda: WorkerProcess(memory_limit_mb))
+        super().__init__(width, lambda: WorkerProcess(memory_limit_mb, self._spare))
+
+    def _spare(self) -> int:
+        with self._changed:
+            workers = (w for w in self._running.values() if isinstance(w, WorkerProcess))
+            busy = len(self._running) + sum(worker.borrowed for worker in workers)
+            return 0 if self._lanes else max(0, self.width - busy)
 
     def _share(self, job: Job) -> float:
         """One worker is done with a few notes before a second could have started."""

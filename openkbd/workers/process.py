@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 import msgspec
 
@@ -19,7 +20,11 @@ WORKER_MODULE = "openkbd.workers.worker"
 
 
 class WorkerProcess:
-    def __init__(self, memory_limit_mb: int) -> None:
+    """`spare` says how many workers are idle, whose places this one may borrow for a job."""
+
+    def __init__(self, memory_limit_mb: int, spare: Callable[[], int]) -> None:
+        self.borrowed = 0
+        self._spare = spare
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", WORKER_MODULE, str(os.getpid()), str(memory_limit_mb)],
             stdin=subprocess.PIPE,
@@ -43,15 +48,17 @@ class WorkerProcess:
             self.close()
             return None
         try:
-            return msgspec.json.decode(self._read_line(job.timeout), type=Result)
+            return self._await_result(time.monotonic() + job.timeout)
         except TimeoutError:
             self.close()
             return Result(error=timed_out(job.timeout), passing=True)
         except MemoryError:
             self.close()
             return Result(error=OUT_OF_MEMORY)
-        except EOFError:
+        except (BrokenPipeError, EOFError):
             return Result(error=worker_died(self.close()), passing=True)
+        finally:
+            self.borrowed = 0
 
     @property
     def closed(self) -> bool:
@@ -67,6 +74,12 @@ class WorkerProcess:
         self._jobs.close()
         self._replies.close()
         return self._process.wait()
+
+    def _await_result(self, deadline: float) -> Result:
+        while (line := self._read_line(max(0, deadline - time.monotonic()))) == b"?":
+            self.borrowed += (more := self._spare())
+            os.write(self._jobs.fileno(), b"%d\n" % more)
+        return msgspec.json.decode(line, type=Result)
 
     def _read_line(self, timeout: float) -> bytearray:
         data = bytes(self._received)

@@ -1,23 +1,29 @@
 """A worker process. It answers each line of JSON twice: an empty line on taking it, then a result.
 
+In between it may ask for helpers with a "?", and is sent their number.
+
 Usage: python -m openkbd.workers.worker OWNER_PID MEMORY_LIMIT_MB
 """
 
 import contextlib
 import ctypes
+import gc
 import os
 import resource
 import signal
 import sys
 import threading
 import time
+from functools import partial
 
 import msgspec
 
 from openkbd.prepare.document import prepare
 from openkbd.prepare.job import Job
+from openkbd.workers.helpers import Forks
 
 _PR_SET_PDEATHSIG = 1
+_GC_THRESHOLD = 50_000  # at the default, a tenth of the time goes to looking through live objects
 
 
 def main(owner: int, memory_limit_mb: int) -> None:
@@ -32,9 +38,18 @@ def main(owner: int, memory_limit_mb: int) -> None:
     replies = os.dup(1)
     os.dup2(2, 1)  # whatever a library prints must not pass for a reply
     decode = msgspec.json.Decoder(Job).decode
+
+    def borrow() -> int:
+        os.write(replies, b"?\n")
+        return int(sys.stdin.buffer.readline())
+
+    # On macOS, the system's libraries that PDFium draws with do not survive a fork.
+    helpers = Forks(borrow, partial(_die_with, os.getpid())) if sys.platform == "linux" else None
+    gc.set_threshold(_GC_THRESHOLD)
+    gc.freeze()
     for line in sys.stdin.buffer:
         os.write(replies, b"\n")
-        os.write(replies, msgspec.json.encode(prepare(decode(line))) + b"\n")
+        os.write(replies, msgspec.json.encode(prepare(decode(line), helpers)) + b"\n")
 
 
 def _die_with(owner: int) -> None:

@@ -6,6 +6,7 @@ from openkbd.kb.digest import Converted
 from openkbd.kb.records import Origin
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.helpers import Helpers
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES, MB
 from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.text.decoding import NotText
@@ -59,6 +60,7 @@ def convert(
     *,
     neighbours: Neighbours | None = None,
     origin: Origin | None = None,
+    helpers: Helpers | None = None,
 ) -> Converted:
     """Convert a document, or raise ConversionError.
 
@@ -68,7 +70,7 @@ def convert(
         raise ConversionError("the file is empty; add some text or remove it")
     if len(data) > MAX_FILE_BYTES:
         raise ConversionError(f"the file is over the limit of {MAX_FILE_BYTES // MB} MB; split it")
-    draft = Draft(neighbours, origin.url if origin else None)
+    draft = Draft(neighbours, origin.url if origin else None, helpers)
     try:
         if origin and origin.charset and format not in _DECLARE_THEIR_OWN:
             data = draft.decode(data, origin.charset).encode("utf-8-sig")  # it outranks a <meta>

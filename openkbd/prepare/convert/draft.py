@@ -4,6 +4,7 @@ import re
 
 from openkbd.kb.digest import IMAGE_SCHEME, Converted
 from openkbd.prepare.convert.errors import ConversionError
+from openkbd.prepare.convert.helpers import Helpers
 from openkbd.prepare.convert.images import Images
 from openkbd.prepare.convert.neighbours import Neighbours
 from openkbd.prepare.convert.syntax import letters, one_line
@@ -26,7 +27,10 @@ _WORD = re.compile(r"[^\W_]")
 
 
 class Draft:
-    def __init__(self, neighbours: Neighbours | None, url: str | None = None) -> None:
+    def __init__(
+        self, neighbours: Neighbours | None, url: str | None = None, helpers: Helpers | None = None
+    ) -> None:
+        self.helpers = helpers
         self.url = url  # of a download
         self.title = ""
         self.stated = Stated()

@@ -44,6 +44,7 @@ _SERIES = {
 _TITLED = re.compile(r"(.*\S)\s+<([^<>]+)>", re.DOTALL)
 _FROM_A_FILE = re.compile(r"^ *\.\. +(raw|csv-table)::.*(?:\n +:.*)*?\n +:(?:file|url):", re.M)
 _HEADER = re.compile(r"(?:[\w-]+:(?: .*)?\n(?:[ \t]+\S.*\n)*+){2}")  # as in an e-mail
+_ADDRESS_SIGN = re.compile(r":\S|@")
 _ANY_OPTION: Any = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
 _LOCK = threading.Lock()
 
@@ -118,7 +119,7 @@ def _parse(source: str, warnings: list[str]) -> nodes.document:
 def _bounded_inliner() -> Any:
     """docutils searches a paragraph anew from each marker, and a word from each of its signs."""
     inliner: Any = states.Inliner()  # a subclass would not find its patterns
-    usual, steps = inliner.parse, 0
+    usual, find_addresses, steps = inliner.parse, inliner.implicit_inline, 0
 
     def parse(paragraph: str, *context: object) -> Any:
         nonlocal steps
@@ -128,7 +129,14 @@ def _bounded_inliner() -> Any:
             raise _TooLong
         return usual(paragraph, *context)
 
-    inliner.parse = parse
+    def implicit_inline(text: str, line: int) -> Any:
+        return (
+            find_addresses(text, line)
+            if not text or _ADDRESS_SIGN.search(text)
+            else [nodes.Text(text)]
+        )
+
+    inliner.parse, inliner.implicit_inline = parse, implicit_inline
     return inliner
 
 
@@ -144,6 +152,8 @@ def _generated_length(document: nodes.document) -> int:
         found = definitions.get(name if name in definitions else names.get(name.lower(), ""))
         return 0 if found is None else len(found.rawsource) + substituted(found)
 
+    if not (document.substitution_defs or document.transformer.transforms):
+        return 0
     entries = sum(_CONTENTS_ENTRY + len(title.astext()) for title in document.findall(nodes.title))
     return substituted(document) + entries * len(list(document.findall(nodes.pending)))
 

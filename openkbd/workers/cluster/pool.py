@@ -90,7 +90,7 @@ class _Courier:
             except WorkersDied:
                 return replace(read, error=_WORKERS_DIED, passing=True)
             result = replace(reply.result, stamp=reply.result.stamp and stamp)
-            if result.staged and job.output:
+            if reply.prepared and job.output:
                 return write_prepared(job.output, reply.prepared, result)
             return None if result.needs_neighbours else result
         return None

@@ -68,7 +68,7 @@ def _prepare(parcel: Parcel) -> Reply:
         result = _pool(parcel.memory_limit_mb).submit(job, lane=0).result()
         if result.blocked:
             result = replace(result, error=f"on a cluster worker, {result.error}")
-        return Reply(result, output.read_bytes() if result.staged else b"")
+        return Reply(result, output.read_bytes() if result.staged and not result.inline else b"")
 
 
 @functools.cache

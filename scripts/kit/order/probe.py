@@ -29,7 +29,8 @@ def after(method, note):
 
 def note_job(_start, future, job, *_):
     def done(_):
-        size = os.path.getsize(job.output) if os.path.exists(job.output) else 0
+        inline = b"" if future.cancelled() else future.result().inline
+        size = os.path.getsize(job.output) if os.path.exists(job.output) else len(inline)
         prepared.append((os.fsdecode(job.path), time.monotonic(), size))
 
     future.add_done_callback(done)

@@ -18,6 +18,7 @@ from openkbd.prepare.convert.pdf import ocr
 from openkbd.prepare.convert.pdf.compose import compose
 from openkbd.prepare.convert.pdf.glyphs import GlyphNames
 from openkbd.prepare.convert.pdf.pages import BLANK, NEEDS_OCR, Reader
+from openkbd.prepare.convert.pdf.sharing import read_pages
 from openkbd.prepare.convert.syntax import letters, paragraphs
 from openkbd.prepare.metadata.files import gather
 
@@ -28,14 +29,11 @@ logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises programmers
 
 def read(data: bytes, draft: Draft) -> str:
     data = data[max(0, data.find(b"%PDF-", 0, 1024)) :]  # readers allow junk before the header
-    reader, pages = Reader(draft.images, GlyphNames(data)), []
     with closing(_open(data)) as document:
-        for number in range(1, len(document) + 1):
-            try:
-                with closing(document[number - 1]) as page:
-                    pages.append(reader.read(page, number))
-            except pypdfium2.PdfiumError:
-                draft.warnings.append(f"page {number} is damaged, and was left out")
+        reader = Reader(document, draft.images, GlyphNames(data))
+        read_pages(reader, range(1, len(document) + 1), draft.helpers)
+        pages = reader.pages
+        draft.warnings += (f"page {n} is damaged, and was left out" for n in reader.damaged)
         outline, title = _outline(document), document.get_metadata_value("Title")
         draft.stated.file = gather((key, document.get_metadata_value(key)) for key in _PROPERTIES)
         with suppress(pypdfium2.PdfiumError):

@@ -13,13 +13,15 @@ from openkbd.prepare.convert.pdf.model import Box
 
 _SCALE, _MAX_SCALE = 1.75, 3  # pixels to the point
 
+Seen = dict[bytes | tuple[int, int], str]  # stems, by a file or by a stream's length and checksum
+
 
 class Gallery:
     """Each figure shows once, since a logo may be on every page."""
 
     def __init__(self, images: Images) -> None:
         self._images = images
-        self._seen: set[object] = set()
+        self.seen: Seen = {}
 
     def show(self, frame: Frame, figure: Figure, stem: str) -> str:
         box = figure.within(frame.whole)
@@ -35,21 +37,31 @@ class Gallery:
             scale = min(max((width * height / largest.area) ** 0.5, 1), _MAX_SCALE)
             if len(figure.parts) == 1 and not figure.labels:
                 data = bytes(largest.image.get_data(decode_simple=is_photo))
-                if not self._is_new((len(data), zlib.crc32(data))):
+                if (stream := (len(data), zlib.crc32(data))) in self.seen:
                     return ""
+                self.seen[stream] = stem
                 if filters == ["DCTDecode"] and largest.is_plain and _is_opaque_rgb(largest):
-                    return self._images.embed(data, stem=stem)
+                    return self._embed(data, stem)
         if not is_one_picture(figure):
             box = Box(box.left - 2, box.top - 2, box.right + 2, box.bottom + 2)
             scale = max(scale, _SCALE)
-        image = frame.render(box, scale)
-        shown = self._images.embed(encoded(image, is_photo=is_photo), stem=stem)
-        return shown if self._is_new(shown) else ""
+        return self._embed(encoded(frame.render(box, scale), is_photo=is_photo), stem)
 
-    def _is_new(self, key: object) -> bool:
-        is_new = key not in self._seen
-        self._seen.add(key)
-        return is_new
+    def take(self, later: Seen) -> bool:
+        """Add what a copy has shown, unless one of those would not have been shown here."""
+        files = {data: stem for data, stem in later.items() if isinstance(data, bytes)}
+        if sum(map(len, files)) >= self._images.room or not self.seen.keys().isdisjoint(later):
+            return False
+        for data, stem in files.items():
+            self._embed(data, stem)
+        self.seen |= later
+        return True
+
+    def _embed(self, data: bytes, stem: str) -> str:
+        if data in self.seen:
+            return ""
+        self.seen[data] = stem
+        return self._images.embed(data, stem=stem)
 
 
 def _is_opaque_rgb(picture: Picture) -> bool:

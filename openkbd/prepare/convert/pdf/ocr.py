@@ -93,7 +93,8 @@ def _facts(element: ElementTree.Element) -> dict[str, list[float]]:
 class Ocr:
     """Reads the pages of one document, and gathers its doubts about them."""
 
-    def __init__(self) -> None:
+    def __init__(self, learnt: tuple[str, ...] = ()) -> None:
+        self.learnt = self._at_first = learnt  # languages that its pages needed, the last first
         self.doubted: set[int] = set()  # pages whose words may be wrong
         self._doubtful: list[int] = []
         self._doubtful_numbers: list[int] = []
@@ -108,11 +109,23 @@ class Ocr:
             "eng"
         ]
 
-    @cached_property
+    @property
     def _languages(self) -> list[str]:
         if len(self.installed) > _MAX_LANGUAGES:
-            return ["eng"]
+            return [*self.learnt, "eng"]
         return sorted(self.installed, key=lambda language: language != "eng")
+
+    def can_take(self, later: "Ocr") -> bool:
+        return later._at_first == self.learnt
+
+    def take(self, later: "Ocr") -> None:
+        """Go on as if it had read those later pages itself."""
+        self.learnt = later.learnt
+        self.doubted |= later.doubted
+        self._doubtful += later._doubtful
+        self._doubtful_numbers += later._doubtful_numbers
+        for language, numbers in later._lacking.items():
+            self._lacking[language] += numbers
 
     def read(self, image: Image, scale: float, number: int, *, is_extra: bool = False) -> Reading:
         """Read page `number` from a grey picture, which has `scale` pixels to the point.
@@ -127,7 +140,7 @@ class Ocr:
             needed = "" if is_extra else _language(reading, picture)
             if needed in self._languages or needed not in self.installed:
                 break
-            self._languages = [needed, *self._languages]
+            self.learnt = (needed, *self.learnt)
         if needed and needed not in self.installed:
             self._lacking[needed].append(number)
             self.doubted.add(number)

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import pypdfium2  # type: ignore[import-untyped]
 
@@ -13,7 +16,7 @@ from openkbd.prepare.convert.pdf.annotations import Annotations
 from openkbd.prepare.convert.pdf.compose import named
 from openkbd.prepare.convert.pdf.fonts import UNKNOWN
 from openkbd.prepare.convert.pdf.frame import Frame
-from openkbd.prepare.convert.pdf.gallery import Gallery
+from openkbd.prepare.convert.pdf.gallery import Gallery, Seen
 from openkbd.prepare.convert.pdf.glyphs import GlyphNames
 from openkbd.prepare.convert.pdf.graphics import Graphics
 from openkbd.prepare.convert.pdf.lines import lines_of
@@ -30,9 +33,22 @@ _OCR_SCALE = 200 / 72  # 200 dots per inch
 _MAX_OCR_SIDE = 5000  # pixels
 
 
+class Findings(NamedTuple):
+    """What a copy of a reader has found on later pages."""
+
+    pages: list[Page]
+    damaged: list[int]
+    doubts: dict[str, list[int]]
+    figures: Seen
+    recognised: ocr.Ocr
+
+
 class Reader:
-    def __init__(self, images: Images, names: GlyphNames) -> None:
+    def __init__(self, document: pypdfium2.PdfDocument, images: Images, names: GlyphNames) -> None:
+        self.pages: list[Page] = []
+        self.damaged: list[int] = []
         self.doubts: defaultdict[str, list[int]] = defaultdict(list)  # pages, by warning
+        self._document = document
         self._gallery = Gallery(images)
         self._names = names
         self._ocr = ocr.Ocr()
@@ -41,7 +57,34 @@ class Reader:
         yield from self._ocr.warnings()
         yield from (warning.format(named(numbers)) for warning, numbers in self.doubts.items())
 
-    def read(self, page: pypdfium2.PdfPage, number: int) -> Page:
+    def read(self, number: int) -> None:
+        try:
+            with closing(self._document[number - 1]) as page:
+                self.pages.append(self._read(page, number))
+        except pypdfium2.PdfiumError:
+            self.damaged.append(number)
+
+    def read_apart(self, numbers: range) -> Findings:
+        """Only for a copy, since it forgets its earlier pages."""
+        self.pages, self.damaged, self.doubts = [], [], defaultdict(list)
+        self._ocr, known = ocr.Ocr(self._ocr.learnt), len(self._gallery.seen)
+        for number in numbers:
+            self.read(number)
+        figures = dict(islice(self._gallery.seen.items(), known, None))
+        return Findings(self.pages, self.damaged, self.doubts, figures, self._ocr)
+
+    def take(self, findings: Findings) -> bool:
+        """Refuse them if the pages that were read meanwhile would have changed them."""
+        if not (self._ocr.can_take(findings.recognised) and self._gallery.take(findings.figures)):
+            return False
+        self._ocr.take(findings.recognised)
+        self.pages += findings.pages
+        self.damaged += findings.damaged
+        for warning, numbers in findings.doubts.items():
+            self.doubts[warning] += numbers
+        return True
+
+    def _read(self, page: pypdfium2.PdfPage, number: int) -> Page:
         frame = Frame(page)
         layer = TextLayer(frame, partial(self._names.signs, number))
         graphics, added = Graphics(frame), Annotations(frame)
