@@ -20,6 +20,25 @@ class Usage(NamedTuple):
     peak_mib: float  # of the largest process
     stdout: str
 
+    @property
+    def cpu(self):
+        return self.own_cpu + self.children_cpu
+
+
+class Spread(NamedTuple):
+    """Of several times, in seconds."""
+
+    median: float
+    slowest: float
+
+    @classmethod
+    def of(cls, times):
+        times = list(times)
+        return cls(statistics.median(times), max(times))
+
+    def __str__(self):
+        return f"{self.median:.3g} s (slowest {self.slowest:.3g})"
+
 
 class Bench:
     def __init__(self, processes, options):
@@ -39,17 +58,17 @@ class Bench:
     def new_base(self):
         return Base(self.new_path(), self.processes)
 
-    def corpus(self, count, folder=None, document=corpus.document):
+    def corpus(self, count, folder=None):
         """Return a new folder of the corpus's first `count` documents."""
         if source := self.options.corpus:
             files = sorted(path for path in source.rglob("*") if path.is_file())[:count]
             require(len(files) == count, f"{source} has fewer than {count:,} documents")
-            texts = ((path.name, path.read_bytes()) for path in files)
+            documents = ({path.name: path.read_bytes()} for path in files)
         else:
-            texts = ((f"report-{n:06}.md", document(n)) for n in range(count))
+            documents = map(corpus.report, range(count))
         folder = folder or self.new_path()
-        for number, (name, text) in enumerate(texts):
-            write(folder, {f"{number // 1000:04}/{name}": text})
+        for number, files in enumerate(documents):
+            write(folder / f"{number // 1000:04}", files)
         self.settle()
         return folder
 
@@ -58,10 +77,10 @@ class Bench:
             os.sync()  # or the next barrier would pay for what we wrote
             time.sleep(2.5)  # a stamp this young is not trusted
 
-    def medians(self, *starts, times):
+    def spreads(self, *starts, times):
         """Time commands by turns, so that a busy spell slows them alike."""
         rounds = [[timed(*start).seconds for start in starts] for _ in range(self.size(times, 1))]
-        return [statistics.median(column) for column in zip(*rounds, strict=True)]
+        return list(map(Spread.of, zip(*rounds, strict=True)))
 
     def judge(self, figure, value, *, at_most=None, at_least=None):
         is_met = value <= at_most if at_least is None else value >= at_least
@@ -76,15 +95,23 @@ class Bench:
 
 
 def timed(start, *arguments, exits=(0,), **options):
-    """Run a command to its end. `start` is that of a `Base` or of `Processes`."""
+    """Run a command to its end. `start` is that of a `Base` or of `Processes`.
+
+    An import exits 1 if any file fails, and that ends the benchmark.
+    """
     began = time.perf_counter()
     process = start(*arguments, **options)
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
     seconds, stat = time.perf_counter() - began, proc.stat(process.pid)
     _, status, usage = os.wait4(process.pid, 0)
     code = process.popen.returncode = os.waitstatus_to_exitcode(status)
-    require(code in exits, f"{arguments} exited with {code}:\n{process.stderr[-2000:]}")
+    require(code in exits, f"{arguments} exited with {code}:\n{_complaints(process)}")
     return Usage(seconds, stat.own_cpu, stat.children_cpu, usage.ru_maxrss / 1024, process.stdout)
+
+
+def _complaints(process):
+    failed = [line for line in process.stdout.splitlines() if line.startswith("failed")]
+    return "\n".join([*failed[:10], process.stderr[-2000:]])
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from ..checks import require
 
 
 def time_pages(bench, kb):
-    """Return the first and the usual milliseconds of each, by its kind."""
+    """Return the usual and the most milliseconds of each, by its kind."""
     name = min(kb.wiki.glob("summaries/*0.md")).stem
     term = max(kb.wiki.glob("concepts/*-*.md"), key=lambda page: page.stat().st_size).stem
     paths = {
@@ -35,12 +35,12 @@ def time_pages(bench, kb):
     times = {}
     for kind, path in paths.items():
         first, *later = (milliseconds(path) for _ in range(bench.size(16, 2)))
-        times[kind] = first, statistics.median(later)
+        times[kind] = statistics.median(later), max(first, *later)
     site.server.stop()
     return times
 
 
 def compare(bench, small, large):
-    for kind, (first, usual) in large.items():
-        figure = f"{kind}, {usual:.0f} ms (at first {first:.0f}) to {small[kind][1]:.0f} ms"
-        bench.judge(figure, usual / small[kind][1], at_most=2)
+    for kind, (usual, slowest) in large.items():
+        figure = f"{kind}, {usual:.0f} ms (slowest {slowest:.0f}) to {small[kind][0]:.0f} ms"
+        bench.judge(figure, usual / small[kind][0], at_most=2)

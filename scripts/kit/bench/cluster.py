@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
+from ..checks import require
 from .bench import running, timed
 
 DASK = Path(sys.executable).with_name("dask")
@@ -19,11 +20,16 @@ def measure(bench):
         return running(bench.processes.start(DASK, *arguments, *_ON_LOOPBACK), ready)
 
     documents = bench.corpus(count := bench.size(3000, 3))
-    local = timed(bench.new_base().start, "add", documents)
+    here, away = bench.new_base(), bench.new_base()
+    local = timed(here.start, "add", documents)
     with dask("dashboard at", "scheduler", "--port", 0) as scheduler:
         address = re.search(r"Scheduler at: +(\S+)\n", scheduler.stderr)[1]
         with dask("Registered to", "worker", address, "--no-nanny", "--nthreads", 2):
-            remote = timed(bench.new_base().start, "add", documents, "--cluster", address)
+            remote = timed(away.start, "add", documents, "--cluster", address)
+    require(here.pages() == away.pages(), f"{here.wiki} differs from {away.wiki}")
     for name, usage in (("local workers", local), ("the cluster", remote)):
         cost = 1000 * usage.own_cpu / count
         bench.say(f"{name}: {usage.seconds:.1f} s, and {cost:.1f} ms of the owner's CPU a document")
+    bench.judge(
+        "the owner's CPU, to that with local workers", remote.own_cpu / local.own_cpu, at_most=1.5
+    )

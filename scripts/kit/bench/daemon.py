@@ -17,7 +17,7 @@ from ..corpus import document
 
 def delay(bench, kb, number):
     """Return the seconds from a small file's close to its summary."""
-    time.sleep(bench.size(0.5, 0))
+    time.sleep(bench.size(random.Random(number).expovariate(2), 0))
     write(kb.raw, {f"late-{number}.md": document(number)})
     closed = time.perf_counter()
     wait_for(lambda: kb.has(f"summaries/late-{number}"), "a summary", pause=0.002)

@@ -8,7 +8,7 @@ from openkbd.prepare.convert import convert, limits
 from tests import samples
 from tests.harness import write
 
-from ..corpus import FORMATS, prose
+from ..files import FORMATS, prose
 from .bench import timed
 
 # Not ru_maxrss, which starts at the parent's peak.

@@ -17,9 +17,9 @@ def measure_speed(bench):
     documents = bench.corpus(bench.size(400, 4))
     theirs, ours = (_import(bench, tool, documents)[0] for tool in ("OpenKB", "openkbd"))
     embedded = timed(bench.new_base().start, "add", documents).seconds
-    bench.judge("times as fast, with the stand-in", theirs / ours, at_least=20)
+    bench.judge("times as fast, with the stand-in", theirs / ours, at_least=25)
     figure = f"times as fast, with the embedded compiler ({embedded:.2f} s)"
-    bench.judge(figure, theirs / embedded, at_least=50)
+    bench.judge(figure, theirs / embedded, at_least=100)
 
 
 def measure_cost(bench):

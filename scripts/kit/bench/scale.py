@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import signal
-import statistics
 import subprocess
 import sys
 import time
@@ -13,8 +12,8 @@ from tests.harness import OPENKBD, write
 
 from .. import corpus, plots
 from ..checks import require, wait_for
-from . import browsing, searching
-from .bench import running, timed
+from . import browsing, searching, topics
+from .bench import Spread, running, timed
 from .daemon import delay
 
 _WALK = """
@@ -28,7 +27,7 @@ _FAR = 10**6  # past the number of any document of an import
 
 
 def measure(bench):
-    sizes = sorted(bench.options.sizes or bench.size([1000, 10_000, 100_000], [10]))
+    sizes = sorted(bench.options.sizes or bench.size([1000, 10_000, 100_000], [30]))
     per_document, recoveries, pages = {}, {}, {}
     # A cold start would slow the smallest import, and flatter the ratio.
     timed(bench.new_base().start, "add", bench.corpus(bench.size(100, 1)))
@@ -46,22 +45,28 @@ def measure(bench):
             pages[size] = browsing.time_pages(bench, kb)
         if size == sizes[-1]:
             browsing.compare(bench, pages[sizes[0]], pages[size])
-            growth = wall / per_document[sizes[0]][0]
-            bench.judge("time per document, to the smallest", growth, at_most=1.5)
+            smaller = sizes[-2:][0]
+            for name, growth in _growth(per_document[smaller], per_document[size]):
+                bench.judge(f"{name} per document, to that at {smaller:,}", growth, at_most=1.2)
             bench.judge("peak MiB of the largest process", usage.peak_mib, at_most=300)
             _disk_use(bench, kb, size)
             _start_up(bench, kb)
-            searching.measure(bench, kb, usage.own_cpu + usage.children_cpu)
             _unchanged(bench, kb)
             _one_more(bench, kb)
+            topics.measure(bench, kb, usage.cpu)
+            searching.measure(bench, kb, usage.cpu)
         if size in (sizes[0], sizes[-1]):
             recoveries[size] = _recovery(bench, kb)
         shutil.rmtree(kb.root)
     large, small = recoveries[sizes[-1]], recoveries[sizes[0]]
-    bench.judge(f"recovery, {large:.2f} s to {small:.2f} s", large / small, at_most=2)
-    _flushes(bench, sizes[0])
+    bench.judge(f"recovery, {large} to {small}", large.median / small.median, at_most=2)
+    _flushes(bench, bench.size(5000, 3))
     if bench.options.plot:
         bench.options.plot.write_text(plots.scale(per_document))
+
+
+def _growth(small, large):
+    return ("time", large[0] / small[0]), ("CPU", sum(large[1:]) / sum(small[1:]))
 
 
 def _disk_use(bench, kb, size):
@@ -78,26 +83,26 @@ def _disk_use(bench, kb, size):
 
 def _start_up(bench, kb):
     python = (bench.processes.start, sys.executable, "-c", "import click, msgspec, sqlite3")
-    bare, status, usage = bench.medians(
+    bare, status, usage = bench.spreads(
         python, (kb.start, "status"), (kb.start, "--help"), times=21
     )
     for name, seconds in (("status", status), ("--help", usage)):
-        bench.judge(f"{name}, {seconds:.3f} s to {bare:.3f} s", seconds / bare, at_most=2)
+        bench.judge(f"{name}, {seconds} to {bare}", seconds.median / bare.median, at_most=2)
 
 
 def _unchanged(bench, kb):
     (empty := bench.new_base()).run("init")
-    walk, python, again, start_up = bench.medians(
+    walk, python, again, start_up = bench.spreads(
         (bench.processes.start, sys.executable, "-c", _WALK, kb.raw),
         (bench.processes.start, sys.executable, "-c", "pass"),
         *((base.start, "add", base.raw) for base in (kb, empty)),
         times=7,
     )
-    walk -= python
+    walk = walk.median - python.median
     daemon, empty_daemon = (_daemon_start(bench, base) for base in (kb, empty))
     for name, seconds, fixed in (("add", again, start_up), ("watch", daemon, empty_daemon)):
-        figure = f"{name} over unchanged files, {seconds:.2f} s less {fixed:.2f} s to {walk:.2f} s"
-        bench.judge(figure, (seconds - fixed) / walk, at_most=5)
+        figure = f"{name} over unchanged files, {seconds} less {fixed} to {walk:.2f} s"
+        bench.judge(figure, (seconds.median - fixed.median) / walk, at_most=5)
 
 
 def _daemon_start(bench, kb):
@@ -106,22 +111,22 @@ def _daemon_start(bench, kb):
         with running(kb.start("watch"), "watching"):
             return time.perf_counter() - began
 
-    return statistics.median(once() for _ in range(bench.size(5, 1)))
+    return Spread.of(once() for _ in range(bench.size(5, 1)))
 
 
 def _one_more(bench, kb):
-    """With the default settle time, and with none, since it hides the rest."""
+    """The files come for long enough to meet the work that the daemon puts off."""
 
-    def delays(base, flags, first):
-        with running(base.start("watch", *flags), "watching"):
-            return [delay(bench, base, first + number) for number in range(bench.size(21, 1))]
+    def delays(base, count):
+        with running(base.start("watch"), "watching"):
+            return Spread.of(delay(bench, base, _FAR + n) for n in range(bench.size(count, 1)))
 
-    for flags, first in (((), _FAR), (("--settle", "0"), _FAR + 100)):
-        full = sorted(delays(kb, flags, first))
-        empty = statistics.median(delays(bench.new_base(), flags, first))
-        median, name = statistics.median(full), " ".join(("one more file", *flags))
-        figure = f"{name}, {median:.3f} s (slowest {full[-1]:.2f} s) to {empty:.3f} s"
-        bench.judge(figure, median / empty, at_most=2)
+    registry = kb.root / ".openkb/hashes.json"
+    before = registry.stat().st_mtime_ns
+    full, empty = delays(kb, 200), delays(bench.new_base(), 21)
+    require(registry.stat().st_mtime_ns != before, "the daemon never got to its deferred work")
+    bench.say(f"one more file: {full}; in an empty base, {empty}")
+    bench.judge("the slowest, to the empty base's median", full.slowest / empty.median, at_most=3)
 
 
 def _recovery(bench, kb):
@@ -137,7 +142,7 @@ def _recovery(bench, kb):
         require(json.loads(usage.stdout)["interrupted_runs"], "the import ended before the kill")
         return usage.seconds
 
-    return statistics.median(once(1 + attempt) for attempt in range(bench.size(5, 1)))
+    return Spread.of(once(1 + attempt) for attempt in range(bench.size(5, 1)))
 
 
 def _flushes(bench, size):
@@ -149,4 +154,4 @@ def _flushes(bench, size):
     adding = (OPENKBD, "--kb-dir", bench.new_path(), "add", bench.corpus(size))
     timed(bench.processes.start, *strace, *adding)
     count = len(re.findall(r"^\d+ +\w*sync\w*\(", trace.read_text(), re.MULTILINE))
-    bench.judge(f"flushes a document, of {size:,}", count / size, at_most=0.2)
+    bench.judge(f"flushes a document, of {size:,}", count / size, at_most=0.1)

@@ -43,7 +43,7 @@ def _ms(method, text):
 def _questions(folder):
     """Each is a sentence of a document, less its numbers."""
     for file in itertools.islice(sorted(folder.rglob("*.md")), 0, _SAMPLE, _SAMPLE // 10):
-        sentence = re.search(r"[A-Z][^.#\n]{40,}", file.read_text())[0]
+        sentence = re.findall(r"[A-Z][^.#\n]{40,}", file.read_text())[-1]
         yield re.sub(r"\d+", "how many", sentence) + "?"
 
 

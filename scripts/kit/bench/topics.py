@@ -1,38 +1,27 @@
 """What topics and near-copies add to an import, and how long they keep a commit waiting."""
 
 import time
-from functools import partial
 
 from openkbd.catalog import snapshot
 from openkbd.collection.topics import find_topics
 from openkbd.kb.layout import Layout
 from openkbd.prepare.profile import packed_words, text_sketch
 
-from .. import corpus
 from ..checks import require
-from .bench import timed
 
 
-def measure(bench):
-    size = max(bench.options.sizes or bench.size([100_000], [30]))
-    kb, document = bench.new_base(), partial(corpus.on_subject, subjects=bench.size(20, 3))
-    usage = timed(kb.start, "add", bench.corpus(size, kb.raw, document))
+def measure(bench, kb, import_cpu):
     require(kb.json("topics"), "the documents form no topics, so most of the work was not done")
     bench.judge("characters of the overview", len(kb.page("overview")), at_most=12_000)
 
     started = time.process_time()
-    for file in kb.raw.glob("*/*"):
+    for file in kb.raw.glob("*/*.md"):
         packed_words(text := file.read_text(errors="replace"))
         text_sketch(text)
     reading = time.process_time() - started
     clustering, longest = snapshot.read_indexed(Layout(kb.root), _time_steps)
-    whole = usage.own_cpu + usage.children_cpu
-    bench.say(
-        f"{size:,} documents: {whole:.1f} s of CPU; {reading:.1f} s for their words and sketches, "
-        f"and {clustering:.1f} s for topics"
-    )
-    bench.judge("per cent of the import's CPU", 100 * (reading + clustering) / whole, at_most=15)
-    bench.judge("peak MiB of the largest process", usage.peak_mib, at_most=1024)
+    bench.say(f"CPU: {reading:.1f} s for words and sketches, and {clustering:.1f} s for topics")
+    bench.judge("per cent of the import's", 100 * (reading + clustering) / import_cpu, at_most=15)
     bench.judge("ms of the longest step", 1000 * longest, at_most=100)
 
 
