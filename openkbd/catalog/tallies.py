@@ -9,6 +9,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from json import dumps
+from operator import itemgetter
 
 
 class Mark:
@@ -30,6 +31,7 @@ class Mark:
 
 Uses = Mapping[str, tuple[int, int]]  # times and marks, by key
 _EVERY_DOCUMENT = ""  # the term whose tally is the size of the collection
+_BATCH = 50_000  # rows
 
 
 class Tally(dict[int, int]):
@@ -44,29 +46,44 @@ class Tallies:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._changes: Counter[tuple[str, int]] = Counter()
+        self._pending: list[tuple[str, Uses, int]] = []
+        self._pending_rows = 0
 
     def change(self, name: str, uses: Uses, sign: int) -> None:
-        """Add or take away a document."""
+        """Add or take away a document. It shows after `flush`."""
+        self._pending.append((name, uses, sign))
+        self._pending_rows += len(uses)
+        if self._pending_rows > _BATCH:
+            self._write_pending()
+
+    def _write_pending(self) -> None:
+        """In the table's order, so that each of its pages is visited once."""
+        pending, self._pending, self._pending_rows = self._pending, [], 0
+        rows: defaultdict[tuple[str, int, str, int], int] = defaultdict(int)
+        for name, uses, sign in pending:
+            for key, (times, marks) in uses.items():
+                rows[key, times, name, marks] += sign
         self._db.executemany(
-            "INSERT INTO uses VALUES (?, ?, ?, ?)"
-            if sign > 0
-            else "DELETE FROM uses WHERE (key, times, name, marks) = (?, ?, ?, ?)",
-            [(key, times, name, marks) for key, (times, marks) in uses.items()],
+            "DELETE FROM uses WHERE (key, times, name, marks) = (?, ?, ?, ?)",
+            [row for row, sign in rows.items() if sign < 0],
         )
-        tallied = self._db.execute(
-            """SELECT value, coalesce(merged.term, value) AS found
-               FROM json_each(?) LEFT JOIN merged ON merged.key = value
-               WHERE EXISTS (SELECT 1 FROM tallies WHERE tallies.term = found)""",
-            (dumps([key for key, (_, marks) in uses.items() if not marks & Mark.COPIED]),),
-        )
-        by_term: dict[str, int] = defaultdict(int, {_EVERY_DOCUMENT: 0})
-        for key, term in tallied:
-            by_term[term] |= uses[key][1]
-        for term, marks in by_term.items():
-            self._changes[term, marks] += sign
+        added = sorted([row for row, sign in rows.items() if sign > 0], key=itemgetter(0))
+        self._db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?)", added)
+        query = """SELECT value, coalesce(merged.term, value) AS found
+                   FROM json_each(?) LEFT JOIN merged ON merged.key = value
+                   WHERE EXISTS (SELECT 1 FROM tallies WHERE tallies.term = found)"""
+        terms = dict(self._db.execute(query, (dumps(sorted({row[0] for row in rows})),)))
+        for _, uses, sign in pending:
+            by_term: dict[str, int] = defaultdict(int, {_EVERY_DOCUMENT: 0})
+            for key in uses.keys() & terms.keys():
+                if not (marks := uses[key][1]) & Mark.COPIED:
+                    by_term[terms[key]] |= marks
+            for term, marks in by_term.items():
+                self._changes[term, marks] += sign
 
     def flush(self) -> set[str]:
         """Return the terms that the changed documents use."""
+        self._write_pending()
         changes, self._changes = self._changes, Counter()
         self._db.executemany(
             """INSERT INTO tallies VALUES (?, ?, ?3)

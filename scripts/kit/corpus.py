@@ -71,9 +71,8 @@ def document(number):
     if chance.random() < 0.7:
         day = datetime.date(2005, 1, 1) + datetime.timedelta(chance.randrange(7000))
         author = " ".join(_word(first + rank(300)).title() for first in (50_000, 60_000))
-        lines.insert(
-            0, f"---\ndate: {day}\nauthor: {author}\ntags: [{chance.choice(_FIELDS)}]\n---"
-        )
+        tag = chance.choice(_FIELDS)
+        lines.insert(0, f"---\ndate: {day}\nauthor: {author}\ntags: [{tag}]\n---")
     return "\n\n".join(lines) + "\n"
 
 

@@ -49,6 +49,7 @@ def test_status_tells_of_a_large_index_that_a_stop_left_behind(kb, docs):
     at_the_index = injecting("openat", "signal=KILL", kb.wiki / "index/documents-002.md")
     traced(kb, at_the_index, "add", write(docs, {"late.md": note(0)})).wait(-signal.SIGKILL)
     kb.run("recover")
+    kb.assert_sound()
     assert "the index lacks the latest changes: `openkbd resume`" in kb.run("status").stdout
     kb.run("resume")
     assert "[[summaries/late]]" in kb.page("index/documents-002")

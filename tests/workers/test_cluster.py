@@ -66,7 +66,11 @@ def test_the_wiki_is_that_of_a_local_run_though_a_worker_is_killed(new_base, doc
     write_notes(docs, 20)
     write(docs, {"figure.png": png(), "drawn.md": note(50) + "\n![a mill](figure.png)\n"})
     write(docs, {"broken.pdf": b"%PDF-1.7 no more", "copy.MD": note(1)})
-    packed = {"shown.md": note(51) + "\n![a weir](w.png)\n", "w.png": png(1), "p.md": note(52)}
+    packed = {
+        "shown.md": note(51) + "\n![a weir](w.png)\n",
+        "w.png": png(1),
+        "p.md": "See [[shown]].",
+    }
     write(docs, {"z.mbox": mailbox([letter(1, note(53), {"in.zip": zipped(packed)})])})
     doomed, remote, local = cluster.add_worker(**slow.env), new_base("remote"), new_base("local")
 
@@ -82,6 +86,7 @@ def test_the_wiki_is_that_of_a_local_run_though_a_worker_is_killed(new_base, doc
     assert remote.pages() == local.pages()
     assert (remote.wiki / "sources/images/drawn/figure.png").exists()
     assert len(tree(remote.wiki / "sources/images/shown")) == 1
+    assert "## Cited by" in remote.page("summaries/shown")
     assert remote.staging() == []
     assert set(outcomes(remote.json("add", docs, expect=None)).values()) <= {"skipped", "failed"}
 

@@ -1,12 +1,14 @@
 """Whatever happens to a worker costs its own document at most."""
 
 import os
+import random
 import re
 import signal
 import sys
 
 import pytest
 
+from openkbd.prepare.job import INLINE_BYTES
 from tests.faults import traced
 from tests.harness import SlowFile, is_alive, note, outcomes, wait_for, write, write_notes
 from tests.samples import docx, text_pdf
@@ -67,9 +69,8 @@ def test_an_idle_workers_death_costs_nothing(kb):
 def test_no_worker_outlives_its_owner_whether_busy_idle_or_stopped(kb, docs, slow):
     add = kb.start("add", docs, "--jobs", 3, env=slow.env)
     busy = slow.wait_until_started()
-    wait_for(lambda: kb.has("summaries/a") and kb.staging())
+    wait_for(lambda: kb.has("summaries/a") and len(add.workers()) > 1)
     workers = add.workers()
-    assert len(workers) > 1
     if os.uname().sysname == "Linux":  # as if native code never gave the interpreter back
         os.kill(busy, signal.SIGSTOP)
     add.kill()
@@ -80,6 +81,7 @@ def test_workers_write_nothing_outside_staging(kb, docs, tmp_path):
     page = "<h1>Tides</h1><p>Tidal power turns a mill.</p>"
     write(docs, {"a.md": note(0), "b.html": page, "c.pdf": text_pdf([note(1)])})
     write(docs, {"d.docx": docx([note(2)], image=True), "e.csv": "year,event\n1837,a patent\n"})
+    write(docs, {"f.md": random.Random(0).randbytes(INLINE_BYTES).hex(" ")})
     options = ("--follow-forks", "--seccomp-bpf", "--trace=%file")
     no_bytecode = {"PYTHONDONTWRITEBYTECODE": "1"}  # that is Python's doing, once
     add = traced(kb, options, "add", docs, "--json", "--jobs", 1, env=no_bytecode).wait()
