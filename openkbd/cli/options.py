@@ -59,7 +59,7 @@ worker_options = (
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to prepare documents on."),
     *model_options,
 )
-_token_budget = _count("--token-budget", "Stop before the estimated tokens would pass N.")
+_token_budget = _count("--token-budget", "Stop before the tokens would pass N.")
 bound_options = (
     _count("--max-docs", "Stop after N documents. Unchanged ones are free."),
     _token_budget,

@@ -9,6 +9,7 @@ from openkbd.cli.context import Context
 from openkbd.cli.options import Commands, model_options, with_filters
 from openkbd.cli.output import duration, say, short_path, show, show_json, table
 from openkbd.errors import UsageError
+from openkbd.text.plural import count
 from openkbd.text.shorten import shorten
 
 if TYPE_CHECKING:
@@ -165,7 +166,7 @@ def _status_rows(found: "Status") -> list[tuple[str, str]]:
     if found.warnings:
         rows.append(("", f"{found.warned:,} with warnings; `openkbd list` shows all"))
     if (used := found.tokens).calls:
-        tokens = f"{used.prompt:,} in and {used.reply:,} out in {used.calls:,} calls"
+        tokens = f"{used.prompt:,} in and {used.reply:,} out in {count(used.calls, 'call')}"
         rows.append(("Tokens", f"{tokens}; {used.today:,} today"))
     if found.overviews_due:
         due = f"{found.overviews_due:,} due; `openkbd resume --model NAME` writes them"

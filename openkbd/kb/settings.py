@@ -23,6 +23,8 @@ ENTITY_TYPES = ("person", "organization", "place", "product", "work", "event", "
 SETTLE_SECONDS = 0.2
 MODEL_SETTLE_SECONDS = 2.0  # each version that is taken costs a call
 OLLAMA = ("ollama", "ollama_chat")  # the prefixes of its models' names
+# On these, calls queue or share one processor, so that several at once would all time out.
+_ONE_AT_A_TIME = tuple(f"{prefix}/" for prefix in (*OLLAMA, "llamacpp"))
 
 _CLUSTER_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
@@ -119,7 +121,7 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     """A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
     if layout is None:
-        return _check(given, None)
+        return _check(_usual_with(_check(given, None)) | given, None)
     try:
         _check(stored := _read_file(layout), str(layout.path(SETTINGS)))
     except UsageError:
@@ -131,10 +133,15 @@ def load_settings(layout: Layout | None, **flags: Any) -> Settings:
     config = read_openkb_config(layout)
     adopted = {ours: config[key] for key, ours in _FROM_OPENKB.items() if config.get(key)}
     _check(adopted, str(layout.path(OPENKB_CONFIG)))
-    usual = {"settle": MODEL_SETTLE_SECONDS}
-    if is_ollama(settings.model):  # it serves one call at a time, and a queued one would time out
+    return _check(_usual_with(settings) | adopted | stored | given, None)
+
+
+def _usual_with(settings: Settings) -> dict[str, Any]:
+    """Return the defaults that depend on the model."""
+    usual = {"settle": MODEL_SETTLE_SECONDS} if settings.has_model else {}
+    if (settings.model or "").startswith(_ONE_AT_A_TIME):
         usual["model_concurrency"] = 1
-    return _check(usual | adopted | stored | given, None)
+    return usual
 
 
 def keep_settings(layout: Layout) -> None:

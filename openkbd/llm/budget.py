@@ -58,6 +58,13 @@ class Budget:
             self.spent += tokens
             self.reserved += max(0, tokens - estimate)
 
+    def forfeit(self, tokens: int) -> None:
+        """Count what a held call may have cost. Raise if its hold no longer covers another try."""
+        with self._lock:
+            self.spend(tokens, estimate=0)
+            if self.spent + self._held > self.limit:
+                raise OverBudget("the token budget is used up by calls that timed out")
+
     def catch_up(self, spent: int) -> None:
         """Count what others have spent of it, given the total."""
         with self._lock:

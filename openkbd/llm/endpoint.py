@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from openkbd.errors import Blocked, Interrupted
 from openkbd.llm.address import Address
@@ -27,6 +28,13 @@ class Rejected(Exception):
         self.probed = probed  # the answer that showed it, which was paid for
 
 
+class Allowance(NamedTuple):
+    """What a budget lets one call have."""
+
+    reply_tokens: int
+    on_timeout: Callable[[], None]  # it raises if the call may not be made again
+
+
 class Endpoint:
     def __init__(self, address: Address, width: int, timeout: float, patience: float) -> None:
         self.address = address
@@ -39,17 +47,18 @@ class Endpoint:
         self._paused_until = self._quiet_until = self._last_success = 0.0
 
     def complete(
-        self, request: Request, probe: Request, cap: int | None, cancelled: threading.Event
+        self,
+        request: Request,
+        probe: Request,
+        allowance: Allowance | None,
+        cancelled: threading.Event,
     ) -> Completion:
-        """`probe` is a request that any working server answers. It shows whose fault a fault is.
-
-        `cap` limits the tokens of the reply.
-        """
+        """`probe` is a request that any working server answers. It shows whose fault a fault is."""
         with self._calls:
             try:
-                return self._persist(request, cap, cancelled)
+                return self._persist(request, allowance, cancelled)
             except Fault as fault:
-                if fault.status not in (None, 429) and (probed := self._probe(probe, cap)):
+                if fault.status not in (None, 429) and (probed := self._probe(probe, allowance)):
                     raise Rejected(fault, probed) from None
                 raise self._blockage(fault) from None
 
@@ -58,17 +67,19 @@ class Endpoint:
             self._send = self._send or connect(self.address, self._timeout)
             return self._send
 
-    def _post(self, request: Request, cap: int | None) -> Completion:
+    def _post(self, request: Request, allowance: Allowance | None) -> Completion:
         """Try each form that the server may take, and keep to the one that it took."""
         send, known = self.connect(), self._dialects
         refusals: list[tuple[Request, Fault]] = []
         for dialect in known:
-            body = dialect.body(request, cap)
+            body = dialect.body(request, allowance.reply_tokens if allowance else None)
             if any(body == refused for refused, _ in refusals):
                 continue
             try:
                 completion = send(body)
             except Fault as fault:
+                if fault.status == 408 and allowance:
+                    allowance.on_timeout()
                 if fault.status not in (400, 422):
                     raise
                 refusals.append((body, fault))
@@ -77,13 +88,15 @@ class Endpoint:
                 return completion
         raise refusals[0][1]
 
-    def _persist(self, request: Request, cap: int | None, cancelled: threading.Event) -> Completion:
+    def _persist(
+        self, request: Request, allowance: Allowance | None, cancelled: threading.Event
+    ) -> Completion:
         delay = FIRST_DELAY
         failing_since: float | None = None
         while True:
             self._sit_out_pause(cancelled)
             try:
-                completion = self._post(request, cap)
+                completion = self._post(request, allowance)
             except Fault as fault:
                 now, is_first = time.monotonic(), failing_since is None
                 failing_since = failing_since or now
@@ -113,9 +126,9 @@ class Endpoint:
     def _patience_with(self, fault: Fault) -> float:
         return self._patience if fault.status else min(self._patience, UNREACHABLE_SECONDS)
 
-    def _probe(self, probe: Request, cap: int | None) -> Completion | None:
+    def _probe(self, probe: Request, allowance: Allowance | None) -> Completion | None:
         try:
-            return self._post(probe, cap)
+            return self._post(probe, allowance)
         except Fault:
             return None
 

@@ -1,6 +1,7 @@
 """One run's use of a model: cached, validated, retried, paid for and counted."""
 
 import contextlib
+import functools
 import hashlib
 import math
 import os
@@ -19,7 +20,7 @@ from openkbd.kb.layout import CACHE, ENV_FILE, Layout
 from openkbd.kb.settings import Settings
 from openkbd.llm.address import resolve
 from openkbd.llm.budget import Budget, OverBudget
-from openkbd.llm.endpoint import Endpoint, Rejected, shared_endpoint
+from openkbd.llm.endpoint import Allowance, Endpoint, Rejected, shared_endpoint
 from openkbd.llm.prompt_settings import REPLY_TOKENS, PromptSettings
 from openkbd.llm.question import BadReply, Question, Truncated
 from openkbd.llm.transport import Completion, Request, Usage
@@ -165,10 +166,11 @@ class Model:
         wanted = self._reply_room(expected)
         with self._budget.hold(least, at_worst + wanted) as held:
             self._check_blockage()
-            cap = min(wanted, held - min(at_worst, math.ceil(expected * self._surprise)))
-            if cap >= LEAST_REPLY:
+            prompt = min(at_worst, math.ceil(expected * self._surprise))
+            if (cap := min(wanted, held - prompt)) >= LEAST_REPLY:
+                allowance = Allowance(cap, functools.partial(self._forfeit, prompt + cap))
                 try:
-                    return self._complete(question, complaint, cap)
+                    return self._complete(question, complaint, allowance)
                 except Truncated:
                     if cap == wanted:
                         self._thinks_long = True
@@ -176,15 +178,22 @@ class Model:
             self._blockage = OverBudget("the token budget leaves too little for the reply")
             raise self._blockage
 
+    def _forfeit(self, tokens: int) -> None:
+        """A provider may bill for a call that we gave up on, and never says how much."""
+        if not self._connect().address.is_local:
+            self._budget.forfeit(tokens)
+
     def _reply_room(self, prompt: int) -> int:
         if self._thinks_long and not self._connect().address.is_local:
             return 2 * MOST_REPLY  # not at first, since older models refuse such a cap
         return min(MOST_REPLY, max(REPLY_TOKENS, self.prompt_settings.context - prompt))
 
-    def _complete(self, question: Question[T], complaint: BadReply | None, cap: int | None) -> str:
+    def _complete(
+        self, question: Question[T], complaint: BadReply | None, allowance: Allowance | None
+    ) -> str:
         endpoint, request = self._connect(), question.request(complaint)
         try:
-            completion = endpoint.complete(request, question.probe(), cap, self._cancelled)
+            completion = endpoint.complete(request, question.probe(), allowance, self._cancelled)
         except Rejected as rejection:
             self._count(question.probe(), rejection.probed, question.tokens)
             raise ModelFailed(

@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from openkbd.kb.layout import Layout
+from openkbd.kb.settings import load_settings
 from tests.harness import note, write, write_notes
 from tests.model_server import KEY, MODEL, completion, failure
 
@@ -42,6 +44,14 @@ def test_the_defaults_suit_ollama(kb, docs, model):
     assert not queued
     assert max(call.tokens for call in model.calls) <= 4096 - 1200
     assert all(call.body["temperature"] < 1 and has_bounds(call) for call in model.calls)
+
+
+@pytest.mark.parametrize(("name", "calls"), [("ollama", 1), ("llamacpp", 1), ("vllm", 5)])
+def test_a_server_that_queues_gets_one_call_at_a_time(tmp_path, name, calls):
+    layout, model = Layout(tmp_path), f"{name}/x"
+    assert load_settings(layout, model=model).model_concurrency == calls
+    assert load_settings(None, model=model).model_concurrency == calls
+    assert load_settings(layout, model=model, model_concurrency=3).model_concurrency == 3
 
 
 def test_thoughts_are_dropped_even_if_only_their_end_is_marked(kb, docs, model):
@@ -110,6 +120,15 @@ def test_a_budget_holds_against_long_reasoning(kb, docs, model):
     assert 20_000 < report["tokens"] == sum(bills) <= 25_000
     assert set(kb.states().values()) <= {"committed", "queued"}
     assert kb.json("resume", "--token-budget", 10**6)["stop_reason"] == "drained"
+
+
+def test_calls_that_time_out_count_against_a_budget(kb, docs, model):
+    model.respond = lambda call: failure(408, "Your request timed out")
+    report = kb.json("add", write_notes(docs, 1), *MODEL, "--token-budget", 25_000)
+    assert report["stop_reason"] == "token_budget"
+    assert len(model.calls) > 1
+    assert sum(call.tokens + call.body["max_tokens"] for call in model.calls) <= 25_000
+    assert set(kb.states().values()) == {"queued"}
 
 
 def test_an_answer_keeps_to_its_budget(kb, docs, model):
