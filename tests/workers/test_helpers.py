@@ -16,7 +16,8 @@ class Book:
     """Eight pages. The first and the last are scans, and the first takes long enough to share."""
 
     def __init__(self, docs, tools, pictured):
-        figure = "q 150 0 0 150 200 200 cm /Picture Do Q "
+        image = f"BI /W 64 /H 64 /CS /G /BPC 8 /F /AHx ID {bytes(range(64)).hex() * 64}> EI"
+        figure = f"q 150 0 0 150 200 200 cm {image} Q "
         pages = [pdf_text(note(n)) + figure * (n in pictured) for n in range(2, 8)]
         write(docs, {"book.pdf": pdf([pdf_picture(), *pages, pdf_picture(600)])})
         self._calls, self.hold = tools / "calls", tools / "hold"
