@@ -5,6 +5,8 @@ import itertools
 import json
 import os
 import re
+import shutil
+import sys
 from collections import Counter
 
 from ..checks import require
@@ -27,11 +29,27 @@ class Base:
         self._numbers = itertools.count()
         self._notes = {}  # text: page
         self._doubled = None  # a page that the daemon has to mend
+        self.archive, self.restored = (root.with_suffix(end) for end in (".tgz", ".restored"))
+        self._earlier, self._last_seq = [], 0  # the outcomes up to the end of the last snapshot
+        self._forgetting = None  # during a step that makes one: what it purges, and the journal
         outputs.mkdir()
 
     def command(self, *arguments):
+        """A bare `backup` or `restore` gets the paths that belong to this base."""
         output = self._outputs / f"{next(self._numbers):04d}-{arguments[0]}"
-        return Command(["--kb-dir", self.root, *arguments], output)
+        root = self.restored if arguments == ("restore",) else self.root
+        archive = [self.archive] if arguments in (("backup",), ("restore",)) else []
+        return Command(["--kb-dir", root, *arguments, *archive], output)
+
+    def spare(self, root=None):
+        """Return a base to look at and then `close`."""
+        outputs = self._outputs / f"{next(self._numbers):04d}-spare"
+        return Base(root or outputs / "kb", outputs)
+
+    def close(self):
+        if not sys.exception():  # or else it is evidence
+            shutil.rmtree(self.root)
+            flush(self.root.parent)
 
     def run(self, *arguments, codes=(0,)):
         with self.command(*arguments) as command:
@@ -54,16 +72,39 @@ class Base:
         return json.loads(self.run("list", "--json"))
 
     def outcomes(self):
-        """Return the journal's outcomes in order, as (outcome, path, name, hash, reason)."""
-        records = map(json.loads, self.run("log", "--json").splitlines())
-        return [
-            tuple(record[field] for field in ("outcome", "path", "name", "published", "reason"))
-            for record in records
-            if record["type"] == "outcome"
-        ]
+        """Return all outcomes in order, as (outcome, path, name, hash, reason).
+
+        Those that a snapshot has dropped are remembered. A purge's own are known by their effect.
+        """
+        if self._forgetting is None:
+            return self._earlier + _outcomes(r for r in self._log() if r["seq"] > self._last_seq)
+        (purged, before), documents = self._forgetting, self.documents()
+        names, logged = {d["path"]: d["name"] for d in documents}, _outcomes(self._log())
+        if purged:
+            others = [o for o in before if o[2] and names.get(o[1]) == o[2] and o[1] not in purged]
+            require(not Counter(others) - Counter(logged), "a purge took another's history")
+        else:
+            require(logged in (before, []), "a compaction has left a part of the history")
+        removed = [d["path"] for d in documents if d["path"] in purged and d["state"] == "removed"]
+        return self._earlier + [("removed", path, None, None, None) for path in removed]
+
+    @contextlib.contextmanager
+    def forgetting(self, purged):
+        """For a step that compacts the journal, or purges these paths."""
+        self._earlier = self.outcomes()
+        self._forgetting = (set(map(str, purged)), _outcomes(self._log()))
+        yield
+        self._earlier, log = self.outcomes(), self._log()
+        require(log[0]["type"] == "snapshot", "the journal starts with no snapshot")
+        left = [o for o in _outcomes(log) if not purged or o[1] in self._forgetting[0]]
+        require(not left, f"the journal still holds {left}")
+        self._forgetting, self._last_seq = None, log[-1]["seq"]
+
+    def _log(self):
+        return list(map(json.loads, self.run("log", "--json").splitlines()))
 
     def pages(self):
-        return _files(self.wiki)
+        return files_in(self.wiki)
 
     def corrections(self):
         return [file.read_bytes() for file in self.root.glob("corrections.toml")]
@@ -117,7 +158,7 @@ class Base:
         waiting = () if is_finished else ("excludes it", f"wiki/{self._doubled} has lost")
         problems = [problem for problem in problems if not any(w in problem for w in waiting)]
         require(not problems, f"verify found {problems}")
-        pages, rescued = self.pages(), _files(self.root / ".openkbd" / "rescued").values()
+        pages, rescued = self.pages(), files_in(self.root / ".openkbd" / "rescued").values()
         for note, page in self._notes.items():
             homes = [page] if page.startswith(_OF_DOCUMENTS) else pages  # it follows a merge
             copies = sum(pages.get(home, b"").count(note) for home in homes)
@@ -168,6 +209,11 @@ class Base:
         require(self.corrections() == other.corrections(), "the two corrections.toml differ")
 
 
+def _outcomes(records):
+    fields = ("outcome", "path", "name", "published", "reason")
+    return [tuple(r[field] for field in fields) for r in records if r["type"] == "outcome"]
+
+
 def effective(outcomes):
     """Return the outcomes that changed the wiki."""
     return [outcome for outcome in outcomes if outcome[0] in _LOGGED_AS]
@@ -199,7 +245,7 @@ def flush(path):
         os.close(descriptor)
 
 
-def _files(folder):
+def files_in(folder):
     paths = sorted(os.path.join(at, name) for at, _, names in os.walk(folder) for name in names)
     files = {}
     for path in paths:

@@ -4,7 +4,7 @@ import base64
 import functools
 import hashlib
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tests.samples import BODIES, TOPICS, png
@@ -38,6 +38,8 @@ class Step(NamedTuple):
     arguments: tuple
     changes: int
     is_order_free: bool  # its result is the same even if a document fails and comes in later
+    purged: tuple = ()  # paths
+    erased: tuple = ()  # words that only their versions have
 
     def with_one_job(self):
         flag = ("--jobs", 1) if "--jobs" in self.arguments else ()  # the last one counts
@@ -58,10 +60,14 @@ class Collection:
         self._removed = set()  # files that stay out until an `add` names them
         self._away = {}  # path: how to bring back a file that is ignored or missing for one step
         self._containers = Containers(folder, random, self._numbers, text)
+        self._versions = defaultdict(list)  # path: the numbers of the texts written there
+        self._is_backed_up = False  # by the last step
         folder.mkdir()
 
     def next_step(self):
         random = self._random
+        if self._is_backed_up or (self._families and random.random() < 0.3):
+            return self._upkeep()
         commands = ["add", "add", "watch"] + ["remove"] * (len(self._families) > SMALLEST)
         command = random.choice(commands)
         fresh = random.choice([BURST, 3, 2, 1, 1, 1, 0] if self._families else [BURST, 6, 6, 6])
@@ -131,6 +137,21 @@ class Collection:
             return "the wiki does not hold each file's content exactly once, and nothing else"
         return None
 
+    def _upkeep(self):
+        command = self._random.choice(["backup", "compact", "purge", "purge"])
+        command = "restore" if self._is_backed_up else command
+        self._is_backed_up = command == "backup"
+        sizes = Counter(self._families.values())
+        alone = {path for path, family in self._families.items() if sizes[family] == 1}
+        alone = sorted(alone - self._removed - self._away.keys())
+        if command != "purge" or len(self._families) <= SMALLEST or not alone:
+            return Step((command.replace("purge", "compact"),), int(command == "restore"), False)
+        paths = self._random.sample(alone, min(len(alone), 2))
+        numbers = [number for path in paths for number in self._versions[path]]
+        words = [form % n for n in numbers for form in (b"Report %d on", b"In trial %d,")]
+        arguments = ("remove", "--purge", *map(self._withdraw, paths))
+        return Step(arguments, 2 + len(paths), False, tuple(paths), tuple(words))
+
     def _correction(self, paths):
         choice, path = self._random.choice, paths[0]
         texts = (path.read_text(), paths[-1].read_text())
@@ -153,6 +174,8 @@ class Collection:
             second.rename(first)
             spare.rename(second)
             self._families[first] = self._families[second]  # their names now cross
+            versions = self._versions
+            versions[first], versions[second] = versions[second], versions[first]
         if paths and random.random() < 0.3:
             (rule := (path := paths.pop()).with_name(".openkbdignore")).write_text("*.md\n")
             self._away[path] = rule.unlink
@@ -177,7 +200,8 @@ class Collection:
         return path
 
     def _edit(self, path):
-        path.write_bytes(text(next(self._numbers)))
+        self._versions[path].append(number := next(self._numbers))
+        path.write_bytes(text(number))
 
     def _copy(self, path):
         name = f"copy-{next(self._numbers)}.md"
@@ -188,7 +212,8 @@ class Collection:
         self._edit(self._place(name, self._families[path]))
 
     def _move(self, path):
-        path.rename(self._place(f"moved-{next(self._numbers)}.md", self._families.pop(path)))
+        target = self._place(f"moved-{next(self._numbers)}.md", self._families.pop(path))
+        self._versions[path.rename(target)] = self._versions.pop(path, [])
 
     def _delete(self, path):
         path.unlink()

@@ -12,14 +12,16 @@ from ..proc import children_of
 from .base import Base, effective, failed, printed_outcomes, require_same
 from .collection import Collection
 from .moments import Call, Delay
+from .upkeep import require_erased, require_whole_backup, require_whole_restore
 from .volumes import Folder, LoopDisk, SmallDisk
 
-STEPS = 5
+STEPS = 7
 # The daemon sets a document aside once it has died five times on it.
 FAULTS_PER_STEP = 4
 ORPHAN_SECONDS = 10
 STOP_SECONDS = 2  # reported, not required, since a busy machine can take longer
 _PR_SET_CHILD_SUBREAPER = 36
+_COPYING = {"backup": require_whole_backup, "restore": require_whole_restore}
 
 
 def adopt_orphans():
@@ -64,17 +66,43 @@ class Trial:
         for _ in range(STEPS):
             if self._tally.is_met:
                 return
-            self._take(self._collection.next_step())
+            step = self._collection.next_step()
+            with contextlib.ExitStack() as step_that_forgets:
+                if step.purged or step.arguments == ("compact",):
+                    for base in (self._base, self._twin):
+                        step_that_forgets.enter_context(base.forgetting(step.purged))
+                (self._copy if step.arguments[0] in _COPYING else self._take)(step)
 
     def disturb(self, step):
         """Run the step's command with a fault. Return False if it finished its work."""
         raise NotImplementedError
 
-    def _take(self, step):
+    def _rehearse(self, step):
         self._step_began = len(self._history)
         started = time.monotonic()
         self._run_undisturbed(self._twin, step.with_one_job())
         self._seconds = time.monotonic() - started
+
+    def _copy(self, step):
+        """Neither a backup nor a restore may change the base."""
+        require_whole, before = _COPYING[step.arguments[0]], self._base.pages()
+        self._rehearse(step)
+        require_whole(self._twin, is_due=True)
+        had_backup = self._base.archive.exists()
+        for _ in range(FAULTS_PER_STEP):
+            if not self.disturb(step):
+                break
+            require(self._base.archive.exists() or not had_backup, "the earlier backup has gone")
+            require_whole(self._base, is_due=False)
+        else:
+            self._run_undisturbed(self._base, step)
+        require_whole(self._base, is_due=True)
+        require(self._base.pages() == before, f"`{step.arguments[0]}` has changed the wiki")
+        self._check_history()
+        self._tally.seen["backups restored and compared"] += 1
+
+    def _take(self, step):
+        self._rehearse(step)
         if step.arguments[0] == "watch" and self._random.random() < 0.5:
             self._base.double_a_block(self._random.randrange(1000))
         for _ in range(FAULTS_PER_STEP):
@@ -96,6 +124,9 @@ class Trial:
         for base in (self._base, self._twin) if step.arguments[0] == "watch" else ():
             base.finish_topics()
         self._base.require_pages_of(self._twin)
+        if step.erased:
+            require_erased(self._base, step.erased)
+            self._tally.seen["purges searched for their words"] += 1
         self._tally.seen["topics compared"] += len(list(self._base.wiki.glob("topics/*.md")))
         self._tally.seen["results compared with an undisturbed run"] += 1
 
@@ -181,7 +212,8 @@ class Trial:
         return bool(command.code)
 
     def _occasion(self, arguments):
-        return f"during {arguments[0] if self._base.exists() else 'first creation'}"
+        command = "purge" if "--purge" in arguments else arguments[0]
+        return f"during {command if self._base.exists() else 'first creation'}"
 
     def _moment(self, changes, seconds):
         """Aim roughly within the work. A fault that comes too late is not counted."""
