@@ -308,6 +308,8 @@ class History:
 
     def back_up(self):
         file, copy = self.root.with_name("backup"), self.root.with_name("copy")
+        if self.corrections != load_corrections(self.kb):  # only an owner follows an edit
+            self.command("recover", may_crash=False)
         if self.command("backup", file):
             restore = ("--kb-dir", copy, "restore", file)
             forked.run(*restore, die_at=self.random.randint(1, 200))

@@ -3,15 +3,15 @@
 `Catalog.apply` of these gives a catalog that differs only in its history, runs and old proofs.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from journal import Record
 from openkbd.catalog.catalog import Catalog
 from openkbd.kb import records
 
 # Bytes of a snapshot, roughly.
-_FOR_A_DOCUMENT, _FOR_A_FILE = 200, 150
-_WORTH_FROM, _WORTH_TIMES = 100_000, 4
+_FOR_A_DOCUMENT, _FOR_A_FILE = 150, 80
+_WORTH_FROM, _WORTH_TIMES = 64_000, 4
 
 
 def is_worth_it(catalog: Catalog, journal_bytes: int, documents: int) -> bool:
@@ -19,11 +19,20 @@ def is_worth_it(catalog: Catalog, journal_bytes: int, documents: int) -> bool:
     spare = journal_bytes - _WORTH_FROM - _WORTH_TIMES * documents * (_FOR_A_DOCUMENT + _FOR_A_FILE)
     if spare < 0:  # which saves counting
         return False
-    query = "SELECT (SELECT count(DISTINCT file) FROM written) + (SELECT count(*) FROM members)"
+    query = """SELECT (SELECT count(DISTINCT file) FROM written) + (SELECT count(*) FROM members)
+                      + (SELECT 3 * count(*) FROM urls) + (SELECT count(*) FROM former_names)"""
     return bool(spare > _WORTH_TIMES * _FOR_A_FILE * catalog.db.execute(query).fetchone()[0])
 
 
-def state_of(catalog: Catalog, runs: Collection[int] | None) -> Iterator[Record]:
+def subjects_of(catalog: Catalog) -> set[str]:
+    """Return the keys of all that can have an overview. Only the digests tell the terms."""
+    query = "SELECT term FROM terms UNION ALL SELECT key FROM topics"
+    return {key for (key,) in catalog.db.execute(query)}
+
+
+def state_of(
+    catalog: Catalog, runs: Collection[int] | None, subjects: Container[str]
+) -> Iterator[Record]:
     """Yield all but the proofs. Of the runs that no work needs, only `runs` are kept, or all."""
     execute, documents = catalog.db.execute, catalog.documents
     yield from _runs(catalog, runs)
@@ -41,9 +50,8 @@ def state_of(catalog: Catalog, runs: Collection[int] | None) -> Iterator[Record]
         leads=execute("SELECT reference, path FROM leads").fetchall(),
         stale_files=catalog.stale_files(),
     )
-    current = "SELECT term FROM terms UNION ALL SELECT key FROM topics"
-    rows = execute(f"SELECT * FROM overviews WHERE term IN ({current})")
-    yield from (records.Overviewed(*row) for row in rows)
+    overviews = execute("SELECT * FROM overviews")
+    yield from (records.Overviewed(*row) for row in overviews if row[0] in subjects)
     yield from catalog.corrections.entries()
     yield records.Mounted(catalog.mounts)
     yield records.Paused(catalog.is_paused)

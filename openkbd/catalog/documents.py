@@ -205,6 +205,11 @@ class Documents:
         names = {name for (name,) in self._db.execute(query, values)}
         return list(filter(None, map(self.named, names)))
 
+    def inputs(self) -> set[bytes]:
+        """Return the keys of the files that documents read besides their own."""
+        files = self._db.execute("SELECT file FROM inputs")
+        return {file for (file,) in files if not file.startswith(SEARCH.encode())}
+
     def has_published(self) -> bool:
         return self._db.execute("SELECT 1 FROM digests").fetchone() is not None
 

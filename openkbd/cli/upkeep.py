@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from openkbd.cli.context import Context
+from openkbd.cli.messages import Messages
 from openkbd.cli.options import COUNT, Commands
 from openkbd.cli.output import say
 
@@ -21,6 +22,7 @@ def backup(context: Context, file: str, keep: int | None) -> None:
     """Write one archive of the knowledge base, as FILE or into that folder. The daemon goes on."""
     from openkbd.repair.backup import backup
 
+    Messages()
     made = backup(context.layout(), file, context.stop(), keep)
     say(*(f"warning: {path} is no plain file, so it was left out" for path in made.left_out))
     context.show(made, [f"Wrote {made.path}: {made.files:,} files, {_size(made.bytes)}."])
@@ -34,6 +36,7 @@ def restore(context: Context, file: str) -> None:
     from openkbd.repair.restore import restore
     from openkbd.text.plural import count
 
+    Messages()
     done = restore(Layout(context.kb_dir or "."), file, context.stop())
     context.show(done, [f"Restored {count(done.documents, 'document')} in {done.path}."])
 
@@ -56,7 +59,6 @@ def pause(context: Context) -> None:
 
 
 def _call(context: Context) -> "Call":
-    from openkbd.cli.messages import Messages
     from openkbd.commands.ingest import Call
 
     Messages()

@@ -1,5 +1,6 @@
 """The commands that change documents. Bad arguments are refused here, before anything changes."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +16,7 @@ from openkbd.commands.preview import Plan, dry_run_adoption, preview
 from openkbd.errors import UsageError, describe
 from openkbd.kb.corrections import load_corrections
 from openkbd.kb.faults import translate_errors
-from openkbd.kb.layout import Layout
+from openkbd.kb.layout import INSIDE, Layout
 from openkbd.kb.names import name_candidates, path_order
 from openkbd.kb.records import CrawlOptions
 from openkbd.kb.settings import load_settings
@@ -110,10 +111,14 @@ def remove(
     call: Call, targets: Sequence[PathLike], *, missing: bool = False, purge: bool = False
 ) -> RunReport:
     gone: set[bytes] = set()
+    former: list[bytes] = []
 
     def choose(catalog: Catalog) -> list[Document]:
-        find = _find_even_if_removed if purge else _find
-        found = [document for target in targets for document in find(call.layout, catalog, target)]
+        found = []
+        for target in targets:
+            former.extend(keys := _former_keys(call.layout, catalog, target) if purge else [])
+            with contextlib.suppress(*[UsageError] * bool(keys)):
+                found += _find(call.layout, catalog, target)
         lost = catalog.documents.in_state("missing") if missing else []
         # A volume may have come back since it was last scanned.
         gone.update(
@@ -122,17 +127,13 @@ def remove(
         )
         return found + [d for d in lost if d.path in gone or d.reason == LEFT]
 
-    keys = _keys(call.layout, choose)
+    keys = list(dict.fromkeys([*_keys(call.layout, choose), *former]))
     named = [key for key in keys if key not in gone]
     hashes = unscanned_hashes(call.layout, named, call.settings, call.stop)
     report = call.run("purge" if purge else "remove", keys, gone=sorted(gone), hashes=hashes)
     if not purge or report.stop_reason != "drained":
         return report
     notices = [BEYOND_A_PURGE]
-    if heirs := [d.path for d in report.documents if d.outcome in ("added", "moved")]:
-        notices.append(
-            f"the same bytes are still in the wiki, as {', '.join(heirs)}; purge that too"
-        )
     if call.listener:
         call.listener(Settled([], 0, notices))
     return replace(report, notices=report.notices + notices)
@@ -217,18 +218,16 @@ def _keys(layout: Layout, choose: Callable[[Catalog], list[Document]]) -> list[b
     return list(dict.fromkeys(document.path for document in documents))
 
 
-def _find_even_if_removed(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:
-    """A document that was removed has given up its name."""
-    typed = os.fspath(target)
-    if typed.isprintable() and not catalog.documents.named(typed):
-        former = catalog.documents.get(catalog.documents.former_path(typed) or b"")
-        if (
-            former
-            and former.state == "removed"
-            and not catalog.documents.get(layout.key(layout.locate(typed)))
-        ):
-            return [former]
-    return _find(layout, catalog, target)
+def _former_keys(layout: Layout, catalog: Catalog, target: PathLike) -> list[bytes]:
+    """One that was removed has given up its name, and one that was ignored is forgotten."""
+    documents, key, typed = catalog.documents, layout.key(layout.locate(target)), os.fspath(target)
+    if not documents.get(key) and (named := documents.named(typed)):
+        key = named.path
+    elif not documents.get(key) and typed.isprintable() and (path := documents.former_path(typed)):
+        key = path if not (there := documents.get(path)) or there.state == "removed" else key
+    below = (key + b"/", key + INSIDE) if key else ()
+    former = {p for _, p, _ in documents.all_former_names() if p == key or p.startswith(below)}
+    return sorted(p for p in former if not (d := documents.get(p)) or d.state == "removed")
 
 
 def _find(layout: Layout, catalog: Catalog, target: PathLike) -> list[Document]:

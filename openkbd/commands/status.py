@@ -278,8 +278,8 @@ def _advice(
     advice = []
     if catalog.is_paused:
         advice.append("the daemon is paused, and takes no documents: `openkbd resume` ends that")
-    if catalog.purges() and is_idle:
-        advice.append("a purge is unfinished: `openkbd recover` finishes it")
+    if catalog.purges() and (is_idle or all(r.command != "purge" for r in catalog.runs.unended())):
+        advice.append("a purge is unfinished: `openkbd resume` finishes it")
     if counts["missing"]:
         advice.append(
             f"{counts['missing']:,} missing: the files are gone or unavailable, and their pages "

@@ -1,12 +1,15 @@
 """`compact` and `pause`."""
 
 import contextlib
+import logging
 
 from msgspec import Struct
 
 from openkbd.commands.ingest import Call
 from openkbd.errors import Blocked, Interrupted
 from openkbd.kb.layout import CACHE, JOURNAL, Layout
+
+log = logging.getLogger(__name__)
 
 
 class Compacted(Struct, frozen=True):
@@ -33,6 +36,8 @@ def pause(call: Call) -> Pause:
 
 def _run(call: Call, command: str) -> None:
     report = call.run(command)
+    for notice in report.notices:  # as of a page that changed corrections have displaced
+        log.warning("%s", notice)
     if report.stop_reason == "interrupted":
         raise Interrupted
     if report.cause:

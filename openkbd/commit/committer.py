@@ -11,13 +11,12 @@ from msgspec import Struct
 
 from journal import Record
 from openkbd.catalog import projection
-from openkbd.catalog.documents import Document
 from openkbd.catalog.overviews import Overview, overviewed_terms, read_overview
 from openkbd.catalog.term_index import Dirty, TermIndex
 from openkbd.catalog.topics import TOPIC_KEY, Topic, as_record
 from openkbd.commit.decide import Decider
 from openkbd.commit.decisions import Decisions
-from openkbd.commit.erasure import erase_copies
+from openkbd.commit.erasure import Traces, erase_copies
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
@@ -229,10 +228,10 @@ class Committer:
                 writer.notices.append(f"{file} held old generated text, and is current again")
         self.rewrite_stale_pages()
 
-    def erase(self, gone: list[Document], names: set[str]) -> None:
+    def erase(self, traces: Traces) -> None:
         """Take removed documents out of the copies that were kept, and the index."""
         with self._transaction() as writer:
-            erase_copies(writer, self._ledger, gone, names)
+            erase_copies(writer, self._ledger, traces)
             self._write_index(writer)
         self.rewrite_stale_pages()
         self._name_strays()

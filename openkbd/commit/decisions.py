@@ -25,6 +25,7 @@ from openkbd.protocol.events import GONE, DocumentOutcome
 from openkbd.scan.files import content_of, ignore_files_of, is_gone
 
 TOOK_OVER = "it took over from the document that it duplicated"
+EARLIER_COPY = "it is a copy of an earlier {}"
 
 
 class Decisions:
@@ -164,7 +165,7 @@ class Decisions:
         """The copy of a version that left the wiki stays on disk, but must not bring it back."""
         known = self._documents.get(copy)
         if (known is None or known.name is None) and not self.is_gone(copy):
-            reason = f"it is a copy of an earlier {name}"
+            reason = EARLIER_COPY.format(name)
             retired = Outcome(self.run, copy, "skipped", "removed", reason, hash=content)
             self.ledger.note([retired])
 

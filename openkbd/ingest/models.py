@@ -65,6 +65,10 @@ class Models:
             if t.calls
         ]
 
+    def stop_caching(self) -> None:
+        for model in self._models.values():
+            model.stop_caching()
+
     def cancel(self) -> None:
         for model in self._models.values():
             model.cancel()

@@ -30,14 +30,14 @@ class RunKind(NamedTuple):
     readmits: bool = False  # a removed file that is named comes back
     is_unattended: bool = False  # so it gives up on a document that would hold up the queue
     runs_model_jobs: bool = True  # such as the overviews, once its documents are in
-    resumes: bool = False  # so it also finishes the model jobs of the runs that stopped
+    resumes: bool = False  # so it also finishes the model jobs and purges of runs that stopped
     holds_back_requests: bool = False  # later ones are planned on what it leaves
     follows_citations: bool = False
     checks_settings: bool = False  # it names the settings and corrections that match nothing
     starts_with_rebuild: bool = False
     ends_with_render: bool = False
     ends_with_compaction: bool = False
-    ends_with_purge: bool = False  # its own, or any that is unfinished
+    purges: bool = False  # what it has removed
 
 
 def _add(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slot]:
@@ -108,11 +108,11 @@ def _rebuild(request: Request, run: int, ledger: Ledger, stop: Stop) -> list[Slo
 RUN_KINDS = {
     "add": RunKind(_add, readmits=True, checks_settings=True),
     "remove": RunKind(_remove, holds_back_requests=True),
-    "purge": RunKind(_purge, holds_back_requests=True, ends_with_purge=True, runs_model_jobs=False),
+    "purge": RunKind(_purge, holds_back_requests=True, purges=True, runs_model_jobs=False),
     "compact": RunKind(lambda *_: [], runs_model_jobs=False, ends_with_compaction=True),
     "pause": RunKind(_pause, runs_model_jobs=False),
     "retry": RunKind(_retry),
-    "resume": RunKind(_resume, resumes=True, checks_settings=True, ends_with_purge=True),
+    "resume": RunKind(_resume, resumes=True, checks_settings=True),
     "rebuild": RunKind(_rebuild, starts_with_rebuild=True, checks_settings=True),
     "adopt": RunKind(_adopt, ends_with_render=True),  # OpenKB may have written over any page
     "ask": RunKind(_ask, runs_model_jobs=False),  # to count what its model used

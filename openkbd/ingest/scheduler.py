@@ -198,12 +198,20 @@ class Scheduler:
                 self._committer.render_all(self._ledger.catalog.style)
             if run.kind.ends_with_compaction:
                 compact(self._ledger, self._stop)
-            if run.kind.ends_with_purge:
-                self._purge()
+            if run.kind.purges or run.kind.resumes:
+                self._finish_purges(run)
             if run.kind.checks_settings:
                 self._committer.notify(unmatched(self._ledger.catalog))
             self._jobs[run] = self._model_jobs(run)
         return next(self._jobs[run], True)
+
+    def _finish_purges(self, run: ActiveRun) -> None:
+        """One that has yet to remove its documents would be taken for abandoned."""
+        others = [other for other in self.runs if other is not run]
+        if self._ledger.catalog.purges() and not any(other.kind.purges for other in others):
+            for other in others:
+                other.models.stop_caching()
+            self._purge()
 
     def _model_jobs(self, run: ActiveRun) -> Iterator[bool]:
         """Yield False whenever one has to wait."""

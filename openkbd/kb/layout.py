@@ -1,5 +1,6 @@
 """Where things are in a knowledge base. Constants are relative to its root."""
 
+import hashlib
 import itertools
 import os
 import re
@@ -179,6 +180,11 @@ class Layout:
     def has_generated_pages(self) -> bool:
         folders = (self.path(f"{WIKI}/{folder}").glob("*.md") for folder in PAGE_FOLDERS)
         return any(map(is_marked, itertools.chain.from_iterable(folders)))
+
+    def label(self) -> str:
+        """Return a plain name that tells it from the other bases on this machine."""
+        name = re.sub(r"[^A-Za-z0-9]+", "-", self.root.name).strip("-")[:40] or "kb"
+        return f"{name}-{hashlib.sha256(bytes(self.root)).hexdigest()[:6]}"
 
     def front_page(self) -> str:
         """Return the page that a reader is sent to."""

@@ -175,6 +175,10 @@ def read_published(disk: Disk, name: str) -> Published:
     return published
 
 
+def is_whole_digest(data: bytes) -> bool:
+    return unseal(_MAGIC, data) is not None
+
+
 def seal(magic: bytes, body: bytes) -> bytes:
     return _HEADER.pack(magic, FORMAT_VERSION, zlib.crc32(body)) + body
 

@@ -52,11 +52,15 @@ class _Cache:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
+        self._keeps = True
 
     def lock(self, key: str) -> threading.Condition:
         """Held while a request is under way, so that its twin waits for the same reply."""
         with _guard:
             return _locks.setdefault(key, threading.Condition())
+
+    def stop_keeping(self) -> None:
+        self._keeps = False
 
     def get(self, key: str) -> bytes | None:
         with contextlib.suppress(OSError):
@@ -80,7 +84,7 @@ class _Cache:
                     place.unlink()
 
     def put(self, key: str, reply: bytes) -> None:
-        if self._folder is not None:
+        if self._folder is not None and self._keeps:
             path = self._folder / key[:2] / key
             with contextlib.suppress(OSError):
                 with path.with_suffix(".tmp").open("r+b") as place:
@@ -135,6 +139,10 @@ class Model:
     def cancel(self) -> None:
         """Calls under way still reach the cache."""
         self._cancelled.set()
+
+    def stop_caching(self) -> None:
+        """For a purge: the calls that wait their turn may hold the document's words."""
+        self._cache.stop_keeping()
 
     def take_tally(self) -> Tally:
         with self._lock:

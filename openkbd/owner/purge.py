@@ -13,6 +13,7 @@ from journal.disk import barrier, empty_folder
 from openkbd.collection.topics import Topics
 from openkbd.commit.committer import Committer
 from openkbd.commit.compaction import compact_without
+from openkbd.commit.erasure import find_traces
 from openkbd.commit.ledger import Ledger
 from openkbd.errors import Blocked
 from openkbd.kb.layout import CACHE, SEARCH_INDEX, STATE, VECTORS
@@ -22,6 +23,7 @@ from openkbd.search.vectors import store as vectors
 from openkbd.stop import Stop
 
 PATIENCE_SECONDS = 30.0
+_OLD_CACHE = f"{CACHE}.old"
 _IN_USE = (
     "another program keeps {} open, so the purge is unfinished; end it, and run `openkbd resume`"
 )
@@ -32,20 +34,12 @@ def finish_purges(ledger: Ledger, committer: Committer, stop: Stop) -> None:
     if not (purges := catalog.purges()):
         return
     if paths := {path for purge in purges for path in purge.paths}:
-        # A command that was killed may not have got to remove them.
-        gone = [d for d in map(catalog.documents.get, paths) if d and d.state == "removed"]
-        steps = [step for d in gone for step in catalog.history.of_document_at(d.path)]
-        names = {step.name for step in steps if step.name}
-        for document in gone:
-            names.update(catalog.documents.former_names_of(document.path, document.hash or b""))
-        names = {name for name in names if not catalog.documents.named(name)}
-        committer.erase(gone, names)
+        committer.erase(traces := find_traces(ledger, paths))
         while Topics.is_due(catalog):  # their titles are made of documents' words
             topics = Topics(ledger, committer, stop)
             while not topics.step():
                 stop.check()
-        former = {step.path for step in steps if not catalog.documents.get(step.path)}
-        compact_without(ledger, stop, former | {d.path for d in gone}, [Purging([])])
+        compact_without(ledger, stop, traces, [Purging([])])
     _wipe_indexes(ledger, stop)
     wipe_cache(ledger.disk)
     ledger.note([Purged()])
@@ -54,10 +48,17 @@ def finish_purges(ledger: Ledger, committer: Committer, stop: Stop) -> None:
 
 def wipe_cache(disk: Disk) -> None:
     """Nothing tells which of a model's replies were about a document. It also flushes the state."""
+    _delete_folder(disk, _OLD_CACHE)
     if disk.size(CACHE) is not None:
-        empty_folder(disk, CACHE)
-        disk.rmdir(CACHE)
+        disk.move(CACHE, _OLD_CACHE)  # out of reach of the calls that are under way
+        _delete_folder(disk, _OLD_CACHE)
     barrier(disk, [STATE])
+
+
+def _delete_folder(disk: Disk, folder: str) -> None:
+    if disk.size(folder) is not None:
+        empty_folder(disk, folder)
+        disk.rmdir(folder)
 
 
 def _wipe_indexes(ledger: Ledger, stop: Stop) -> None:

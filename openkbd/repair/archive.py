@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple, cast
 
 from journal import Disk
-from journal.disk import empty_folder
 from openkbd.errors import OpenkbdError, UsageError
 
 FORMAT_VERSION = 1
@@ -48,10 +47,18 @@ def publish(disk: Disk, name: str, workshop: str, entries: Iterable[Entry]) -> N
         for folder in (workshop, ""):
             disk.flush(folder)
     finally:
-        if disk.size(name) is not None or disk.size(f"{workshop}/earlier") is None:
-            with contextlib.suppress(OSError):
-                empty_folder(disk, workshop)
-                disk.rmdir(workshop)
+        with contextlib.suppress(OSError):
+            if disk.size(name) is not None and disk.size(f"{workshop}/earlier") is not None:
+                disk.unlink(f"{workshop}/earlier")
+            clear_up(disk, workshop)
+
+
+def clear_up(disk: Disk, workshop: str) -> None:
+    """A backup that was being replaced stays, since it may be the only one."""
+    if disk.size(partial := f"{workshop}/partial") is not None:
+        disk.unlink(partial)
+    if not disk.names(workshop):
+        disk.rmdir(workshop)
 
 
 def is_archive(file: IO[bytes]) -> bool:

@@ -5,6 +5,7 @@ at the journal finds none. An Intent is logged before any of its files moves, so
 """
 
 import contextlib
+import fcntl
 import io
 import os
 import re
@@ -21,12 +22,15 @@ from msgspec import Struct
 
 from journal import Intent, Position, RealDisk, Store, UnknownPosition
 from openkbd.catalog import snapshot
-from openkbd.errors import Blocked, OpenkbdError, UsageError, describe
+from openkbd.catalog.catalog import Catalog
+from openkbd.errors import Blocked, NeedsAttention, OpenkbdError, UsageError, describe
 from openkbd.kb import layout as places
 from openkbd.kb import privacy, pulse
-from openkbd.kb.faults import translate_errors
+from openkbd.kb.case import real_path
+from openkbd.kb.faults import blockage, translate_errors
 from openkbd.kb.layout import Layout
 from openkbd.kb.lock import current_owner
+from openkbd.kb.stored import is_whole_digest
 from openkbd.repair import archive
 from openkbd.repair.maintenance import recover
 from openkbd.scan.members import split
@@ -35,7 +39,9 @@ from openkbd.stop import Stop
 _STATE = (places.DIGESTS, places.RESCUED, places.CACHE)
 _SETTINGS = (places.SETTINGS, places.CORRECTIONS, privacy.GITIGNORE, ".openkbdignore")
 _KEYS = re.compile(r"(?:.*\.)?env|\.env\..*")
-_DATED = re.compile(r"\d{8}-\d{6}\.tar\.gz")
+_DATED = r"-\d{8}-\d{6}\.tar\.gz"
+_WORKSHOP = ".openkbd-backup-"
+_IDLE = 600  # seconds
 _PAUSE_SECONDS = 0.005
 
 
@@ -61,33 +67,64 @@ def backup(
     with translate_errors(layout):
         store = snapshot.open_store(layout)
         next(store.reader().frames(), None)  # a base without its journal must not pass for whole
-        workshop = f".{target.name[:100]}.{secrets.token_hex(4)}"
-        disk = RealDisk(target.parent, {workshop: 0o700})
+        workshop = f"{_WORKSHOP}{secrets.token_hex(4)}"
         try:
-            with contextlib.closing(disk), tempfile.TemporaryFile(dir=target.parent) as spool:
+            with (
+                _working_in(target.parent),
+                contextlib.closing(RealDisk(target.parent, {workshop: 0o700})) as disk,
+                tempfile.TemporaryFile(dir=target.parent) as spool,
+            ):
                 copier = _Copier(layout, store, spool, stop)
                 copier.copy_all()
+                damaged = copier.damaged_digests()
                 archive.publish(disk, target.name, workshop, _privately(copier, target, workshop))
+                if keep and not damaged:  # or the last sound one would go in its turn
+                    _delete_older(layout, target, keep)
         except OSError as error:
             about = f" ({error.filename})" if isinstance(error.filename, str) else ""
-            raise OpenkbdError(f"cannot make {target}: {describe(error)}{about}") from None
-    if keep:
-        prefix = f"{layout.root.name}-"
-        dated = (f for f in os.listdir(target.parent) if _DATED.fullmatch(f.removeprefix(prefix)))
-        for old in sorted(f for f in dated if f.startswith(prefix) and f != target.name)[::-1][
-            keep - 1 :
-        ]:
-            (target.parent / old).unlink()
+            cause = blockage(error) or describe(error) + about
+            raise OpenkbdError(f"cannot make {target}: {cause}") from None
+    if damaged:
+        raise NeedsAttention(
+            f"{damaged[0]} is damaged, and so is its copy in {target}; restore an earlier backup, "
+            "or run `openkbd recover --salvage`"
+        )
     return Backup(str(target), copier.count, target.stat().st_size, sorted(copier.left_out))
+
+
+@contextlib.contextmanager
+def _working_in(folder: Path) -> Iterator[None]:
+    """Each backup shares a lock on the folder. One that is alone clears up after the killed."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for left in folder.glob(f"{_WORKSHOP}*"):
+                # Another machine's lock may not show here.
+                if all(file.stat().st_mtime < time.time() - _IDLE for file in left.iterdir()):
+                    archive.clear_up(RealDisk(folder), left.name)
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _delete_older(layout: Layout, newest: Path, keep: int) -> None:
+    is_ours = re.compile(re.escape(layout.label()) + _DATED).fullmatch
+    others = sorted(set(filter(is_ours, os.listdir(newest.parent))) - {newest.name}, reverse=True)
+    for name in others[keep - 1 :]:
+        (newest.parent / name).unlink(missing_ok=True)
 
 
 def _target(layout: Layout, typed: Path, keep: int | None) -> Path:
     target = typed.resolve()
     if target.is_dir():
-        target /= f"{layout.root.name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.tar.gz"
+        target /= f"{layout.label()}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.tar.gz"
     elif keep:
         raise UsageError(f"{typed} is no folder, so there is nothing to keep; make it first")
-    if bytes(target).startswith((*layout.output_prefixes(), bytes(layout.path(places.RAW)) + b"/")):
+    copied = (*layout.output_prefixes(), real_path(layout.path(places.RAW)) + b"/")
+    if real_path(target).startswith(copied):
         raise UsageError(f"{typed} would be part of its own backup; name a file elsewhere")
     if target.exists():
         with target.open("rb") if target.is_file() else io.BytesIO() as file:
@@ -124,6 +161,18 @@ class _Copier:
                 for file, data in self._store.reader().files(self._catch_up(start)):
                     self._keep(file, io.BytesIO(data), 0o644, time.time())
                 return
+
+    def damaged_digests(self) -> list[str]:
+        """A stray file is none: it would have to have a page."""
+
+        def is_damaged(file: str, copy: _Copy) -> bool:
+            name = places.digest_name(file)
+            if not (name and self._copies.get(places.page_file(places.SOURCE.page(name)))):
+                return False
+            self._spool.seek(copy.offset)
+            return not is_whole_digest(self._spool.read(copy.size))
+
+        return [file for file, copy in self._copies.items() if copy and is_damaged(file, copy)]
 
     def entries(self) -> Iterator[archive.Entry]:
         """Originals follow one by one. One that is newer than the journal is only an edit."""
@@ -172,9 +221,16 @@ class _Copier:
             time.sleep(_PAUSE_SECONDS)
 
     def _originals(self) -> Iterator[str]:
-        """Yield the documents that lie in the base, and so would not be found beside another."""
-        keys = snapshot.read(self.layout, lambda view: [d.path for d in view.catalog.documents])
-        return (os.fsdecode(split(self.layout, k)[0]) for k in keys if not k.startswith(b"/"))
+        """Yield the documents and pictures that lie in the base, as no other base has them."""
+
+        def keys(catalog: Catalog) -> set[bytes]:
+            return {document.path for document in catalog.documents} | catalog.documents.inputs()
+
+        found = snapshot.read_indexed(self.layout, keys)
+        inside = (key for key in found if not key.startswith((b"/", b"../")))
+        files = {os.fsdecode(split(self.layout, key)[0]) for key in inside}
+        files = {file for file in files if file.partition("/")[0] not in places.OUTPUT}
+        return (file for file in files if not os.path.isdir(self.layout.path(file)))
 
     def _files(self, place: str) -> Iterator[str]:
         """Only `place` itself may be a link."""

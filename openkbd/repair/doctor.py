@@ -189,8 +189,9 @@ def _model(layout: Layout) -> str | None:
     prompt_settings = PromptSettings.load(settings.model, settings, None)
     probe = answer_question(prompt_settings, "What is rain?", [Evidence("", "")]).probe()
     address = resolve(settings.model, layout.path(ENV_FILE))
+    endpoint = Endpoint(address, 1, settings.model_timeout, 0)
     try:
-        Endpoint(address, 1, settings.model_timeout, 0).complete(probe, probe, threading.Event())
+        endpoint.complete(probe, probe, None, threading.Event())
     except Rejected as rejection:
         return f"{address.server} answers only now and then ({rejection}); look at its log"
     return None

@@ -14,7 +14,7 @@ from journal.disk import barrier, empty_folder, folders_above, make_folders_for,
 from openkbd.catalog import snapshot
 from openkbd.errors import OpenkbdError, UsageError, describe
 from openkbd.kb import privacy
-from openkbd.kb.faults import translate_errors
+from openkbd.kb.faults import blockage, translate_errors
 from openkbd.kb.layout import RESTORING, STATE, Layout
 from openkbd.kb.records import AnyRecord
 from openkbd.repair import archive
@@ -37,17 +37,22 @@ def restore(layout: Layout, typed: str | os.PathLike[str], stop: Stop) -> Restor
             os.utime(layout.path(path), (entry.modified,) * 2)
             if not entry.path.startswith(f"{STATE}/"):
                 layout.path(path).chmod(entry.mode & 0o777 | 0o400)
+            top, is_folder, _ = entry.path.partition("/")
+            if is_folder and top not in closed:  # raw/ too, which may have been so
+                closed.add(top)
+                layout.path(f"{_UNPACKED}/{top}").chmod(privacy.private_mode())
 
-    modes = {f"{_UNPACKED}/{folder}": privacy.private_mode() for folder in privacy.CLOSED_FOLDERS}
+    closed: set[str] = set()
     made = list(itertools.takewhile(lambda f: not f.exists(), (layout.root, *layout.root.parents)))
     try:
         with Path(typed).open("rb") as file:
-            layout.root.mkdir(parents=True, exist_ok=True)
-            disk = RealDisk(layout.root, modes | {RESTORING: 0o700})
+            layout.root.mkdir(privacy.private_mode(), parents=True, exist_ok=True)
+            disk = RealDisk(layout.root, {RESTORING: 0o700})
             with translate_errors(layout), contextlib.closing(disk):
                 unpack(disk, file, finish)
     except OSError as error:
-        raise UsageError(f"cannot restore {typed} to {layout.root}: {describe(error)}") from None
+        cause = f"cannot restore {typed} to {layout.root}: {describe(error)}"
+        raise blockage(error) or UsageError(cause) from None
     except archive.Damaged as damage:
         raise OpenkbdError(
             f"{typed} is damaged, or no backup ({damage}); nothing changed"

@@ -1,6 +1,5 @@
 """Writing a systemd unit for one knowledge base, from the units that ship with openkbd."""
 
-import hashlib
 import os
 import pwd
 import re
@@ -33,8 +32,7 @@ class Unit:
         self._folders = [os.path.abspath(folder) for folder in folders]  # a link may yet change
         self._user = system_user
         self._backups = backups and os.path.abspath(backups)
-        label = re.sub(r"[^A-Za-z0-9]+", "-", layout.root.name).strip("-")[:40] or "kb"
-        self.name = f"openkbd-{label}-{hashlib.sha256(bytes(layout.root)).hexdigest()[:6]}"
+        self.name = f"openkbd-{layout.label()}"
 
     def text(self) -> str:
         files = self._files()

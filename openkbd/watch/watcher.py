@@ -48,6 +48,7 @@ class Watcher:
         self._backoff = Backoff()
         self._resume_at = 0.0  # what an earlier owner left queued goes first
         self._next_report = 0.0
+        self._links: dict[bytes, bytes] = {}
         self._budget = DailyBudget(settings, catalog)
         self._is_over_budget = False
         self._model_jobs = ModelJobTimer(settings, catalog)
@@ -59,6 +60,8 @@ class Watcher:
         if is_paused := self._catalog.is_paused:
             self._resume_at = 0.0  # for as soon as that ends
         elif time.monotonic() >= self._resume_at or has_budget_again:
+            links, self._links = self._links, {}
+            self._follow_links(links)
             self._resume()
         for folder in self._folders:
             for difference in folder.differences():
@@ -83,6 +86,10 @@ class Watcher:
         return min(min(due) - time.monotonic(), wait)
 
     def follow_links(self, links: dict[bytes, bytes]) -> None:
+        """Have that done before any other work, which a pause puts off."""
+        self._links = links
+
+    def _follow_links(self, links: dict[bytes, bytes]) -> None:
         """A watched link that leads elsewhere now takes its documents along."""
         for link, new in links.items():
             if (old := self._catalog.link_target(link)) == new:

@@ -1,3 +1,6 @@
+import contextlib
+import sqlite3
+
 import openkbd
 from journal import frames
 from tests import forked
@@ -63,6 +66,14 @@ def test_it_keeps_a_queue(changed, wikis):
     (changed.state / "catalog.db").unlink()
     changed.run("resume")
     assert changed.pages() == wikis.after
+
+
+def test_a_catalog_that_has_decayed_does_not_become_the_truth(filled):
+    before = filled.json("list")
+    with contextlib.closing(sqlite3.connect(filled.state / "catalog.db")) as db, db:
+        db.execute("UPDATE documents SET hash = x'00' WHERE name = 'a'")
+    filled.run("compact")
+    assert filled.json("list") == before
 
 
 def test_a_damaged_snapshot_is_never_taken_for_an_empty_base(filled, wikis):

@@ -20,6 +20,7 @@ from tests.journal.simulated import SimulatedDisk
 from tests.journal.sweep import Crashes, faults
 
 HISTORY = [Note("secret"), Note("recalled"), Note("true")]
+MARK = f"{layout.RESTORING}/verified"
 RECALLED, STATE = HISTORY[1:2], HISTORY[2:]
 
 
@@ -144,8 +145,13 @@ def sweep_restore(*, skips_flush=None):
             is_done = True
         disk.watch = None
         (crashes.after if is_done else crashes.kill)(disk, is_done)
+    # The next run discards what was unpacked and checked, but never moved.
+    marked = {f"{layout.RESTORING}/base/{path}": data for path, data in files.items()}
+    with crashes.during(disk := _disk_with(marked | {MARK: b"old"}), lambda: False):
+        restore(disk)
     for disk, is_done in crashes.take():
         names = disk.names("")
+        assert disk.size(MARK) is None or len(_files(disk.image())) == len(files) + 1
         if is_done or (names and layout.RESTORING not in names):
             assert _files(disk.image()) == files
             assert layout.RESTORING not in names

@@ -10,9 +10,11 @@ import pytest
 
 import openkbd
 from journal import RealDisk
+from openkbd.kb.layout import Layout
 from openkbd.repair import archive
 from tests import forked
 from tests.harness import note, tree, wait_for, write
+from tests.samples import png
 from tests.watch.daemons import history, wait_for_outcomes
 
 
@@ -39,7 +41,7 @@ def test_a_restored_base_is_the_same_less_its_keys(filled, new_base, tmp_path):
     assert tree(copy.wiki) == tree(filled.wiki)
     for name in ("openkbd.toml", "corrections.toml", "raw/a.md", ".gitignore"):
         assert (copy.root / name).read_bytes() == (filled.root / name).read_bytes()
-    for private in (file, copy.wiki, copy.state):
+    for private in (file, copy.root, copy.raw, copy.wiki, copy.state):
         assert not private.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     copy.assert_sound()
     assert copy.json("add", copy.raw)["counts"].get("added", 0) == 0
@@ -90,13 +92,35 @@ def test_it_takes_a_base_whose_owner_died_in_a_transaction(changed, new_base, wi
 
 
 def test_in_a_folder_only_its_own_last_few_are_kept(filled, tmp_path):
-    others = {"kb-notes.tar.gz": "mine", "other-20200101-000000.tar.gz": "another base's"}
-    olds = {f"kb-2020010{day}-000000.tar.gz": "old" for day in (1, 2, 3)}
+    ours, namesake = Layout(filled.root).label(), Layout(tmp_path / "other/kb").label()
+    others = {f"{ours}-notes.tar.gz": "mine", f"{namesake}-20200101-000000.tar.gz": "not ours"}
+    olds = {f"{ours}-2020010{day}-000000.tar.gz": "old" for day in (1, 2, 3)}
     folder = write(tmp_path / "backups", others | olds)
 
     newest = os.path.basename(filled.json("backup", folder, "--keep", 2)["path"])
 
     assert set(os.listdir(folder)) == {*others, max(olds), newest}
+    write(filled.state, {"digests/a.digest": "decayed"})
+    assert "a.digest is damaged" in filled.run("backup", folder, "--keep", 1, expect=3).stderr
+    assert max(olds) in os.listdir(folder)
+
+
+def test_it_clears_up_after_one_that_was_killed(filled, tmp_path):
+    forked.preload()
+    (folder := tmp_path / "backups").mkdir()
+    forked.run("--kb-dir", filled.root, "backup", folder / "b.tgz", die_at=4)
+    (partial,) = folder.glob(".*/*")
+    os.utime(partial, (0, 0))
+    filled.run("backup", folder / "b.tgz")
+    assert os.listdir(folder) == ["b.tgz"]
+
+
+def test_documents_in_the_base_come_with_their_pictures(kb, new_base, tmp_path):
+    files = {"notes/a.md": note(1) + "\n![A chart](art/b.png)\n", "notes/art/b.png": png(3)}
+    kb.run("add", write(kb.root, files) / "notes")
+    kb.run("backup", tmp_path / "b.tgz")
+    (copy := new_base("copy")).run("restore", tmp_path / "b.tgz")
+    assert tree(copy.root / "notes") == tree(kb.root / "notes")
 
 
 def test_it_replaces_only_a_backup_and_is_never_part_of_one(filled, saved, tmp_path):

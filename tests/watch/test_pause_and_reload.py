@@ -58,3 +58,21 @@ def test_a_reload_takes_good_settings_and_outlives_bad_ones(kb):
     write(kb.raw, {"later.md": note(3)})
     wait_until(daemon, "later.md", "added")
     daemon.stop()
+
+
+def test_a_link_that_was_turned_during_a_pause_is_followed_after_it(kb, docs):
+    write(docs, {"old/a.md": note(1), "new/a.md": note(2)})
+    (link := docs / "link").symlink_to("old")
+    daemon = kb.watch(link, "--settle", "0")
+    wait_until(daemon, "a.md", "added")
+    kb.run("pause")
+    daemon.stop()
+    link.unlink()
+    link.symlink_to("new")
+
+    daemon = kb.watch(link, "--settle", "0")
+    assert [document["path"] for document in kb.json("list")] == [str(docs / "old/a.md")]
+    kb.run("resume")
+
+    wait_for(lambda: "trial 2" in kb.page("sources/a"))
+    assert len(kb.json("list")) == 1
