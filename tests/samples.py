@@ -1,6 +1,7 @@
 """Small documents, built in code so that the tests need no binary fixtures."""
 
 import io
+import random
 import struct
 import textwrap
 import zipfile
@@ -23,6 +24,11 @@ def png(shade=0, size=64):
     rows = (b"\0" + bytes([shade]) * size) * size
     chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
     return b"\x89PNG\r\n\x1a\n" + chunks
+
+
+def noise(size):
+    """A text that compresses to no fewer bytes than that."""
+    return random.Random(0).randbytes(size).hex(" ")
 
 
 def pdf_text(text, *, top=720, size=11):

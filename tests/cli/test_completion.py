@@ -8,7 +8,7 @@ from tests.harness import OPENKBD
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("re", "rebuild recover remove resume retry"), ("add --order q", "quality")],
+    [("re", "rebuild recover remove restore resume retry"), ("add --order q", "quality")],
 )
 def test_bash_completes_commands_and_choices(processes, typed, offered):
     script = f"""

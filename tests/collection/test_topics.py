@@ -96,7 +96,12 @@ def test_topics_follow_the_documents_and_keep_notes(kb, docs, new_base):
     expected = outline(fresh)
     page = f"topics/{new_page.name}"
     expected[page] = b"My note on bees.\n\n" + expected[page]
-    wait_for(lambda: outline(kb) == expected, "the same pages")
+
+    def is_the_same():
+        with contextlib.suppress(FileNotFoundError):  # the daemon has just taken a page away
+            return outline(kb) == expected
+
+    wait_for(is_the_same, "the same pages")
 
 
 def test_a_model_writes_about_each_topic_until_a_source_goes(kb, docs, model):

@@ -42,7 +42,7 @@ def test_each_filter_narrows_the_list_and_the_search(kb, docs, monkeypatch):
         with pytest.raises(openkbd.UsageError):
             base.list(**wrong)
 
-    monkeypatch.setattr("openkbd.search.ranking.SCORED", 1)  # as in a very large wiki
+    monkeypatch.setattr("openkbd.search.ranking.LISTED", 1)  # as in a very large wiki
     for author in ("lee", "ek"):
         assert len(base.search("tidal", limit=1, author=author)) == 1
 

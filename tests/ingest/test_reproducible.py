@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from openkbd.prepare.job import INLINE_BYTES
 from tests.harness import SlowFile, note, outcomes, wait_for, write, write_notes
-from tests.samples import BODIES, TOPICS, docx
+from tests.samples import BODIES, TOPICS, docx, noise
 
 CONTENDERS = {
     "b/report.md": note(0),
@@ -25,14 +26,14 @@ def registry(kb):
 
 @pytest.mark.cold
 def test_one_job_and_four_give_the_same_wiki_and_report(new_base, docs, tmp_path):
-    write_notes(write(docs, CONTENDERS), 20)
+    write_notes(write(docs, CONTENDERS | {"z.md": noise(INLINE_BYTES)}), 20)
     slow = SlowFile(docs / "a/report.pdf", tmp_path / "tools")
     one, four = new_base("one"), new_base("four")
 
-    # The first file ends last: every later one that can be prepared is waiting in staging.
+    # The first file ends last: the last is large enough to be seen waiting in staging.
     add = four.start("add", docs, "--jobs", "4", "--json", env=slow.env)
     slow.wait_until_started()
-    wait_for(lambda: len(four.staging()) >= len(CONTENDERS), "later files to overtake")
+    wait_for(four.staging, "later files to overtake")
     slow.finish()
     report = add.wait(expect=1).json()
 

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from openkbd.commands.read import backlinks, read_page, view_page
+from openkbd.commands.read import backlinks, read_page
+from openkbd.commands.view import view_page
 from openkbd.kb.layout import Layout
 from openkbd.kb.wiki_files import WikiFiles
 from openkbd.serve import article

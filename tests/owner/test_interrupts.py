@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import random
 import signal
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from openkbd.prepare.job import INLINE_BYTES
 from tests.faults import FLUSHES, RENAMES, copy_of, injecting, traced
 from tests.harness import SlowFile, is_alive, note, wait_for, write
+from tests.samples import noise
 
 
 def assert_stopped_cleanly(kb):
@@ -31,7 +31,7 @@ def assert_stopped_cleanly(kb):
 @pytest.mark.cold
 def test_a_signal_does_not_wait_for_work_in_flight(filled, tmp_path, command, number, whom, code):
     slow = SlowFile(filled.raw / "scan.pdf", tmp_path / "tools")
-    write(filled.raw, {"staged.md": random.Random(0).randbytes(INLINE_BYTES).hex(" ")})
+    write(filled.raw, {"staged.md": noise(INLINE_BYTES)})
     owner = filled.start(command, filled.raw, "--jobs", 2, env=slow.env)
     slow.wait_until_started()
     wait_for(lambda: filled.staging() or filled.has("summaries/staged"))

@@ -163,10 +163,9 @@ def test_a_damaged_journal_stops_every_owner_with_the_place_and_the_remedy(chang
             assert "openkbd recover --salvage" in said
 
 
-def test_a_newer_journal_is_refused_untouched(changed, monkeypatch):
-    monkeypatch.setattr(frames, "FORMAT_VERSION", frames.FORMAT_VERSION + 1)
+def test_a_newer_journal_is_refused_untouched(changed):
     with segment(changed).open("r+b") as file:
-        file.write(frames.encode_segment_header(frames.START))
+        file.write(frames.encode_segment_header(frames.START, frames.FORMAT_VERSION + 1))
     write(changed.state, {"staging/new": "it may need this", "catalog.db": "another format"})
     with unchanged(changed):
         for command in ("add", "watch", "recover", "recover --salvage", "verify", "status"):

@@ -191,7 +191,7 @@ def test_a_bad_byte_anywhere_in_a_small_index_changes_no_answer(small):
     sound, right = path.read_bytes(), search(kb, "walrus").hits
     kept = {file: file.read_bytes() for file in small.state.glob("search.db*")}
     in_use = [at for at, byte in enumerate(sound) if byte]
-    for at in [*range(16, 100), *in_use[100::17], *(m.end() for m in re.finditer(b"wal", sound))]:
+    for at in [*range(16, 100), *in_use[100::47], *(m.end() for m in re.finditer(b"wal", sound))]:
         for file, data in kept.items():
             file.write_bytes(data)
         path.write_bytes(

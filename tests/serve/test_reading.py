@@ -87,7 +87,7 @@ def test_a_long_documents_details_are_one_tap_away_on_a_phone(browser, site):
     assert browser.value(f"{link}.offsetHeight") == 0
     browser.imitate(390, "light")
     assert browser.value(f"{link}.offsetHeight")
-    assert browser.value(f"{link}.click(); contents.getBoundingClientRect().top < innerHeight")
+    assert browser.value(f"{link}.click(); details.getBoundingClientRect().top < innerHeight")
 
 
 def test_highlights_that_never_close_cost_a_step_each(monkeypatch):

@@ -37,8 +37,9 @@ def test_a_large_index_never_lists_a_page_that_has_gone(kb, docs):
     kb.run("add", write(docs, {"b.md": note(1, "salt marsh")}))
     log = kb.run("log", "--json").json_lines()
     changed = [record["files"] for record in log if record["type"] == "intent"]
-    dropping, listing = changed[-2:]
-    assert {"wiki/concepts/tidal-power.md", "wiki/index.md"} <= set(dropping)
+    *_, dropping = (files for files in changed if "wiki/concepts/tidal-power.md" in files)
+    listing = changed[-1]
+    assert "wiki/index.md" in dropping
     assert ".openkb/hashes.json" in set(listing) - set(dropping)
     assert "tidal-power" not in kb.page("index")
     kb.assert_sound()

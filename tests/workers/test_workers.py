@@ -1,7 +1,6 @@
 """Whatever happens to a worker costs its own document at most."""
 
 import os
-import random
 import re
 import signal
 import sys
@@ -11,7 +10,7 @@ import pytest
 from openkbd.prepare.job import INLINE_BYTES
 from tests.faults import traced
 from tests.harness import SlowFile, is_alive, note, outcomes, wait_for, write, write_notes
-from tests.samples import docx, text_pdf
+from tests.samples import docx, noise, text_pdf
 
 BYSTANDERS = {"a.md": note(0), "z.md": note(6)}
 
@@ -81,7 +80,7 @@ def test_workers_write_nothing_outside_staging(kb, docs, tmp_path):
     page = "<h1>Tides</h1><p>Tidal power turns a mill.</p>"
     write(docs, {"a.md": note(0), "b.html": page, "c.pdf": text_pdf([note(1)])})
     write(docs, {"d.docx": docx([note(2)], image=True), "e.csv": "year,event\n1837,a patent\n"})
-    write(docs, {"f.md": random.Random(0).randbytes(INLINE_BYTES).hex(" ")})
+    write(docs, {"f.md": noise(INLINE_BYTES)})
     options = ("--follow-forks", "--seccomp-bpf", "--trace=%file")
     no_bytecode = {"PYTHONDONTWRITEBYTECODE": "1"}  # that is Python's doing, once
     add = traced(kb, options, "add", docs, "--json", "--jobs", 1, env=no_bytecode).wait()
