@@ -1,3 +1,4 @@
+import contextlib
 import re
 import signal
 from random import Random

@@ -63,7 +63,7 @@ def layout(tmp_path_factory):
 def opened(layout, page):
     """Return the addresses that the browser gives a page's links and pictures."""
     view = view_page(layout, page, 1, size=10**5, most_backlinks=0)
-    text = article.render(view.text, Addresses(WikiFiles(layout), view, 10**5))
+    text = article.render(view.text, Addresses(WikiFiles(layout), view, 10**5), view.footnotes)
     return [html.unescape(to) for to in re.findall(r'(?:href|src)="(?:/wiki/)?([^"#]*)', text)]
 
 

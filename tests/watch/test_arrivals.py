@@ -130,7 +130,7 @@ def test_front_matter_of_a_note_is_not_doubled_and_a_broken_one_delays_nothing(k
 
 def test_a_large_index_is_written_although_files_keep_coming(kb):
     kb.run("add", write(kb.raw, {f"{n}.txt": f"Line {n}." for n in range(SMALL_COLLECTION + 1)}))
-    kb.watch()
+    daemon = kb.watch()
     numbers = itertools.count()
 
     def stream():
@@ -140,3 +140,7 @@ def test_a_large_index_is_written_although_files_keep_coming(kb):
         return "summaries/late-3" in kb.page("index/documents-002")
 
     wait_for(stream, "the index")
+    daemon.stop()
+    kb.assert_sound()
+    kb.run("resume")
+    kb.assert_sound()
