@@ -73,7 +73,9 @@ def updated_registry(
     """
     theirs = {key: e for key, e in existing.items() if OURS not in e and key not in taken}
     their_names = {str(entry.get("doc_name")) for entry in theirs.values()}
-    ours = [d for d in published if d.hash.hex() not in theirs and d.name not in their_names]
+    ours = published
+    if theirs:
+        ours = [d for d in ours if d.hash.hex() not in theirs and d.name not in their_names]
     # `openkb remove` deletes the file that raw_path names, or else raw/<name>, whoever's that is.
     in_raw = {str(entry.get("raw_path")) for entry in theirs.values()}
     in_raw.update(filter(None, (_raw_path(document, copies) for document in ours)))
