@@ -224,7 +224,8 @@ class _Copier:
         """Yield the documents and pictures that lie in the base, as no other base has them."""
 
         def keys(catalog: Catalog) -> set[bytes]:
-            return {document.path for document in catalog.documents} | catalog.documents.inputs()
+            pictures = (k for k in catalog.documents.inputs() if places.image_type(os.fsdecode(k)))
+            return {*(document.path for document in catalog.documents), *pictures}
 
         found = snapshot.read_indexed(self.layout, keys)
         inside = (key for key in found if not key.startswith((b"/", b"../")))

@@ -72,7 +72,9 @@ class Unit:
             targets = map(os.path.realpath, self._folders)
             paths = (sys.executable, self._root, *self._folders, *targets)
             if any(f"{path}/".startswith(_HIDDEN_BY_PRIVATE_TMP) for path in paths):
-                lines["PrivateTmp"] = "PrivateTmp=no"
+                # The shared one is read-only, and a compaction needs a temporary database.
+                scratch = _quote(f"SQLITE_TMPDIR={self._state}")
+                lines["PrivateTmp"] = f"PrivateTmp=no\nEnvironment={scratch}"
         return _filled("openkbd.service" if self._user is None else "openkbd@.service", lines)
 
     def install(self) -> Path:

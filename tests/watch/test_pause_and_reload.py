@@ -1,6 +1,6 @@
 import signal
 
-from tests.harness import note, wait_for, write
+from tests.harness import note, tree, wait_for, write
 from tests.watch.daemons import alerts, history, wait_until, watch_notes
 
 
@@ -76,3 +76,21 @@ def test_a_link_that_was_turned_during_a_pause_is_followed_after_it(kb, docs):
 
     wait_for(lambda: "trial 2" in kb.page("sources/a"))
     assert len(kb.json("list")) == 1
+
+
+def test_a_resume_that_ends_first_does_not_cancel_a_purge(kb, slow):
+    daemon = kb.watch(env=slow.env)
+    slow.wait_until_started()
+    kb.run("pause")
+    resuming = kb.start("resume")
+    slow.wait_until_started(times=2)
+    purging = kb.start("remove", "--purge", kb.raw / "slow.pdf")  # it waits for that claim
+    wait_for(lambda: "purging" in kb.run("log").stdout)
+
+    slow.finish()
+
+    for command in (resuming, purging):
+        command.wait()
+    assert not any(b"turns a mill" in (data or b"") for data in tree(kb.root).values())
+    assert "snapshot" in kb.run("log").stdout
+    daemon.stop()

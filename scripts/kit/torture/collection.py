@@ -52,9 +52,10 @@ class Collection:
     A step that changes each family at most once has one right result, whatever the timing.
     """
 
-    def __init__(self, folder, random):
+    def __init__(self, folder, random, upkeep):
         self.folder = folder
         self._random = random
+        self._upkeep_share = upkeep
         self._numbers = itertools.count()
         self._families = {}  # path: family
         self._removed = set()  # files that stay out until an `add` names them
@@ -66,7 +67,7 @@ class Collection:
 
     def next_step(self):
         random = self._random
-        if self._is_backed_up or (self._families and random.random() < 0.3):
+        if self._is_backed_up or (self._families and random.random() < self._upkeep_share):
             return self._upkeep()
         commands = ["add", "add", "watch"] + ["remove"] * (len(self._families) > SMALLEST)
         command = random.choice(commands)

@@ -49,13 +49,13 @@ def require_no_orphans():
 class Trial:
     """Subclasses say which `volume` holds the base, and how to `disturb` a command."""
 
-    def __init__(self, folder, volume, seed, tally, *, has_strace):
+    def __init__(self, folder, volume, seed, tally, *, has_strace, upkeep):
         self._folder = folder
         self._volume = volume
         self._tally = tally
         self._has_strace = has_strace
         self._random = Random(f"faults {seed}")
-        self._collection = Collection(folder / "documents", Random(f"documents {seed}"))
+        self._collection = Collection(folder / "documents", Random(f"documents {seed}"), upkeep)
         self._base = Base(volume.path / "kb", folder / "outputs")
         self._twin = Base(folder / "twin", folder / "twin-outputs")
         self._history = []  # the journal's outcomes at the last check
@@ -88,15 +88,13 @@ class Trial:
         require_whole, before = _COPYING[step.arguments[0]], self._base.pages()
         self._rehearse(step)
         require_whole(self._twin, is_due=True)
-        had_backup = self._base.archive.exists()
-        for _ in range(FAULTS_PER_STEP):
-            if not self.disturb(step):
-                break
+        for _ in range(FAULTS_PER_STEP):  # it is short, so many miss, but it can be done again
+            had_backup, has_landed = self._base.archive.exists(), self.disturb(step)
             require(self._base.archive.exists() or not had_backup, "the earlier backup has gone")
-            require_whole(self._base, is_due=False)
-        else:
+            require_whole(self._base, is_due=not has_landed)
+        if has_landed:
             self._run_undisturbed(self._base, step)
-        require_whole(self._base, is_due=True)
+            require_whole(self._base, is_due=True)
         require(self._base.pages() == before, f"`{step.arguments[0]}` has changed the wiki")
         self._check_history()
         self._tally.seen["backups restored and compared"] += 1
