@@ -95,6 +95,13 @@ def test_install_says_what_is_wrong(awkward, tmp_path):
         assert cause in awkward.run("service", "install", "--system", user, expect=2).stderr
 
 
+def test_a_system_unit_that_shares_tmp_has_room_for_sqlite(kb):
+    kb.run("init")
+    unit = kb.run("service", "install", "--print", "--system", "wiki", "/tmp").stdout
+    assert "PrivateTmp=no\n" in unit
+    assert f"SQLITE_TMPDIR={kb.state}" in unit
+
+
 @needs_systemd
 def test_systemd_accepts_the_shipped_units(analyze):
     strictly = ("verify", "--recursive-errors=no")
