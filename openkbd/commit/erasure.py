@@ -9,12 +9,23 @@ from journal.placement import SLOT_NAME, rescued_name
 from openkbd.commit.decisions import EARLIER_COPY
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.writer import PageWriter
-from openkbd.kb.layout import RESCUED, SCRATCH, SOURCE, SUMMARY, Layout, image_file, page_file
+from openkbd.kb.layout import (
+    CONCEPT,
+    RESCUED,
+    SCRATCH,
+    SOURCE,
+    SUMMARY,
+    Layout,
+    image_file,
+    page_file,
+)
 from openkbd.kb.records import Outcome, Rescued
 from openkbd.wiki.block import Page
+from openkbd.wiki.pages import looks_generated
 from openkbd.wiki.redact import is_shared_page, without_documents
 
 _OF_DOCUMENTS, _OF_PROSE = (b"OKBDDGST", b"OKBDJRNL"), (b"OKBDOVER", b"OKBDTOPI")
+_BEGIN, _END = "<!-- openkbd:begin ", "<!-- openkbd:end -->"
 # What comes before a file's own name in that of its copy.
 _PREFIX = r"(?:\d+-(?:\d+|[0-9a-f]{8})-|staging-\d+-|salvage-[\d-]+/)"
 _STAGED = re.compile(rf"salvage-[\d-]+/staging/(?:{'|'.join((SLOT_NAME, *SCRATCH))})")
@@ -60,6 +71,8 @@ def erase_copies(writer: PageWriter, ledger: Ledger, traces: Traces) -> None:
     for file in sorted(_rescued(ledger.layout)):
         if (old := ledger.disk.read(file)) is not None:
             writer.erase(file, old, new := _without(ledger, file, old, traces))
+            if new is None and (notes := _notes_only_in(ledger, file, old, traces)):
+                writer.rescue(file, notes, "your own text in")
             if traces.reused_names and new != _without(ledger, file, old, widest):
                 doubt = "is of a purged document, or of the one that has its name now"
                 writer.notices.append(f"{file} {doubt}; look at it, and delete it")
@@ -105,6 +118,18 @@ def _without(ledger: Ledger, file: str, data: bytes, traces: Traces) -> bytes | 
     return without_documents(
         data, traces.names, lambda page: ledger.disk.size(page_file(page)) is not None
     )
+
+
+def _notes_only_in(ledger: Ledger, file: str, data: bytes, traces: Traces) -> bytes | None:
+    """Return what stands outside the block of a copy that goes, unless its page has that too."""
+    text = data.decode(errors="replace")
+    if not file.endswith(".md") or not text.count(_BEGIN) == text.count(_END) == 1:
+        return None
+    kind = next((k for k in (SUMMARY, CONCEPT) if looks_generated(k.folder, text)), SOURCE)
+    if not (found := Page(data, kind.keys)).has_block or not (notes := found.without_block()):
+        return None
+    origin = traces.origins.get(file)
+    return None if origin and notes.strip() in (ledger.disk.read(origin) or b"") else notes
 
 
 def _is_their_own(copy: str, origin: str | None, data: bytes, names: Set[str]) -> bool:

@@ -142,6 +142,19 @@ def test_a_letter_that_was_removed_takes_its_attachment_and_their_term(kb, docs)
     assert holders(kb) == []
 
 
+def test_a_note_that_only_a_rescued_copy_has_is_kept(kb, docs):
+    forked.preload()
+    succeed(kb.root, "add", write(docs, {"plan.md": secret("xylocarp")}))
+    copies = {"5-1-plan.md": "summaries/plan", "5-0a1b2c3d-plan.md": "sources/plan"}
+    write(kb.state / "rescued", {c: f"{kb.page(page)}\nOn {page}.\n" for c, page in copies.items()})
+
+    for _ in range(2):
+        succeed(kb.root, "remove", "--purge", "plan")
+
+    assert holders(kb) == []
+    assert sorted(map(bytes.strip, kb.rescued())) == [b"On sources/plan.", b"On summaries/plan."]
+
+
 def test_its_copy_in_raw_goes_though_the_original_has_changed(kb, docs):
     forked.preload()
     succeed(kb.root, "add", "--copy", write(docs, {"plan.md": secret("xylocarp")}) / "plan.md")

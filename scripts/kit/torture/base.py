@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from collections import Counter
+from pathlib import Path
 
 from ..checks import require
 from .program import Command
@@ -32,6 +33,7 @@ class Base:
         self.archive, self.restored = (root.with_suffix(end) for end in (".tgz", ".restored"))
         self._earlier, self._last_seq = [], 0  # the outcomes up to the end of the last snapshot
         self._forgetting = None  # during a step that makes one: what it purges, and the journal
+        self._erasable = set()  # pages that get no note during it
         outputs.mkdir()
 
     def command(self, *arguments):
@@ -92,13 +94,16 @@ class Base:
     def forgetting(self, purged):
         """For a step that compacts the journal, or purges these paths."""
         self._earlier = self.outcomes()
+        # Under a rollback, a note there is rescued with nothing to tell it from the text.
+        names = [d["name"] for d in self.documents() if Path(d["path"]) in purged]
+        self._erasable = {f"sources/{name}.md" for name in names}
         self._forgetting = (set(map(str, purged)), _outcomes(self._log()))
         yield
         self._earlier, log = self.outcomes(), self._log()
         require(log[0]["type"] == "snapshot", "the journal starts with no snapshot")
         left = [o for o in _outcomes(log) if not purged or o[1] in self._forgetting[0]]
         require(not left, f"the journal still holds {left}")
-        self._forgetting, self._last_seq = None, log[-1]["seq"]
+        self._forgetting, self._erasable, self._last_seq = None, set(), log[-1]["seq"]
 
     def _log(self):
         return list(map(json.loads, self.run("log", "--json").splitlines()))
@@ -119,6 +124,8 @@ class Base:
             if page.endswith(".md") and (page in theirs or not page.startswith(_OF_DOCUMENTS))
         ]
         if not pages:
+            return
+        if pages[choice % len(pages)] in self._erasable:
             return
         note = f"A reader's note, number {len(self._notes)}.".encode()
         page = self._notes[note] = pages[choice % len(pages)]

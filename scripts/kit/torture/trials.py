@@ -101,6 +101,8 @@ class Trial:
 
     def _take(self, step):
         self._rehearse(step)
+        if step.erased:  # so that there is an index to hold them
+            self._base.run("search", "trial")
         if step.arguments[0] == "watch" and self._random.random() < 0.5:
             self._base.double_a_block(self._random.randrange(1000))
         for _ in range(FAULTS_PER_STEP):
