@@ -16,10 +16,12 @@ from unittest import mock
 from journal import RealDisk
 from openkbd.catalog import merit, outline, snapshot
 from openkbd.collection import clusters
+from openkbd.commit import committer
 from openkbd.kb.corrections import load_corrections
 from openkbd.kb.layout import CORRECTIONS, RESTORING, Layout
 from openkbd.kb.stored import FROM_PAGES, read_published
 from openkbd.repair.verify import verify
+from openkbd.wiki import index
 from openkbd.wiki.block import Page
 from openkbd.wiki.pages import WARNINGS, our_keys
 from tests import forked, people
@@ -179,6 +181,9 @@ class History:
     @mock.patch.object(merit, "_MANY", 3)
     @mock.patch.object(outline, "FEWEST_FOR_TOPICS", 3)
     @mock.patch.multiple(clusters, SMALLEST_CLUSTER=2, LEAST_MODULARITY=0)
+    # And so that an index has parts, and is often written after the commits, as a large one is.
+    @mock.patch.object(index, "PART_SIZE", 4)
+    @mock.patch.object(committer, "SMALL_COLLECTION", 3)
     def run(self, length):
         self.files = {self.random.choice(self.paths): self.random.randrange(8) for _ in range(5)}
         for path, number in self.files.items():
@@ -682,6 +687,10 @@ class History:
         outlines = {page for page in {*pages, *fresh} if page.startswith(("topics/", "overview."))}
         lagging = outlines if self.topics_are_due() else set()
         self.seen["topics compared"] += len(outlines - lagging - {"overview.md"})
+        if not snapshot.read(self.kb, lambda view: view.catalog.listed):
+            lagging |= {
+                p for p in {*pages, *fresh} if p.startswith(("index.", "index/", "overview."))
+            }
         for page in {*pages, *fresh} - named - self.own - lagging - {"log.md"}:
             ours, theirs = pages.get(page, b""), fresh.get(page, b"")
             folder, name = os.path.split(page.removesuffix(".md"))
