@@ -85,7 +85,8 @@ def read_prepared(output: str, result: Result) -> Prepared:
 
 def write_prepared(output: str, prepared: bytes, result: Result) -> Result:
     """Return `result`, or why the job's output could not be written."""
-    if result.staged and len(prepared) <= INLINE_BYTES:
+    # A surveyed document waits for all the others of its run, which memory could not hold.
+    if result.staged and result.survey is None and len(prepared) <= INLINE_BYTES:
         return msgspec.structs.replace(result, inline=prepared)
     try:
         with open(output, "wb") as file:

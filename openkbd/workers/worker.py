@@ -23,7 +23,8 @@ from openkbd.prepare.job import Job
 from openkbd.workers.helpers import Forks
 
 _PR_SET_PDEATHSIG = 1
-_GC_THRESHOLD = 50_000  # at the default, a tenth of the time goes to looking through live objects
+GC_THRESHOLD = 50_000  # at the default, a tenth of the time goes to looking through live objects
+_GC_BYTES = 32 * 2**20  # of files, since a few dead objects in a cycle can hold a whole one
 
 
 def main(owner: int, memory_limit_mb: int) -> None:
@@ -45,11 +46,15 @@ def main(owner: int, memory_limit_mb: int) -> None:
 
     # On macOS, the system's libraries that PDFium draws with do not survive a fork.
     helpers = Forks(borrow, partial(_die_with, os.getpid())) if sys.platform == "linux" else None
-    gc.set_threshold(_GC_THRESHOLD)
+    gc.set_threshold(GC_THRESHOLD)
     gc.freeze()
+    read = 0
     for line in sys.stdin.buffer:
         os.write(replies, b"\n")
-        os.write(replies, msgspec.json.encode(prepare(decode(line), helpers)) + b"\n")
+        os.write(replies, msgspec.json.encode(prepare(job := decode(line), helpers)) + b"\n")
+        if (read := read + job.size) > _GC_BYTES:
+            gc.collect()
+            read = 0
 
 
 def _die_with(owner: int) -> None:
