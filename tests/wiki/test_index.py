@@ -1,8 +1,14 @@
+import itertools
+import json
 import re
 import signal
 
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.commit.committer import SMALL_COLLECTION
+from openkbd.kb.layout import Layout
+from openkbd.owner.owner import Owner
+from openkbd.steps import finish
+from openkbd.stop import Stop
 from openkbd.wiki.index import FRONT_TERMS, PART_SIZE, index_pages
 from tests.faults import injecting, traced
 from tests.harness import note, write
@@ -55,3 +61,20 @@ def test_status_tells_of_a_large_index_that_a_stop_left_behind(kb, docs):
     kb.run("resume")
     assert "[[summaries/late]]" in kb.page("index/documents-002")
     assert kb.json("status")["alerts"] == []
+
+
+def test_what_openkb_registers_between_the_steps_of_the_index_is_kept(kb, docs, monkeypatch):
+    kb.run("add", write(docs, {"a.md": note(0), "b.md": note(1)}))
+    file, theirs = kb.root / ".openkb/hashes.json", {"f" * 64: {"name": "c.md", "doc_name": "c"}}
+    ours = json.loads(file.read_text())
+    file.write_text(json.dumps(lacking := dict([min(ours.items())])))
+    monkeypatch.setattr("openkbd.openkb.registry._STEP", 1)
+
+    def update(owner):
+        steps = owner.committer.update_index()
+        assert len(list(itertools.islice(steps, 3))) == 3  # by now it has read the registry
+        file.write_text(json.dumps(lacking | theirs))
+        finish(steps)
+
+    Owner.run(Layout(kb.root), Stop(), update)
+    assert json.loads(file.read_text()) == ours | theirs
