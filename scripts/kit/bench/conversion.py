@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 
 from openkbd.prepare.convert import format_of, is_photo
+from openkbd.workers.worker import GC_THRESHOLD
 from tests.harness import write
 
 from .. import corpus, files
@@ -14,8 +15,8 @@ from ..checks import require
 from .bench import timed
 
 _UTF16_LINE_ENDS = {b"\xff\xfe": b"\n\0", b"\xfe\xff": b"\0\n"}
-_BARE_POOL = """
-import json, multiprocessing, sys, time
+_BARE_POOL = f"""
+import gc, json, multiprocessing, sys, time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from openkbd.prepare.convert import convert, format_of
@@ -25,6 +26,7 @@ def work(path):
     convert(path.read_bytes(), format_of(path.name))
     return path.name.partition("-")[2], time.perf_counter() - began
 
+gc.set_threshold({GC_THRESHOLD})  # as in a worker, or the same conversions would be slower here
 with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
     print(json.dumps(list(pool.map(work, sorted(Path(sys.argv[1]).iterdir())))))
 """
