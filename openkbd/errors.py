@@ -1,6 +1,7 @@
 """Errors that a person can act on. Each is one sentence: the cause, then what to do."""
 
 import errno
+import sys
 from collections.abc import Sequence
 
 
@@ -48,5 +49,9 @@ def describe(error: OSError) -> str:
 
 
 def missing_extra(purpose: str, extra: str) -> UsageError:
-    advice = f'run `pip install ".[{extra}]"` in a copy of the openkbd repository'
+    """Under pipx or `scripts/run`, the pip on the path would install it somewhere else."""
+    import shlex
+
+    command = f'{shlex.quote(sys.executable)} -m pip install ".[{extra}]"'
+    advice = f"run `{command}` in a copy of the openkbd repository"
     return UsageError(f"{purpose} needs the {extra} extra; {advice}")
