@@ -2,18 +2,19 @@
 
 import json
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.harness import outcomes, tree
+from tests.harness import OPENKBD, outcomes, tree
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
-pytestmark = pytest.mark.cold
 
-
+@pytest.mark.cold
 def test_the_examples_make_a_linked_wiki_in_openkbs_layout(kb):
     originals = tree(EXAMPLES)
     assert outcomes(kb.json("add", EXAMPLES)) == dict.fromkeys(originals, "added")
@@ -48,3 +49,12 @@ def test_the_examples_make_a_linked_wiki_in_openkbs_layout(kb):
     registry = json.loads((kb.root / ".openkb/hashes.json").read_text())
     assert sorted(entry["name"] for entry in registry.values()) == sorted(originals)
     assert all((kb.root / entry["source_path"]).exists() for entry in registry.values())
+
+
+def test_the_readme_shows_the_answer_that_the_examples_give(kb):
+    readme = (EXAMPLES.parent / "README.md").read_text()
+    command, shown = re.search(r"```console\n\$ openkbd (.*?)\n(.*?)```", readme, re.S).groups()
+    shutil.copytree(EXAMPLES, kb.processes.folder / "examples")
+    kb.processes.start(OPENKBD, "--kb-dir", "demo", "add", "examples").wait()
+    ask = kb.processes.start(OPENKBD, *shlex.split(command), env={"COLUMNS": "100"})
+    assert ask.wait().stdout == shown
