@@ -21,7 +21,7 @@ from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
 from openkbd.commit.ownership import stray, stray_files
 from openkbd.commit.registry import draft_registry
-from openkbd.commit.render import Renderer
+from openkbd.commit.render import Renderer, Wanted
 from openkbd.commit.slots import Slot
 from openkbd.commit.topics import keep_outline, write_topics
 from openkbd.commit.writer import PageWriter
@@ -49,7 +49,7 @@ from openkbd.scan.files import file_stamp
 from openkbd.steps import Steps, finish
 from openkbd.stop import Stop
 from openkbd.text.terms import american, slug
-from openkbd.wiki.index import INDEX
+from openkbd.wiki.index import INDEX, without_lines
 from openkbd.wiki.log import LOG_HEADING, log_entries
 
 # Up to this many documents, every transaction rewrites the index and the registry.
@@ -77,6 +77,7 @@ class Committer:
         self._stop = stop
         self._notices: list[str] = []
         self._commits = self._index_writes = 0
+        self._dropped: set[str] = set()  # since the index was last rendered
         self.drop_caches()
 
     def commit(
@@ -196,7 +197,7 @@ class Committer:
     def update_index(self) -> Steps[None]:
         """Bring the index and the registry up to date, in steps between which others may commit.
 
-        It gives up if they write to the index. What they only add waits for the next time.
+        It gives up if they write the whole index. What they only add waits for the next time.
         """
         steps, writes = self._index_steps(), self._index_writes
         for _ in steps:
@@ -308,7 +309,7 @@ class Committer:
         if is_small or adopted or None in changes.values():
             self._write_index(writer, taken={content.hex() for content in adopted.values()})
         elif writer.dropped:  # as often happens in an import, when a term's page moves
-            self._index_writes += 1
+            self._dropped |= writer.dropped
             for page, generated in self.renderer.index_without(frozenset(writer.dropped)):
                 writer.page(page, generated)
         if entries := log_entries(decisions.outcomes, time.localtime()):
@@ -395,7 +396,8 @@ class Committer:
         yield
         write_registry = yield from draft_registry(self._ledger, published)
         front = self.renderer.text_of(INDEX)
-        pages = self.renderer.index(published)
+        self._dropped = set()
+        pages = map(self._less_dropped, self.renderer.index(published))
         while (page := next(pages))[0] != INDEX:
             with self._transaction() as writer:
                 writer.page(*page)
@@ -408,6 +410,12 @@ class Committer:
                 writer.page(*last)
             write_registry(writer)
             self._ledger.note([Listed()] * (commits == self._commits))
+
+    def _less_dropped(self, wanted: Wanted) -> Wanted:
+        page, generated = wanted
+        if generated and self._dropped:
+            generated = generated._replace(body=without_lines(generated.body, self._dropped))
+        return page, generated
 
     @contextlib.contextmanager
     def _transaction(self, *, interruptible: bool = True) -> Iterator[PageWriter]:

@@ -6,12 +6,13 @@ import signal
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.commit.committer import SMALL_COLLECTION
 from openkbd.kb.layout import Layout
+from openkbd.kb.lock import OwnerLock
 from openkbd.owner.owner import Owner
 from openkbd.steps import finish
 from openkbd.stop import Stop
 from openkbd.wiki.index import FRONT_TERMS, PART_SIZE, index_pages
 from tests.faults import injecting, traced
-from tests.harness import note, write
+from tests.harness import note, wait_for, write
 
 
 def links(generated):
@@ -78,3 +79,27 @@ def test_what_openkb_registers_between_the_steps_of_the_index_is_kept(kb, docs, 
 
     Owner.run(Layout(kb.root), Stop(), update)
     assert json.loads(file.read_text()) == ours | theirs
+
+
+def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(kb, docs, monkeypatch):
+    kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
+    monkeypatch.setattr("openkbd.commit.committer.SMALL_COLLECTION", 0)
+    monkeypatch.setattr("openkbd.wiki.index.PART_SIZE", 1)
+    monkeypatch.setattr("openkbd.wiki.index.FRONT_TERMS", 0)
+
+    def update(owner):
+        finish(owner.committer.update_index())
+        steps = owner.committer.update_index()
+        assert len(list(itertools.islice(steps, 2))) == 2  # by now it has listed the terms
+        add = kb.start("add", write(docs, {"1.md": note(1, "salt marsh")}))
+        with owner.serving():
+            wait_for(lambda: (owner.turn(), add.popen.poll())[1] is not None)
+        assert len(list(steps)) > 1
+
+    write(docs, {f"other-{n}.md": note(n + 2, "peat bog") for n in range(2)})
+    kb.run("add", docs)
+    with OwnerLock.acquire(layout := Layout(kb.root), "watch"):
+        Owner.run(layout, Stop(), update)
+    assert not kb.has("concepts/tidal-power")
+    kb.assert_sound()
+    assert "the index lacks the latest changes" in kb.run("status").stdout

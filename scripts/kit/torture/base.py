@@ -70,6 +70,11 @@ class Base:
         if "the topics lack" in self.run("status", codes=(0, 1)):
             self.run("resume")
 
+    def finish_successors(self):
+        """A duplicate that takes over is queued to be read. A second `remove` does not do that."""
+        if any(document["state"] == "queued" for document in self.documents()):
+            self.run("resume")
+
     def documents(self):
         return json.loads(self.run("list", "--json"))
 

@@ -115,6 +115,8 @@ class Trial:
         else:
             self._printed |= printed_outcomes(self._run_undisturbed(self._base, step))
 
+        if step.arguments[0] == "remove":
+            self._base.finish_successors()
         self._base.require_sound(is_finished=True)
         self._check_history()
         shortfall = self._collection.shortfall(self._base.documents())
