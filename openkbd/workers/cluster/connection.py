@@ -3,8 +3,10 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import functools
 import importlib.metadata
 import logging
+import pickle
 import time
 import warnings
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 from distributed.client import ClosedClientError
+from distributed.protocol.pickle import dumps
 from distributed.versions import VersionMismatchWarning
 
 from openkbd.errors import Blocked
@@ -40,6 +43,16 @@ def _task() -> Callable[[str, bytes], bytes | str]:
     return carry_out
 
 
+class _Pickled(functools.partial[bytes | str]):
+    """Sent as the function that it wraps, whose code is pickled once and not for each job."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (_pickled(self.func),)
+
+
+_pickled = functools.cache(dumps)
+
+
 class Connection:
     """`patience` is how long a silent scheduler, or one without workers, is waited for."""
 
@@ -47,6 +60,7 @@ class Connection:
         self._address = address
         self._patience = patience
         self._on_threads = on_threads
+        self._task = _Pickled(_task())
         self._client: Any = None
         self._check: asyncio.Task[Any] | None = None
         self._checked = 0.0
@@ -72,7 +86,7 @@ class Connection:
     async def _send(self, parcel: bytes, seconds: float) -> bytes:
         client = await self._live_client()
         try:
-            task = client.submit(_task(), version(), parcel, pure=False)
+            task = client.submit(self._task, version(), parcel, pure=False)
         except ClosedClientError:
             raise self._lost() from None
         reply = asyncio.ensure_future(self._reply(task))
