@@ -14,6 +14,7 @@ QUIET_SECONDS = 2.0
 TRICKLE_SECONDS = 10.0
 BACKLOG = 100
 JOB_SPACING = 20  # times its own cost
+STEP_SECONDS = 1.0  # between the steps of a job, while documents are under way
 
 _NEVER = float("inf")
 _MEMOS = (vocabulary.spell, terms.term_key, escape.link)
@@ -22,7 +23,7 @@ _MEMOS = (vocabulary.spell, terms.term_key, escape.link)
 class Upkeep:
     def __init__(self, owner: Owner) -> None:
         self._owner = owner
-        self._quiet_at = self._overdue_at = self._jobs_allowed = 0.0
+        self._quiet_at = self._overdue_at = self._jobs_allowed = self._stepped_at = 0.0
         self._jobs_wait = False
         self._spent = 0.0  # on the jobs that are under way
 
@@ -33,8 +34,8 @@ class Upkeep:
 
     def turn(self) -> None:
         now = time.monotonic()
-        is_overdue = now >= self._overdue_at and self._owner.queued < BACKLOG
-        if self._spent and (is_overdue or not self._owner.runs):
+        has_waited = now >= self._stepped_at + STEP_SECONDS and self._owner.queued < BACKLOG
+        if self._spent and (has_waited or not self._owner.runs):
             self._step_jobs()
             return
         is_due = now >= min(self._quiet_at, self._overdue_at)
@@ -51,7 +52,8 @@ class Upkeep:
     def _step_jobs(self) -> None:
         started = time.monotonic()
         is_done = self._owner.run_deferred()
-        self._spent += time.monotonic() - started
+        self._stepped_at = time.monotonic()
+        self._spent += self._stepped_at - started
         if is_done:
             self._jobs_allowed = time.monotonic() + (JOB_SPACING - 1) * self._spent
             self._spent = 0.0
