@@ -144,6 +144,7 @@ def soak(bench):
 
 def _require_as_fresh(kb, fresh, documents):
     """A name outlives renames, so the fresh build gets each file under that name, in order."""
+    kb.run("resume")  # the daemon may not have got to the topics
     require(not (problems := kb.json("verify", expect=None)["problems"]), problems)
     for index, found in enumerate(documents):
         name = f"{index:06d}/{found['name']}.md" if found["name"] else f"copies/{index}.md"
