@@ -110,7 +110,10 @@ class Decider:
         elif slot.action is Action.LEAVE:
             self._leave(slot.path, before)
         elif before and before.state != "removed" and decisions.is_gone(slot.path):
-            decisions.lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
+            if slot.is_left_to_watcher and before.name and not before.pending:
+                decisions.lines.append(DocumentOutcome(slot.path, "skipped", before.name, GONE))
+            else:
+                decisions.lose(slot.path, before, retract=slot.action is Action.RETRACT_MISSING)
         return True
 
     def _heeds_ignore_files(self, slot: Slot, before: Document | None) -> bool:

@@ -48,6 +48,7 @@ class Slot(Struct, eq=False):
     replaces: bytes | None = None  # the path of an earlier download that this one is a version of
     references: tuple[Reference, ...] = ()  # recorded with its outcome; the first was asked for
     has_failed_to_commit: bool = False
+    is_left_to_watcher: bool = False  # it has gone; to mark it missing would settle its fate
     moves: tuple[Move, ...] = ()
     hash: bytes | None = None  # of a member when it was to be removed, if its listing cannot tell
 

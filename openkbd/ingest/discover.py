@@ -97,6 +97,8 @@ def member_slots(
     scan = FolderScan(layout, stop, catalog, ocr_pictures=options.ocr_pictures)
     scan.add_members(path)
     found = _compare(scan, [inside_of(layout, path)], run, layout, catalog)
+    for slot in found.gone.values():
+        slot.is_left_to_watcher = options.removes_deleted
     if wanted.copy:
         _ask_for_copies(found.slots.values(), catalog)
     for slot in (slot for slot in found.slots.values() if slot.stamp):

@@ -102,6 +102,7 @@ class RunOptions(Struct, frozen=True):
     copy: bool = False
     crawl: CrawlOptions | None = None
     ocr_pictures: bool = False
+    removes_deleted: bool = False  # it is the daemon's, under `on_delete = "remove"`
 
 
 class DocumentOptions(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -4,6 +4,8 @@ import functools
 import logging
 import time
 
+from msgspec.structs import replace
+
 from journal.syscalls import is_open_for_writing
 from openkbd.catalog.documents import Document
 from openkbd.commit.slots import Action, Slot
@@ -204,7 +206,8 @@ class Watcher:
             if then and isinstance(event, Ended) and event.stop_reason == "drained":
                 self._owner.record([then])
 
-        options = self._settings.run_options()
+        removes = self._settings.on_delete == "remove"
+        options = replace(self._settings.run_options(), removes_deleted=removes)
         self._owner.start_run(command, slots, options, self._budget.current(), follow)
 
     def _follow_own_run(self, event: Event) -> None:

@@ -29,3 +29,14 @@ def test_the_daemon_follows_members(kb):
     ]
     assert len(changes) == 14
     kb.assert_sound()
+
+
+def test_a_member_that_has_left_is_removed_though_the_daemon_dies_on_finding_that(kb):
+    write(kb.raw, {"notes.zip": zipped({"a.md": note(0), "b.md": note(1)})})
+    wait_until(daemon := kb.watch(*REMOVE), "b.md", "added")
+    write(kb.raw, {"notes.zip": zipped({"a.md": note(0)})})
+    wait_until(daemon, "b.md", "skipped")
+    daemon.kill()
+    kb.watch(*REMOVE)
+    wait_for(lambda: kb.states()["b.md"] == "removed", "the removal")
+    assert not kb.has("summaries/b")
