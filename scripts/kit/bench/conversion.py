@@ -54,7 +54,7 @@ def _measure(bench, originals):
     bench.say(f"CPU: {bare.cpu:.1f} s in the pool; {two.cpu:.1f} s, {two.own_cpu:.1f} the owner's")
     figure = f"2 jobs, {two.seconds:.1f} s to {bare.seconds:.1f} s"
     bench.judge(figure, two.seconds / bare.seconds, at_most=1.35)
-    bench.say(f"1 job, {one.seconds:.1f} s")
+    bench.judge(f"1 job, {one.seconds:.1f} s, to 2", one.seconds / two.seconds, at_least=1.7)
 
 
 def _by_file(bench, conversions):

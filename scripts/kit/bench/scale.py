@@ -117,16 +117,19 @@ def _daemon_start(bench, kb):
 def _one_more(bench, kb):
     """The files come for long enough to meet the work that the daemon puts off."""
 
-    def delays(base, count):
-        with running(base.start("watch"), "watching"):
-            return Spread.of(delay(bench, base, _FAR + n) for n in range(bench.size(count, 1)))
+    def delays(base, count, *flags, first=_FAR):
+        with running(base.start("watch", *flags), "watching"):
+            return Spread.of(delay(bench, base, first + n) for n in range(bench.size(count, 1)))
 
     registry = kb.root / ".openkb/hashes.json"
     before = registry.stat().st_mtime_ns
     full, empty = delays(kb, 200), delays(bench.new_base(), 21)
     require(registry.stat().st_mtime_ns != before, "the daemon never got to its deferred work")
-    bench.say(f"one more file: {full}; in an empty base, {empty}")
+    bench.judge(f"one more file, {full} to {empty}", full.median / empty.median, at_most=2)
     bench.judge("the slowest, to the empty base's median", full.slowest / empty.median, at_most=3)
+    # The settle time hides the rest.
+    full, empty = (delays(b, 21, "--settle", "0", first=_FAR + 500) for b in (kb, bench.new_base()))
+    bench.judge(f"with --settle 0, {full} to {empty}", full.median / empty.median, at_most=2)
 
 
 def _recovery(bench, kb):
