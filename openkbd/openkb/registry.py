@@ -35,7 +35,8 @@ def reading_registry(data: bytes | None, *, foreign_only: bool) -> Steps[Registr
     try:
         packed = msgspec.json.decode(data or b"{}", type=dict[str, msgspec.Raw])
         for count, (key, raw) in enumerate(packed.items(), 1):
-            if not (_is_all_ours(entry := _decode_entry(raw)) and foreign_only):
+            entry = _decode_entry(raw)
+            if not (foreign_only and _is_all_ours(entry)):
                 registry[key] = entry
             if count % _STEP == 0:
                 yield

@@ -135,11 +135,12 @@ class _Reading:
             return stored.content.converted()
         if self.data is None:
             raise ConversionError("both the file and OpenKB's text of it are gone; add it again")
-        if job.is_remote:  # it has no neighbours here, and Dask decides who is idle
-            return convert(self.data, _format(job.path), origin=job.origin)
-        neighbours, format = None if job.origin else self._pictures, _format(job.path)
         return convert(
-            self.data, format, neighbours=neighbours, origin=job.origin, helpers=self._helpers
+            self.data,
+            _format(job.path),
+            neighbours=None if job.origin or job.is_remote else self._pictures,  # it has none here
+            origin=job.origin,
+            helpers=None if job.is_remote else self._helpers,  # Dask decides who is idle
         )
 
     def note_inputs(self, converted: Converted) -> None:

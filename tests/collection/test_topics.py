@@ -12,6 +12,7 @@ from openkbd.collection import topics as collection
 from openkbd.collection.clusters import Weights, find_centres
 from openkbd.commit.outline import OutlineRenderer
 from openkbd.kb.layout import Layout
+from openkbd.steps import finish
 from openkbd.wiki.block import Page
 from openkbd.wiki.outline import Entry, Facts, overview_page
 from tests.faults import injecting, traced
@@ -44,14 +45,6 @@ def topics(kb):
     found = openkbd.open(kb.root).topics()
     subjects = [{name.partition("-")[0] for name in topic["documents"]} for topic in found]
     return {subject: topic for (subject,), topic in zip(subjects, found, strict=True)}
-
-
-def finish(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
 
 
 def outline(kb):
