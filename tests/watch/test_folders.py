@@ -119,12 +119,14 @@ def test_lost_events_are_logged_and_every_file_is_ingested_once(kb):
     daemon = kb.watch()
     noise = [kb.raw / ".a", kb.raw / ".b"]
     daemon.popen.send_signal(signal.SIGSTOP)
+    threads = Path(f"/proc/{daemon.pid}/task")
+    wait_for(lambda: all("(stopped)" in file.read_text() for file in threads.glob("*/status")))
     for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
         noise[number % 2].touch()
     write_notes(kb.raw / "new", 20)
     daemon.popen.send_signal(signal.SIGCONT)
     wait_for_outcomes(daemon, 20)
-    assert "events were lost" in daemon.stderr
+    wait_for(lambda: "events were lost" in daemon.stderr, "the warning")  # a scan may come first
     assert catch_up(kb, daemon, kb.raw / "new") == [
         (f"note-{n:04d}.md", "added") for n in range(20)
     ]
