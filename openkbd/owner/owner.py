@@ -209,7 +209,7 @@ class Owner:
         self._ledger.flush()
 
     def show_in_status(self, watching: Progress) -> None:
-        self._progress.watching = watching
+        self._progress.show(watching)
 
     def run_deferred(self) -> bool:
         """Give a turn to what was put off until the queue drained. Return True once all is done."""

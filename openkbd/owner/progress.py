@@ -22,7 +22,14 @@ class ProgressWriter:
         self._samples: deque[tuple[float, int]] = deque(maxlen=RATE_SAMPLES)
         self._next_sample = 0.0
         self._before = 0  # documents that were settled before the present import
-        self.watching = Progress()  # the daemon's part
+        self._watching = Progress()  # the daemon's part
+
+    def show(self, watching: Progress) -> None:
+        """A change of alerts is written at once."""
+        if watching.alerts != self._watching.alerts:
+            self._next_sample = 0.0
+        self._watching = watching
+        self.write_if_due()
 
     def write_if_due(self) -> None:
         now = time.monotonic()
@@ -38,7 +45,7 @@ class ProgressWriter:
         (then, before), (_, settled) = self._samples[0], self._samples[-1]
         claimed = (slot for run in runs for slot in run.claimed)
         progress = replace(
-            self.watching,
+            self._watching,
             pid=os.getpid(),
             preparing=[slot.path for slot in claimed if slot.future and slot.future.running()],
             remaining=sum(run.queued for run in runs),

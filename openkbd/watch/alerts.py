@@ -23,16 +23,14 @@ class Alerts:
         self.blockage: str | None = None  # it has been logged, with the time of the next try
 
     def report(self, page_faults: Iterable[str], settling: int, spent_budget: int | None) -> None:
-        """Each alert is logged once."""
+        """Each alert is logged once, when `status` already shows it."""
         everything = itertools.chain(*(folder.alerts() for folder in self._folders), page_faults)
         alerts = list(itertools.islice(everything, MOST_ALERTS))
         if self.bad_settings:
             alerts.insert(0, self.bad_settings)
         if spent_budget is not None:
             alerts.insert(0, OVER_BUDGET.format(spent_budget))
-        for alert in alerts:
-            if alert not in self._shown.alerts:
-                log.warning("%s", alert)
+        new = [alert for alert in alerts if alert not in self._shown.alerts]
         self._shown = Progress(
             folders=[folder.root for folder in self._folders],
             unsupported=sum(folder.unsupported for folder in self._folders),
@@ -40,6 +38,8 @@ class Alerts:
             settling=settling,
         )
         self._owner.show_in_status(self._shown)
+        for alert in new:
+            log.warning("%s", alert)
 
     def headline(self) -> str:
         waiting = self._shown.settling + self._owner.queued
