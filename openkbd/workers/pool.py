@@ -158,4 +158,4 @@ class ProcessPool(Pool):
     def _share(self, job: Job) -> float:
         """One worker is done with a few notes before a second could have started."""
         is_note = job.path.endswith((b".md", b".txt")) and 0 < job.size <= NOTE_BYTES
-        return NOTE_SHARE if is_note else 1
+        return NOTE_SHARE if is_note and not job.is_remote else 1  # Dask counts on its threads

@@ -23,7 +23,8 @@ from openkbd.prepare.job import Job
 from openkbd.workers.helpers import Forks
 
 _PR_SET_PDEATHSIG = 1
-GC_THRESHOLD = 50_000  # at the default, a tenth of the time goes to looking through live objects
+# Garbage is collected between jobs, when little is alive. Within one, that takes a tenth longer.
+GC_THRESHOLD = 200_000
 _GC_BYTES = 32 * 2**20  # of files, since a few dead objects in a cycle can hold a whole one
 
 
@@ -55,6 +56,8 @@ def main(owner: int, memory_limit_mb: int) -> None:
         if (read := read + job.size) > _GC_BYTES:
             gc.collect()
             read = 0
+        else:
+            gc.collect(0)
 
 
 def _die_with(owner: int) -> None:

@@ -15,6 +15,7 @@ from docutils.writers.html5_polyglot import HTMLTranslator, Writer
 
 from openkbd.prepare.convert import html, limits, text
 from openkbd.prepare.convert.draft import Draft
+from openkbd.prepare.convert.rst_states import LazyMachine
 
 _SETTINGS = frontend.get_default_settings(Parser, Reader, Writer)  # which reads no docutils.conf
 vars(_SETTINGS).update(
@@ -107,12 +108,13 @@ def _parse(source: str, warnings: list[str]) -> nodes.document:
     document = utils.new_document("", _SETTINGS)
     document["roles"] = {}  # what each that the document defines stands for
     with _LOCK:
-        usual: tuple[Any, Any] = directives.directive, roles.role
+        usual: tuple[Any, Any, Any] = directives.directive, roles.role, states.RSTState.nested_sm
         directives.directive, roles.role = directive, role  # type: ignore[assignment]
+        states.RSTState.nested_sm = LazyMachine
         try:
             Parser(bool(_HEADER.match(source)), _bounded_inliner()).parse(source, document)
         finally:
-            directives.directive, roles.role = usual
+            directives.directive, roles.role, states.RSTState.nested_sm = usual
     return document
 
 

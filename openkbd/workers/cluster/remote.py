@@ -63,7 +63,6 @@ def _prepare(parcel: Parcel) -> Reply:
             output=parcel.job.output and str(output),
             is_remote=True,
             file=None,
-            size=0,  # so that each of Dask's threads gets a process, however small its job
         )
         result = _pool(parcel.memory_limit_mb).submit(job, lane=0).result()
         if result.blocked:

@@ -161,6 +161,14 @@ def test_each_page_of_a_tiff_is_read_and_shown():
 
 
 @needs_tesseract
+@pytest.mark.parametrize("angle", [0, 180, 270])
+def test_a_scan_is_read_whichever_way_it_lies(angle):
+    line = "The landlord keeps the key to the upper loft."
+    scan = printed(pdf_text(f"{line}\n" * 4)).rotate(angle, expand=True)
+    assert convert(saved(scan, "PNG"), "picture").markdown.count(line) == 4
+
+
+@needs_tesseract
 def test_dark_text_on_a_transparent_picture_is_read():
     image = Image.new("RGBA", (1000, 500))
     image.putalpha(printed(pdf_text("The winch stays in place.")).point(lambda shade: 255 - shade))

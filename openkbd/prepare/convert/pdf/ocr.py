@@ -23,8 +23,11 @@ _PATIENCE_S = 120  # for one page
 _MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
 # By default tesseract doubts its own finding on a page with few lines, and reads it upside down.
 _ANY_WAY_UP = ("--psm", "1", "-c", "min_orientation_margin=2")
+_UPRIGHT = ("--psm", "3")  # a quarter quicker
+_ONLY_LOOK = ("--psm", "0", "-c", "min_characters_to_try=20")  # for the way up and the script
 _AS_HOCR = ("-c", "tessedit_create_hocr=1")  # which gives each word's place and confidence
 _LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
+_SCRIPT = re.compile(r"Script: (\w+)\s+Script confidence: ([\d.]+)")
 _DIGIT = re.compile(r"\d")
 _SURE = 80  # tesseract's confidence, of 100
 _SAMPLE = 3000  # characters that tell the language
@@ -47,6 +50,7 @@ class Reading:
     def __init__(self, hocr: str, size: tuple[int, int], scale: float, noise: float) -> None:
         self.words: list[Word] = []
         self.has_doubtful_number = False
+        self.breadth = 0.0  # by how much its lines are wider than high
         self._size, self._scale = size, scale
         sureness, letters = 0.0, 0
         for line in ElementTree.fromstring(hocr).iterfind(".//*[@class='ocrx_word']/.."):
@@ -61,6 +65,8 @@ class Reading:
 
     def _line(self, line: ElementTree.Element) -> Iterator[tuple[Word, float]]:
         facts = _facts(line)
+        left, top, right, bottom = facts["bbox"]
+        self.breadth += (right - left) - (bottom - top)
         turns = int(facts.get("textangle", [0])[0]) // 90
         start, top, _, bottom = self._upright(facts["bbox"], turns)
         size = max(facts.get("x_size", [0])[0] / self._scale, 0) or max(bottom - top, 1)
@@ -132,12 +138,10 @@ class Ocr:
 
         `is_extra` says that the page has its own text, so what is unclear is likely a drawing.
         """
-        picture = b"P5 %d %d 255\n" % image.size + image.tobytes()
+        scan = _Scan(image, scale)
         while True:
-            options = "-l", "+".join(self._languages), "--dpi", str(round(72 * scale)), *_ANY_WAY_UP
-            hocr = _tesseract("stdin", "stdout", *options, *_AS_HOCR, picture=picture)
-            reading = Reading(hocr, image.size, scale, _SURE if is_extra else 0)
-            needed = "" if is_extra else _language(reading, picture)
+            reading = scan.extras(self._languages) if is_extra else scan.text(self._languages)
+            needed = "" if is_extra else scan.language(reading)
             if needed in self._languages or needed not in self.installed:
                 break
             self.learnt = (needed, *self.learnt)
@@ -168,25 +172,41 @@ class Ocr:
             yield f"OCR is unsure of some numbers on {named(self._doubtful_numbers)}; check them"
 
 
-def _language(reading: Reading, picture: bytes) -> str:
-    """Its words tell, unless they are in a script that tesseract could not read."""
-    if reading.confidence < _SURE:
-        report = _tesseract(
-            "stdin",
-            "stdout",
-            "--psm",
-            "0",
-            "-c",
-            "min_characters_to_try=20",
-            picture=picture,
-            check=False,
+class _Scan:
+    """One picture, of which tesseract is asked no more than is needed."""
+
+    def __init__(self, image: Image, scale: float) -> None:
+        self._size, self._scale = image.size, scale
+        self._picture = b"P5 %d %d 255\n" % image.size + image.tobytes()
+
+    def text(self, languages: list[str]) -> Reading:
+        """Most pages are upright. On the others, lines run down or read as doubtful nonsense."""
+        reading = self._read(languages, _UPRIGHT)
+        is_upright = reading.breadth > 0 and (
+            reading.confidence >= _SURE or "Orientation in degrees: 0" in self._report
         )
-        script = re.search(r"Script: (\w+)\s+Script confidence: ([\d.]+)", report)
+        return reading if is_upright else self._read(languages, _ANY_WAY_UP)
+
+    def extras(self, languages: list[str]) -> Reading:
+        return self._read(languages, _ANY_WAY_UP, noise=_SURE)
+
+    def language(self, reading: Reading) -> str:
+        """Its words tell, unless they are in a script that tesseract could not read."""
+        script = reading.confidence < _SURE and _SCRIPT.search(self._report)
         if script and script[1] in _DATA and float(script[2]) > 1:
             return _DATA[script[1]]
-    if len(reading.words) < 10 or reading.confidence < 60:
-        return ""
-    return _DATA.get(detect(" ".join(word.text for word in reading.words)[:_SAMPLE]).code, "")
+        if len(reading.words) < 10 or reading.confidence < 60:
+            return ""
+        return _DATA.get(detect(" ".join(word.text for word in reading.words)[:_SAMPLE]).code, "")
+
+    @cached_property
+    def _report(self) -> str:
+        return _tesseract("stdin", "stdout", *_ONLY_LOOK, picture=self._picture, check=False)
+
+    def _read(self, languages: list[str], mode: tuple[str, ...], noise: float = 0) -> Reading:
+        options = "-l", "+".join(languages), "--dpi", str(round(72 * self._scale)), *mode, *_AS_HOCR
+        hocr = _tesseract("stdin", "stdout", *options, picture=self._picture)
+        return Reading(hocr, self._size, self._scale, noise)
 
 
 def _tesseract(*arguments: str, picture: bytes = b"", check: bool = True) -> str:
