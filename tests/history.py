@@ -165,6 +165,7 @@ class History:
         self.documents = {}  # path: its row in the catalog
         self.memory = Memory()
         self.may_purge = False  # rescued copies go with a purged document, edits and all
+        self.may_lack_proofs = False  # of older pages, which a snapshot drops
         self.backup = None
         self.corrections = []  # as the journal has them
         self.ever_set = set()  # names
@@ -246,6 +247,7 @@ class History:
             self.memory.maybe_removed.update(texts)
         purge = ["--purge"] * (self.random.random() < 0.4)
         self.may_purge |= bool(purge)
+        self.may_lack_proofs |= bool(purge)
         if self.command("remove", *purge, *(self.root / target for target in sorted(named))):
             self.may_purge = self.may_purge and bool(self.unserved)
             assert not any(self.documents[path].name for path in targets & self.documents.keys())
@@ -299,12 +301,17 @@ class History:
             for file in (file for file in spoilt if (self.root / file).exists()):
                 page = Page((self.root / file).read_bytes(), our_keys(file[5:-3]))
                 is_intact = page.has_block and None not in page.parts
-                assert (
-                    not is_intact or page.has_conflict or "kept-" in file or self.dangles(file)
-                ), file
+                if is_intact and not (self.may_lack_proofs and self.lacks_proof(file, page)):
+                    assert page.has_conflict or "kept-" in file or self.dangles(file), file
+
+    def lacks_proof(self, file, page):
+        return not snapshot.read(
+            self.kb, lambda view: all(view.catalog.written.holds(file, p) for p in page.parts)
+        )
 
     def compact(self):
         """The snapshot alone says all that the journal said."""
+        self.may_lack_proofs = True
         if self.command("compact"):
             before = (self.documents, self.archives, self.corrections)
             (self.state / "catalog.db").unlink()

@@ -140,7 +140,7 @@ def _fork_if_worker(fork_exec, command, *details):
     if pid := os.fork():
         return pid
     gc.freeze()  # the owner's files are closed below, and must not be closed again
-    os.setsid()
+    os.setpgid(0, 0)
     signal.set_wakeup_fd(-1)
     atexit._clear()
     stdin, _, _, stdout, _, stderr = details[5:11]

@@ -13,6 +13,7 @@ from openkbd.kb.names import name_key, reading_order
 from openkbd.kb.records import PLAIN, DocumentOptions, Outcome, Rank, Stamp, State, Verdict
 from openkbd.kb.stored import Published
 from openkbd.links.documents import file_handle, place
+from openkbd.steps import Steps, finish
 
 DocumentRecord = (
     records.Queued | records.Claimed | records.Released | records.Stamped | records.FormerName
@@ -22,6 +23,7 @@ _COLUMNS = """path, state, run, position, redo, settled, outcome, reason, name, 
     passing, failures, owner_deaths, size, modified, changed, rank_run, rank_position, wanted,
     inputs"""
 _INSERT = f"INSERT INTO documents ({_COLUMNS}, name_key) VALUES (?{', ?' * 21})"
+_STEP = 10_000  # rows
 _decode_handling = msgspec.msgpack.Decoder(DocumentOptions).decode
 _decode_published = msgspec.msgpack.Decoder(Published).decode
 
@@ -102,15 +104,21 @@ class Documents:
 
     def published_entries(self) -> list[PublishedEntry]:
         """Return the published documents, in reading order."""
-        rows = self._db.execute(
-            """SELECT name, path, published, rank_run, rank_position FROM documents
-               WHERE name IS NOT NULL"""
-        )
-        entries, ranks = [], {}
-        for name, path, content, run, position in rows:
-            entries.append(PublishedEntry(name, path, content))
-            if run is not None:
-                ranks[path] = (run, position)
+        return finish(self.listing_published())
+
+    def listing_published(self) -> Steps[list[PublishedEntry]]:
+        """Likewise, in steps. One that is added in between may be left out."""
+        # By name, which stays the same when a file moves.
+        query = """SELECT name, path, published, rank_run, rank_position, name_key FROM documents
+                   WHERE name_key > ? ORDER BY name_key LIMIT ?"""
+        entries: list[PublishedEntry] = []
+        ranks: dict[bytes, Rank] = {}
+        last = ""
+        while rows := self._db.execute(query, (last, _STEP)).fetchall():
+            entries += (PublishedEntry(*row[:3]) for row in rows)
+            ranks |= {row[1]: row[3:5] for row in rows if row[3] is not None}
+            last = rows[-1][-1]
+            yield
         entries.sort(key=lambda document: reading_order(ranks.get(document.path), document.path))
         return entries
 

@@ -32,6 +32,10 @@ class LocalJobs:
         self._arguments = (ledger, committer, stop)
         self._unfinished: dict[type[Job], Job] = {}
 
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self._unfinished)
+
     def step(self) -> bool:
         """Return True once none is under way. One that fails is still due the next time."""
         for kind in (kind for kind in JOBS if not issubclass(kind, ModelJob)):
@@ -48,4 +52,4 @@ class LocalJobs:
                 log.warning(
                     "cannot bring the %s up to date: %s", kind.__name__.lower(), unexpected(error)
                 )
-        return not self._unfinished
+        return not self.is_under_way

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,9 +19,9 @@ from openkbd.commit.decisions import Decisions
 from openkbd.commit.erasure import Traces, erase_copies
 from openkbd.commit.ledger import Ledger
 from openkbd.commit.listings import Opened
+from openkbd.commit.lists import Lists
 from openkbd.commit.ownership import stray, stray_files
-from openkbd.commit.registry import draft_registry
-from openkbd.commit.render import Renderer, Wanted
+from openkbd.commit.render import Renderer
 from openkbd.commit.slots import Slot
 from openkbd.commit.topics import keep_outline, write_topics
 from openkbd.commit.writer import PageWriter
@@ -41,15 +41,15 @@ from openkbd.kb.layout import (
     page_file,
     page_of,
 )
-from openkbd.kb.records import Corrected, Listed, PageSettings, Queued, Rewritten, Stamped, Styled
+from openkbd.kb.records import Corrected, PageSettings, Queued, Rewritten, Stamped, Styled
 from openkbd.kb.stored import DigestDamaged, Published
 from openkbd.openkb.lock import openkb_lock
 from openkbd.protocol.events import DocumentOutcome
 from openkbd.scan.files import file_stamp
-from openkbd.steps import Steps, finish
+from openkbd.steps import Steps
 from openkbd.stop import Stop
 from openkbd.text.terms import american, slug
-from openkbd.wiki.index import INDEX, without_lines
+from openkbd.wiki.index import INDEX
 from openkbd.wiki.log import LOG_HEADING, log_entries
 
 # Up to this many documents, every transaction rewrites the index and the registry.
@@ -76,8 +76,7 @@ class Committer:
         self._catalog = ledger.catalog
         self._stop = stop
         self._notices: list[str] = []
-        self._commits = self._index_writes = 0
-        self._dropped: set[str] = set()  # since the index was last rendered
+        self._lists = Lists(ledger, lambda: self.renderer)
         self.drop_caches()
 
     def commit(
@@ -92,7 +91,7 @@ class Committer:
 
         That transaction also queues the members of its containers, so no crash can lose them.
         """
-        self._commits += 1
+        self._lists.note_commit()
         decisions = Decisions(self._ledger, run)
         decider, decided = Decider(decisions, readmits=readmits), 0
         with self._transaction() as writer:
@@ -154,7 +153,7 @@ class Committer:
             merged = (change.name for change in changes if change.action == "merge")
             vacated.update(f"{folder}/{slug(name)}" for name in merged for folder in TERM_FOLDERS)
             self._write_all(writer, pages, vacated)
-            self._write_index(writer)
+            self._lists.write(writer)
         self.rewrite_stale_pages()
 
     def publish_overviews(self, candidates: dict[str, Overview]) -> int:
@@ -186,7 +185,7 @@ class Committer:
                     for page in pages:
                         if page is not None and page.partition("/")[0] != INDEX:
                             self._write(writer, page)
-                    self._write_index(writer)
+                    self._lists.write(writer)
                     self._ledger.note([Rewritten(files)])
             except Blocked as failure:  # they stay on record, for the next commit to try
                 self._notices.append(str(failure))
@@ -195,15 +194,8 @@ class Committer:
                 return
 
     def update_index(self) -> Steps[None]:
-        """Bring the index and the registry up to date, in steps between which others may commit.
-
-        It gives up if they write the whole index. What they only add waits for the next time.
-        """
-        steps, writes = self._index_steps(), self._index_writes
-        for _ in steps:
-            yield
-            if writes != self._index_writes:
-                return
+        """Bring the index and the registry up to date, in steps between which others may commit."""
+        yield from self._lists.write_in_steps(self._transaction)
         self.rewrite_stale_pages()
 
     def render_all(self, style: PageSettings) -> None:
@@ -220,7 +212,7 @@ class Committer:
             self._write_all(writer, pages | (former & known), former)
             for page in sorted(former - known):
                 writer.page(page, None, is_known=False)
-            self._write_index(writer)
+            self._lists.write(writer)
         self.rewrite_stale_pages()
         self._name_strays()
 
@@ -232,7 +224,7 @@ class Committer:
                 if page not in index:
                     self._write(writer, page, is_known=False)
             if index:
-                self._write_index(writer)
+                self._lists.write(writer)
             for file in map(page_file, pages):
                 writer.notices.append(f"{file} held old generated text, and is current again")
         self.rewrite_stale_pages()
@@ -241,7 +233,7 @@ class Committer:
         """Take removed documents out of the copies that were kept, and the index."""
         with self._transaction() as writer:
             erase_copies(writer, self._ledger, traces)
-            self._write_index(writer)
+            self._lists.write(writer)
         self.rewrite_stale_pages()
         self._name_strays()
 
@@ -307,11 +299,9 @@ class Committer:
             return
         is_small = not self._term_index.has_more_than(SMALL_COLLECTION)
         if is_small or adopted or None in changes.values():
-            self._write_index(writer, taken={content.hex() for content in adopted.values()})
+            self._lists.write(writer, taken={content.hex() for content in adopted.values()})
         elif writer.dropped:  # as often happens in an import, when a term's page moves
-            self._dropped |= writer.dropped
-            for page, generated in self.renderer.index_without(frozenset(writer.dropped)):
-                writer.page(page, generated)
+            self._lists.strike_dropped(writer)
         if entries := log_entries(decisions.outcomes, time.localtime()):
             writer.append(page_file("log"), entries, heading=LOG_HEADING)
 
@@ -381,41 +371,6 @@ class Committer:
         for term in terms:
             if self.renderer.overview(term) is None:
                 writer.overview(term, None)
-
-    def _write_index(self, writer: PageWriter, taken: Collection[str] = ()) -> None:
-        self._index_writes += 1
-        published = self._catalog.documents.published_entries()
-        for page, generated in self.renderer.index(published):
-            writer.page(page, generated)
-        self._ledger.note([Listed()])
-        finish(draft_registry(self._ledger, published, taken))(writer)
-
-    def _index_steps(self) -> Steps[None]:
-        """Its parts have a transaction each. The front page, which leads to them, comes last."""
-        commits, published = self._commits, self._catalog.documents.published_entries()
-        yield
-        write_registry = yield from draft_registry(self._ledger, published)
-        front = self.renderer.text_of(INDEX)
-        self._dropped = set()
-        pages = map(self._less_dropped, self.renderer.index(published))
-        while (page := next(pages))[0] != INDEX:
-            with self._transaction() as writer:
-                writer.page(*page)
-            yield
-        with self._transaction() as writer:
-            if self.renderer.text_of(INDEX) != front:  # OpenKB may have added a line to keep
-                self._write_index(writer)
-                return
-            for last in (page, *pages):
-                writer.page(*last)
-            write_registry(writer)
-            self._ledger.note([Listed()] * (commits == self._commits))
-
-    def _less_dropped(self, wanted: Wanted) -> Wanted:
-        page, generated = wanted
-        if generated and self._dropped:
-            generated = generated._replace(body=without_lines(generated.body, self._dropped))
-        return page, generated
 
     @contextlib.contextmanager
     def _transaction(self, *, interruptible: bool = True) -> Iterator[PageWriter]:

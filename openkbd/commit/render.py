@@ -110,9 +110,7 @@ class Renderer:
         label, description = self._catalog.links.label, self._term_index.description
         documents = ((d.name, label(d.name) or "", description(d.name)) for d in published)
         unused = self._index_parts()
-        front = self._read(INDEX)
-        existing = front.body if front.has_block else (front.data or b"").decode(errors="replace")
-        shared_terms = self._term_index.shared_terms()
+        existing, shared_terms = self.front_lines(), self._term_index.shared_terms()
         for name, generated in index_pages(documents, shared_terms, existing, self._is_foreign):
             unused.discard(name)
             yield name, generated
@@ -152,8 +150,10 @@ class Renderer:
         """A page of that name which somebody else wrote is left to serve."""
         return self._catalog.documents.has_published() and not self._is_foreign(OVERVIEW)
 
-    def text_of(self, page: str) -> bytes | None:
-        return self._read(page).data
+    def front_lines(self) -> str:
+        """Return the lines of the index's front page, among which may be some of OpenKB's."""
+        front = self._read(INDEX)
+        return front.body if front.has_block else (front.data or b"").decode(errors="replace")
 
     def links_on(self, page: str) -> set[str]:
         return {link.target for link in generated_links(self._read(page).body)}

@@ -72,7 +72,7 @@ class Embedder:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,  # out of Ctrl-C's reach
+                process_group=0,  # out of Ctrl-C's reach
             )
 
     def _report_end(self, code: int) -> None:

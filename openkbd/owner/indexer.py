@@ -73,7 +73,7 @@ class Indexer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,  # out of Ctrl-C's reach
+                process_group=0,  # out of Ctrl-C's reach
             )
 
 

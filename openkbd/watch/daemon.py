@@ -130,7 +130,7 @@ class _Daemon(Struct):
                     upkeep.note_work()
                 wait = min(watcher.turn(), owner.turn())
                 self.notifier.status(watcher.alerts.headline())
-                upkeep.turn()
+                upkeep.turn(is_file_settling=watcher.is_file_settling)
                 owner.stop.wait(wait)
 
     def _reload(self, layout: Layout) -> bool:

@@ -32,11 +32,12 @@ class Upkeep:
         self._quiet_at = now + QUIET_SECONDS
         self._overdue_at = min(self._overdue_at, now + TRICKLE_SECONDS)
 
-    def turn(self) -> None:
+    def turn(self, *, is_file_settling: bool) -> None:
         now = time.monotonic()
         has_waited = now >= self._stepped_at + STEP_SECONDS and self._owner.queued < BACKLOG
-        if self._spent and (has_waited or not self._owner.runs):
-            self._step_jobs()
+        if self._spent:  # a job is under way, and a file should wait for one of its steps at most
+            if has_waited or not (self._owner.runs or is_file_settling):
+                self._step_jobs()
             return
         is_due = now >= min(self._quiet_at, self._overdue_at)
         may_run = now >= self._jobs_allowed

@@ -30,7 +30,9 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # out of Ctrl-C's reach, and killable with its own children
+            # Out of Ctrl-C's reach, and killable with its own children. A session would do that
+            # too, but Linux shares the CPU evenly among sessions, however nice their processes are.
+            process_group=0,
         )
         assert self._process.stdin is not None
         assert self._process.stdout is not None

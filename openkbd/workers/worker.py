@@ -33,6 +33,7 @@ def main(owner: int, memory_limit_mb: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     _die_with(owner)
+    os.nice(5)  # all work passes through the owner, which should never wait for a core
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # a lower limit is in force, or it is macOS
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit_mb * 2**20,) * 2)

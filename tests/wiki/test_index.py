@@ -3,6 +3,8 @@ import json
 import re
 import signal
 
+import pytest
+
 from openkbd.catalog.term_index import SharedTerm
 from openkbd.commit.committer import SMALL_COLLECTION
 from openkbd.kb.layout import Layout
@@ -73,7 +75,7 @@ def test_what_openkb_registers_between_the_steps_of_the_index_is_kept(kb, docs, 
 
     def update(owner):
         steps = owner.committer.update_index()
-        assert len(list(itertools.islice(steps, 3))) == 3  # by now it has read the registry
+        assert len(list(itertools.islice(steps, 4))) == 4  # by now it has read the registry
         file.write_text(json.dumps(lacking | theirs))
         finish(steps)
 
@@ -81,16 +83,19 @@ def test_what_openkb_registers_between_the_steps_of_the_index_is_kept(kb, docs, 
     assert json.loads(file.read_text()) == ours | theirs
 
 
-def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(kb, docs, monkeypatch):
+@pytest.mark.parametrize("in_front", [0, 100])
+def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(
+    kb, docs, monkeypatch, in_front
+):
     kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
     monkeypatch.setattr("openkbd.commit.committer.SMALL_COLLECTION", 0)
     monkeypatch.setattr("openkbd.wiki.index.PART_SIZE", 1)
-    monkeypatch.setattr("openkbd.wiki.index.FRONT_TERMS", 0)
+    monkeypatch.setattr("openkbd.wiki.index.FRONT_TERMS", in_front)
 
     def update(owner):
         finish(owner.committer.update_index())
         steps = owner.committer.update_index()
-        assert len(list(itertools.islice(steps, 2))) == 2  # by now it has listed the terms
+        assert len(list(itertools.islice(steps, 3))) == 3  # by now it has listed the terms
         add = kb.start("add", write(docs, {"1.md": note(1, "salt marsh")}))
         with owner.serving():
             wait_for(lambda: (owner.turn(), add.popen.poll())[1] is not None)

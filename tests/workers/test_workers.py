@@ -38,6 +38,14 @@ def test_a_crash_fails_that_document_alone(kb, docs, slow, number, jobs):
     assert outcomes(kb.json("retry", env=slow.env)) == {"scan.pdf": "added"}
 
 
+def test_a_worker_gives_way_to_the_owner(kb, docs, slow):
+    add = kb.start("add", docs, env=slow.env)
+    pids = slow.wait_until_started(), add.pid
+    worker, owner = (os.getpriority(os.PRIO_PROCESS, pid) for pid in pids)
+    assert worker == min(owner + 5, 19)
+    assert os.getsid(pids[0]) == os.getsid(add.pid)  # or Linux would pay that no heed
+
+
 def test_a_hang_fails_that_document_alone(kb, docs, slow):
     add = kb.start("add", docs, "--json", "--jobs", 1, "--timeout", 3, env=slow.env)
     assert "timed out after 3 s" in reason_of_the_one_failure(kb, add)

@@ -18,6 +18,7 @@ def main(root: str, owner: str) -> None:
     def is_wanted() -> bool:
         return os.getppid() == int(owner)
 
+    os.nice(5)  # like a worker
     with contextlib.suppress(ValueError, OverflowError):  # a lower limit is in force, or none
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit(Layout(root)),) * 2)
     is_last = False
