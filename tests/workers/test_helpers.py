@@ -5,6 +5,7 @@ import signal
 import sys
 
 import pytest
+from PIL import Image
 
 from tests.harness import is_alive, note, wait_for, write
 from tests.samples import hocr, pdf, pdf_picture, pdf_text
@@ -51,6 +52,17 @@ def test_the_pages_are_those_of_one_worker(new_base, docs, tmp_path, pictured, s
 
     assert alone.json("add", docs, "--jobs", 1, env=book.env) == report
     assert len(set(book.readers())) == 3
+    assert shared.pages() == alone.pages()
+
+
+def test_a_tiff_is_shared_too(new_base, docs, tmp_path):
+    book, shared, alone = Book(docs, tmp_path / "tools", ()), new_base("a"), new_base("b")
+    (docs / "book.pdf").unlink()
+    first, *rest = (Image.new("L", (90, 120), 200 + shade) for shade in range(6))
+    first.save(docs / "book.tiff", save_all=True, append_images=rest)
+    report = shared.json("add", docs, "--jobs", 2, env=book.env)
+    assert (len(book.readers()), len(set(book.readers()))) == (6, 2)
+    assert alone.json("add", docs, "--jobs", 1, env=book.env) == report
     assert shared.pages() == alone.pages()
 
 

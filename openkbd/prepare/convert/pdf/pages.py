@@ -65,7 +65,6 @@ class Reader:
             self.damaged.append(number)
 
     def read_apart(self, numbers: range) -> Findings:
-        """Only for a copy, since it forgets its earlier pages."""
         self.pages, self.damaged, self.doubts = [], [], defaultdict(list)
         self._ocr, known = ocr.Ocr(self._ocr.learnt), len(self._gallery.seen)
         for number in numbers:
@@ -74,7 +73,6 @@ class Reader:
         return Findings(self.pages, self.damaged, self.doubts, figures, self._ocr)
 
     def take(self, findings: Findings) -> bool:
-        """Refuse them if the pages that were read meanwhile would have changed them."""
         if not (self._ocr.can_take(findings.recognised) and self._gallery.take(findings.figures)):
             return False
         self._ocr.take(findings.recognised)

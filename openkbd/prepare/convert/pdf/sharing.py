@@ -1,23 +1,33 @@
-"""Dividing a long PDF's pages among helpers. The result is that of reading them in order."""
+"""Dividing a long document's pages among helpers. The result is that of reading them in order."""
 
 import contextlib
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol, TypeVar
 
 from openkbd.prepare.convert.helpers import Helpers
-from openkbd.prepare.convert.pdf.pages import Findings, Reader
 
 _ASK_SECONDS = 0.25
 _WORTH_SECONDS = 1.0  # of reading that is left
 
-_Share = tuple[range, Callable[[], Findings | None]]
+Findings = TypeVar("Findings")
 
 
-def read_pages(reader: Reader, numbers: range, helpers: Helpers | None) -> None:
+class Reader(Protocol[Findings]):
+    def read(self, number: int) -> None: ...
+
+    def read_apart(self, numbers: range) -> Findings:
+        """Only for a copy, since it forgets its earlier pages."""
+
+    def take(self, findings: Findings) -> bool:
+        """Refuse them if the pages that were read meanwhile would have changed them."""
+
+
+def read_pages(reader: Reader[Findings], numbers: range, helpers: Helpers | None) -> None:
     """Helpers take the last pages. What they fail on, or would read differently, is read here."""
     began = asked = time.monotonic()
-    shares: list[_Share] = []
+    shares: list[tuple[range, Callable[[], Findings | None]]] = []
     with contextlib.ExitStack() as running:
         while numbers:
             reader.read(numbers[0])
