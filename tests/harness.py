@@ -49,10 +49,20 @@ def write_notes(folder, count):
 
 def tree(folder):
     """Return `{relative path: bytes}`, with None for a folder."""
-    return {
-        str(path.relative_to(folder)): None if path.is_dir() else path.read_bytes()
-        for path in sorted(folder.rglob("*"))
-    }
+    found = {}
+    for path in sorted(folder.rglob("*")):
+        try:
+            found[str(path.relative_to(folder))] = None if path.is_dir() else path.read_bytes()
+        except FileNotFoundError:  # beside a daemon, files come and go
+            assert not path.is_symlink(), f"{path} dangles"
+    return found
+
+
+def with_hook(folder, code):
+    """Return an environment in which Python runs `code` before the real command."""
+    write(folder, {"sitecustomize.py": code})
+    path = (str(folder), os.environ.get("PYTHONPATH"))
+    return {"PYTHONPATH": os.pathsep.join(filter(None, path))}
 
 
 def without_warnings(pages):

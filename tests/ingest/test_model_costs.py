@@ -28,6 +28,7 @@ def test_a_crash_pays_for_no_finished_call_again(kb, docs, model, new_base):
     model.respond = lambda call: release.wait(60) and None if "trial 0," in call.prompt else None
     add = kb.start("add", write_notes(docs, 8), *MODEL)
     wait_for(lambda: len([p for p in kb.state.glob("cache/*/*") if not p.suffix]) == 7)
+    wait_for(lambda: len(model.digests()) >= 8, "the held call, which the others may overtake")
     add.kill()
     release.set()
     kb.run("resume")

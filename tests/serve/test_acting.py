@@ -11,7 +11,7 @@ from openkbd.commands.upload import save_upload
 from openkbd.errors import UsageError
 from openkbd.kb.layout import Layout
 from openkbd.prepare.convert.limits import MAX_FILE_BYTES
-from tests.harness import note, tree, wait_for, write, write_notes
+from tests.harness import note, tree, wait_for, with_hook, write, write_notes
 from tests.samples import png
 from tests.serve.site import Site
 
@@ -117,9 +117,7 @@ def test_a_change_waits_for_a_suspended_daemon_says_so_and_outlasts_ctrl_c(kb):
     kb.run("add", write_notes(kb.raw, 1))
     daemon = kb.watch()
     quick = "from openkbd.kb import pulse; pulse.STALL_SECONDS = 1"
-    hook = write(kb.root.parent / "hook", {"sitecustomize.py": quick})
-    path = os.pathsep.join(filter(None, (str(hook), os.environ.get("PYTHONPATH"))))
-    site = Site(kb, "--allow-changes", env={"PYTHONPATH": path})
+    site = Site(kb, "--allow-changes", env=with_hook(kb.root.parent / "hook", quick))
     bearer = {"Authorization": f"Bearer {site.token}"}
     assert site.post("/do/set", f"path={kb.raw}/note-0000.md&title=%00", **bearer).status == 400
     os.kill(daemon.pid, signal.SIGSTOP)

@@ -55,8 +55,8 @@ def test_the_status_accounts_for_every_file_and_follows_the_daemon(browser, kb, 
     wait_for(lambda: "is running" in browser.text(".owner"))
     for state, words in (("skipped", "c.xyz"), ("partial", "hidden"), ("failed", "b.pdf")):
         browser.open(f"{site.address}/documents/{state}")
+        wait_for(lambda: "Next:" in browser.text("main table"))  # a slow survey comes later
         assert words in browser.text("main table").lower()
-        assert "Next:" in browser.text("main table")
 
 
 def test_a_daemon_that_hangs_is_told_from_one_that_idles(kb, monkeypatch):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from openkbd.catalog import snapshot
+from openkbd.kb.layout import Layout
 from tests.harness import OPENKBD, note, wait_for, write
 
 REMOVE = ("--on-delete", "remove")
@@ -38,7 +40,12 @@ def catch_up(kb, daemon, folder=None, *, unfinished=0):
         counts = kb.json("status")["counts"]
         return counts["queued"] + counts["claimed"] == unfinished
 
+    def count_runs(view):
+        return len(view.catalog.runs.unended())
+
     wait_for(is_done, "earlier files")
+    # An outcome is printed after it shows in `status`, but before its run ends.
+    wait_for(lambda: snapshot.read(Layout(kb.root), count_runs) <= unfinished, "their runs to end")
     return [outcome for outcome in history(daemon) if not outcome[0].startswith("zz-")]
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from openkbd.commit.committer import SMALL_COLLECTION
-from tests.harness import note, wait_for, write, write_notes
+from tests.harness import note, wait_for, with_hook, write, write_notes
 from tests.watch.daemons import (
     catch_up,
     history,
@@ -59,8 +59,10 @@ def test_a_half_written_version_is_replaced_by_the_whole_one(kb):
     assert "came back" in kb.page("sources/a")
 
 
-def test_a_download_is_taken_only_under_its_final_name(kb):
-    daemon = kb.watch()
+def test_a_download_is_taken_only_under_its_final_name(kb, tmp_path):
+    # On a busy machine, catching up can take longer than an empty file is waited for.
+    patient = "from openkbd.watch import settle; settle.EMPTY_SECONDS *= 100"
+    daemon = kb.watch(env=with_hook(tmp_path / "hook", patient))
     write(kb.raw, {"a.md": "", "a.md.part": note(0)})  # as Firefox begins
     assert catch_up(kb, daemon) == []
     (kb.raw / "a.md.part").replace(kb.raw / "a.md")

@@ -8,6 +8,7 @@ def test_the_daemon_follows_members(kb):
     write(kb.raw, {"a.mbox": mailbox(letters[:3]), "b.zip": (data := zipped({"b.md": note(5)}))})
     daemon = kb.watch("--settle", "0.05", *REMOVE)
     wait_until(daemon, "plan.md", "added")
+    wait_until(daemon, "b.md", "added")  # the zip may have a run of its own
 
     write(kb.raw, {"b.zip": data[:-30], "a.mbox": mailbox([letters[0], *letters[2:]])})
     wait_until(daemon, "b.zip", "failed")

@@ -10,7 +10,7 @@ import pytest
 from journal import RealDisk
 from openkbd.kb import stored
 from tests.faults import flip, unchanged
-from tests.harness import OPENKBD, PATIENCE, note, outcomes, wait_for, write, write_notes
+from tests.harness import OPENKBD, PATIENCE, note, outcomes, wait_for, with_hook, write, write_notes
 from tests.readonly import on_read_only_mount, without_write_permission
 from tests.watch.daemons import alerts, catch_up, wait_until, watch_notes
 
@@ -26,9 +26,8 @@ module.{function} = faulty
 
 
 def with_bug(tmp_path, module, function):
-    write(tmp_path / "bug", {"sitecustomize.py": BUG.format(module=module, function=function)})
-    path = os.pathsep.join(filter(None, (str(tmp_path / "bug"), os.environ.get("PYTHONPATH"))))
-    return {"PYTHONPATH": path, "OPENKBD_DEBUG": ""}
+    bug = BUG.format(module=module, function=function)
+    return with_hook(tmp_path / "bug", bug) | {"OPENKBD_DEBUG": ""}
 
 
 @pytest.mark.parametrize("seconds", [11e9, 15e9])

@@ -11,8 +11,21 @@ import uuid
 
 import pytest
 
-from tests.harness import is_alive, note, tree, wait_for, write
+from tests.harness import is_alive, note, tree, wait_for, with_hook, write
 from tests.watch.daemons import REMOVE, alerts, catch_up, history, wait_until, watch_notes
+
+# SIGSTOP may land within a turn, where the journal's own check comes first, with another message.
+HOLD_BETWEEN_TURNS = """
+import os, time
+from openkbd.stop import Stop
+def wait(stop, seconds, real=Stop.wait):
+    real(stop, seconds)
+    if os.path.exists("hold"):
+        os.rename("hold", "held")
+    while os.path.exists("held"):
+        time.sleep(0.02)
+Stop.wait = wait
+"""
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
@@ -93,12 +106,14 @@ def test_an_empty_folder_that_is_tidied_away_comes_back(kb, folder):
 def test_a_backup_that_is_restored_under_it_is_left_untouched(kb, tmp_path):
     watch_notes(kb, 1).stop()
     backup = shutil.copytree(kb.root, tmp_path / "backup")
-    catch_up(kb, daemon := kb.watch())
-    daemon.popen.send_signal(signal.SIGSTOP)
+    catch_up(kb, daemon := kb.watch(env=with_hook(tmp_path / "hook", HOLD_BETWEEN_TURNS)))
+    (tmp_path / "hold").touch()
+    wait_for((tmp_path / "held").exists)
     kb.root.rename(tmp_path / "discarded")
     write(backup.rename(kb.root) / "raw", {"new.md": note(1)})
     before = tree(kb.state / "journal")
-    assert "replaced or deleted while in use" in daemon.stop(signal.SIGCONT, expect=3).stderr
+    (tmp_path / "held").unlink()
+    assert "replaced or deleted while in use" in daemon.wait(3).stderr
     assert tree(kb.state / "journal") == before
     kb.assert_sound()
 

@@ -104,7 +104,8 @@ def test_worker_death_that_repeats_sets_the_document_aside(kb, slow):
 def test_worker_hang_ends_as_a_time_out_and_the_worker_is_replaced(kb, slow):
     daemon = kb.watch("--jobs", "1", "--timeout", "3", env=slow.env)
     worker = slow.wait_until_started()
-    assert "timed out after 3 s" in wait_until(daemon, "slow.pdf", "failed")["reason"]
+    tries = len(history(daemon)) + 1  # an earlier one may have timed out before it reached OCR
+    assert "timed out after 3 s" in wait_until(daemon, "slow.pdf", "failed", tries)["reason"]
     assert not is_alive(worker)
     slow.finish()
     catch_up(kb, daemon)

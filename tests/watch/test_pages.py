@@ -42,7 +42,7 @@ def test_generated_text_elsewhere_is_named_for_as_long_as_it_is_there(kb, copy, 
     (kb.wiki / copy).parent.mkdir(parents=True, exist_ok=True)
     how(kb.wiki / "summaries/0.md", kb.wiki / copy)
     wait_for(lambda: f"wiki/{copy} has generated text" in alerts(kb))
-    assert f"wiki/{copy}" in daemon.stderr
+    wait_for(lambda: f"wiki/{copy}" in daemon.stderr)
     (kb.wiki / copy).replace(kb.wiki / "summaries/0.md")
     wait_for(lambda: not alerts(kb))
 

@@ -100,8 +100,9 @@ def test_the_time_limit_and_an_interrupt_hold(kb, docs, cluster, slow):
     assert report["counts"]["added"] == 2
     assert "timed out after 4 s" in report["documents"][-1]["reason"]
 
+    tries = len(slow.workers())  # none, if the time ran out before OCR began
     retrying = kb.start("retry", *cluster.flag)
-    slow.wait_until_started(times=2)
+    slow.wait_until_started(times=tries + 1)
     retrying.stop(signal.SIGINT, expect=130)
     assert kb.states()["note-0003-scan.pdf"] == "queued"
     assert kb.staging() == []
