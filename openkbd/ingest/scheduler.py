@@ -120,6 +120,8 @@ class Scheduler:
     def step(self) -> float:
         """Give each run a turn. Return how long to wait, unless woken, before the next step."""
         wait = float("inf")
+        # The next one starts a step later, since the owner may leave when this one has ended.
+        feeding = next(iter(self._feeders), None)
         for run in list(self.runs):
             if run.kind.is_unattended and self._ledger.catalog.is_paused:
                 self.end(run, "interrupted")
@@ -128,7 +130,7 @@ class Scheduler:
             with self._guarded(run):
                 if run.waves and run.is_between_waves:
                     self._next_wave(run)
-                is_fed = self._feed(run)
+                is_fed = run not in self._feeders or (run is feeding and self._feeders[run].step())
                 self._claims.claim_ahead(run)  # prepare goes on in the executor from here
                 self._admission.admit(run)
                 if group := run.batcher.next_group(more_coming=run.has_more_coming):
@@ -185,11 +187,6 @@ class Scheduler:
                 self.end(run, "token_budget")
             else:
                 self.end(run, "blocked", str(blockage(error) or unexpected(error)))
-
-    def _feed(self, run: ActiveRun) -> bool:
-        """Return True once the run has all its slots."""
-        feeder = self._feeders.get(run)
-        return feeder is None or (run is next(iter(self._feeders)) and feeder.step())
 
     def _finish(self, run: ActiveRun) -> bool:
         """Return True once the jobs that need its model are done."""

@@ -7,7 +7,7 @@ import pytest
 
 from tests.crawl.sites import ALLOW, page, redirect, reply
 from tests.faults import unchanged
-from tests.harness import SlowFile, note, tree, wait_for, write
+from tests.harness import SlowFile, note, tree, wait_for, with_hook, write
 from tests.samples import scanned_pdf, text_pdf
 
 NO_BOUND = {"max_depth": 0, "min_demand": 0, "per_host_cap": 0}
@@ -97,10 +97,18 @@ def test_who_cited_it_follows_removals(kb, web):
     kb.assert_sound()
 
 
-def test_two_crawls_at_once_request_no_url_twice(kb, web):
+SLOW_TO_LEAVE = """
+import time
+from openkbd.owner.inbox import Inbox
+Inbox.end_runs = lambda inbox, real=Inbox.end_runs: (time.sleep(0.2), real(inbox))
+"""
+
+
+def test_two_crawls_at_once_request_no_url_twice(kb, web, tmp_path):
     release, slow = threading.Event(), web.pages["/a"]
     web.pages["/a"] = lambda: release.wait(60) and slow
-    crawls = [kb.start("crawl", *ALLOW, "--max-docs", 4, "--json") for _ in range(2)]
+    env = with_hook(tmp_path / "hook", SLOW_TO_LEAVE)  # long enough for a fetch that it had begun
+    crawls = [kb.start("crawl", *ALLOW, "--max-docs", 4, "--json", env=env) for _ in range(2)]
     wait_for(lambda: sum(r["type"] == "run" for r in kb.run("log", "--json").json_lines()) == 3)
     release.set()
     assert [len(crawl.wait(None).json()["documents"]) for crawl in crawls] == [4, 4]
