@@ -37,8 +37,8 @@ class Lists:
 
     def strike_dropped(self, writer: PageWriter) -> None:
         """Only take out the lines of the pages that this transaction has deleted."""
-        self._dropped |= writer.dropped
-        for page, generated in self._renderer().index_without(frozenset(writer.dropped)):
+        self._dropped |= (ours := self._renderer().less_foreign(writer.dropped))
+        for page, generated in self._renderer().index_without(ours):
             writer.page(page, generated)
 
     def write_in_steps(

@@ -116,13 +116,15 @@ class Renderer:
             yield name, generated
         yield from ((name, None) for name in sorted(unused))
 
+    def less_foreign(self, pages: Iterable[str]) -> set[str]:
+        return {page for page in pages if not self._is_foreign(page)}
+
     def index_without(self, pages: Set[str]) -> Iterator[Wanted]:
         """Yield the index's pages that list these concepts or entities, less those lines."""
-        ours = {page for page in pages if not self._is_foreign(page)}
         for name in sorted(self.index_pages()):
             if not name.startswith(f"{INDEX}/documents"):
                 body = self._read(name).body
-                if (shorter := without_lines(body, ours)) != body:
+                if (shorter := without_lines(body, pages)) != body:
                     yield name, Generated(shorter)
 
     def _source(self, _: PageKind, name: str) -> Generated | None:

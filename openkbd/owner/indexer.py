@@ -25,6 +25,10 @@ class Indexer:
         self._following: subprocess.Popen[bytes] | None = None
         self._finishing: list[subprocess.Popen[bytes]] = []
 
+    @property
+    def is_following(self) -> bool:
+        return self._following is not None
+
     def keep_pace(self) -> None:
         self._drop_finished()
         if self._ledger.files_changed - self._handed_over >= BACKLOG:

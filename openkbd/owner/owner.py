@@ -213,7 +213,8 @@ class Owner:
 
     def run_deferred(self) -> bool:
         """Give a turn to what was put off until the queue drained. Return True once all is done."""
-        if not self._deferred.is_under_way:  # or each step that writes would start a process
+        # Not at every step, or each that writes would start a process.
+        if self._indexer.is_following or not self._deferred.is_under_way:
             self._indexer.finish()
         is_done = self._deferred.step()
         self.log_notices()

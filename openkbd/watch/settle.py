@@ -12,6 +12,7 @@ EMPTY_SECONDS = 2.0  # an empty file is usually about to be written
 OPEN_SECONDS = 30.0  # a file that a program keeps open, but has stopped writing
 RESTLESS_SECONDS = 300.0  # a file that never rests, such as a log
 RECHECK_SECONDS = 0.5
+NEW_SECONDS = 0.5
 
 
 class _Arrival(Struct):
@@ -34,13 +35,20 @@ class Arrivals:
         self._settle = settle
         self._is_open = is_open
         self._files: dict[bytes, _Arrival] = {}
+        self._last_came = -float("inf")
         self.next_due = float("inf")
+
+    @property
+    def has_newcomer(self) -> bool:
+        """Whether one has only just come. Any that stays for longer may stay for very long."""
+        return bool(self._files) and time.monotonic() < self._last_came + NEW_SECONDS
 
     def saw(self, path: bytes, stamp: Stamp, *, delay: float | None = None) -> None:
         now = time.monotonic()
         earlier = self._files.get(path)
         if earlier is None or earlier.stamp != stamp:
             first_seen = earlier.first_seen if earlier else now
+            self._last_came = max(self._last_came, first_seen)
             rest = max(self._settle, delay or 0, 0 if stamp[0] else EMPTY_SECONDS)
             due = min(now + rest, first_seen + max(rest, RESTLESS_SECONDS))
             self._files[path] = _Arrival(stamp, first_seen, now, due)

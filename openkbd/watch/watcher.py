@@ -89,8 +89,7 @@ class Watcher:
 
     @property
     def is_file_settling(self) -> bool:
-        """Whether one is about to be taken. A file that awaits another try is not."""
-        return self._arrivals.next_due < time.monotonic() + self._settings.settle
+        return self._arrivals.has_newcomer
 
     def follow_links(self, links: dict[bytes, bytes]) -> None:
         """Have that done before any other work, which a pause puts off."""

@@ -108,3 +108,28 @@ def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(
     assert not kb.has("concepts/tidal-power")
     kb.assert_sound()
     assert "the index lacks the latest changes" in kb.run("status").stdout
+
+
+def test_openkbs_line_stays_when_our_block_leaves_its_page_between_steps(kb, docs, monkeypatch):
+    kb.run("add", write(docs, {f"other-{n}.md": note(n + 2, "peat bog") for n in range(2)}))
+    theirs = "---\ntype: Concept\nsources: [summaries/x.md]\ndescription: Tides\n---\n\nProse.\n"
+    line = "- [[concepts/tidal-power]] — OpenKB's own words\n"
+    front = kb.page("index").replace("## Concepts\n", f"## Concepts\n{line}")
+    write(kb.wiki, {"concepts/tidal-power.md": theirs, "index.md": front})
+    kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
+    monkeypatch.setattr("openkbd.commit.committer.SMALL_COLLECTION", 0)
+    monkeypatch.setattr("openkbd.wiki.index.PART_SIZE", 1)
+
+    def update(owner):
+        finish(owner.committer.update_index())
+        steps = owner.committer.update_index()
+        assert len(list(itertools.islice(steps, 3))) == 3  # by now it has listed the terms
+        add = kb.start("add", write(docs, {"1.md": note(1, "salt marsh")}))
+        with owner.serving():
+            wait_for(lambda: (owner.turn(), add.popen.poll())[1] is not None)
+        finish(steps)
+
+    with OwnerLock.acquire(layout := Layout(kb.root), "watch"):
+        Owner.run(layout, Stop(), update)
+    assert "openkbd:begin" not in kb.page("concepts/tidal-power")
+    assert line in kb.page("index")

@@ -25,7 +25,7 @@ class Book:
         script = f"""#!/bin/sh
             case "$1" in --*) printf 'Languages:\\neng\\n'; exit;; esac
             cat >/dev/null
-            [ "$3" = -l ] || exec echo 'Orientation in degrees: 0'
+            [ "$3" = -l ] || exec echo 'Rotate: 0 Orientation confidence: 9'
             if [ -e '{self._calls}' ]; then is_first=; else is_first=yes; sleep 0.3; fi
             echo $PPID >>'{self._calls}'
             while [ -z "$is_first" ] && [ -e '{self.hold}' ] && kill -0 $PPID; do sleep 0.02; done

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.TiffImagePlugin import X_RESOLUTION, Y_RESOLUTION, TiffImageFile
 
 from openkbd.prepare.convert.draft import Draft
 from openkbd.prepare.convert.errors import ConversionError
-from openkbd.prepare.convert.limits import MAX_PAGES, MAX_PIXELS
+from openkbd.prepare.convert.images import Images
+from openkbd.prepare.convert.limits import MAX_IMAGE_BYTES, MAX_PAGES, MAX_PIXELS
 from openkbd.prepare.convert.pdf import layout, ocr
 from openkbd.prepare.convert.pdf.compose import compose, named
 from openkbd.prepare.convert.pdf.gallery import encoded
@@ -28,16 +30,14 @@ _SHOWN_SIDE = 1600  # pixels, of a copy for browsers
 
 
 class _Findings(NamedTuple):
-    pages: list[Page]
-    copies: list[bytes]
+    pages: list[tuple[Page, bytes]]  # each with its copy for browsers
     recognised: ocr.Ocr
 
 
 def read(data: bytes, draft: Draft) -> str:
-    reader = _Reader(data)
+    reader = _Reader(data, draft.images)
     read_pages(reader, range(1, reader.count + 1), draft.helpers)
-    pages, copies, recognised = reader.pages, reader.copies, reader.ocr
-    shown = [draft.images.embed(copy, stem=f"p{n}") for n, copy in enumerate(copies, 1)]
+    pages, shown, recognised = reader.pages, reader.shown, reader.ocr
     blank = [page.number for page in pages if not page.blocks]
     if len(blank) == len(pages):
         raise ConversionError("OCR found no text in the picture; get a copy with legible text")
@@ -50,11 +50,11 @@ def read(data: bytes, draft: Draft) -> str:
 
 
 class _Reader:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, images: Images) -> None:
         self.pages: list[Page] = []
-        self.copies: list[bytes] = []  # for browsers
+        self.shown: list[str] = []
         self.ocr = ocr.Ocr()
-        self._data = data
+        self._data, self._images = data, images
         with _decoding():
             self._file = Image.open(io.BytesIO(data), formats=_FORMATS)
             self.count: int = getattr(self._file, "n_frames", 1) if self._is_tiff else 1
@@ -62,6 +62,29 @@ class _Reader:
             raise ConversionError(f"the picture is over the limit of {MAX_PAGES:,} pages; split it")
 
     def read(self, number: int) -> None:
+        self._add(*self._read(number))
+
+    def read_apart(self, numbers: range) -> _Findings | None:
+        self.ocr, pages, size = ocr.Ocr(self.ocr.learnt), [], 0
+        for page, copy in map(self._read, numbers):
+            pages.append((page, copy))
+            if (size := size + len(copy)) > MAX_IMAGE_BYTES:  # too much to hold
+                return None
+        return _Findings(pages, self.ocr)
+
+    def take(self, findings: _Findings) -> bool:
+        if not self.ocr.can_take(findings.recognised):
+            return False
+        self.ocr.take(findings.recognised)
+        for page, copy in findings.pages:
+            self._add(page, copy)
+        return True
+
+    def _add(self, page: Page, copy: bytes) -> None:
+        self.pages.append(page)
+        self.shown.append(self._images.embed(copy, stem=f"p{page.number}"))
+
+    def _read(self, number: int) -> tuple[Page, bytes]:
         with _decoding():
             self._file.seek(number - 1)
             if self._file.width * self._file.height > MAX_PIXELS:
@@ -69,24 +92,11 @@ class _Reader:
             image = _as_seen(self._file)
         if not self.ocr.installed:
             raise ConversionError(f"a picture needs OCR; {ocr.HOW_TO_INSTALL}", passing=True)
-        self.pages.append(_read(image, number, self.ocr))
-        if self._is_tiff:
-            image.thumbnail((_SHOWN_SIDE, _SHOWN_SIDE))
-        self.copies.append(encoded(image, is_photo=True) if self._is_tiff else self._data)
-
-    def read_apart(self, numbers: range) -> _Findings:
-        self.pages, self.copies, self.ocr = [], [], ocr.Ocr(self.ocr.learnt)
-        for number in numbers:
-            self.read(number)
-        return _Findings(self.pages, self.copies, self.ocr)
-
-    def take(self, findings: _Findings) -> bool:
-        if not self.ocr.can_take(findings.recognised):
-            return False
-        self.ocr.take(findings.recognised)
-        self.pages += findings.pages
-        self.copies += findings.copies
-        return True
+        page = _recognise(image, number, self.ocr)
+        if not self._is_tiff:
+            return page, self._data
+        image.thumbnail((_SHOWN_SIDE, _SHOWN_SIDE))
+        return page, encoded(image, is_photo=True)
 
     @property
     def _is_tiff(self) -> bool:
@@ -109,6 +119,8 @@ def _decoding() -> Iterator[None]:
 def _as_seen(image: Image.Image) -> Image.Image:
     """Upright, on white, and with square pixels, which a fax does not have."""
     across, down = map(float, image.info.get("dpi", (1, 1)))
+    if isinstance(image, TiffImageFile):  # its `info` may be that of the page read before
+        across, down = (float(image.tag_v2.get(tag, 0)) for tag in (X_RESOLUTION, Y_RESOLUTION))
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):
         image = image.point(lambda shade: shade / 256)
@@ -120,7 +132,7 @@ def _as_seen(image: Image.Image) -> Image.Image:
     return image
 
 
-def _read(image: Image.Image, number: int, reader: ocr.Ocr) -> Page:
+def _recognise(image: Image.Image, number: int, reader: ocr.Ocr) -> Page:
     enlarged = min(max(_SMALL_SIDE / max(image.size), 1), 3)
     zoom = min(enlarged, (_OCR_PIXELS / (image.width * image.height)) ** 0.5)
     grey = ImageOps.scale(image.convert("L"), zoom)

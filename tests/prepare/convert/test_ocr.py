@@ -8,7 +8,7 @@ import zlib
 
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from openkbd.prepare.convert import ConversionError, convert, picture
 from tests.samples import hocr, pdf, pdf_picture, pdf_text, png, scanned_pdf
@@ -132,6 +132,16 @@ def test_an_unreadable_picture_is_refused_for_good(tesseract, monkeypatch, data,
     assert not refusal.value.passing
 
 
+def test_only_a_page_with_oblong_pixels_is_stretched(tesseract):
+    tesseract(hocr("A fax."))
+    with TiffImagePlugin.AppendingTiffWriter(file := io.BytesIO()) as tiff:
+        for shade, options in enumerate([{"dpi": (200, 100)}, {"resolution_unit": 1}]):
+            Image.new("L", (90, 60), 200 + shade).save(tiff, "TIFF", **options)
+            tiff.newFrame()
+    shown = convert(file.getvalue(), "picture").images
+    assert [Image.open(io.BytesIO(copy)).size for copy in shown.values()] == [(90, 120), (90, 60)]
+
+
 @needs_tesseract
 def test_a_stamp_does_not_hide_a_scan():
     scan = printed(pdf_text("The tenant shall paint the slipway every second spring.\n" * 3))
@@ -166,6 +176,13 @@ def test_a_scan_is_read_whichever_way_it_lies(angle):
     line = "The landlord keeps the key to the upper loft."
     scan = printed(pdf_text(f"{line}\n" * 4)).rotate(angle, expand=True)
     assert convert(saved(scan, "PNG"), "picture").markdown.count(line) == 4
+
+
+@needs_tesseract
+def test_numbers_that_also_read_upside_down_are_read_the_right_way_up():
+    rows = ("9000 600 8069 9860", "6000 900 6088 8906", "8600 690 9900 6680", "9060 806 6690 9080")
+    scan = printed(pdf_text("\n".join(rows))).rotate(180)
+    assert "8069" in convert(saved(scan, "PNG"), "picture").markdown
 
 
 @needs_tesseract

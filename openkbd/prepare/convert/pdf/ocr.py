@@ -22,12 +22,14 @@ HOW_TO_INSTALL = "install tesseract (apt install tesseract-ocr, or brew install 
 _PATIENCE_S = 120  # for one page
 _MAX_LANGUAGES = 4  # each one slows every page, and some packages install over a hundred
 # By default tesseract doubts its own finding on a page with few lines, and reads it upside down.
-_ANY_WAY_UP = ("--psm", "1", "-c", "min_orientation_margin=2")
+_MARGIN = 2
+_ANY_WAY_UP = ("--psm", "1", "-c", f"min_orientation_margin={_MARGIN}")
 _UPRIGHT = ("--psm", "3")  # a quarter quicker
 _ONLY_LOOK = ("--psm", "0", "-c", "min_characters_to_try=20")  # for the way up and the script
 _AS_HOCR = ("-c", "tessedit_create_hocr=1")  # which gives each word's place and confidence
 _LANGUAGE = re.compile(r"^[a-z]{3}(?:_[a-z]+)?$", re.MULTILINE)
 _SCRIPT = re.compile(r"Script: (\w+)\s+Script confidence: ([\d.]+)")
+_NOT_TURNED = re.compile(r"Rotate: 0\s+Orientation confidence: ([\d.]+)")
 _DIGIT = re.compile(r"\d")
 _SURE = 80  # tesseract's confidence, of 100
 _SAMPLE = 3000  # characters that tell the language
@@ -180,11 +182,11 @@ class _Scan:
         self._picture = b"P5 %d %d 255\n" % image.size + image.tobytes()
 
     def text(self, languages: list[str]) -> Reading:
-        """Most pages are upright. On the others, lines run down or read as doubtful nonsense."""
+        """Most pages are upright. Words on the others read badly, though numbers may not."""
         reading = self._read(languages, _UPRIGHT)
-        is_upright = reading.breadth > 0 and (
-            reading.confidence >= _SURE or "Orientation in degrees: 0" in self._report
-        )
+        text = "".join(word.text for word in reading.words)
+        is_clear = reading.confidence >= _SURE and sum(map(str.isalpha, text)) > 0.7 * len(text)
+        is_upright = reading.breadth > 0 and (is_clear or self._looks_upright())
         return reading if is_upright else self._read(languages, _ANY_WAY_UP)
 
     def extras(self, languages: list[str]) -> Reading:
@@ -198,6 +200,10 @@ class _Scan:
         if len(reading.words) < 10 or reading.confidence < 60:
             return ""
         return _DATA.get(detect(" ".join(word.text for word in reading.words)[:_SAMPLE]).code, "")
+
+    def _looks_upright(self) -> bool:
+        found = _NOT_TURNED.search(self._report)
+        return found is not None and float(found[1]) >= _MARGIN
 
     @cached_property
     def _report(self) -> str:

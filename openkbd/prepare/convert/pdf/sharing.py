@@ -17,8 +17,8 @@ Findings = TypeVar("Findings")
 class Reader(Protocol[Findings]):
     def read(self, number: int) -> None: ...
 
-    def read_apart(self, numbers: range) -> Findings:
-        """Only for a copy, since it forgets its earlier pages."""
+    def read_apart(self, numbers: range) -> Findings | None:
+        """Only for a copy, which may forget its earlier pages, or give up."""
 
     def take(self, findings: Findings) -> bool:
         """Refuse them if the pages that were read meanwhile would have changed them."""
