@@ -132,6 +132,16 @@ def test_an_unreadable_picture_is_refused_for_good(tesseract, monkeypatch, data,
     assert not refusal.value.passing
 
 
+@pytest.mark.parametrize(
+    ("text", "confidence", "mode"),
+    [("Plain words of prose", 95, 3), ("Plain words of prose", 70, 1), ("9000 600 8069", 95, 1)],
+)
+def test_the_way_up_is_looked_for_unless_words_read_well(tesseract, text, confidence, mode):
+    tesseract(hocr(f"{text} psm$8", confidence=confidence))
+    picture = saved(Image.new("L", (90, 60), 200), "PNG")
+    assert f"psm{mode}" in convert(picture, "picture").markdown
+
+
 def test_only_a_page_with_oblong_pixels_is_stretched(tesseract):
     tesseract(hocr("A fax."))
     with TiffImagePlugin.AppendingTiffWriter(file := io.BytesIO()) as tiff:
@@ -176,13 +186,6 @@ def test_a_scan_is_read_whichever_way_it_lies(angle):
     line = "The landlord keeps the key to the upper loft."
     scan = printed(pdf_text(f"{line}\n" * 4)).rotate(angle, expand=True)
     assert convert(saved(scan, "PNG"), "picture").markdown.count(line) == 4
-
-
-@needs_tesseract
-def test_numbers_that_also_read_upside_down_are_read_the_right_way_up():
-    rows = ("9000 600 8069 9860", "6000 900 6088 8906", "8600 690 9900 6680", "9060 806 6690 9080")
-    scan = printed(pdf_text("\n".join(rows))).rotate(180)
-    assert "8069" in convert(saved(scan, "PNG"), "picture").markdown
 
 
 @needs_tesseract
