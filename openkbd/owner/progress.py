@@ -26,10 +26,10 @@ class ProgressWriter:
 
     def show(self, watching: Progress) -> None:
         """A change of alerts is written at once."""
-        if watching.alerts != self._watching.alerts:
+        earlier, self._watching = self._watching, watching
+        if watching.alerts != earlier.alerts:
             self._next_sample = 0.0
-        self._watching = watching
-        self.write_if_due()
+            self.write_if_due()
 
     def write_if_due(self) -> None:
         now = time.monotonic()

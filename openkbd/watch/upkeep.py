@@ -34,8 +34,8 @@ class Upkeep:
 
     def turn(self, *, is_file_settling: bool) -> None:
         now = time.monotonic()
-        has_waited = now >= self._stepped_at + STEP_SECONDS and self._owner.queued < BACKLOG
         if self._spent:  # a job is under way, and a file should wait for one of its steps at most
+            has_waited = now >= self._stepped_at + STEP_SECONDS and self._owner.queued < BACKLOG
             if has_waited or not (self._owner.runs or is_file_settling):
                 self._step_jobs()
             return

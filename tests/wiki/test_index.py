@@ -83,14 +83,10 @@ def test_what_openkb_registers_between_the_steps_of_the_index_is_kept(kb, docs, 
     assert json.loads(file.read_text()) == ours | theirs
 
 
-@pytest.mark.parametrize("in_front", [0, 100])
-def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(
-    kb, docs, monkeypatch, in_front
-):
-    kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
+def edit_between_steps(kb, docs, monkeypatch):
+    """Take tidal power out of 1.md, and so drop its page, while a large index is being written."""
     monkeypatch.setattr("openkbd.commit.committer.SMALL_COLLECTION", 0)
     monkeypatch.setattr("openkbd.wiki.index.PART_SIZE", 1)
-    monkeypatch.setattr("openkbd.wiki.index.FRONT_TERMS", in_front)
 
     def update(owner):
         finish(owner.committer.update_index())
@@ -101,10 +97,19 @@ def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(
             wait_for(lambda: (owner.turn(), add.popen.poll())[1] is not None)
         assert len(list(steps)) > 1
 
-    write(docs, {f"other-{n}.md": note(n + 2, "peat bog") for n in range(2)})
-    kb.run("add", docs)
     with OwnerLock.acquire(layout := Layout(kb.root), "watch"):
         Owner.run(layout, Stop(), update)
+
+
+@pytest.mark.parametrize("in_front", [0, 100])
+def test_a_commit_between_the_steps_neither_stops_the_index_nor_dangles(
+    kb, docs, monkeypatch, in_front
+):
+    kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
+    monkeypatch.setattr("openkbd.wiki.index.FRONT_TERMS", in_front)
+    write(docs, {f"other-{n}.md": note(n + 2, "peat bog") for n in range(2)})
+    kb.run("add", docs)
+    edit_between_steps(kb, docs, monkeypatch)
     assert not kb.has("concepts/tidal-power")
     kb.assert_sound()
     assert "the index lacks the latest changes" in kb.run("status").stdout
@@ -117,19 +122,6 @@ def test_openkbs_line_stays_when_our_block_leaves_its_page_between_steps(kb, doc
     front = kb.page("index").replace("## Concepts\n", f"## Concepts\n{line}")
     write(kb.wiki, {"concepts/tidal-power.md": theirs, "index.md": front})
     kb.run("add", write(docs, {f"{n}.md": note(n, "tidal power") for n in range(2)}))
-    monkeypatch.setattr("openkbd.commit.committer.SMALL_COLLECTION", 0)
-    monkeypatch.setattr("openkbd.wiki.index.PART_SIZE", 1)
-
-    def update(owner):
-        finish(owner.committer.update_index())
-        steps = owner.committer.update_index()
-        assert len(list(itertools.islice(steps, 3))) == 3  # by now it has listed the terms
-        add = kb.start("add", write(docs, {"1.md": note(1, "salt marsh")}))
-        with owner.serving():
-            wait_for(lambda: (owner.turn(), add.popen.poll())[1] is not None)
-        finish(steps)
-
-    with OwnerLock.acquire(layout := Layout(kb.root), "watch"):
-        Owner.run(layout, Stop(), update)
+    edit_between_steps(kb, docs, monkeypatch)
     assert "openkbd:begin" not in kb.page("concepts/tidal-power")
     assert line in kb.page("index")
